@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(assay VERSION 0.1.0 LANGUAGES CXX)
+
+option(ASSAY_TESTS "Build the tests" OFF)
+option(ASSAY_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+option(ASSAY_WERROR "Treat warnings as errors" OFF)
+set(ASSAY_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+
+include(scripts/cmake/Toolchain.cmake)
+include(scripts/cmake/Libraries.cmake)
+include(scripts/cmake/Rooms.cmake)
+
+# A room can include only its own headers and those of the rooms that it uses.
+room(common/base LINKS spdlog::spdlog Boost::headers)
+room(common/space USES common/base LINKS nlohmann_json::nlohmann_json)
+room(common/model USES common/space)
+room(common/command USES common/model)
+room(common/os USES common/base LINKS Boost::filesystem Threads::Threads)
+room(common/wire USES common/model common/os LINKS zeromq msgpack)
+room(common/metrics USES common/model common/os LINKS PkgConfig::re2)
+room(optimizers USES common/model)
+
+room(driver/core USES optimizers)
+room(driver/config USES common/command common/metrics optimizers LINKS yaml)
+room(driver/store USES driver/core common/os LINKS SQLite::SQLite3)
+room(driver/launchers USES common/model common/os)
+room(driver/recovery USES common/wire)
+room(driver/report USES driver/store common/command common/metrics)
+room(driver/runtime USES driver/config driver/launchers driver/recovery driver/report)
+room(driver/cli PROGRAM assay USES driver/runtime LINKS CLI11::CLI11)
+
+room(executor/core USES common/model)
+room(executor/reporters USES common/metrics)
+room(executor/runners USES executor/reporters common/command)
+room(executor/runtime PROGRAM assay-executor USES executor/core executor/runners common/wire
+     LINKS CLI11::CLI11)
+
+if(ASSAY_TESTS OR ASSAY_FUZZ)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

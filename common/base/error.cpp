@@ -1,0 +1,42 @@
+#include "common/base/error.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+namespace assay {
+
+int report_failures(std::string_view program, const std::function<int()>& body) noexcept {
+  try {
+    return body();
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "%.*s: %s\n", static_cast<int>(program.size()), program.data(),
+                 failure.what());
+    return dynamic_cast<const UsageError*>(&failure) != nullptr ? kExitUsage : kExitFailed;
+  }
+}
+
+std::string describe_errno(int error_number) {
+  std::string cause = std::generic_category().message(error_number);
+  switch (error_number) {
+    case ENOSPC:
+    case EDQUOT: return cause + " (the disk or your quota is full: free some space)";
+    case EROFS: return cause + " (make the folder writable, or copy it to one that is)";
+    case EMFILE: return cause + " (raise `ulimit -n`)";
+    default: return cause;
+  }
+}
+
+void throw_errno(std::string_view action, std::string_view subject) {
+  const int cause = errno;
+  throw Error(fmt::format("cannot {}{}{}: {}", action, subject.empty() ? "" : " ", subject,
+                          describe_errno(cause)));
+}
+
+void assertion_failed(const char* condition, const char* file, int line) {
+  throw std::logic_error(fmt::format("internal error: {} is false ({}:{})", condition, file, line));
+}
+
+}  // namespace assay

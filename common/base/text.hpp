@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay {
+
+using Strings = std::vector<std::string>;
+
+// These ignore the locale, unlike <cctype>.
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+constexpr bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
+constexpr bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
+constexpr bool is_word_char(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
+
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+constexpr bool is_one_of(char c, std::string_view set) {
+  return set.find(c) != std::string_view::npos;
+}
+bool is_listed(std::string_view name, const Strings& names);
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const Strings& parts, std::string_view separator);
+
+// The whole text must be the number. A leading `+` is allowed.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_float(std::string_view text);
+
+// The shortest text that reads back exactly: `3`, `0.1`, `1e-05`.
+std::string format_number(double number);
+// The same, but it keeps a point or an exponent: `3.0`.
+std::string format_float(double number);
+
+// "1 trial", "2 trials".
+std::string count_of(std::int64_t count, std::string_view noun);
+
+// Safe for one line of a terminal or log: control characters become spaces, long text is cut.
+std::string printable(std::string_view text, std::size_t most_bytes = 200);
+
+// " Did you mean 'x'?" for the candidate that `word` is a likely slip for, else a list of them.
+std::string suggest(std::string_view word, const Strings& candidates);
+
+}  // namespace assay

@@ -1,0 +1,137 @@
+#include "common/command/invocation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/command/arguments.hpp"
+#include "common/command/placeholders.hpp"
+#include "common/command/words.hpp"
+#include "common/model/layout.hpp"
+
+namespace assay {
+namespace {
+
+std::string built_in_value(std::string_view name, const RunContext& context) {
+  if (name == "trial") return std::to_string(context.trial);
+  if (name == "trial_dir") return context.folder;
+  if (name == "checkpoint_dir") return context.folder + "/" + layout::kCheckpoints;
+  if (name == "params_file") return context.folder + "/" + layout::kParams;
+  if (name == "seed") return std::to_string(context.seed);
+  if (name == "port") return std::to_string(context.port);
+  if (name == "budget" && context.budget) return format_number(*context.budget);
+  throw UsageError(fmt::format("{{{}}} has no value here", name));
+}
+
+class Expander {
+ public:
+  Expander(const CommandSpec& command, const Configuration& params, const RunContext& context)
+      : command_(command), params_(params), context_(context) {}
+
+  // Nothing if the word names a parameter that is inactive or null.
+  std::optional<std::string> fill(std::string_view word) const {
+    std::string filled;
+    for (const Piece& piece : parse_placeholders(word, command_.parameters)) {
+      if (!piece.is_placeholder) {
+        filled += piece.text;
+      } else if (!is_listed(piece.text, command_.parameters)) {
+        filled += built_in_value(piece.text, context_);
+      } else if (const Value* value = find_field(params_, piece.text); value && !value->is_null()) {
+        filled += spell_value(command_, *value);
+      } else {
+        return std::nullopt;
+      }
+    }
+    return filled;
+  }
+
+  void append(const Strings& words, Strings& argv) const {
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      if (const auto several = spell_all(words[index])) {
+        argv.insert(argv.end(), several->begin(), several->end());
+      } else if (auto word = fill(words[index])) {
+        argv.push_back(std::move(*word));
+      } else if (const auto dropped = words_dropped_with(words, index, command_.parameters)) {
+        argv.resize(argv.size() - (dropped - 1));
+      } else {
+        throw UsageError(fmt::format(
+            "the positional argument '{0}' has no value when its parameter is inactive or null. "
+            "Pass it as an option, as in --name={0}, which is then left out whole",
+            printable(words[index], 60)));
+      }
+    }
+  }
+
+ private:
+  std::optional<Strings> spell_all(std::string_view word) const {
+    if (word == "{args}" && expands_to_words("args", command_.parameters)) {
+      return spell_as_options(command_, params_);
+    }
+    if (word == "{overrides}" && expands_to_words("overrides", command_.parameters)) {
+      return spell_as_overrides(command_, params_);
+    }
+    return std::nullopt;
+  }
+
+  const CommandSpec& command_;
+  const Configuration& params_;
+  const RunContext& context_;
+};
+
+}  // namespace
+
+Invocation expand(const CommandSpec& command, const Configuration& params,
+                  const RunContext& context) {
+  const Expander expander(command, params, context);
+  Invocation invocation;
+  expander.append(command.words, invocation.argv);
+  if (context.resuming) expander.append(command.resume_words, invocation.argv);
+  for (const auto& [name, word] : command.env) {
+    if (auto value = expander.fill(word)) invocation.env[name] = std::move(*value);
+  }
+  if (invocation.argv.empty()) throw UsageError("the command is empty. Name a program to run");
+  return invocation;
+}
+
+TextMap trial_environment(const RunContext& context) {
+  return {
+      {"ASSAY_TRIAL", built_in_value("trial", context)},
+      {"ASSAY_TRIAL_DIR", built_in_value("trial_dir", context)},
+      {"ASSAY_CHECKPOINT_DIR", built_in_value("checkpoint_dir", context)},
+      {"ASSAY_SEED", built_in_value("seed", context)},
+      {"ASSAY_ATTEMPT", std::to_string(context.attempt)},
+      {"ASSAY_PARAMS_FILE", built_in_value("params_file", context)},
+  };
+}
+
+bool uses_placeholder(const CommandSpec& command, std::string_view name) {
+  const auto uses = [&](const std::string& word) {
+    return contains(word, name) && is_listed(name, placeholders_in(word, command.parameters));
+  };
+  return std::ranges::any_of(command.words, uses) ||
+         std::ranges::any_of(command.resume_words, uses) ||
+         std::ranges::any_of(command.env, [&](const auto& entry) { return uses(entry.second); });
+}
+
+std::size_t words_dropped_with(const Strings& words, std::size_t index, const Strings& parameters) {
+  const std::string& word = words[index];
+  const std::string_view lead = std::string_view(word).substr(0, word.find('{'));
+  const bool is_assignment = contains(lead, "=") && !contains(lead, " ");
+  if (lead.starts_with('-') || is_assignment) return 1;
+  if (index == 0) return 0;
+  const std::string& before = words[index - 1];
+  const bool follows_option = before.starts_with('-') && before != "-" && before != "--" &&
+                              !contains(before, "=") && !parse_float(before) &&
+                              placeholders_in(before, parameters).empty();
+  // `sh -c 'train {lr}'` is a script with a hole in it, not an option without a value.
+  return follows_option && !contains(word, " ") ? 2 : 0;
+}
+
+std::string shell_line(const Invocation& invocation) {
+  std::string line;
+  for (const auto& [name, value] : invocation.env) line += name + "=" + shell_quote(value) + " ";
+  return line + shell_line(invocation.argv);
+}
+
+}  // namespace assay

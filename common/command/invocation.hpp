@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/model/run_spec.hpp"
+
+namespace assay {
+
+// What only the place where a run starts can know.
+struct RunContext {
+  TrialId trial = 0;
+  std::int64_t attempt = 1;
+  std::int64_t seed = 0;
+  std::string folder;  // Absolute.
+  std::optional<double> budget;
+  int port = 0;
+  bool resuming = false;  // It continues and has checkpoints.
+};
+
+// A command with its placeholders filled in.
+struct Invocation {
+  Strings argv;
+  TextMap env;  // The study's own variables.
+};
+
+// Throws UsageError if a positional argument names a parameter that has no value.
+Invocation expand(const CommandSpec& command, const Configuration& params,
+                  const RunContext& context);
+
+// ASSAY_TRIAL and its kin.
+TextMap trial_environment(const RunContext& context);
+
+bool uses_placeholder(const CommandSpec& command, std::string_view name);
+
+// The words that are dropped when the parameter in words[index] has no value: `--lr={lr}` or
+// `--lr {lr}`. 0 if it is a positional argument.
+std::size_t words_dropped_with(const Strings& words, std::size_t index, const Strings& parameters);
+
+// `VAR=value program args`, for a shell.
+std::string shell_line(const Invocation& invocation);
+
+}  // namespace assay

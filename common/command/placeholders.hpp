@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/text.hpp"
+
+namespace assay {
+
+// Literal text, or the name inside a placeholder's braces.
+struct Piece {
+  std::string text;
+  bool is_placeholder = false;
+};
+
+// `{name}` is a placeholder if `name` looks like a name or is one of `parameters`. `{{` is a
+// brace, and so is the `}}` that closes it. `${...}` and all other braces are literal.
+std::vector<Piece> parse_placeholders(std::string_view word, const Strings& parameters);
+
+// The names of the placeholders in `word`.
+Strings placeholders_in(std::string_view word, const Strings& parameters);
+
+// Those that every study has.
+const Strings& built_in_placeholders();
+
+// {args} and {overrides}, which become several words.
+bool expands_to_words(std::string_view name, const Strings& parameters);
+
+}  // namespace assay

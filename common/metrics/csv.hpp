@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/base/text.hpp"
+#include "common/space/value.hpp"
+
+namespace assay {
+
+// Quoted where needed. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+// Null is an empty cell.
+std::string csv_cell(const Value& value);
+
+// With its newline.
+std::string csv_row(const List& values);
+
+// The cells of one line, still quoted.
+Strings raw_csv_cells(std::string_view line);
+
+}  // namespace assay

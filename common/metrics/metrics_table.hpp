@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/text.hpp"
+#include "common/model/curve.hpp"
+
+namespace assay {
+
+// Keeps a metrics.csv: a `step` column, a column per metric, and a row per step in order.
+// Rows are appended where that is possible and merged in by an atomic rewrite where it is not.
+// Writes throw Error.
+class MetricsTable {
+ public:
+  // With `continues`, a table that an earlier attempt left at `path` is carried on.
+  MetricsTable(std::string path, bool continues);
+
+  void add(const Point& point);
+
+  // Writes what is cheap to write. A rewrite waits until enough has gathered to be worth it.
+  void flush();
+  void finish();
+
+  // The trial writes a file of this name itself, so the table has stopped writing.
+  bool displaced() const { return displaced_; }
+
+ private:
+  struct Row {
+    double step = 0;
+    Strings cells;  // By column, without the step.
+  };
+  struct Fingerprint {
+    std::uint64_t inode = 0;
+    std::int64_t size = 0;
+    std::int64_t modified_ns = 0;
+    bool operator==(const Fingerprint&) const = default;
+  };
+
+  std::optional<Fingerprint> fingerprint() const;
+  bool still_ours();
+  bool read_rows(const std::function<void(Row)>& consume);
+  std::size_t column_of(const std::string& name);
+  std::string line_of(Row row) const;
+  void append();
+  void rewrite();
+
+  std::string path_;
+  Strings columns_;  // As they stand in the header.
+  std::optional<Fingerprint> written_;
+  std::int64_t rows_ = 0;
+  std::optional<Row> last_row_;
+  bool displaced_ = false;
+
+  std::map<double, Strings> new_rows_;
+  std::map<std::size_t, double> erased_from_;  // By column.
+  bool needs_rewrite_ = true;
+};
+
+}  // namespace assay

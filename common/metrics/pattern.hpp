@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace re2 {
+class RE2;
+}
+
+namespace assay {
+
+// A user's RE2 pattern for one metric. The value is the group `value`, else the first other than
+// `step`.
+class Pattern {
+ public:
+  struct Match {
+    std::size_t position = 0;
+    double value = 0;
+    std::optional<double> step;
+  };
+
+  explicit Pattern(const std::string& text);  // Throws UsageError.
+
+  // The first match at or after `from`, if its value is a number.
+  std::optional<Match> find(std::string_view line, std::size_t from) const;
+
+ private:
+  std::shared_ptr<const re2::RE2> regex_;
+  int value_group_ = 1;
+  int step_group_ = 0;
+};
+
+}  // namespace assay

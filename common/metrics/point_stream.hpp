@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/base/text.hpp"
+#include "common/model/curve.hpp"
+
+namespace assay {
+
+inline constexpr std::size_t kMostMetrics = 1000;
+
+// Both in rising order of precedence.
+enum class Source { Text, Structured };
+enum class StepKind { Counted, Step, Epoch, Named };
+
+struct Step {
+  StepKind kind = StepKind::Counted;
+  double number = 0;  // Unused if it is counted.
+
+  bool operator==(const Step&) const = default;
+};
+
+struct Reading {
+  std::string name;
+  double value = 0;
+  Step step;
+  Source source = Source::Text;
+};
+
+// Merges one attempt's readings into points. It counts where there are no steps, keeps each metric
+// to its best source, and says what a point supersedes.
+class PointStream {
+ public:
+  // `continues` if the run may have points from an earlier attempt.
+  explicit PointStream(bool continues) : continues_(continues) {}
+
+  void add(const Reading& reading);
+  bool has(const std::string& name) const { return series_.contains(name); }
+
+  // Only the first warning of each kind is kept.
+  void warn(const std::string& kind, std::string text);
+
+  std::vector<Point> take_points();
+  Strings take_warnings();
+
+ private:
+  struct Series {
+    Source source = Source::Text;
+    StepKind kind = StepKind::Counted;
+    double lowest_step = 0;
+    double last_step = 0;
+  };
+
+  bool continues_;
+  std::map<std::string, Series> series_;
+  std::vector<Point> points_;
+  std::set<std::string> warned_;
+  Strings warnings_;
+};
+
+}  // namespace assay

@@ -1,0 +1,113 @@
+#include "common/metrics/terminal_text.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "common/base/text.hpp"
+
+namespace assay {
+namespace {
+
+constexpr char kEscape = '\x1b';
+constexpr std::size_t kOverlapBytes = 1024;
+// A stray escape in binary output must not swallow what follows.
+constexpr std::size_t kLongestEscape = 256;
+
+}  // namespace
+
+void TerminalText::feed(std::string_view bytes) {
+  while (!bytes.empty()) {
+    if (escape_ != Escape::None) {
+      if (take_escaped(bytes[0])) bytes.remove_prefix(1);
+      continue;
+    }
+    const std::string_view text(bytes.begin(),
+                                std::ranges::find_if(bytes, [](char c) { return is_control(c); }));
+    append(text);
+    bytes.remove_prefix(text.size());
+    if (bytes.empty()) break;
+    take_control(bytes[0]);
+    bytes.remove_prefix(1);
+  }
+}
+
+void TerminalText::finish() { end_line(Segment::End::Newline); }
+
+void TerminalText::append(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view part = text.substr(0, kLongestLineBytes - line_.size());
+    line_ += part;
+    changed_ = true;
+    text.remove_prefix(part.size());
+    if (line_.size() < kLongestLineBytes) break;
+    emit(Segment::End::Overflow);
+    line_.erase(0, line_.size() - 2 * kOverlapBytes);
+    own_begin_ = kOverlapBytes;
+    changed_ = true;
+  }
+}
+
+void TerminalText::take_control(char c) {
+  if (c == '\n') {
+    end_line(Segment::End::Newline);
+  } else if (c == '\r') {
+    end_line(Segment::End::Redraw);
+  } else if (c == '\b') {
+    if (changed_) emit(Segment::End::Redraw);
+    if (line_.size() > own_begin_) line_.pop_back();
+  } else if (c == kEscape) {
+    escape_ = Escape::Started;
+    escape_size_ = 0;
+  } else {
+    append(c == '\t' ? "\t" : " ");
+  }
+}
+
+// False if `c` turns out not to belong to the sequence.
+bool TerminalText::take_escaped(char c) {
+  const Escape state = std::exchange(escape_, Escape::None);
+  if (is_control(c) || ++escape_size_ > kLongestEscape) return c == '\a';
+  if (state == Escape::Started) {
+    if (c == '[' || c == '(') escape_ = Escape::Sequence;
+    if (c == ']') escape_ = Escape::Title;
+    return is_one_of(c, "[(]\\78=>");
+  }
+  if (state == Escape::Title || (c >= ' ' && c <= '?')) {
+    escape_ = state;
+  } else if (c == 'A' || c == 'F' || c == 'G') {  // Cursor up, or back along the line.
+    moved_up_ = moved_up_ || c != 'G';
+    end_line(Segment::End::Redraw);
+  }
+  return true;
+}
+
+void TerminalText::emit(Segment::End end) {
+  // What backspaces left over was part of a state that has been sent.
+  const std::string_view text = changed_ ? std::string_view(line_) : std::string_view();
+  const std::size_t own_end = text.size() - (end == Segment::End::Overflow ? kOverlapBytes : 0);
+  sink_({text, end, std::min(own_begin_, own_end), own_end, std::exchange(moved_up_, false)});
+  changed_ = false;
+}
+
+void TerminalText::end_line(Segment::End end) {
+  emit(end);
+  line_.clear();
+  own_begin_ = 0;
+}
+
+std::string last_lines(std::string_view output, std::size_t count) {
+  std::deque<std::string> lines;
+  std::string shown;
+  TerminalText terminal([&](const Segment& segment) {
+    if (!trim(segment.text).empty()) shown = printable(segment.text, 300);
+    if (segment.end != Segment::End::Newline || shown.empty()) return;
+    lines.push_back(std::exchange(shown, {}));
+    if (lines.size() > count) lines.pop_front();
+  });
+  terminal.feed(output);
+  terminal.finish();
+  return join(Strings(lines.begin(), lines.end()), "\n");
+}
+
+}  // namespace assay

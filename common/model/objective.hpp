@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace assay {
+
+enum class Direction { Minimize, Maximize };
+constexpr auto names_of(Direction) { return std::array{"minimize", "maximize"}; }
+
+// Which of a run's reports stands for it.
+enum class Use { Last, Best, Mean };
+constexpr auto names_of(Use) { return std::array{"last", "best", "mean"}; }
+
+// The built-in metric: a run's wall time.
+inline constexpr std::string_view kSecondsMetric = "seconds";
+
+struct Objective {
+  std::string metric;
+  Direction direction = Direction::Minimize;
+  Use use = Use::Last;
+  std::optional<double> target;
+};
+
+// Strictly better.
+constexpr bool is_better(Direction direction, double a, double b) {
+  return direction == Direction::Minimize ? a < b : a > b;
+}
+
+}  // namespace assay

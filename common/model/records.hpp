@@ -1,0 +1,153 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/ids.hpp"
+#include "common/base/process_identity.hpp"
+#include "common/base/text.hpp"
+#include "common/model/curve.hpp"
+#include "common/space/value.hpp"
+
+// What a study remembers: trial (a configuration) > run (a seed) > attempt > rank.
+namespace assay {
+
+enum class TrialState { Queued, Running, Paused, Completed, Stopped, Diverged, Failed };
+constexpr auto names_of(TrialState) {
+  return std::array{"queued", "running", "paused", "completed", "stopped", "diverged", "failed"};
+}
+constexpr bool is_finished(TrialState state) { return state >= TrialState::Completed; }
+
+// A decision to end a run early. A rule also says what it saw.
+struct StopOrder {
+  std::string reason;
+  std::optional<double> step;
+  std::optional<double> value;
+  std::optional<double> threshold;
+  TrialState state = TrialState::Stopped;  // Or diverged.
+};
+
+struct Run {
+  std::int64_t seed = 0;
+  TrialState state = TrialState::Queued;
+  std::string reason;
+  std::optional<StopOrder> stop;
+  std::vector<double> values;             // One per objective, or none.
+  std::optional<double> peak;             // The first objective at its best step.
+  std::map<std::string, Sample> metrics;  // Each at its last step.
+  std::int64_t steps = 0;                 // At which the first objective was reported.
+  double seconds = 0;
+  std::int64_t attempts = 0;
+  std::int64_t failures = 0;        // Its own, which cost retries.
+  std::int64_t losses = 0;          // Executors lost under it since it last made progress.
+  std::int64_t failed_attempt = 0;  // See RunSpec.
+  std::string folder;
+  bool folder_in_doubt = false;  // A lost attempt may still write there.
+  Strings earlier_folders;
+  bool owns_metrics_csv = false;  // The trial wrote a metrics.csv itself.
+};
+
+// Trials that the user adds do not count against `trials`.
+enum class Origin { Search, User };
+constexpr auto names_of(Origin) { return std::array{"search", "user"}; }
+
+struct Trial {
+  TrialId id = 0;
+  std::int64_t revision = 0;  // Of the study file that it last ran under.
+  Origin origin = Origin::Search;
+  std::string variant;
+  ConfigurationKey key = 0;
+  Configuration params;
+  TrialState state = TrialState::Queued;
+  std::vector<double> values;  // The mean of its runs' values, or none.
+  std::optional<double> peak;
+  std::vector<Run> runs;
+};
+
+struct RunId {
+  TrialId trial = 0;
+  std::int64_t repeat = 0;
+
+  auto operator<=>(const RunId&) const = default;
+};
+
+enum class Ending {
+  Open,
+  Exited,  // By itself, with status 0.
+  Failed,  // By itself, otherwise.
+  TimedOut,
+  Interrupted,  // By Assay or a scheduler, whatever its status.
+  Lost,         // Its executor or guardian died.
+  Faulted,      // The executor could not serve it, for example on a full disk.
+};
+constexpr auto names_of(Ending) {
+  return std::array{"open", "exited", "failed", "timed out", "interrupted", "lost", "faulted"};
+}
+
+// Where one of an attempt's processes runs.
+struct Rank {
+  ExecutorId executor = 0;
+  std::int64_t slot = 0;
+};
+
+struct Attempt {
+  AttemptId id = 0;
+  RunId run;
+  std::int64_t number = 1;
+  std::vector<Rank> ranks;
+  std::optional<double> budget;
+  std::string checkpoint_source;  // The folder that it continues from, if any.
+  std::int64_t received = 0;      // The sequence number of its last recorded message.
+  Ending ending = Ending::Open;
+  std::string detail;
+};
+
+enum class ExecutorState { Starting, Active, Draining, SetAside, Ending, Gone };
+constexpr auto names_of(ExecutorState) {
+  return std::array{"starting", "active", "draining", "set aside", "ending", "gone"};
+}
+
+struct Executor {
+  ExecutorId id = 0;
+  std::string name;
+  bool launched = false;  // By the driver, rather than by the user.
+  ProcessIdentity process;
+  std::int64_t slots = 1;
+  ExecutorState state = ExecutorState::Starting;
+  std::string note;  // Why it is in that state.
+};
+
+// Why the last driver ended. `Running` with no live driver means that it crashed.
+enum class StudyState { Running, Finished, Interrupted, GaveUp, Failed };
+constexpr auto names_of(StudyState) {
+  return std::array{"running", "finished", "interrupted", "gave up", "failed"};
+}
+
+// The counters that let `status` answer without reading every trial.
+struct Progress {
+  StudyState state = StudyState::Running;
+  std::string note;  // Why it ended, or why trials wait.
+  Epoch epoch = 0;
+  std::int64_t commits = 0;
+  std::int64_t seed = 0;
+  std::array<std::int64_t, names_of(TrialState{}).size()> counts{};
+  std::optional<std::int64_t> total;
+  std::optional<TrialId> best;
+  AttemptId last_attempt = 0;
+  ExecutorId last_executor = 0;
+  double seconds = 0;  // With a driver alive, over all drivers.
+
+  std::int64_t& count(TrialState of) { return counts.at(static_cast<std::size_t>(of)); }
+  std::int64_t count(TrialState of) const { return counts.at(static_cast<std::size_t>(of)); }
+  std::int64_t finished() const {
+    return count(TrialState::Completed) + count(TrialState::Stopped) + count(TrialState::Diverged) +
+           count(TrialState::Failed);
+  }
+};
+
+}  // namespace assay

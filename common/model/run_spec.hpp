@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "common/base/duration.hpp"
+#include "common/base/ids.hpp"
+#include "common/base/text.hpp"
+#include "common/space/value.hpp"
+
+namespace assay {
+
+using TextMap = std::map<std::string, std::string, std::less<>>;
+
+enum class BooleanStyle { Flag, NoFlag, Lower, Python };
+constexpr auto names_of(BooleanStyle) { return std::array{"flag", "no-flag", "lower", "python"}; }
+
+// A command with its placeholders still in it.
+struct CommandSpec {
+  Strings words;
+  Strings resume_words;
+  TextMap env;
+  std::string work_dir;
+  BooleanStyle booleans = BooleanStyle::Flag;
+  Strings parameters;  // Every name, active or not.
+  TextMap spellings;   // From `arg`. Empty text leaves the parameter out of {args}.
+};
+
+// What to look for in printed text.
+struct MetricsSpec {
+  Strings names;  // The objectives first.
+  std::string step;
+  TextMap patterns;
+  std::string bare_number;  // The metric that a bare last line stands for, if any.
+};
+
+// Everything an executor needs for one attempt. Folders are relative to the study's folder.
+struct RunSpec {
+  AttemptId attempt = 0;
+  TrialId trial = 0;
+  std::int64_t number = 1;  // Of the attempt within its run.
+  std::int64_t seed = 0;
+  Configuration params;
+  CommandSpec command;
+  MetricsSpec metrics;
+  std::string folder;
+  // Abandoned to attempts that may still be alive, oldest first. If `folder` is missing, it starts
+  // as a copy of the newest of these that exists.
+  Strings earlier_folders;
+  // The last attempt that failed, or 0. Its files move to attempts/<n>/ unless that exists.
+  std::int64_t failed_attempt = 0;
+  std::optional<double> budget;
+  std::optional<Duration> timeout;
+  double seconds_so_far = 0;  // Counts against `timeout` if the run continues from checkpoints.
+  Duration grace{};
+};
+
+}  // namespace assay

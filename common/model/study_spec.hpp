@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/duration.hpp"
+#include "common/model/objective.hpp"
+#include "common/model/run_spec.hpp"
+#include "common/space/space.hpp"
+
+namespace assay {
+
+// A sampler or a stopper by its registered name, with every one of its options filled in.
+struct MethodSpec {
+  std::string name;
+  Map options;
+};
+
+struct StoppingSpec {
+  MethodSpec rule{.name = "none"};
+  double min_steps = 3;  // No rule judges an earlier step.
+  std::optional<double> max_steps;
+};
+
+enum class VariantKind { Baseline, Feature, Layer, Group, Custom };
+constexpr auto names_of(VariantKind) {
+  return std::array{"baseline", "feature", "layer", "group", "variant"};
+}
+
+// One row of an ablation.
+struct Variant {
+  std::string name;
+  VariantKind kind = VariantKind::Baseline;
+  Configuration params;
+  Strings command;  // Empty for the study's own.
+};
+
+enum class LauncherKind { Local, Manual };
+constexpr auto names_of(LauncherKind) { return std::array{"local", "manual"}; }
+
+struct NetworkSpec {
+  std::string listen = "127.0.0.1";
+  std::string advertise;  // Empty to derive it from `listen`.
+  int first_port = 0;     // 0 for any free port.
+  int last_port = 0;
+};
+
+struct RecoverySpec {
+  Duration executor_timeout = std::chrono::seconds(15);  // Silent this long, an executor is lost.
+  Duration driver_timeout = std::chrono::minutes(10);    // How long executors outlive the driver.
+};
+
+// A study file, checked and with its defaults filled in.
+struct StudySpec {
+  std::string name;
+  CommandSpec command;
+  Space space;
+  std::vector<Objective> objectives;
+  MetricsSpec metrics;
+  MethodSpec search;
+  StoppingSpec stopping;
+  std::vector<Configuration> start_with;  // As written, so possibly partial.
+  std::vector<Variant> variants;          // An ablation's, baseline first.
+  std::optional<std::int64_t> trials;     // Absent: until the space or the deadline ends.
+  std::optional<std::int64_t> parallel;   // Absent: every slot that executors offer.
+  std::optional<std::int64_t> seed;
+  std::optional<Duration> timeout;
+  std::optional<Duration> deadline;
+  Duration grace = std::chrono::seconds(10);
+  std::int64_t retries = 0;
+  std::int64_t give_up_after = 5;  // Failures before any success that end the study. 0: never.
+  LauncherKind launcher = LauncherKind::Local;
+  NetworkSpec network;
+  RecoverySpec recovery;
+};
+
+inline constexpr std::int64_t kMostParallel = 10'000;
+inline constexpr std::int64_t kMostTrials = 1'000'000'000;
+
+const Variant* find_variant(const StudySpec& spec, std::string_view name);
+ConfigurationKey key_of(const Variant& variant);
+
+// The study's command, or the variant's own if it has one.
+CommandSpec command_for(const StudySpec& spec, std::string_view variant);
+
+// Every trial's run number `repeat` gets the same seed, so that trials can be compared in pairs.
+std::int64_t seed_of_repeat(std::int64_t study_seed, std::int64_t repeat);
+
+}  // namespace assay

@@ -1,0 +1,193 @@
+#include "common/os/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+
+#include "common/base/error.hpp"
+
+namespace assay {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kBlockBytes = 65536;
+
+void check(const std::error_code& failure, std::string_view action, const std::string& path) {
+  if (!failure) return;
+  errno = failure.value();
+  throw_errno(action, path);
+}
+
+}  // namespace
+
+Fd open_file(const std::string& path, int flags, mode_t mode) {
+  Fd fd(::open(path.c_str(), flags | O_CLOEXEC, mode));
+  if (!fd) throw_errno((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", path);
+  return fd;
+}
+
+std::optional<std::string> read_file(const std::string& path, std::size_t most_bytes) {
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!fd && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
+  if (!fd) throw_errno("read", path);
+  std::string content;
+  std::array<char, kBlockBytes> block;  // NOLINT(*-member-init): filled by read.
+  while (content.size() < most_bytes) {
+    const std::size_t wanted = std::min(block.size(), most_bytes - content.size());
+    const ssize_t size = TEMP_FAILURE_RETRY(::read(fd.get(), block.data(), wanted));
+    if (size < 0) throw_errno("read", path);
+    if (size == 0) break;
+    content.append(block.data(), size);
+  }
+  return content;
+}
+
+void read_blocks(int fd, const std::function<void(std::string_view)>& consume) {
+  std::string buffer(kBlockBytes, '\0');
+  for (auto block = read_some(fd, buffer); !block.empty(); block = read_some(fd, buffer)) {
+    consume(block);
+  }
+}
+
+std::string read_tail(const std::string& path, std::size_t most_bytes) {
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string buffer(most_bytes, '\0');
+  ::lseek(fd.get(), -static_cast<off_t>(most_bytes), SEEK_END);  // Fails if the file is shorter.
+  return std::string(read_some(fd.get(), buffer));
+}
+
+Replacement::Replacement(std::string path, mode_t mode)
+    : path_(std::move(path)), draft_(path_ + ".draft") {
+  fd_ = Fd(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
+  if (!fd_) throw_errno("write", path_);
+}
+
+Replacement::~Replacement() {
+  if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+void Replacement::write(std::string_view bytes) {
+  buffer_ += bytes;
+  if (buffer_.size() >= kBlockBytes) flush();
+}
+
+void Replacement::flush() {
+  if (!write_all(fd_.get(), buffer_)) throw_errno("write", path_);
+  buffer_.clear();
+}
+
+void Replacement::commit(Durability durability) {
+  flush();
+  const bool synced = durability == Durability::Synced;
+  if (synced && ::fsync(fd_.get()) != 0) throw_errno("write", path_);
+  move_path(draft_, path_);
+  draft_.clear();
+  if (synced) sync_folder(parent_of(path_));
+}
+
+void sync_folder(const std::string& path) {
+  ::fsync(open_file(path, O_RDONLY | O_DIRECTORY).get());
+}
+
+void replace_file(const std::string& path, std::string_view content, Durability durability,
+                  mode_t mode) {
+  Replacement replacement(path, mode);
+  replacement.write(content);
+  replacement.commit(durability);
+}
+
+bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+bool is_writable(const std::string& path) { return ::access(path.c_str(), W_OK) == 0; }
+
+bool is_folder(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::optional<std::int64_t> file_size(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return status.st_size;
+}
+
+bool make_folder(const std::string& path) {
+  if (::mkdir(path.c_str(), 0777) == 0) return true;
+  if (errno == ENOENT && parent_of(path) != path) {
+    make_folder(parent_of(path));
+    if (::mkdir(path.c_str(), 0777) == 0) return true;
+  }
+  if (errno != EEXIST) throw_errno("create", path);
+  return false;
+}
+
+Strings list_folder(const std::string& path) {
+  Strings names;
+  std::error_code failure;
+  for (fs::directory_iterator entry(path, failure); !failure && entry != fs::directory_iterator();
+       entry.increment(failure)) {
+    names.push_back(entry->path().filename());
+  }
+  if (failure != std::errc::no_such_file_or_directory) check(failure, "list", path);
+  return names;
+}
+
+void move_path(const std::string& from, const std::string& to) {
+  if (::rename(from.c_str(), to.c_str()) != 0) throw_errno("write", to);
+}
+
+void copy_tree(const std::string& from, const std::string& to) {
+  std::error_code failure;
+  const fs::file_status status = fs::symlink_status(from, failure);
+  if (fs::is_directory(status)) {
+    make_folder(to);
+    for (const std::string& name : list_folder(from)) {
+      copy_tree(resolve_path(from, name), resolve_path(to, name));
+    }
+  } else if (fs::is_regular_file(status) || fs::is_symlink(status)) {
+    fs::copy(from, to, fs::copy_options::copy_symlinks, failure);
+  }
+  // The source may be in use, and what vanishes from it is not needed.
+  if (failure != std::errc::no_such_file_or_directory) check(failure, "copy", from);
+}
+
+void remove_tree(const std::string& path) {
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
+}
+
+std::string absolute_path(const std::string& path) {
+  std::error_code failure;
+  fs::path resolved = fs::absolute(path, failure);
+  if (!failure) resolved = fs::weakly_canonical(resolved, failure);
+  check(failure, "find", path);
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+std::string relative_path(const std::string& path, const std::string& base) {
+  return fs::path(path).lexically_relative(base);
+}
+
+std::string resolve_path(const std::string& base, const std::string& path) {
+  return path.starts_with('/') ? path : base + "/" + path;
+}
+
+std::string parent_of(const std::string& path) {
+  const fs::path parent = fs::path(path).parent_path();
+  return parent.empty() ? "." : parent.string();
+}
+
+std::string stem_of(const std::string& path) { return fs::path(path).stem(); }
+
+std::string shown_path(const std::string& path) {
+  std::error_code ignored;
+  const std::string relative = relative_path(path, fs::current_path(ignored));
+  return relative.empty() || relative.starts_with("..") ? path : relative;
+}
+
+}  // namespace assay

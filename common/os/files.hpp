@@ -1,0 +1,78 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/base/text.hpp"
+#include "common/os/fd.hpp"
+
+// Paths are strings, which keeps <filesystem> out of most files. Failures throw Error.
+namespace assay {
+
+Fd open_file(const std::string& path, int flags, mode_t mode = 0666);
+
+// Nothing if there is no such file. Reads at most `most_bytes`.
+std::optional<std::string> read_file(const std::string& path, std::size_t most_bytes = SIZE_MAX);
+
+// Passes the rest of the file to `consume`, a block at a time.
+void read_blocks(int fd, const std::function<void(std::string_view)>& consume);
+
+// The last `most_bytes` of the file, or empty text if it cannot be read.
+std::string read_tail(const std::string& path, std::size_t most_bytes);
+
+enum class Durability { Cached, Synced };
+
+// A file that takes the place of `path` on commit(), so that readers see all of it or none.
+class Replacement {
+ public:
+  explicit Replacement(std::string path, mode_t mode = 0666);
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement();
+
+  void write(std::string_view bytes);
+  void commit(Durability durability = Durability::Cached);
+
+ private:
+  void flush();
+
+  std::string path_;
+  std::string draft_;  // Empty once committed.
+  Fd fd_;
+  std::string buffer_;
+};
+
+void replace_file(const std::string& path, std::string_view content,
+                  Durability durability = Durability::Cached, mode_t mode = 0666);
+
+// Makes the names in it durable.
+void sync_folder(const std::string& path);
+
+bool exists(const std::string& path);
+bool is_writable(const std::string& path);
+bool is_folder(const std::string& path);
+std::optional<std::int64_t> file_size(const std::string& path);
+
+// With its parents. False if it was there already.
+bool make_folder(const std::string& path);
+Strings list_folder(const std::string& path);  // Empty if there is no such folder.
+void move_path(const std::string& from, const std::string& to);
+void copy_tree(const std::string& from, const std::string& to);  // Links stay links.
+void remove_tree(const std::string& path);                       // Failures are ignored.
+
+// Absolute, with links resolved as far as the path exists.
+std::string absolute_path(const std::string& path);
+std::string relative_path(const std::string& path, const std::string& base);
+std::string resolve_path(const std::string& base, const std::string& path);  // Unless absolute.
+std::string parent_of(const std::string& path);
+std::string stem_of(const std::string& path);
+
+// Relative to the working directory if it lies below it.
+std::string shown_path(const std::string& path);
+
+}  // namespace assay

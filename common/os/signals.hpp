@@ -1,0 +1,27 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+#include "common/os/fd.hpp"
+
+namespace assay {
+
+// Turns signals into a readable descriptor. Create it before any thread, so that they all inherit
+// the mask. It also makes writes to a closed pipe or beyond a size limit fail rather than kill.
+class Signals {
+ public:
+  Signals(std::initializer_list<int> numbers);
+
+  int fd() const { return fd_.get(); }
+  std::optional<int> next() const;
+
+ private:
+  Fd fd_;
+};
+
+// "exit status 3", "killed by signal 9 (Killed)".
+std::string describe_exit(int wait_status);
+
+}  // namespace assay

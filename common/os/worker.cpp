@@ -1,0 +1,62 @@
+#include "common/os/worker.hpp"
+
+#include <algorithm>
+
+namespace assay {
+
+Worker::~Worker() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  posted_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Worker::post(Job job) {
+  {
+    const std::lock_guard lock(mutex_);
+    jobs_.push_back(std::move(job));
+  }
+  if (threads_.size() < std::min(++unfinished_, most_threads_)) {
+    threads_.emplace_back(&Worker::work, this);
+  }
+  posted_.notify_one();
+}
+
+void Worker::run_completions() {
+  wakeup_.clear();
+  std::vector<Completion> ready;
+  {
+    const std::lock_guard lock(mutex_);
+    ready.swap(completions_);
+  }
+  unfinished_ -= ready.size();
+  for (const Completion& completion : ready) {
+    if (completion) completion();
+  }
+}
+
+void Worker::work() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    posted_.wait(lock, [&] { return closing_ || !jobs_.empty(); });
+    if (jobs_.empty()) return;
+    const Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    Completion completion;
+    try {
+      completion = job();
+    } catch (...) {
+      completion = [failure = std::current_exception()] { std::rethrow_exception(failure); };
+    }
+    lock.lock();
+    completions_.push_back(std::move(completion));
+    lock.unlock();
+    wakeup_.notify();
+    lock.lock();
+  }
+}
+
+}  // namespace assay

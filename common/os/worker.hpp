@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "common/os/fd.hpp"
+
+namespace assay {
+
+// Runs slow jobs off an event loop, in order if it has one thread. A job returns what the loop
+// should then do, and an exception from it is rethrown on the loop.
+class Worker {
+ public:
+  using Completion = std::function<void()>;
+  using Job = std::function<Completion()>;
+
+  // Threads start when they are needed.
+  explicit Worker(std::size_t most_threads = 1) : most_threads_(most_threads) {}
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();  // Finishes every job and drops their completions.
+
+  void post(Job job);
+
+  int fd() const { return wakeup_.fd(); }  // Readable when there are completions to run.
+  void run_completions();
+  bool idle() const { return unfinished_ == 0; }
+
+ private:
+  void work();
+
+  std::size_t most_threads_;
+  std::size_t unfinished_ = 0;  // Used on the loop's thread only.
+  Wakeup wakeup_;
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::deque<Job> jobs_;
+  std::vector<Completion> completions_;
+  bool closing_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace assay

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/random.hpp"
+#include "common/space/domain.hpp"
+#include "common/space/expression.hpp"
+
+namespace assay {
+
+// One decision in making a configuration.
+struct Parameter {
+  std::string name;
+  Domain domain;
+  std::optional<Expression> formula;    // If set, the value is derived and `domain` is unused.
+  std::optional<Expression> condition;  // If set, the parameter exists only where it holds.
+  // The positions in Space::names that it fills: one, or for `rows` one per column.
+  std::vector<std::size_t> outputs;
+  bool is_rows = false;  // Then the domain is a choice of maps.
+};
+
+struct Space {
+  Strings names;                      // In the user's order, which configurations keep.
+  std::vector<Parameter> parameters;  // Each after those that it depends on.
+  std::vector<Expression> constraints;
+};
+
+// Orders `parameters` as Space requires. On a cycle it returns the names along it instead.
+Strings sort_by_dependency(Space& space);
+
+// Whether the parameter can take more than one value by itself.
+bool is_searched(const Parameter& parameter);
+
+Space cut_for_grid(Space space);
+
+// Nothing if the draw breaks a constraint. Each parameter draws from its own part of `stream`, so
+// adding one leaves the values of the others alone.
+std::optional<Configuration> draw(const Space& space, const Random& stream);
+
+// `given`, with derived values computed and missing ones drawn. Throws UsageError, with the cause,
+// if the space holds no such configuration.
+Configuration complete(const Space& space, const Configuration& given, const Random& stream);
+
+bool contains(const Space& space, const Configuration& configuration);
+
+// About how many elementary steps one draw costs, so that searches can bound their work.
+std::int64_t cost_of_draw(const Space& space);
+
+// The pieces from which configurations are built, in the order of Space::parameters.
+bool is_active(const Parameter& parameter, const Bindings& bindings);
+void assign(const Space& space, const Parameter& parameter, const std::optional<Value>& value,
+            Bindings& bindings);
+bool is_satisfied(const Expression& constraint, const Bindings& bindings);
+Configuration to_configuration(const Space& space, const Bindings& bindings);
+
+}  // namespace assay

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace assay {
+
+class Value;
+struct Field;
+using List = std::vector<Value>;
+using Map = std::vector<Field>;  // Keeps the order in which it was written.
+
+// A parameter's value, or any other JSON-shaped data.
+class Value {
+ public:
+  using Data = std::variant<std::monostate, bool, std::int64_t, double, std::string, List, Map>;
+
+  // NOLINTBEGIN(google-explicit-constructor): conversions let documents be written as literals.
+  Value();
+  Value(bool flag);
+  Value(std::int64_t integer);
+  Value(double number);
+  Value(std::string text);
+  Value(const char* text);
+  Value(List items);
+  Value(Map fields);
+  template <std::integral Integer>
+  Value(Integer integer) : Value(static_cast<std::int64_t>(integer)) {}
+  template <class Item>
+  Value(const std::optional<Item>& item) : Value(item ? Value(*item) : Value()) {}
+  template <class Item>
+  Value(const std::vector<Item>& items) : Value(List(items.begin(), items.end())) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  const Data& data() const { return data_; }
+  bool is_null() const { return data_.index() == 0; }
+
+  // Null unless the value holds exactly that type.
+  template <class Type>
+  const Type* as() const {
+    return std::get_if<Type>(&data_);
+  }
+
+  std::optional<double> number() const;  // Of an integer or a float.
+
+  // The named field of a map. Null if there is none, or if this is no map.
+  const Value& operator[](std::string_view name) const;
+
+  // Numbers compare by value, so 1 equals 1.0.
+  bool operator==(const Value& other) const;
+
+ private:
+  Data data_;
+};
+
+struct Field {
+  std::string name;
+  Value value;
+
+  bool operator==(const Field&) const = default;
+};
+
+const Value* find_field(const Map& map, std::string_view name);
+void set_field(Map& map, std::string_view name, Value value);
+
+// As a command receives it: text as it is, floats with their point, lists and maps as JSON.
+std::string to_text(const Value& value);
+
+// The values of a trial's active parameters, by name.
+using Configuration = Map;
+
+// Equal for equal configurations, whatever their order. Stored, so it must never change.
+using ConfigurationKey = std::uint64_t;
+ConfigurationKey key_of(const Configuration& configuration, std::string_view variant = {});
+
+// `lr=0.1 layers=2`, with floats cut to `digits` significant digits if that is not 0.
+std::string describe(const Configuration& configuration, int digits = 0);
+
+}  // namespace assay

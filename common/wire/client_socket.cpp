@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include "common/wire/sockets.hpp"
+#include "common/wire/zmq_support.hpp"
+
+namespace assay {
+
+using namespace zmq_support;  // NOLINT(google-build-using-namespace)
+
+struct ClientSocket::Parts {
+  void follow_link() {
+    while (const auto event = next_event(events)) {
+      if (*event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
+        link = Link::Up;
+      } else if (*event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
+        link = Link::Refused;
+      } else if (link != Link::Refused) {
+        link = Link::Down;
+      }
+    }
+  }
+
+  Keys keys;
+  std::string name;
+  Link link = Link::Down;
+  int connections = 0;
+  zmq::context_t context;
+  zmq::socket_t dealer;
+  zmq::socket_t events;
+};
+
+ClientSocket::ClientSocket(const Keys& keys, const std::string& name)
+    : parts_(new Parts{keys, name}) {}
+
+ClientSocket::~ClientSocket() {
+  stop_monitoring(parts_->dealer);
+  if (parts_->link == Link::Up) parts_->dealer.set(zmq::sockopt::linger, kFarewellMs);
+}
+
+void ClientSocket::connect(const std::string& endpoint) {
+  zmq::socket_t& dealer = parts_->dealer;
+  stop_monitoring(dealer);
+  dealer = open_socket(parts_->context, zmq::socket_type::dealer);
+  dealer.set(zmq::sockopt::routing_id, parts_->name);
+  dealer.set(zmq::sockopt::curve_serverkey, parts_->keys.driver_public);
+  dealer.set(zmq::sockopt::curve_publickey, parts_->keys.client_public);
+  dealer.set(zmq::sockopt::curve_secretkey, parts_->keys.client_secret);
+  // The owner reconnects, after it has looked whether the driver has moved.
+  dealer.set(zmq::sockopt::reconnect_ivl, -1);
+  parts_->events = monitor(parts_->context, dealer,
+                           ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
+                               ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CLOSED,
+                           std::to_string(++parts_->connections));
+  parts_->link = Link::Connecting;
+  try {
+    dealer.connect(endpoint);
+  } catch (const zmq::error_t& failure) {
+    throw Error(fmt::format("cannot connect to {}: {}", printable(endpoint), failure.what()));
+  }
+}
+
+ClientSocket::Link ClientSocket::link() const { return parts_->link; }
+
+std::vector<int> ClientSocket::fds() const {
+  if (!parts_->dealer) return {};
+  return {parts_->dealer.get(zmq::sockopt::fd), parts_->events.get(zmq::sockopt::fd)};
+}
+
+bool ClientSocket::has_input() {
+  return parts_->dealer && (is_readable(parts_->dealer) || is_readable(parts_->events));
+}
+
+std::optional<Message> ClientSocket::receive() {
+  if (!parts_->dealer) return std::nullopt;
+  const Frames frames = receive_frames(parts_->dealer);
+  if (!frames.empty()) return decode(frames[0].to_string_view());
+  parts_->follow_link();
+  return std::nullopt;
+}
+
+void ClientSocket::send(const Message& message) { send_bytes(encode(message)); }
+
+void ClientSocket::send_bytes(std::string_view bytes) {
+  if (parts_->dealer) parts_->dealer.send(zmq::buffer(bytes), zmq::send_flags::dontwait);
+}
+
+}  // namespace assay

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/base/ids.hpp"
+#include "common/base/text.hpp"
+
+// The two files in a study's folder through which peers find and trust its driver.
+namespace assay {
+
+// CURVE keys, in Z85. They never go into a log, a message or a command line.
+struct Keys {
+  std::string study_id;
+  std::string driver_public;
+  std::string driver_secret;
+  std::string client_public;  // Shared by executors and commands.
+  std::string client_secret;
+};
+
+Keys generate_keys(std::string study_id);
+void write_keys(const std::string& study_dir, const Keys& keys);  // For the owner's eyes only.
+std::optional<Keys> read_keys(const std::string& study_dir);      // Nothing if absent or damaged.
+
+struct DriverAddress {
+  std::int64_t protocol = 0;
+  Epoch epoch = 0;
+  std::string host;
+  std::string local_endpoint;  // For peers on that host.
+  Strings endpoints;           // For others, to be tried in turn.
+
+  bool is_copied = false;  // It came with a copy of the folder, and leads to the original.
+
+  // What a peer on this host should try.
+  Strings reachable_from_here() const;
+};
+
+void write_address(const std::string& study_dir, const DriverAddress& address);
+std::optional<DriverAddress> read_address(const std::string& study_dir);
+void remove_address(const std::string& study_dir);
+
+}  // namespace assay

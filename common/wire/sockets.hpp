@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/model/messages.hpp"
+#include "common/model/study_spec.hpp"
+#include "common/wire/rendezvous.hpp"
+
+// Both ends are used from one thread, never block, and drop what cannot be sent.
+//
+// ZeroMQ's descriptors signal edges, and a send can swallow one. So a loop waits on fds() only
+// after has_input() has said no.
+namespace assay {
+
+// The driver's end. It admits only peers that hold the study's client key.
+class ServerSocket {
+ public:
+  struct Received {
+    std::string peer;
+    Message message;
+  };
+  using Complain = std::function<void(const std::string&)>;
+
+  // `complain` hears of every peer turned away and every message dropped. Throws Error.
+  ServerSocket(const Keys& keys, const NetworkSpec& network, Complain complain);
+  ~ServerSocket();
+
+  DriverAddress address(Epoch epoch) const;
+
+  std::vector<int> fds() const;
+  bool has_input();
+  std::optional<Received> receive();
+  void send(const std::string& peer, const Message& message);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+// An executor's or a command's end.
+class ClientSocket {
+ public:
+  enum class Link { Connecting, Up, Down, Refused };
+
+  // `name` is how the driver addresses this peer.
+  ClientSocket(const Keys& keys, const std::string& name);
+  ~ClientSocket();
+
+  // Drops any earlier connection, with what was queued for it.
+  void connect(const std::string& endpoint);
+  Link link() const;
+
+  std::vector<int> fds() const;
+  bool has_input();
+  std::optional<Message> receive();  // Also updates link(). Throws MalformedMessage.
+  void send(const Message& message);
+  void send_bytes(std::string_view bytes);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace assay

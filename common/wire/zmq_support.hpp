@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstring>
+#include <optional>
+#include <string>
+#include <vector>
+#include <zmq.hpp>
+
+#include "common/wire/codec.hpp"
+
+// For the two socket classes only: cppzmq stays out of every other file.
+namespace assay::zmq_support {
+
+using Frames = std::vector<zmq::message_t>;
+
+inline zmq::socket_t open_socket(zmq::context_t& context, zmq::socket_type type) {
+  zmq::socket_t socket(context, type);
+  socket.set(zmq::sockopt::linger, 0);
+  // Above the codec's limit, so that a message that is merely too large is named in the log.
+  // Beyond this one, ZeroMQ cuts the connection before it allocates.
+  socket.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(4 * kLargestMessageBytes));
+  return socket;
+}
+
+inline bool is_readable(zmq::socket_t& socket) {
+  return (socket.get(zmq::sockopt::events) & ZMQ_POLLIN) != 0;
+}
+
+// Empty if no message waits.
+inline Frames receive_frames(zmq::socket_t& socket) {
+  Frames frames;
+  for (bool more = true; more;) {
+    zmq::message_t frame;
+    if (!socket.recv(frame, zmq::recv_flags::dontwait)) break;
+    more = frame.more();
+    frames.push_back(std::move(frame));
+  }
+  return frames;
+}
+
+// A socket on which the given connection events of `watched` arrive.
+inline zmq::socket_t monitor(zmq::context_t& context, zmq::socket_t& watched, int events,
+                             const std::string& label) {
+  const std::string endpoint = "inproc://monitor-" + label;
+  if (zmq_socket_monitor(watched.handle(), endpoint.c_str(), events) != 0) throw zmq::error_t();
+  zmq::socket_t socket = open_socket(context, zmq::socket_type::pair);
+  socket.connect(endpoint);
+  return socket;
+}
+
+// ZeroMQ's I/O thread blocks on an event that nobody is left to read, so this comes before closing.
+inline void stop_monitoring(zmq::socket_t& watched) {
+  if (watched) zmq_socket_monitor(watched.handle(), nullptr, 0);
+}
+
+inline std::optional<int> next_event(zmq::socket_t& monitor) {
+  const Frames frames = receive_frames(monitor);
+  if (frames.empty()) return std::nullopt;
+  std::uint16_t event = 0;
+  std::memcpy(&event, frames[0].data(), sizeof event);
+  return event;
+}
+
+// Long enough for a last message to leave, short enough not to hold up an exit.
+inline constexpr int kFarewellMs = 500;
+
+}  // namespace assay::zmq_support

@@ -1,0 +1,26 @@
+# Finds the libraries. Their CMake packages go by different names between distributions.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+
+pkg_check_modules(libzmq REQUIRED IMPORTED_TARGET libzmq)
+find_path(CPPZMQ_INCLUDE_DIR zmq.hpp REQUIRED)
+add_library(zeromq INTERFACE)
+target_include_directories(zeromq SYSTEM INTERFACE ${CPPZMQ_INCLUDE_DIR})
+target_link_libraries(zeromq INTERFACE PkgConfig::libzmq)
+
+find_path(MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
+add_library(msgpack INTERFACE)
+target_include_directories(msgpack SYSTEM INTERFACE ${MSGPACK_INCLUDE_DIR})
+target_link_libraries(msgpack INTERFACE Boost::headers)
+
+find_package(yaml-cpp CONFIG REQUIRED)
+add_library(yaml INTERFACE)
+target_link_libraries(yaml INTERFACE
+  $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
