@@ -1,0 +1,46 @@
+#include "optimizers/registry.hpp"
+
+#include <algorithm>
+
+#include "optimizers/samplers/start_with.hpp"
+
+namespace assay {
+
+// Each is defined in its own file.
+SamplerEntry random_entry();
+SamplerEntry grid_entry();
+SamplerEntry ablation_entry();
+StopperEntry median_entry();
+
+namespace {
+
+template <class Entry>
+const Entry& entry_named(const std::vector<Entry>& entries, const std::string& name) {
+  const auto found = std::ranges::find(entries, name, &Entry::name);
+  ASSAY_ASSERT(found != entries.end());
+  return *found;
+}
+
+}  // namespace
+
+const std::vector<SamplerEntry>& sampler_entries() {
+  static const std::vector entries{random_entry(), grid_entry(), ablation_entry()};
+  return entries;
+}
+
+const std::vector<StopperEntry>& stopper_entries() {
+  static const std::vector entries{StopperEntry{"none"}, median_entry()};
+  return entries;
+}
+
+std::unique_ptr<Sampler> make_sampler(const StudySpec& spec, std::int64_t seed) {
+  auto sampler = entry_named(sampler_entries(), spec.search.name).make(spec, seed);
+  return spec.start_with.empty() ? std::move(sampler) : start_with(spec, seed, std::move(sampler));
+}
+
+std::unique_ptr<Stopper> make_stopper(const StudySpec& spec) {
+  const StopperEntry& entry = entry_named(stopper_entries(), spec.stopping.rule.name);
+  return entry.make != nullptr ? entry.make(spec) : nullptr;
+}
+
+}  // namespace assay

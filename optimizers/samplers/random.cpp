@@ -1,0 +1,56 @@
+#include <algorithm>
+
+#include "optimizers/registry.hpp"
+#include "optimizers/samplers/unused_cells.hpp"
+
+namespace assay {
+namespace {
+
+// A trial's draws depend only on the seed, its id and the trials before it, never on timing.
+class RandomSampler : public Sampler {
+ public:
+  RandomSampler(Space space, std::int64_t seed)
+      : space_(std::move(space)), stream_(Random(seed).derive("random")) {
+    if (is_finite(space_)) walker_.emplace(space_);
+  }
+
+  Proposal propose(TrialId trial, const KeySet& taken) override {
+    constexpr std::int64_t kWorkPerTrial = 50'000'000;
+    const std::int64_t most_draws =
+        std::max<std::int64_t>(kWorkPerTrial / cost_of_draw(space_), 1000);
+    // When draws keep repeating, little of a finite space is left, and walking it finds the rest.
+    const std::int64_t most_repeats = walker_ ? 200 : 100'000;
+    std::int64_t repeats = 0;
+    for (std::int64_t draws = 0; draws < most_draws && repeats < most_repeats; ++draws) {
+      auto params = draw(space_, stream_.derive(trial).derive(draws));
+      if (!params) continue;
+      Candidate candidate = candidate_of(std::move(*params));
+      if (!taken.contains(candidate.key)) return candidate;
+      ++repeats;
+    }
+    if (walker_) return next_unused_cell(*walker_, taken);
+    if (repeats > 0) return Exhausted{};  // Its continuous parameters are never active.
+    throw Error("no random draw satisfies the constraints. Loosen them, or narrow the ranges");
+  }
+
+  std::optional<std::int64_t> size() const override { return count_cells(space_); }
+
+  bool covers(const Candidate& candidate) const override {
+    return contains(space_, candidate.params);
+  }
+
+ private:
+  Space space_;
+  Random stream_;
+  std::optional<CellWalker> walker_;
+};
+
+std::unique_ptr<Sampler> make_random(const StudySpec& spec, std::int64_t seed) {
+  return std::make_unique<RandomSampler>(spec.space, seed);
+}
+
+}  // namespace
+
+SamplerEntry random_entry() { return {"random", make_random}; }
+
+}  // namespace assay

@@ -1,0 +1,52 @@
+#include "optimizers/samplers/start_with.hpp"
+
+#include <algorithm>
+
+namespace assay {
+namespace {
+
+class StartWith : public Sampler {
+ public:
+  StartWith(const StudySpec& spec, std::int64_t seed, std::unique_ptr<Sampler> rest)
+      : rest_(std::move(rest)) {
+    for (const Configuration& given : spec.start_with) {
+      const Random stream = Random(seed).derive("start_with").derive(key_of(given));
+      Candidate candidate = candidate_of(complete(spec.space, given, stream));
+      if (!is_first(candidate)) first_.push_back(std::move(candidate));
+    }
+  }
+
+  Proposal propose(TrialId trial, const KeySet& taken) override {
+    while (next_ < first_.size() && taken.contains(first_[next_].key)) ++next_;
+    return next_ < first_.size() ? first_[next_] : rest_->propose(trial, taken);
+  }
+
+  std::optional<std::int64_t> size() const override {
+    const auto size = rest_->size();
+    if (!size) return std::nullopt;
+    return *size +
+           std::ranges::count_if(first_, [&](const auto& own) { return !rest_->covers(own); });
+  }
+
+  bool covers(const Candidate& candidate) const override {
+    return is_first(candidate) || rest_->covers(candidate);
+  }
+
+ private:
+  bool is_first(const Candidate& candidate) const {
+    return std::ranges::count(first_, candidate.key, &Candidate::key) > 0;
+  }
+
+  std::unique_ptr<Sampler> rest_;
+  std::vector<Candidate> first_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Sampler> start_with(const StudySpec& spec, std::int64_t seed,
+                                    std::unique_ptr<Sampler> rest) {
+  return std::make_unique<StartWith>(spec, seed, std::move(rest));
+}
+
+}  // namespace assay

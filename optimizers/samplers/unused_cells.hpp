@@ -1,0 +1,24 @@
+#pragma once
+
+#include "common/space/cells.hpp"
+#include "optimizers/sampler.hpp"
+
+namespace assay {
+
+// The next cell whose key is not taken. Throws Error rather than search for more than seconds.
+inline Proposal next_unused_cell(CellWalker& walker, const KeySet& taken) {
+  constexpr std::int64_t kStepsPerCell = 50'000'000;
+  while (true) {
+    std::int64_t budget = kStepsPerCell;
+    auto cell = walker.next(budget);
+    if (walker.finished()) return Exhausted{};
+    if (!cell) {
+      throw Error(
+          "the constraints exclude 50 million cells in a row. Narrow the parameters' ranges");
+    }
+    Candidate candidate = candidate_of(std::move(*cell));
+    if (!taken.contains(candidate.key)) return candidate;
+  }
+}
+
+}  // namespace assay
