@@ -1,0 +1,232 @@
+#include "executor/core/executor_machine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace assay::executor {
+namespace {
+
+constexpr std::size_t kMostInFlight = 16;  // Messages per attempt.
+constexpr std::size_t kMostPointsPerReport = 1000;
+constexpr std::int64_t kTicksToDeliver = 2;  // When leaving, before the spool has to do.
+
+}  // namespace
+
+ExecutorMachine::ExecutorMachine(Register self, Duration patience)
+    : self_(std::move(self)), terms_{0, std::chrono::seconds(1), patience} {}
+
+void ExecutorMachine::on_connected(Epoch epoch) {
+  epoch_ = epoch;
+  connected_ = true;
+  welcomed_ = false;
+  announce();
+}
+
+void ExecutorMachine::on_disconnected() {
+  if (welcomed_ && !leaving_) {
+    effects_.emplace_back(
+        Remark{fmt::format("lost the driver. Trials go on for up to {} without it",
+                           format_duration(terms_.driver_timeout))});
+  }
+  connected_ = false;
+  welcomed_ = false;
+  spool_due_ = true;
+}
+
+void ExecutorMachine::on_message(const Message& message) {
+  if (message.epoch != epoch_ || exited_) return;
+  silent_ticks_ = 0;
+  commits_seen_ = std::max(commits_seen_, message.commits);
+  std::visit(
+      [&](const auto& body) {
+        if constexpr (requires { on(body); }) on(body);
+      },
+      message.body);
+}
+
+void ExecutorMachine::on(const Welcome& welcome) {
+  terms_ = welcome;
+  if (std::exchange(welcomed_, true)) return;
+  effects_.emplace_back(Remark{fmt::format("registered with driver {} of the study", epoch_)});
+  for (auto& [id, held] : held_) held.in_flight = 0;
+  if (leaving_) transmit(Leave{});
+}
+
+void ExecutorMachine::on(const Assign& assign) {
+  // Whatever is ignored here, the driver sends again or requeues.
+  if (!welcomed_ || leaving_ || assign.slot < 0 || assign.slot >= self_.slots) return;
+  if (running_.contains(assign.slot) || assign.run.attempt <= latest_[assign.slot]) return;
+  running_[assign.slot] = latest_[assign.slot] = assign.run.attempt;
+  held_[assign.run.attempt].trial = assign.run.trial;
+  effects_.emplace_back(Start{terms_.executor, assign.slot, assign.run});
+}
+
+void ExecutorMachine::on(const Stop& stop) {
+  for (const auto& [slot, attempt] : running_) {
+    if (attempt == stop.attempt) interrupt(slot, stop.reason);
+  }
+}
+
+void ExecutorMachine::on(const Ack& ack) {
+  const auto found = held_.find(ack.attempt);
+  if (found == held_.end()) return;
+  Held& held = found->second;
+  for (; held.acknowledged < ack.sequence && held.sealed > 0; ++held.acknowledged, --held.sealed) {
+    if (const auto* report = std::get_if<Report>(&held.unacknowledged.front())) {
+      pending_points_ -= report->points.size();
+    }
+    held.unacknowledged.pop_front();
+    held.in_flight -= std::min<std::size_t>(held.in_flight, 1);
+    held.stalled = false;
+  }
+  if (!held.ended || !held.unacknowledged.empty()) return;
+  effects_.emplace_back(Remark{
+      fmt::format("trial {} {}", held.trial, ack.verdict.empty() ? "is recorded" : ack.verdict)});
+  held_.erase(found);
+}
+
+void ExecutorMachine::on(const Shutdown& shutdown) {
+  dismissed_ = true;
+  leave({shutdown.reason, false, shutdown.may_rejoin});
+}
+
+void ExecutorMachine::on_tick() {
+  if (++silent_ticks_ * terms_.heartbeat > terms_.driver_timeout) {
+    leave({fmt::format("no driver answered for {}", format_duration(terms_.driver_timeout)), true});
+  }
+  if (leaving_ && running_.empty()) ++leaving_ticks_;
+  if (spool_ == SpoolState::Failed) spool_ = SpoolState::Behind;
+  for (auto& [id, held] : held_) {
+    if (held.stalled) held.in_flight = 0;  // Something was lost: send it all again.
+    spool_due_ = spool_due_ || held.stalled;
+    held.stalled = !held.unacknowledged.empty();
+  }
+  announce();
+}
+
+void ExecutorMachine::on_points(std::int64_t slot, std::vector<Point> points) {
+  const AttemptId attempt = running_.at(slot);
+  Held& held = held_.at(attempt);
+  pending_points_ += points.size();
+  for (Point& point : points) {
+    const bool can_grow =
+        held.unacknowledged.size() > held.sealed &&
+        std::get<Report>(held.unacknowledged.back()).points.size() < kMostPointsPerReport;
+    if (!can_grow) held.unacknowledged.emplace_back(Report{attempt, held.next_sequence()});
+    std::get<Report>(held.unacknowledged.back()).points.push_back(std::move(point));
+    spool_ = SpoolState::Behind;
+  }
+}
+
+void ExecutorMachine::on_ended(std::int64_t slot, Outcome outcome) {
+  const AttemptId attempt = running_.extract(slot).mapped();
+  Held& held = held_.at(attempt);
+  // A scheduler signals the trial along with its executor, and the trial may well exit with 0.
+  if (preempted_) outcome.ending = Ending::Interrupted;
+  if (outcome.ending == Ending::Interrupted)
+    outcome.detail = held.stop_reason.value_or("it was interrupted");
+  held.unacknowledged.emplace_back(Finish{attempt, held.next_sequence(), std::move(outcome)});
+  held.ended = true;
+  spool_ = SpoolState::Behind;
+  if (needs_driver() || !welcomed_) {
+    spool_due_ = true;
+    effects_.emplace_back(
+        Remark{fmt::format("trial {} has ended, and waits for a driver to record it", held.trial)});
+  }
+}
+
+void ExecutorMachine::on_spooled(bool durable) {
+  if (spool_ == SpoolState::Writing) spool_ = durable ? SpoolState::Current : SpoolState::Failed;
+}
+
+void ExecutorMachine::on_preempted() {
+  preempted_ = true;
+  leave({"the executor was told to terminate"});
+  leaving_->may_rejoin = false;
+}
+
+std::vector<Effect> ExecutorMachine::take_effects() {
+  if (!exited_) {
+    send_pending();
+    spool_if_due();
+    exit_if_done();
+  }
+  return std::exchange(effects_, {});
+}
+
+void ExecutorMachine::transmit(Body body) {
+  if (connected_) effects_.emplace_back(Transmit{{epoch_, commits_seen_, std::move(body)}});
+}
+
+void ExecutorMachine::announce() {
+  self_.attempts.clear();
+  for (const auto& [id, held] : held_) self_.attempts.push_back(id);
+  transmit(welcomed_ ? Body(Heartbeat{self_.attempts}) : Body(self_));
+  if (welcomed_ && leaving_ && !dismissed_) transmit(Leave{});
+}
+
+void ExecutorMachine::interrupt(std::int64_t slot, const std::string& reason) {
+  Held& held = held_.at(running_.at(slot));
+  if (held.stop_reason) return;
+  held.stop_reason = reason;
+  effects_.emplace_back(Remark{fmt::format("trial {} is stopped early: {}", held.trial, reason)});
+  effects_.emplace_back(Terminate{slot});
+}
+
+void ExecutorMachine::leave(Exit exit) {
+  if (leaving_) return;
+  leaving_ = std::move(exit);
+  if (!dismissed_) transmit(Leave{});
+  for (const auto& [slot, attempt] : running_) interrupt(slot, leaving_->reason);
+}
+
+void ExecutorMachine::send_pending() {
+  if (!welcomed_) return;
+  for (auto& [id, held] : held_) {
+    while (held.in_flight < std::min(held.unacknowledged.size(), kMostInFlight)) {
+      transmit(held.unacknowledged[held.in_flight++]);
+    }
+    held.sealed = std::max(held.sealed, held.in_flight);
+  }
+}
+
+void ExecutorMachine::spool_if_due() {
+  const bool last_chance = leaving_ && running_.empty() && !awaits_acknowledgement();
+  const bool due = std::exchange(spool_due_, false) || last_chance;
+  if (!due || spool_ != SpoolState::Behind) return;
+  Spool spool;
+  for (auto& [id, held] : held_) {
+    for (const Body& body : held.unacknowledged) spool.messages.push_back({epoch_, 0, body});
+    held.sealed = held.unacknowledged.size();
+  }
+  spool_ = spool.messages.empty() ? SpoolState::Current : SpoolState::Writing;
+  if (!spool.messages.empty()) effects_.emplace_back(std::move(spool));
+}
+
+bool ExecutorMachine::awaits_acknowledgement() const {
+  return welcomed_ && !dismissed_ && leaving_ticks_ <= kTicksToDeliver;
+}
+
+void ExecutorMachine::exit_if_done() {
+  if (!leaving_ || !running_.empty()) return;
+  if (!held_.empty()) {
+    if (awaits_acknowledgement() || spool_ == SpoolState::Writing) return;
+    // With a full disk, memory is the only place for a result until a driver can take it.
+    const bool hopeless = preempted_ || silent_ticks_ * terms_.heartbeat > terms_.driver_timeout;
+    if (spool_ != SpoolState::Current && holds_result() && !hopeless) return;
+  }
+  transmit(Leave{.gone = true});
+  effects_.emplace_back(*leaving_);
+  exited_ = true;
+}
+
+bool ExecutorMachine::holds_result() const {
+  return std::ranges::any_of(held_, [](const auto& entry) {
+    const auto* finish = std::get_if<Finish>(&entry.second.unacknowledged.back());
+    return finish != nullptr && finish->outcome.ending == Ending::Exited;
+  });
+}
+
+}  // namespace assay::executor

@@ -1,0 +1,205 @@
+#include "executor/runners/command_runner.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/command/invocation.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "common/os/signals.hpp"
+#include "common/os/spawn.hpp"
+#include "common/space/json.hpp"
+#include "executor/reporters/output_reporter.hpp"
+#include "executor/runners/guardian_link.hpp"
+#include "executor/runners/run_folder.hpp"
+
+namespace assay::executor {
+namespace {
+
+constexpr std::size_t kReadBytes = 65536;
+// Per poll, so that a trial that prints without pause cannot hold up heartbeats.
+constexpr int kMostReads = 16;
+
+TextMap own_environment() {
+  // Nobody sits at the terminal that stdout is, so a pager would wait for ever.
+  TextMap variables{{"PAGER", "cat"}, {"GIT_PAGER", "cat"}};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const auto equals = text.find('=');
+    if (equals != std::string_view::npos)
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  variables.emplace("PYTHONUNBUFFERED", "1");  // For a script whose output a wrapper pipes on.
+  return variables;
+}
+
+Order order_for(const RunSpec& run, const RunContext& context, const Invocation& invocation) {
+  static const TextMap inherited = own_environment();
+  TextMap variables = trial_environment(context);
+  variables.insert(invocation.env.begin(), invocation.env.end());
+  Order order{.work_dir = run.command.work_dir, .grace = run.grace, .argv = invocation.argv};
+  for (const auto& [name, value] : variables) order.env.push_back(name + "=" + value);
+  for (const auto& [name, value] : inherited) {
+    if (!variables.contains(name)) order.env.push_back(name + "=" + value);
+  }
+  const std::string path =
+      variables.contains("PATH") ? variables["PATH"] : environment_variable("PATH");
+  order.program = find_program(order.argv.front(), order.work_dir, path);
+  return order;
+}
+
+class CommandRunner : public Runner {
+ public:
+  CommandRunner(Mark mark, Log log) : mark_(mark), log_(std::move(log)) {}
+
+  void start(RunSpec run) override {
+    run_ = std::move(run);
+    started_ = Clock::now();
+    timed_out_ = false;
+    try {
+      folder_ = prepare_folder(absolute_path("."), run_);
+      reporter_.emplace(folder_.path, run_, folder_.continues, log_);
+      if (guardian_ && is_ready(guardian_->answer_fd())) {  // It died while it was idle.
+        guardian_->await_obituary();
+        guardian_.reset();
+      }
+      if (!guardian_) guardian_.emplace(mark_);
+    } catch (const Error& fault) {
+      early_outcome_ = Outcome{Ending::Faulted, fault.what(), run_.seconds_so_far};
+      return;
+    }
+    if (folder_.has_checkpoints) started_ -= from_seconds(run_.seconds_so_far);
+    try {
+      launch();
+    } catch (const Error& failure) {
+      early_outcome_ = Outcome{Ending::Failed, failure.what()};
+    }
+  }
+
+  void terminate() override {
+    if (is_running()) guardian_->terminate();
+  }
+
+  std::vector<int> fds(bool reads_output) const override {
+    if (!is_running()) return {};
+    if (!reads_output) return {guardian_->answer_fd()};
+    return {guardian_->answer_fd(), guardian_->stdout_fd(), guardian_->stderr_fd()};
+  }
+
+  std::optional<Clock::time_point> next_timer() const override {
+    if (early_outcome_) return started_;
+    if (!reporter_) return std::nullopt;
+    const auto flush = reporter_->next_flush();
+    if (!run_.timeout || timed_out_) return flush;
+    return std::min(started_ + *run_.timeout, flush.value_or(Clock::time_point::max()));
+  }
+
+  News poll(bool reads_output) override {
+    if (early_outcome_) {
+      reporter_.reset();
+      return {.outcome = std::exchange(early_outcome_, {})};
+    }
+    if (!reporter_) return {};
+    if (is_ready(guardian_->answer_fd())) return conclude();
+    if (reads_output) read_output();
+    if (run_.timeout && !timed_out_ && Clock::now() >= started_ + *run_.timeout) {
+      timed_out_ = true;
+      terminate();
+    }
+    return {.points = reporter_->take_points()};
+  }
+
+ private:
+  static bool is_ready(int fd) { return wait_readable({fd}, Clock::time_point())[0]; }
+  bool is_running() const { return reporter_ && !early_outcome_; }
+
+  void launch() {
+    const RunContext context{.trial = run_.trial,
+                             .attempt = run_.number,
+                             .seed = run_.seed,
+                             .folder = folder_.path,
+                             .budget = run_.budget,
+                             .port = uses_placeholder(run_.command, "port") ? free_port() : 0,
+                             .resuming = folder_.has_checkpoints};
+    const Invocation invocation = expand(run_.command, run_.params, context);
+    log_.info(fmt::format("trial {} starts, attempt {}, with {}: {}", run_.trial, run_.number,
+                          to_json(run_.params), shell_line(invocation)));
+    guardian_->start(order_for(run_, context, invocation));
+  }
+
+  // False once there is nothing more to read.
+  bool read_output() {
+    static std::string buffer(kReadBytes, '\0');
+    for (int reads = 0; reads < kMostReads; ++reads) {
+      const std::string_view out = read_some(guardian_->stdout_fd(), buffer);
+      reporter_->consume(Channel::Stdout, out);
+      const std::string_view err = read_some(guardian_->stderr_fd(), buffer);
+      reporter_->consume(Channel::Stderr, err);
+      if (out.empty() && err.empty()) return false;
+    }
+    return true;
+  }
+
+  News conclude() {
+    const std::optional<Obituary> obituary = guardian_->await_obituary();
+    const double seconds = to_seconds(Clock::now() - started_);
+    while (read_output()) {
+    }
+    if (!obituary) guardian_.reset();
+    reporter_->finish(obituary && obituary->wait_status == 0 && !obituary->was_ended);
+
+    Outcome outcome = classify(obituary);
+    outcome.seconds = seconds;
+    outcome.names_seen = reporter_->names_seen();
+    outcome.warnings = reporter_->warnings();
+    outcome.owns_metrics_csv = reporter_->is_table_displaced();
+    if (obituary && obituary->left_processes) {
+      log_.warn(fmt::format("trial {} left processes behind, which were ended", run_.trial));
+    }
+    News news{reporter_->take_points(), std::move(outcome)};
+    reporter_.reset();
+    return news;
+  }
+
+  Outcome classify(const std::optional<Obituary>& obituary) const {
+    if (!obituary) return {Ending::Lost, "its guardian process was killed"};
+    if (!obituary->start_failure.empty()) return {Ending::Failed, obituary->start_failure};
+    if (obituary->was_ended && timed_out_) {
+      return {
+          Ending::TimedOut,
+          "timed out after " + format_duration(run_.timeout.value_or(Duration())) + " (`timeout`)"};
+    }
+    if (obituary->was_ended) return {Ending::Interrupted};
+    if (obituary->wait_status == 0) return {Ending::Exited};
+    // A trial that could not save its files is not to blame, and runs again when there is room.
+    if (const auto& fault = reporter_->write_failure()) return {Ending::Faulted, *fault};
+    if (is_disk_full(folder_.path)) {
+      return {Ending::Faulted,
+              fmt::format("cannot write in {}: {}", folder_.path, describe_errno(ENOSPC))};
+    }
+    const std::string& last_words = reporter_->last_error_line();
+    return {Ending::Failed, describe_exit(static_cast<int>(obituary->wait_status)) +
+                                (last_words.empty() ? "" : ": " + printable(last_words))};
+  }
+
+  Mark mark_;
+  Log log_;
+  std::optional<GuardianLink> guardian_;
+  RunSpec run_;
+  RunFolder folder_;
+  std::optional<OutputReporter> reporter_;  // Set while there is an attempt.
+  std::optional<Outcome> early_outcome_;    // It could not be started.
+  Clock::time_point started_;
+  bool timed_out_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_command_runner(Mark mark, Log log) {
+  return std::make_unique<CommandRunner>(mark, std::move(log));
+}
+
+}  // namespace assay::executor

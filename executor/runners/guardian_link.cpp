@@ -1,0 +1,108 @@
+#include "executor/runners/guardian_link.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <set>
+
+#include "common/base/error.hpp"
+#include "common/os/spawn.hpp"
+
+namespace assay::executor {
+namespace {
+
+// Wide, so that progress bars neither cut nor wrap their metrics.
+constexpr winsize kTerminalSize{.ws_row = 50, .ws_col = 200};
+
+// Any other child of this process is what a dead guardian left behind.
+std::set<pid_t>& guardians() {
+  static std::set<pid_t> pids;
+  return pids;
+}
+
+void kill_strays() {
+  const auto is_stray = [](const ProcessInfo& process) {
+    return process.parent == ::getpid() && !guardians().contains(process.pid);
+  };
+  for (auto strays = find_trees(is_stray); !strays.empty(); strays = find_trees(is_stray)) {
+    for (const ProcessInfo& process : strays) send_signal(process, SIGKILL);
+    for (const ProcessInfo& process : strays) ::waitpid(process.pid, nullptr, 0);
+  }
+}
+
+}  // namespace
+
+GuardianLink::GuardianLink(Mark mark) {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw_errno("create a socket");
+  orders_ = Fd(ends[0]);
+  const Fd far_end(ends[1]);
+  open_stdout();
+  open_pipe(stderr_, trial_stderr_);
+  ::fcntl(stdout_.get(), F_SETFL, O_NONBLOCK);
+  ::fcntl(stderr_.get(), F_SETFL, O_NONBLOCK);
+  // Through /proc, it is this very build even if the file has been replaced since.
+  guardian_ = spawn({.program = "/proc/self/exe",
+                     .argv = {kGuardianName, kGuardianFlag},
+                     .fds = {-1, -1, -1, far_end.get(), trial_stdout_.get(), trial_stderr_.get(),
+                             stdout_.get(), stderr_.get()},
+                     .new_session = true,
+                     .mark = mark});
+  guardians().insert(guardian_);
+}
+
+GuardianLink::~GuardianLink() {
+  orders_ = Fd();
+  if (guardians().erase(guardian_) == 0) return;
+  ::kill(guardian_, SIGCONT);
+  ::waitpid(guardian_, nullptr, 0);
+}
+
+void GuardianLink::open_stdout() {
+  std::array<char, 64> name{};
+  stdout_ = Fd(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+  if (stdout_ && ::unlockpt(stdout_.get()) == 0 &&
+      ::ptsname_r(stdout_.get(), name.data(), name.size()) == 0) {
+    trial_stdout_ = Fd(::open(name.data(), O_RDWR | O_NOCTTY | O_CLOEXEC));
+  }
+  termios modes{};
+  if (!trial_stdout_ || ::tcgetattr(trial_stdout_.get(), &modes) != 0) {
+    open_pipe(stdout_, trial_stdout_);
+    return;
+  }
+  ::cfmakeraw(&modes);  // Bytes arrive as they were written.
+  terminal_modes_ = modes;
+  ::ioctl(trial_stdout_.get(), TIOCSWINSZ, &kTerminalSize);
+}
+
+void GuardianLink::start(const Order& order) {
+  // Undoes whatever the last trial did to its output.
+  if (terminal_modes_) ::tcsetattr(trial_stdout_.get(), TCSANOW, &*terminal_modes_);
+  ::fcntl(trial_stdout_.get(), F_SETFL, 0);
+  ::fcntl(trial_stderr_.get(), F_SETFL, 0);
+  send_order(orders_.get(), order);
+}
+
+void GuardianLink::terminate() const { send_order(orders_.get(), {}); }
+
+std::optional<Obituary> GuardianLink::await_obituary() const {
+  if (auto obituary = receive_obituary(orders_.get())) return obituary;
+  ::waitpid(guardian_, nullptr, 0);  // Only then have its children come to this process.
+  guardians().erase(guardian_);
+  kill_strays();
+  return std::nullopt;
+}
+
+void wake_stopped_guardians() {
+  for (const pid_t guardian : guardians()) ::kill(guardian, SIGCONT);
+}
+
+}  // namespace assay::executor

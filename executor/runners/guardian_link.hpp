@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/types.h>
+#include <termios.h>
+
+#include <optional>
+
+#include "common/os/processes.hpp"
+#include "executor/runners/guardian_protocol.hpp"
+
+namespace assay::executor {
+
+// The executor's hold on one guardian, and on the output of the trials that it starts.
+//
+// Stdout is a pseudo-terminal where one can be had, because C and Python hold back what they
+// print to a pipe.
+class GuardianLink {
+ public:
+  explicit GuardianLink(Mark mark);  // Throws Error.
+  GuardianLink(const GuardianLink&) = delete;
+  GuardianLink& operator=(const GuardianLink&) = delete;
+  ~GuardianLink();  // Waits for the guardian, which ends whatever still runs.
+
+  // Nothing is lost if the guardian has died: that shows when its answer is read.
+  void start(const Order& order);
+  void terminate() const;
+
+  int answer_fd() const { return orders_.get(); }
+  int stdout_fd() const { return stdout_.get(); }  // Reads of these two do not block.
+  int stderr_fd() const { return stderr_.get(); }
+
+  // Blocks until the tree is gone. If the guardian has died, it kills the tree itself and returns
+  // nothing, and the link is of no more use.
+  std::optional<Obituary> await_obituary() const;
+
+ private:
+  void open_stdout();
+
+  Fd orders_;
+  Fd stdout_;
+  Fd stderr_;
+  Fd trial_stdout_;
+  Fd trial_stderr_;
+  std::optional<termios> terminal_modes_;
+  pid_t guardian_ = 0;
+};
+
+// A stopped guardian would hold its slot for ever, unnoticed. Call this on SIGCHLD.
+void wake_stopped_guardians();
+
+}  // namespace assay::executor

@@ -1,0 +1,63 @@
+#include "executor/runners/guardian_protocol.hpp"
+
+#include <array>
+#include <bit>
+
+#include "common/os/fd.hpp"
+
+namespace assay::executor {
+namespace {
+
+// A frame is its length, and then words that each end in NUL, which no argument can hold.
+using Length = std::array<char, sizeof(std::size_t)>;
+
+bool send_words(int fd, const Strings& words) {
+  std::string frame(sizeof(Length), '\0');
+  for (const std::string& word : words) frame.append(word.c_str()).push_back('\0');
+  const auto length = std::bit_cast<Length>(frame.size() - sizeof(Length));
+  frame.replace(0, length.size(), length.data(), length.size());
+  return write_all(fd, frame);
+}
+
+std::optional<Strings> receive_words(int fd) {
+  Length length{};
+  if (!read_exactly(fd, length)) return std::nullopt;
+  std::string frame(std::bit_cast<std::size_t>(length), '\0');
+  if (!read_exactly(fd, frame)) return std::nullopt;
+  const auto words = split(frame, '\0');
+  return Strings(words.begin(), words.end() - 1);
+}
+
+std::int64_t number(const std::string& word) { return parse_integer(word).value_or(0); }
+
+}  // namespace
+
+bool send_order(int fd, const Order& order) {
+  Strings words{order.program, order.work_dir, std::to_string(order.grace.count()),
+                std::to_string(order.argv.size())};
+  words.insert(words.end(), order.argv.begin(), order.argv.end());
+  words.insert(words.end(), order.env.begin(), order.env.end());
+  return send_words(fd, words);
+}
+
+std::optional<Order> receive_order(int fd) {
+  const auto words = receive_words(fd);
+  if (!words) return std::nullopt;
+  const auto argv = words->begin() + 4;
+  const auto env = argv + number(words->at(3));
+  return Order{
+      words->at(0), words->at(1), Duration(number(words->at(2))), {argv, env}, {env, words->end()}};
+}
+
+bool send_obituary(int fd, const Obituary& obituary) {
+  return send_words(fd, {std::to_string(obituary.wait_status), obituary.was_ended ? "1" : "0",
+                         obituary.left_processes ? "1" : "0", obituary.start_failure});
+}
+
+std::optional<Obituary> receive_obituary(int fd) {
+  const auto words = receive_words(fd);
+  if (!words) return std::nullopt;
+  return Obituary{number(words->at(0)), words->at(1) == "1", words->at(2) == "1", words->at(3)};
+}
+
+}  // namespace assay::executor

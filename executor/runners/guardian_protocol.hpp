@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/base/duration.hpp"
+#include "common/base/text.hpp"
+
+// Between an executor and its guardians, which are always the same build on the same host.
+namespace assay::executor {
+
+inline constexpr const char* kGuardianFlag = "--guardian";
+
+// A guardian's descriptors. It holds the reading ends too, so that a trial can still print while
+// it saves its work after the executor has died.
+enum GuardianFd { kOrdersFd = 3, kStdoutFd, kStderrFd, kStdoutReaderFd, kStderrReaderFd };
+
+// Start this program. An order without one says to end the running tree.
+struct Order {
+  std::string program;
+  std::string work_dir;
+  Duration grace{};
+  Strings argv;
+  Strings env;
+};
+
+// Sent when the whole tree is gone.
+struct Obituary {
+  std::int64_t wait_status = 0;
+  bool was_ended = false;       // The program was still running when it was told to end.
+  bool left_processes = false;  // Others outlived the program, and were ended.
+  std::string start_failure;
+};
+
+// Sending returns false, and receiving nothing, once the other side is gone.
+bool send_order(int fd, const Order& order);
+std::optional<Order> receive_order(int fd);
+bool send_obituary(int fd, const Obituary& obituary);
+std::optional<Obituary> receive_obituary(int fd);
+
+}  // namespace assay::executor

@@ -1,0 +1,71 @@
+#include "executor/runners/run_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/space/json.hpp"
+
+namespace assay::executor {
+namespace {
+
+void copy_predecessor(const std::string& study_dir, const RunSpec& run, const std::string& folder) {
+  if (run.earlier_folders.empty() || exists(folder)) return;
+  for (auto earlier = run.earlier_folders.rbegin(); earlier != run.earlier_folders.rend();
+       ++earlier) {
+    if (!exists(resolve_path(study_dir, *earlier))) continue;
+    const std::string draft = folder + ".partial";
+    remove_tree(draft);  // Only ever a copy.
+    copy_tree(resolve_path(study_dir, *earlier), draft);
+    move_path(draft, folder);
+    return;
+  }
+}
+
+// False if that attempt's files had been put away before.
+bool put_away(const std::string& folder, std::int64_t attempt) {
+  const std::string archive = fmt::format("{}/{}/{}", folder, layout::kAttempts, attempt);
+  if (exists(archive)) return false;
+  const std::string draft = archive + ".partial";
+  make_folder(draft);
+  for (const std::string& name : list_folder(folder)) {
+    if (name == layout::kOutput) {
+      // The log goes on, and the archive shows how that attempt ended.
+      remove_tree(resolve_path(draft, name));
+      copy_tree(resolve_path(folder, name), resolve_path(draft, name));
+    } else if (name != layout::kAttempts) {
+      move_path(resolve_path(folder, name), resolve_path(draft, name));
+    }
+  }
+  move_path(draft, archive);
+  return true;
+}
+
+}  // namespace
+
+RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {
+  RunFolder folder{resolve_path(study_dir, run.folder)};
+  copy_predecessor(study_dir, run, folder.path);
+  folder.continues = !make_folder(folder.path);
+  // Files that precede a first attempt are from one that a damaged store has forgotten.
+  if (folder.continues && (run.failed_attempt > 0 || run.number == 1)) {
+    folder.continues = !put_away(folder.path, run.failed_attempt);
+  }
+
+  const std::string checkpoints = resolve_path(folder.path, layout::kCheckpoints);
+  folder.has_checkpoints = !make_folder(checkpoints) && !list_folder(checkpoints).empty();
+  const std::string params = resolve_path(folder.path, layout::kParams);
+  if (!folder.continues || file_size(params).value_or(0) == 0) {
+    if (!write_all(open_file(params, O_WRONLY | O_CREAT | O_TRUNC).get(),
+                   to_pretty_json(run.params))) {
+      throw_errno("write", params);
+    }
+  }
+  return folder;
+}
+
+}  // namespace assay::executor

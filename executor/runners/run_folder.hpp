@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "common/model/run_spec.hpp"
+
+namespace assay::executor {
+
+struct RunFolder {
+  std::string path;        // Absolute.
+  bool continues = false;  // An earlier attempt's files are there as it left them.
+  bool has_checkpoints = false;
+};
+
+// Makes the folder ready for the attempt, and deletes nothing. Every step can be repeated after a
+// crash in the middle of it. Throws Error.
+RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run);
+
+}  // namespace assay::executor

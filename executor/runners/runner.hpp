@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/model/messages.hpp"
+
+namespace assay::executor {
+
+// Serves the attempts of one slot, one at a time, from the executor's event loop.
+class Runner {
+ public:
+  struct News {
+    std::vector<Point> points;
+    std::optional<Outcome> outcome;  // The attempt has ended, and nothing of it is left running.
+  };
+
+  virtual ~Runner() = default;
+
+  virtual void start(RunSpec run) = 0;
+  virtual void terminate() = 0;
+
+  // What to wait for. Without `reads_output` the attempt is left to block on its own output.
+  virtual std::vector<int> fds(bool reads_output) const = 0;
+  virtual std::optional<Clock::time_point> next_timer() const = 0;
+
+  // Handles whatever is ready, without blocking.
+  virtual News poll(bool reads_output) = 0;
+};
+
+}  // namespace assay::executor

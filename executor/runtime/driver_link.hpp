@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/wire/sockets.hpp"
+#include "executor/core/executor_machine.hpp"
+
+namespace assay::executor {
+
+// Keeps an executor connected to whichever driver owns the study in the working directory.
+class DriverLink {
+ public:
+  DriverLink(const Keys& keys, const std::string& name);
+
+  // Passes messages and changes of the connection to `machine`, and reconnects when that is due.
+  // Returns a complaint about each message that was dropped. Throws Error if a driver refuses us.
+  Strings poll(ExecutorMachine& machine);
+  void send(const Message& message) { socket_.send(message); }
+
+  std::vector<int> fds() const { return socket_.fds(); }
+  std::optional<Clock::time_point> next_timer();
+
+  // What it has tried since it was last connected.
+  std::string describe_search() const;
+
+ private:
+  void search();
+
+  ClientSocket socket_;
+  bool up_ = false;
+  Epoch epoch_ = 0;
+  std::size_t turn_ = 0;
+  Strings tried_;
+  Clock::time_point last_search_;
+  std::optional<Clock::time_point> next_search_ = Clock::now();
+};
+
+}  // namespace assay::executor

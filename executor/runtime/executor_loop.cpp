@@ -1,0 +1,146 @@
+#include "executor/runtime/executor_loop.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "common/base/log.hpp"
+#include "common/base/overloaded.hpp"
+#include "common/base/random.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "common/wire/codec.hpp"
+#include "executor/runners/command_runner.hpp"
+#include "executor/runners/guardian_link.hpp"
+#include "executor/runtime/driver_link.hpp"
+
+namespace assay::executor {
+namespace {
+
+std::string make_up_name() {
+  std::string host = host_name();
+  host = host.substr(0, host.find('.'));
+  std::ranges::replace_if(host, [](char c) { return !is_word_char(c); }, '-');
+  return fmt::format("{}-{}-{}", host, ::getpid(), random_token().substr(0, 4));
+}
+
+class ExecutorLoop {
+ public:
+  ExecutorLoop(const Settings& settings, const Keys& keys, const Signals& signals)
+      : name_(settings.name.empty() ? make_up_name() : settings.name),
+        study_id_(keys.study_id),
+        talks_(settings.talks),
+        signals_(signals),
+        log_(layout::executor_log(name_)),
+        link_(keys, name_),
+        machine_({name_, identify(::getpid()), settings.slots}, settings.patience) {}
+
+  Exit run() try {
+    say(fmt::format("executor {} started on {} (pid {})", name_, host_name(), ::getpid()));
+    while (!exit_) {
+      wait();
+      read_signals();
+      // Before new assignments, so that a slot that has just become free takes them.
+      poll_runners();
+      for (const std::string& complaint : link_.poll(machine_)) log_.warn(complaint);
+      if (Clock::now() >= last_tick_ + machine_.tick_interval()) {
+        last_tick_ = Clock::now();
+        machine_.on_tick();
+      }
+      perform_effects();
+    }
+    if (exit_->orphaned) exit_->reason += ". " + link_.describe_search();
+    say("leaving: " + exit_->reason);
+    return *exit_;
+  } catch (const Error& failure) {
+    log_.warn(failure.what());
+    throw;
+  }
+
+ private:
+  void say(const std::string& text) const {
+    log_.info(text);
+    if (talks_) write_all(STDERR_FILENO, printable(text, 1000) + "\n");
+  }
+
+  void wait() {
+    std::vector<int> fds = link_.fds();
+    fds.push_back(signals_.fd());
+    Clock::time_point until = last_tick_ + machine_.tick_interval();
+    for (const auto& [slot, runner] : runners_) {
+      for (const int fd : runner->fds(machine_.has_room_for_points())) fds.push_back(fd);
+      until = std::min(until, runner->next_timer().value_or(until));
+    }
+    wait_readable(fds, std::min(until, link_.next_timer().value_or(until)));
+  }
+
+  void read_signals() {
+    while (const auto number = signals_.next()) {
+      *number == SIGCHLD ? wake_stopped_guardians() : machine_.on_preempted();
+    }
+  }
+
+  void poll_runners() {
+    for (const auto& [slot, runner] : runners_) {
+      Runner::News news = runner->poll(machine_.has_room_for_points());
+      if (!news.points.empty()) machine_.on_points(slot, std::move(news.points));
+      if (!news.outcome) continue;
+      read_signals();  // A signal that came before the outcome changes what it means.
+      machine_.on_ended(slot, std::move(*news.outcome));
+    }
+  }
+
+  void perform_effects() {
+    for (auto effects = machine_.take_effects(); !effects.empty();
+         effects = machine_.take_effects()) {
+      for (Effect& effect : effects) {
+        std::visit(Overloaded{
+                       [&](Transmit& transmit) { link_.send(transmit.message); },
+                       [&](Start& start) { runner_for(start).start(std::move(start.run)); },
+                       [&](Terminate& terminate) { runners_.at(terminate.slot)->terminate(); },
+                       [&](Spool& spool) { machine_.on_spooled(write_spool(spool)); },
+                       [&](Remark& remark) { say(remark.text); },
+                       [&](Exit& exit) { exit_ = exit; },
+                   },
+                   effect);
+      }
+    }
+  }
+
+  Runner& runner_for(const Start& start) {
+    auto& runner = runners_[start.slot];
+    if (!runner) runner = make_command_runner(Mark::of(study_id_, start.executor), log_);
+    return *runner;
+  }
+
+  bool write_spool(const Spool& spool) try {
+    Replacement file(layout::executor_spool(name_));
+    for (const Message& message : spool.messages) file.write(encode(message));
+    file.commit(Durability::Synced);
+    return true;
+  } catch (const Error& failure) {
+    log_.warn(failure.what());
+    return false;
+  }
+
+  std::string name_;
+  std::string study_id_;
+  bool talks_;
+  const Signals& signals_;
+  Log log_;
+  DriverLink link_;
+  ExecutorMachine machine_;
+  std::map<std::int64_t, std::unique_ptr<Runner>> runners_;  // By slot.
+  Clock::time_point last_tick_ = Clock::now();
+  std::optional<Exit> exit_;
+};
+
+}  // namespace
+
+Exit serve(const Settings& settings, const Keys& keys, const Signals& signals) {
+  return ExecutorLoop(settings, keys, signals).run();
+}
+
+}  // namespace assay::executor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "common/os/signals.hpp"
+#include "common/wire/rendezvous.hpp"
+#include "executor/core/executor_machine.hpp"
+
+namespace assay::executor {
+
+struct Settings {
+  std::string name;  // Empty to make one up.
+  std::int64_t slots = 1;
+  Duration patience{};
+  bool talks = false;  // It also writes its log to stderr.
+};
+
+// Serves the study in the working directory under one name, until it has to leave. Throws Error.
+Exit serve(const Settings& settings, const Keys& keys, const Signals& signals);
+
+}  // namespace assay::executor
