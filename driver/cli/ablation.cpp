@@ -1,0 +1,17 @@
+#include "driver/cli/console.hpp"
+#include "driver/cli/locate.hpp"
+#include "driver/report/ablation_report.hpp"
+#include "driver/runtime/driver_client.hpp"
+
+namespace assay::cli {
+
+int ablation_command(const Arguments& arguments) {
+  StudyReader reader(locate_study(arguments));
+  const StudyView study = reader.view();
+  if (study.spec.variants.empty())
+    throw UsageError("this study is not an ablation. `assay trials` shows its results");
+  arguments.json ? print_json(ablation_json(study)) : print(ablation_table(study));
+  return kExitDone;
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,17 @@
+#include "driver/cli/console.hpp"
+#include "driver/cli/locate.hpp"
+#include "driver/report/study_report.hpp"
+#include "driver/runtime/driver_client.hpp"
+
+namespace assay::cli {
+
+int best_command(const Arguments& arguments) {
+  StudyReader reader(locate_study(arguments));
+  const StudyView study = reader.view();
+  if (!study.progress().best)
+    throw Error("no trial has given a value yet. `assay trials` shows how they stand");
+  arguments.json ? print_json(winners_json(study)) : print(winners_text(study));
+  return kExitDone;
+}
+
+}  // namespace assay::cli

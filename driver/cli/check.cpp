@@ -1,0 +1,189 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <map>
+
+#include "common/metrics/output_scanner.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "driver/cli/console.hpp"
+#include "driver/cli/locate.hpp"
+#include "driver/config/changes.hpp"
+#include "driver/report/table.hpp"
+#include "driver/runtime/driver_client.hpp"
+#include "driver/runtime/owned_study.hpp"
+#include "optimizers/registry.hpp"
+
+namespace assay::cli {
+namespace {
+
+// What running the study now would do.
+struct Plan {
+  std::int64_t seed = 0;
+  KeySet taken;
+  std::optional<std::int64_t> to_run;
+  std::optional<std::int64_t> finished;  // Set if the study has been run before.
+  Strings changes;
+};
+
+Plan plan_for(LoadedStudy& study) {
+  const StudySpec& spec = study.definition.spec;
+  if (!exists(resolve_path(study.dir, layout::kStore))) {
+    check_study_folder(study.dir);
+    return {.seed = spec.seed.value_or(0)};
+  }
+  StudyReader reader(study.dir);
+  const config::SpecChanges changes = config::compare(reader.definition().spec, spec);
+  const StudyMachine machine = load_machine(reader.store(), spec, {});
+  const Progress& progress = machine.state().progress;
+  Plan plan{spec.seed.value_or(progress.seed),
+            machine.state().keys,
+            {},
+            progress.finished(),
+            changes.space};
+  if (progress.total) plan.to_run = *progress.total - progress.finished();
+  for (const std::string& change : changes.needing_consent()) {
+    plan.changes.push_back(change);
+    if (progress.best)
+      study.warnings.push_back(change + ", so `assay run` will need --accept-changes");
+  }
+  if (plan.to_run == 0) plan.taken.clear();  // With nothing new to show, it shows the first trials.
+  return plan;
+}
+
+struct Preview {
+  Configuration params;
+  Invocation invocation;
+};
+
+std::vector<Preview> preview(const LoadedStudy& study, Sampler& sampler, Plan plan,
+                             std::int64_t count) {
+  const StudySpec& spec = study.definition.spec;
+  std::vector<Preview> samples;
+  while (std::ssize(samples) < count) {
+    const TrialId id = std::ssize(plan.taken);
+    Proposal proposal = sampler.propose(id, plan.taken);
+    const auto* candidate = std::get_if<Candidate>(&proposal);
+    if (candidate == nullptr) break;
+    plan.taken.insert(candidate->key);
+    const RunContext context{.trial = id,
+                             .seed = seed_of_repeat(plan.seed, 0),
+                             .folder = fmt::format("{}/{}/{}", study.dir, layout::kTrials, id),
+                             .budget = spec.stopping.max_steps};
+    samples.push_back({candidate->params,
+                       expand(command_for(spec, candidate->variant), candidate->params, context)});
+  }
+  return samples;
+}
+
+std::map<std::string, Curve> scan_log(const std::string& path, const StudySpec& spec,
+                                      Strings& warnings) {
+  if (!exists(path) || is_folder(path))
+    throw UsageError(fmt::format("--log {}: there is no such file. Check the path", path));
+  std::map<std::string, Curve> curves;
+  PointStream points(false);
+  OutputScanner scanner(spec.metrics, points);
+  const auto collect = [&] {
+    for (const Point& point : points.take_points()) add_point(curves[point.name], point);
+  };
+  read_blocks(open_file(path, O_RDONLY).get(), [&](std::string_view block) {
+    scanner.feed(Channel::Stdout, block);
+    collect();
+  });
+  scanner.finish(true);
+  collect();
+  for (const std::string& warning : points.take_warnings())
+    warnings.push_back(fmt::format("{}: {}", path, warning));
+  for (const std::string& name : spec.metrics.names) {
+    if (curves.contains(name)) continue;
+    warnings.push_back(
+        fmt::format("{}: '{}' never appears. Names seen: {}", path, name,
+                    scanner.names_seen().empty() ? "none" : join(scanner.names_seen(), ", ")));
+  }
+  return curves;
+}
+
+std::string describe_stopping(const StoppingSpec& stopping) {
+  std::string text = stopping.rule.name;
+  if (text != "none")
+    text +=
+        fmt::format(", from step {} ({})", stopping.min_steps, describe(stopping.rule.options, 6));
+  return stopping.max_steps ? fmt::format("{}, up to step {}", text, *stopping.max_steps) : text;
+}
+
+std::string outline(const LoadedStudy& study, const Plan& plan,
+                    std::optional<std::int64_t> trials) {
+  const StudySpec& spec = study.definition.spec;
+  std::vector<Strings> rows{
+      {"study", fmt::format("{}, in {}", spec.name, shown_path(study.dir))},
+      {"objective", config::describe(spec.objectives)},
+      {"search", fmt::format("{}, {}, {} at a time", spec.search.name,
+                             trials          ? count_of(*trials, "trial")
+                             : spec.deadline ? "until the deadline"
+                                             : "too many trials to count",
+                             spec.parallel ? std::to_string(*spec.parallel) : "every slot")},
+      {"stopping", describe_stopping(spec.stopping)}};
+  const Space space = spec.search.name == "grid" ? cut_for_grid(spec.space) : spec.space;
+  for (const Parameter& parameter : space.parameters)
+    rows.push_back({"  " + parameter.name, config::describe(parameter)});
+  if (!space.parameters.empty()) rows.insert(rows.begin() + 4, {"parameters"});
+  std::string text = format_table(rows);
+  if (!plan.finished) return text;
+  text += fmt::format("\nIt has run before: {} finished, {} to run.\n",
+                      count_of(*plan.finished, "trial"),
+                      plan.to_run ? std::to_string(*plan.to_run) : "more");
+  for (const std::string& change : plan.changes) text += "  " + change + "\n";
+  return text;
+}
+
+}  // namespace
+
+int check_command(const Arguments& arguments) {
+  LoadedStudy study = load_study(arguments);
+  const StudySpec& spec = study.definition.spec;
+  const Plan plan = plan_for(study);
+  const auto sampler = make_sampler(spec, plan.seed);
+  std::optional<std::int64_t> trials = sampler->size();
+  if (spec.trials) trials = std::min(*spec.trials, trials.value_or(*spec.trials));
+  const auto samples =
+      preview(study, *sampler, plan, std::min(arguments.samples, trials.value_or(INT64_MAX)));
+  std::map<std::string, Curve> curves;
+  if (!arguments.log.empty()) curves = scan_log(arguments.log, spec, study.warnings);
+
+  if (arguments.json) {
+    List previews;
+    for (const Preview& sample : samples)
+      previews.emplace_back(Map{{"params", sample.params}, {"command", sample.invocation.argv}});
+    Map json{{"trials", trials}, {"samples", previews}, {"warnings", study.warnings}};
+    if (plan.finished)
+      json.insert(
+          json.end(),
+          {{"finished", plan.finished}, {"to_run", plan.to_run}, {"changes", plan.changes}});
+    Map series;
+    for (const auto& [name, curve] : curves) {
+      List pairs;
+      for (const auto& [step, value] : curve) pairs.emplace_back(List{step, value});
+      series.push_back({name, pairs});
+    }
+    if (!arguments.log.empty()) json.push_back({"points", series});
+    print_json(json);
+    return kExitDone;
+  }
+
+  std::string text = outline(study, plan, trials);
+  const bool is_exact = spec.seed || plan.finished || spec.search.name != "random";
+  if (!samples.empty())
+    text += is_exact ? "\nIts commands begin:\n" : "\nIts commands will be like these:\n";
+  for (const Preview& sample : samples) text += "  " + shell_line(sample.invocation) + "\n";
+  std::vector<Strings> rows{{"metric", "step", "value"}};
+  for (const auto& [name, curve] : curves) {
+    for (const auto& [step, value] : curve)
+      rows.push_back({name, format_number(step), format_float(value)});
+  }
+  print(curves.empty() ? text
+                       : fmt::format("{}\n{} gives:\n{}", text, arguments.log, format_table(rows)));
+  show_warnings(study);
+  return kExitDone;
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/text.hpp"
+
+namespace assay::cli {
+
+// Every command's arguments. Each uses its own few.
+struct Arguments {
+  std::string study;
+  std::string dir;
+  bool json = false;
+
+  Strings settings;
+  std::optional<std::string> name;
+  std::optional<std::string> trials;
+  std::optional<std::string> parallel;
+  std::optional<std::string> seed;
+  Strings minimize;
+  Strings maximize;
+  Strings parameters;
+  std::optional<Strings> command;  // After `--`.
+
+  bool accept_changes = false;
+  bool no_adopt = false;
+  bool take_over = false;
+  std::int64_t samples = 5;
+  std::string log;
+  bool csv = false;
+  bool follow = false;
+  bool dry_run = false;
+  bool queue_only = false;
+  std::vector<std::int64_t> trial_ids;
+  std::string executor;
+  Strings assignments;
+};
+
+// Each returns the exit status, or throws Error.
+int run_command(const Arguments& arguments);
+int submit_command(const Arguments& arguments);
+int check_command(const Arguments& arguments);
+int status_command(const Arguments& arguments);
+int trials_command(const Arguments& arguments);
+int best_command(const Arguments& arguments);
+int ablation_command(const Arguments& arguments);
+int logs_command(const Arguments& arguments);
+int stop_command(const Arguments& arguments);
+int retry_command(const Arguments& arguments);
+int add_command(const Arguments& arguments);
+int drain_command(const Arguments& arguments);
+int set_command(const Arguments& arguments);
+int clean_command(const Arguments& arguments);
+
+}  // namespace assay::cli

@@ -1,0 +1,166 @@
+#include "driver/cli/locate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "driver/cli/console.hpp"
+#include "driver/config/overrides.hpp"
+#include "driver/config/study_file.hpp"
+#include "driver/runtime/driver_client.hpp"
+#include "driver/runtime/owned_study.hpp"
+
+namespace assay::cli {
+namespace {
+
+bool is_study_folder(const std::string& path) { return exists(resolve_path(path, layout::kStore)); }
+
+std::string name_of_file(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+// One of the two is set.
+struct Target {
+  std::string folder;
+  std::string file;
+};
+
+Target resolve(const Arguments& arguments) {
+  const std::string& given = arguments.study.empty() ? arguments.dir : arguments.study;
+  if (given.empty())
+    throw UsageError("name a study: its file, or its folder under runs/. `assay --help` shows how");
+  if (is_study_folder(given)) return {.folder = absolute_path(given)};
+  if (name_of_file(given) == layout::kStudyFile && is_study_folder(parent_of(given)))
+    return {.folder = absolute_path(parent_of(given))};
+  // Not through a link to the file itself: relative paths start where the user keeps the link.
+  if (!is_folder(given))
+    return {.file = resolve_path(absolute_path(parent_of(given)), name_of_file(given))};
+  const std::string file = resolve_path(absolute_path(given), layout::kStudyFile);
+  if (exists(resolve_path(given, layout::kExecutors)) &&
+      exists(resolve_path(given, layout::kTrials))) {
+    throw Error(fmt::format(
+        "{} has lost its {}. Restore it from a backup. trials.csv and the trials' folders "
+        "also hold the results",
+        given, layout::kStore));
+  }
+  if (!exists(file))
+    throw UsageError(
+        fmt::format("{} is not a study: it has no {} or {}. Name a study file, or a folder "
+                    "under runs/",
+                    given, layout::kStudyFile, layout::kStore));
+  return {.file = file};
+}
+
+std::string folder_for(const Arguments& arguments, const std::string& work_dir,
+                       const std::string& name) {
+  return absolute_path(arguments.dir.empty() ? fmt::format("{}/runs/{}", work_dir, name)
+                                             : arguments.dir);
+}
+
+// After the script, if the command runs one.
+std::string name_for(const Strings& command) {
+  const auto is_script = [](const std::string& word) {
+    return !word.starts_with('-') && contains(name_of_file(word), ".") && exists(word) &&
+           !is_folder(word);
+  };
+  const auto script = std::ranges::find_if(command, is_script);
+  const std::string name =
+      command.empty() ? "" : stem_of(script != command.end() ? *script : command.front());
+  return name.empty() || name.starts_with('.') ? "study" : name;
+}
+
+Strings settings_in(const Arguments& arguments) {
+  Strings settings = arguments.settings;
+  for (const auto& [key, value] :
+       {std::pair{"name=", &arguments.name}, std::pair{"trials=", &arguments.trials},
+        std::pair{"parallel=", &arguments.parallel}, std::pair{"seed=", &arguments.seed}}) {
+    if (*value) settings.push_back(key + **value);
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::string locate_study(const Arguments& arguments) {
+  const auto [folder, file] = resolve(arguments);
+  if (!folder.empty()) return folder;
+  std::string name = stem_of(file);
+  try {
+    name = config::read_name(
+        config::parse_document(config::read_study_text(file), shown_path(file)), name);
+  } catch (const UsageError&) {
+    // A file in the middle of an edit should not hide its study.
+    if (!is_study_folder(folder_for(arguments, parent_of(file), name))) throw;
+  }
+  std::string dir = folder_for(arguments, parent_of(file), name);
+  if (is_study_folder(dir)) return dir;
+  throw UsageError(fmt::format(
+      "{} has not been run yet: {} is not a study's folder. Start it with `assay run`, or "
+      "name its folder",
+      shown_path(file), shown_path(dir)));
+}
+
+LoadedStudy load_study(const Arguments& arguments) {
+  const bool without_file = arguments.study.empty() && arguments.command;
+  const auto [folder, file] = without_file ? Target{} : resolve(arguments);
+  config::Node document{.kind = config::Node::Kind::Mapping,
+                        .place = config::Place::in("the command line")};
+  Revision revision;
+  if (!folder.empty()) {
+    if (!arguments.dir.empty() && absolute_path(arguments.dir) != folder) {
+      throw UsageError(
+          "the study's folder is given twice. Leave --dir out, or name the study's file");
+    }
+    Definition stored = stored_definition(folder);
+    document = std::move(stored.document);
+    revision = std::move(stored.revision);
+  } else if (!file.empty()) {
+    revision = {.text = config::read_study_text(file),
+                .name = stem_of(file),
+                .file = name_of_file(file),
+                .work_dir = parent_of(file)};
+    document = config::parse_document(revision.text, shown_path(file));
+  } else {
+    if (arguments.minimize.empty() && arguments.maximize.empty() && arguments.settings.empty()) {
+      throw UsageError("say what to optimize, with --minimize METRIC or --maximize METRIC");
+    }
+    revision = {.name = name_for(arguments.command.value_or(Strings())),
+                .work_dir = absolute_path(".")};
+  }
+
+  const Strings settings = settings_in(arguments);
+  if (arguments.command) config::apply_command(document, *arguments.command);
+  for (const std::string& parameter : arguments.parameters)
+    config::apply_parameter(document, parameter);
+  config::apply_objectives(document, arguments.minimize, arguments.maximize);
+  for (const std::string& setting : settings) config::apply_setting(document, setting);
+  revision.settings.insert(revision.settings.end(), settings.begin(), settings.end());
+  const bool by_flags = arguments.command || !arguments.parameters.empty() ||
+                        !arguments.minimize.empty() || !arguments.maximize.empty();
+  if (by_flags || !settings.empty()) {
+    revision.text = config::write_document(document);
+    config::parse_document(
+        revision.text, "the study with its settings");  // It must load again, within the limits.
+  }
+
+  LoadedStudy study{.definition = define(std::move(document), std::move(revision))};
+  const StudySpec& spec = study.definition.spec;
+  study.dir = folder.empty() ? folder_for(arguments, spec.command.work_dir, spec.name) : folder;
+  study.warnings = config::vet_study(study.definition.document, spec);
+  return study;
+}
+
+LoadedStudy reload_study(const Arguments& arguments) {
+  Arguments again = arguments;
+  again.dir = locate_study(arguments);
+  if (!resolve(arguments).file.empty())
+    again.settings = stored_definition(again.dir).revision.settings;
+  return load_study(again);
+}
+
+void show_warnings(const LoadedStudy& study) {
+  for (const std::string& warning : study.warnings) tell("warning: " + warning + "\n");
+}
+
+}  // namespace assay::cli

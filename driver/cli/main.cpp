@@ -1,0 +1,179 @@
+// The grammar of the command line. This is the only file of `assay` that includes CLI11.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "driver/cli/commands.hpp"
+
+namespace assay::cli {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  assay run study.yaml
+  assay run --minimize val_loss -p 'lr=log(1e-5,1e-1)' -p opt=adam,sgd -- python train.py {args}
+
+STUDY is a study file, or the study's folder under runs/. `assay COMMAND --help` says more.
+Exit status: 0 done, 1 could not finish or no trial gave a value, 2 wrong usage, 130 interrupted.)";
+
+constexpr const char* kWithoutFile = R"(Without a file, the command follows --:
+  --minimize val_loss -p 'lr=log(1e-5,1e-1)' -p opt=adam,sgd -- python train.py {args}
+A parameter is a constant, a list a,b,c, or float(a,b), log(a,b), int(a,b), logint(a,b), normal(mean,sd).)";
+
+class Grammar {
+ public:
+  Grammar() {
+    app_.set_version_flag("--version", "assay " ASSAY_VERSION);
+    app_.footer(kExamples);
+    app_.require_subcommand(1);
+    add_running();
+    add_reading();
+    add_steering();
+  }
+
+  int run(Strings words) {
+    if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
+      arguments_.command.emplace(dashes + 1, words.end());
+      words.erase(dashes, words.end());
+    }
+    if (words.empty()) throw UsageError("a command is needed.\n\n" + app_.help());
+    if (words[0] == "help")
+      words = words.size() > 1 ? Strings{words[1], "--help"} : Strings{"--help"};
+    const std::string name = words[0];
+    if (!name.starts_with('-')) check_name(name);
+    try {
+      std::ranges::reverse(words);  // As CLI11 wants them.
+      app_.parse(words);
+    } catch (const CLI::ParseError& failure) {
+      if (failure.get_exit_code() == 0) return app_.exit(failure);
+      throw UsageError(fmt::format("{}. See `assay {}--help`", failure.what(),
+                                   name.starts_with('-') ? "" : name + " "));
+    }
+    return commands_.at(app_.get_subcommands().front()->get_name())(arguments_);
+  }
+
+ private:
+  void check_name(const std::string& name) const {
+    if (commands_.contains(name)) return;
+    if (is_listed(name, {"importance", "metrics", "report", "dashboard", "import", "ask-tell"})) {
+      throw UsageError(fmt::format("`assay {}` is not yet supported by this version", name));
+    }
+    Strings known;
+    for (const auto& [other, function] : commands_) known.push_back(other);
+    throw UsageError(
+        fmt::format("unknown command '{}'.{}", printable(name, 60), suggest(name, known)));
+  }
+
+  CLI::App& command(const std::string& name, const std::string& summary,
+                    int (*function)(const Arguments&)) {
+    commands_[name] = function;
+    CLI::App& app = *app_.add_subcommand(name, summary);
+    app.add_option("STUDY", arguments_.study, "The study's file or folder")->type_name("");
+    app.add_option("--dir", arguments_.dir, "The study's folder, if it is not runs/<name>")
+        ->type_name("DIR");
+    app.add_flag("--json", arguments_.json, "Print the result as JSON");
+    app.footer("");
+    return app;
+  }
+
+  static void repeated(CLI::App& app, const std::string& name, Strings& into,
+                       const std::string& type, const std::string& help) {
+    app.add_option(name, into, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  void add_definition(CLI::App& app) {
+    app.add_option("--trials", arguments_.trials, "How many configurations to finish")
+        ->type_name("N");
+    app.add_option("--parallel", arguments_.parallel, "How many to run at a time, or auto")
+        ->type_name("N");
+    app.add_option("--seed", arguments_.seed, "Fixes the search and the trials' seeds")
+        ->type_name("N");
+    app.add_option("--name", arguments_.name, "The study lives in runs/NAME")->type_name("NAME");
+    repeated(app, "--set", arguments_.settings, "KEY=VALUE",
+             "Overrides a key, such as stopping.min_steps=5");
+    repeated(app, "--minimize", arguments_.minimize, "METRIC", "An objective");
+    repeated(app, "--maximize", arguments_.maximize, "METRIC", "An objective");
+    repeated(app, "-p,--parameter", arguments_.parameters, "NAME=VALUES", "A parameter");
+    app.footer(kWithoutFile);
+  }
+
+  void add_take_over(CLI::App& app) {
+    app.add_flag("--take-over", arguments_.take_over,
+                 "Your word that a driver on another host is dead");
+  }
+
+  void add_resuming(CLI::App& app) {
+    app.add_flag("--accept-changes", arguments_.accept_changes,
+                 "Go on although the command or objective changed");
+    app.add_flag("--no-adopt", arguments_.no_adopt,
+                 "End a dead driver's executors rather than take them on");
+    add_take_over(app);
+  }
+
+  void add_running() {
+    for (CLI::App* app :
+         {&command("run", "Run, resume or extend a study", run_command),
+          &command("submit", "The same, detached from the terminal", submit_command)}) {
+      add_definition(*app);
+      add_resuming(*app);
+    }
+    CLI::App& check =
+        command("check", "Validate and preview a study, and start nothing", check_command);
+    add_definition(check);
+    check.add_option("--samples", arguments_.samples, "How many commands to show (default 5)")
+        ->check(CLI::Range(0, 100'000));
+    check.add_option("--log", arguments_.log, "Show the points that this saved output would give")
+        ->type_name("FILE");
+  }
+
+  void add_reading() {
+    command("status", "Counts, executors, the best so far, and why anything waits", status_command);
+    command("trials", "List every trial", trials_command)
+        .add_flag("--csv", arguments_.csv, "Print them as CSV")
+        ->excludes("--json");
+    command("best", "The best trial, and the command that reproduces it", best_command);
+    command("ablation", "Each variant's difference from the baseline", ablation_command);
+    CLI::App& logs = command("logs", "A trial's output", logs_command);
+    logs.add_option("TRIAL", arguments_.trial_ids, "Its number")->required()->expected(1);
+    logs.add_flag("-f,--follow", arguments_.follow, "Keep printing until the trial has finished")
+        ->excludes("--json");
+  }
+
+  void add_steering() {
+    CLI::App& stop = command("stop", "Stop one trial, or interrupt the study", stop_command);
+    stop.add_option("TRIAL", arguments_.trial_ids, "It keeps its value so far")->expected(0, 1);
+    add_take_over(stop);
+    CLI::App& retry = command("retry", "Run the failed trials again", retry_command);
+    retry.add_option("TRIAL", arguments_.trial_ids,
+                     "Only these, which may also be stopped or diverged");
+    CLI::App& add = command("add", "Run one more configuration", add_command);
+    add.add_option("NAME=VALUE", arguments_.assignments, "Parameters left out are drawn at random")
+        ->required();
+    for (CLI::App* app : {&retry, &add}) {
+      app->add_flag("--queue", arguments_.queue_only,
+                    "If the study is not running, leave it to the next `assay run`");
+      add_resuming(*app);
+    }
+    command("drain", "Hand an executor back once its trials have finished", drain_command)
+        .add_option("EXECUTOR", arguments_.executor, "Its name in `assay status`")
+        ->required();
+    command("set", "Change `parallel` or `trials` while a study runs", set_command)
+        .add_option("KEY=VALUE", arguments_.assignments, "Such as parallel=4")
+        ->required();
+    command("clean", "End every process that the study started, and nothing else", clean_command)
+        .add_flag("--dry-run", arguments_.dry_run, "Only list them");
+  }
+
+  CLI::App app_{"Assay tunes the hyperparameters of an unmodified training script.", "assay"};
+  Arguments arguments_;
+  std::map<std::string, int (*)(const Arguments&)> commands_;
+};
+
+}  // namespace
+}  // namespace assay::cli
+
+int main(int argc, char** argv) {
+  return assay::report_failures("assay",
+                                [&] { return assay::cli::Grammar().run({argv + 1, argv + argc}); });
+}

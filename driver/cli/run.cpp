@@ -1,0 +1,42 @@
+#include "driver/cli/run.hpp"
+#include "driver/cli/console.hpp"
+#include "driver/cli/locate.hpp"
+#include "driver/report/study_report.hpp"
+#include "driver/runtime/driver_loop.hpp"
+
+namespace assay::cli {
+
+OpenOptions open_options(const Arguments& arguments) {
+  return {.take_over = arguments.take_over,
+          .accept_changes = arguments.accept_changes,
+          .adopt = !arguments.no_adopt};
+}
+
+int drive_and_report(const Arguments& arguments, OwnedStudy& study, StudyMachine& machine,
+                     const std::function<void()>& on_listening) {
+  const core::Conclusion end = drive(study, machine, on_listening);
+  const StudyView view = study.view();
+  const bool has_value = machine.state().progress.best.has_value();
+  if (!has_value) tell(failures_text(view));
+  if (!arguments.json) tell("\n");
+  arguments.json ? print_json(status_json(view)) : print(closing_summary(view));
+  if (end.by_user) return kExitInterrupted;
+  const bool could_not_finish = end.state == StudyState::GaveUp || end.state == StudyState::Failed;
+  if (could_not_finish) tell("assay: the study could not finish: " + end.reason + "\n");
+  return could_not_finish || !has_value ? kExitFailed : kExitDone;
+}
+
+int run_study(const Arguments& arguments,
+              const std::function<void(const OwnedStudy&)>& on_listening) {
+  LoadedStudy loaded = load_study(arguments);
+  show_warnings(loaded);
+  OwnedStudy study(loaded.dir, std::move(loaded.definition), open_options(arguments));
+  StudyMachine machine = study.resume();
+  return drive_and_report(arguments, study, machine, [&] {
+    if (on_listening) on_listening(study);
+  });
+}
+
+int run_command(const Arguments& arguments) { return run_study(arguments); }
+
+}  // namespace assay::cli

@@ -1,0 +1,102 @@
+// stop, retry, add, drain and set: each is one request, to the live driver or to one of our own.
+#include <fmt/format.h>
+
+#include "driver/cli/console.hpp"
+#include "driver/cli/locate.hpp"
+#include "driver/cli/run.hpp"
+#include "driver/config/overrides.hpp"
+#include "driver/report/copies.hpp"
+#include "driver/runtime/driver_client.hpp"
+
+namespace assay::cli {
+namespace {
+
+int show(const Arguments& arguments, const Reply& reply) {
+  if (!reply.ok) throw UsageError(reply.text);
+  arguments.json ? print_json(Map{{"message", reply.text}, {"trials", reply.trials}})
+                 : print(reply.text + "\n");
+  return kExitDone;
+}
+
+// Records the request for the next driver, and starts nothing.
+Reply record(const Arguments& arguments, const std::string& dir, const Request& request) {
+  OwnedStudy study(dir, stored_definition(dir),
+                   {.take_over = arguments.take_over, .search = false});
+  const Progress before = study.store().progress();
+  StudyMachine machine = study.resume();
+  Reply reply = machine.on_request(request);
+  if (!reply.ok || reply.trials.empty()) return reply;
+
+  Changes changes = machine.take_records().changes.value_or(Changes{});
+  const bool reopened = before.state == StudyState::Finished && request.verb != Verb::Stop;
+  changes.progress.state = reopened ? StudyState::Interrupted : before.state;
+  changes.progress.note = reopened ? "trials were queued after it finished" : before.note;
+  study.store().commit(changes);
+  for (const Trial& trial : changes.trials) {
+    if (is_finished(trial.state)) export_run(study.view(), trial, 0);
+  }
+  export_study(study.view());
+  return reply;
+}
+
+int queue_and_run(const Arguments& arguments, const Request& request) {
+  const std::string dir = locate_study(arguments);
+  if (const auto reply = ask_driver(dir, request, arguments.take_over))
+    return show(arguments, *reply);
+  if (arguments.queue_only) return show(arguments, record(arguments, dir, request));
+
+  LoadedStudy loaded = reload_study(arguments);
+  OpenOptions options = open_options(arguments);
+  options.search = false;
+  OwnedStudy study(dir, std::move(loaded.definition), options);
+  StudyMachine machine = study.resume();
+  const Reply reply = machine.on_request(request);
+  if (!reply.ok || reply.trials.empty()) return show(arguments, reply);
+  tell(reply.text + "\n");
+  return drive_and_report(arguments, study, machine);
+}
+
+int ask_live_driver(const Arguments& arguments, const Request& request,
+                    std::string_view otherwise) {
+  if (const auto reply = ask_driver(locate_study(arguments), request))
+    return show(arguments, *reply);
+  throw Error(fmt::format("the study is not running. {}", otherwise));
+}
+
+}  // namespace
+
+int stop_command(const Arguments& arguments) {
+  const std::string dir = locate_study(arguments);
+  const Request request{.verb = Verb::Stop, .trials = arguments.trial_ids};
+  const auto reply = ask_driver(dir, request, arguments.take_over);
+  if (!request.trials.empty())
+    return show(arguments, reply ? *reply : record(arguments, dir, request));
+  if (!reply) {
+    tell("The study is not running.\n");
+    return clean_command(arguments);
+  }
+  if (const auto owner = find_owner(dir)) await_end(owner->process, Clock::time_point::max());
+  return show(arguments, *reply);
+}
+
+int retry_command(const Arguments& arguments) {
+  return queue_and_run(arguments, {.verb = Verb::Retry, .trials = arguments.trial_ids});
+}
+
+int add_command(const Arguments& arguments) {
+  return queue_and_run(
+      arguments, {.verb = Verb::Add, .values = config::parse_assignments(arguments.assignments)});
+}
+
+int drain_command(const Arguments& arguments) {
+  return ask_live_driver(arguments, {.verb = Verb::Drain, .executor = arguments.executor},
+                         "`assay clean` ends any executors that it left behind");
+}
+
+int set_command(const Arguments& arguments) {
+  return ask_live_driver(
+      arguments, {.verb = Verb::Set, .values = config::parse_assignments(arguments.assignments)},
+      "Start it with `assay run STUDY --set KEY=VALUE`");
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,26 @@
+#include "driver/cli/console.hpp"
+#include "driver/cli/locate.hpp"
+#include "driver/report/trial_report.hpp"
+#include "driver/runtime/driver_client.hpp"
+
+namespace assay::cli {
+
+int trials_command(const Arguments& arguments) {
+  StudyReader reader(locate_study(arguments));
+  const StudyView study = reader.view();
+  if (arguments.csv) {
+    write_trials_csv(study, print);
+  } else if (arguments.json) {
+    // A trial to a line, so that a large study is never in memory at once.
+    print("[");
+    study.for_each_trial([&](const Trial& trial) {
+      print((trial.id == 0 ? "\n" : ",\n") + to_json(trial_json(study.dir, trial)));
+    });
+    print("\n]\n");
+  } else {
+    print(trials_table(study));
+  }
+  return kExitDone;
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/command/placeholders.hpp"
+#include "common/command/words.hpp"
+#include "driver/config/readers.hpp"
+#include "driver/config/sections.hpp"
+#include "optimizers/ablation/design.hpp"
+
+namespace assay::config {
+namespace {
+
+using Kind = Node::Kind;
+
+// YAML reads an unquoted {name} as a mapping.
+std::string read_template(const Node& node) {
+  const bool is_placeholder =
+      node.is(Kind::Mapping) && node.children.size() == 1 && node.children[0].is(Kind::Null);
+  return is_placeholder ? "{" + node.children[0].key + "}" : read_text(node);
+}
+
+void check_placeholders(const Node& node, const std::string& word, bool may_be_words,
+                        const StudySpec& spec) {
+  const Strings& parameters = spec.command.parameters;
+  for (const std::string& name : placeholders_in(word, parameters)) {
+    if (is_listed(name, parameters)) continue;
+    if (name == "config" || name == "dataset" || name.starts_with("dataset."))
+      refuse_planned(node, "{" + name + "}");
+    if (!is_listed(name, built_in_placeholders())) {
+      Strings known = parameters;
+      known.insert(known.end(), built_in_placeholders().begin(), built_in_placeholders().end());
+      node.fail(fmt::format(
+          "unknown placeholder {{{0}}}.{1} For the braces themselves, write {{{{{0}}}}}", name,
+          suggest(name, known)));
+    }
+    if (name == "budget" && !spec.stopping.max_steps) {
+      node.fail("{budget} needs a number of steps. Add `stopping: {max_steps: N}`");
+    }
+    if (expands_to_words(name, parameters) && !(may_be_words && word == "{" + name + "}")) {
+      node.fail(
+          fmt::format("{{{0}}} becomes several arguments, so it must be a word of its own. For a "
+                      "shell, write: sh -c 'python train.py \"$@\"' sh {{{0}}}",
+                      name));
+    }
+  }
+}
+
+void read_environment(const Node& env, StudySpec& spec) {
+  for (const Node& entry : read_entries(env, "{OMP_NUM_THREADS: 1}")) {
+    if (entry.key.empty() || !std::ranges::all_of(entry.key, is_word_char)) {
+      entry.fail(fmt::format("'{}' cannot name a variable. Use letters, digits and _",
+                             printable(entry.key, 60)));
+    }
+    const std::string word = entry.is(Kind::Null) ? "" : read_template(entry);
+    check_placeholders(entry, word, false, spec);
+    spec.command.env[entry.key] = word;
+  }
+}
+
+}  // namespace
+
+Strings read_words(const Node& node, const StudySpec& spec) {
+  Strings words;
+  if (node.is(Kind::Scalar)) {
+    words = at_place_of(node, [&] { return split_words(node.text); });
+    for (const std::string& word : words) check_placeholders(node, word, true, spec);
+  } else {
+    for (const Node& item : read_items(node)) {
+      check_placeholders(item, words.emplace_back(read_template(item)), true, spec);
+    }
+  }
+  if (words.empty() && node.key == "command")
+    node.fail("the command is empty. Write one, such as python train.py {args}");
+  return words;
+}
+
+void read_command(const Node& study, StudySpec& spec) {
+  CommandSpec& command = spec.command;
+  command.parameters = spec.space.names;
+  if (spec.search.name == "ablation") {
+    for (const char* name : {kAblatedFeatures, kAblatedLayers}) {
+      if (is_listed(name, command.parameters)) {
+        study.find("parameters")
+            ->fail(fmt::format("an ablation sets '{}' itself. Rename that parameter", name));
+      }
+      command.parameters.emplace_back(name);
+      command.spellings[name] = "";
+    }
+  }
+  const Node* words = study.find("command");
+  if (words == nullptr)
+    study.fail("the study has no `command`. Add one, such as `command: python train.py {args}`");
+  command.words = read_words(*words, spec);
+  if (const Node* resume = optional_key(study, "resume_args"))
+    command.resume_words = read_words(*resume, spec);
+  if (const Node* style = optional_key(study, "booleans"))
+    command.booleans = read_enum<BooleanStyle>(*style);
+  if (const Node* env = optional_key(study, "env")) read_environment(*env, spec);
+}
+
+}  // namespace assay::config

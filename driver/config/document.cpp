@@ -1,0 +1,124 @@
+#include "driver/config/document.hpp"
+
+#include <fmt/format.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "common/base/error.hpp"
+#include "common/os/files.hpp"
+
+namespace assay::config {
+namespace {
+
+// Null for UTF-8. Without a byte order mark, UTF-16 shows by the zero half of its first letter.
+const char* wide_encoding(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return "UTF-16";
+  if (bytes.size() < 2 || (bytes[0] == '\0') == (bytes[1] == '\0')) return nullptr;
+  return bytes[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
+}
+
+std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
+  iconv_t converter = ::iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
+  std::string text(3 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  ::iconv(converter, &in, &in_left, &out, &out_left);
+  ::iconv_close(converter);
+  text.resize(text.size() - out_left);
+  return in_left == 0 ? std::optional(text) : std::nullopt;
+}
+
+Value scalar_value(const Node& node) {
+  const std::string& text = node.text;
+  if (node.quoted || text.empty()) return text;
+  if (text == "true" || text == "True" || text == "TRUE") return true;
+  if (text == "false" || text == "False" || text == "FALSE") return false;
+  const std::string_view digits = std::string_view(text).substr(is_one_of(text[0], "+-") ? 1 : 0);
+  if (equal_ignoring_case(digits, ".inf") || equal_ignoring_case(digits, ".nan")) {
+    node.fail(fmt::format("{} is not a finite number. To pass it on as text, write \"{}\"", text,
+                          digits.substr(1)));
+  }
+  // An id such as 007, or one too long for an integer, must reach the script as it was written.
+  if (std::ranges::all_of(digits, is_digit)) {
+    const auto integer = parse_integer(text);
+    return integer && (digits.size() == 1 || digits[0] != '0') ? Value(*integer) : Value(text);
+  }
+  const auto number = parse_float(text);
+  return number && std::isfinite(*number) ? Value(*number) : Value(text);
+}
+
+}  // namespace
+
+Place Place::in(std::string source) {
+  return {std::make_shared<const std::string>(std::move(source))};
+}
+
+std::string Place::describe() const {
+  return line == 0 ? *source : fmt::format("{}:{}:{}", *source, line, column);
+}
+
+void Place::fail(std::string_view problem) const {
+  throw UsageError(fmt::format("{}: {}", describe(), problem));
+}
+
+const Node* Node::find(std::string_view name) const {
+  const auto found = std::ranges::find(children, name, &Node::key);
+  return is(Kind::Mapping) && found != children.end() ? &*found : nullptr;
+}
+
+Node* Node::find(std::string_view name) {
+  return const_cast<Node*>(std::as_const(*this).find(name));
+}
+
+std::string read_study_text(const std::string& path) {
+  const Place file = Place::in(shown_path(path));
+  std::optional<std::string> bytes;
+  try {
+    bytes = read_file(path, kLargestFileBytes + 1);
+  } catch (const Error& failure) {
+    throw UsageError(failure.what());
+  }
+  if (!bytes) file.fail("there is no such study file. Check the path");
+  if (bytes->size() > kLargestFileBytes) {
+    file.fail(
+        "a study file may be up to 1 MiB in size. Keep data in files of its own, and pass their "
+        "names");
+  }
+  const char* wide = wide_encoding(*bytes);
+  auto text = to_utf8(*bytes, wide != nullptr ? wide : "UTF-8");
+  if (!text && wide == nullptr) text = to_utf8(*bytes, "WINDOWS-1252");
+  if (!text || text->find('\0') != std::string::npos) {
+    file.fail("this is not a text file. A study file is YAML or JSON, saved as UTF-8");
+  }
+
+  std::string plain;
+  for (std::size_t at = text->starts_with("\xef\xbb\xbf") ? 3 : 0; at < text->size(); ++at) {
+    if ((*text)[at] != '\r') {
+      plain += (*text)[at];
+    } else if ((*text)[at + 1] != '\n') {
+      plain += '\n';
+    }
+  }
+  return plain;
+}
+
+Value to_value(const Node& node) {
+  if (node.is(Node::Kind::Scalar)) return scalar_value(node);
+  if (node.is(Node::Kind::Sequence)) {
+    List items;
+    for (const Node& child : node.children) items.push_back(to_value(child));
+    return items;
+  }
+  if (node.is(Node::Kind::Null)) return {};
+  Map fields;
+  for (const Node& child : node.children) fields.push_back({child.key, to_value(child)});
+  return fields;
+}
+
+}  // namespace assay::config

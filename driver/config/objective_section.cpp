@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/metrics/pattern.hpp"
+#include "driver/config/readers.hpp"
+#include "driver/config/sections.hpp"
+
+namespace assay::config {
+namespace {
+
+constexpr std::size_t kMostObjectives = 16;
+constexpr std::size_t kMostPatterns = 100;
+constexpr std::size_t kLongestName = 200;
+
+std::string checked_name(const Node& node, std::string name) {
+  if (name.empty() || name.size() > kLongestName || trim(name) != name ||
+      std::ranges::any_of(name, is_control)) {
+    node.fail(fmt::format("a metric's name has 1 to {} characters on one line, as in val_loss",
+                          kLongestName));
+  }
+  return name;
+}
+
+Objective read_objective(const Node& node) {
+  if (!node.is(Node::Kind::Mapping)) refuse_type(node, "{minimize: METRIC} or {maximize: METRIC}");
+  check_keys(node, {"minimize", "maximize", "use", "target"});
+  const Node* least = node.find("minimize");
+  const Node* most = node.find("maximize");
+  if ((least == nullptr) == (most == nullptr)) {
+    node.fail(
+        "an objective has either `minimize` or `maximize`, as in {minimize: val_loss}. For "
+        "several, write a list of them");
+  }
+  const Node& metric = least != nullptr ? *least : *most;
+  Objective objective{checked_name(metric, read_text(metric)),
+                      least != nullptr ? Direction::Minimize : Direction::Maximize};
+  if (const Node* use = optional_key(node, "use")) objective.use = read_enum<Use>(*use);
+  if (const Node* target = optional_key(node, "target")) objective.target = read_number(*target);
+  return objective;
+}
+
+void read_metrics(const Node& node, MetricsSpec& metrics) {
+  check_keys(node, {"names", "step", "patterns"}, {"files"});
+  if (const Node* names = optional_key(node, "names")) {
+    check_count(*names, kMostListed);
+    for (const Node& item : read_items(*names)) {
+      const std::string name = checked_name(item, read_text(item));
+      if (!is_listed(name, metrics.names)) metrics.names.push_back(name);
+    }
+  }
+  if (const Node* step = optional_key(node, "step"))
+    metrics.step = checked_name(*step, read_text(*step));
+  if (const Node* patterns = optional_key(node, "patterns")) {
+    check_count(*patterns, kMostPatterns);
+    for (const Node& entry : read_entries(*patterns, R"({loss: 'loss is (\S+)'})")) {
+      const std::string pattern = read_text(entry);
+      at_place_of(entry, [&] { return Pattern(pattern); });
+      metrics.patterns[checked_name(entry, entry.key)] = pattern;
+    }
+  }
+}
+
+}  // namespace
+
+void read_objectives_and_metrics(const Node& study, StudySpec& spec) {
+  const Node* objectives = optional_key(study, "objective");
+  if (objectives == nullptr || read_items(*objectives).empty()) {
+    study.fail("the study has no `objective`. Add one, such as `objective: {minimize: val_loss}`");
+  }
+  if (objectives->is(Node::Kind::Sequence)) check_count(*objectives, kMostObjectives);
+  for (const Node& item : read_items(*objectives)) {
+    const Objective objective = read_objective(item);
+    if (std::ranges::count(spec.objectives, objective.metric, &Objective::metric) > 0) {
+      item.fail(fmt::format("'{}' is an objective twice. Keep one", objective.metric));
+    }
+    spec.objectives.push_back(objective);
+    if (objective.metric != kSecondsMetric) spec.metrics.names.push_back(objective.metric);
+  }
+  if (spec.metrics.names.size() == 1) spec.metrics.bare_number = spec.metrics.names.front();
+  if (const Node* metrics = optional_key(study, "metrics")) read_metrics(*metrics, spec.metrics);
+}
+
+}  // namespace assay::config

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "common/base/duration.hpp"
+#include "common/base/error.hpp"
+#include "common/base/names.hpp"
+#include "driver/config/document.hpp"
+
+// Each of these throws a UsageError that gives the node's place and what belongs there.
+namespace assay::config {
+
+// It must be a mapping whose keys are all `known`. The `planned` ones are refused as such.
+void check_keys(const Node& node, const Strings& known, const Strings& planned = {});
+[[noreturn]] void refuse_planned(const Node& node, std::string_view what);
+[[noreturn]] void refuse_type(const Node& node, std::string_view expected);
+
+// Null if the key is absent or has no value.
+const Node* optional_key(const Node& node, std::string_view key);
+
+std::string read_text(const Node& node);
+bool read_flag(const Node& node);
+double read_number(const Node& node);
+std::int64_t read_integer(const Node& node, std::int64_t least, std::int64_t most);
+Duration read_duration(const Node& node, Duration least = Duration(1));
+std::string read_word(const Node& node, const Strings& known, const Strings& planned = {});
+
+// A list, or one item without the brackets.
+std::span<const Node> read_items(const Node& node);
+Strings read_texts(const Node& node);
+
+// The entries of a mapping. `example` shows one.
+const std::vector<Node>& read_entries(const Node& node, std::string_view example);
+
+template <class Enum>
+Enum read_enum(const Node& node) {
+  return from_name<Enum>(read_word(node, all_names<Enum>())).value_or(Enum{});
+}
+
+// Gives an Error from `read` the node's place.
+template <class Read>
+auto at_place_of(const Node& node, const Read& read) {
+  try {
+    return read();
+  } catch (const Error& failure) {
+    node.fail(failure.what());
+  }
+}
+
+}  // namespace assay::config

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "common/model/study_spec.hpp"
+#include "driver/config/document.hpp"
+
+// Each reads some of a study's keys into `spec`, and may rely on those above it.
+namespace assay::config {
+
+inline constexpr std::size_t kMostParameters = 1000;
+inline constexpr std::size_t kMostListed = 1000;  // Constraints, variants, metrics, `start_with`.
+
+void read_space(const Node& study, StudySpec& spec);
+void read_objectives_and_metrics(const Node& study, StudySpec& spec);
+void read_search_and_stopping(const Node& study, StudySpec& spec);
+void read_command(const Node& study, StudySpec& spec);
+void read_ablation(const Node& study, StudySpec& spec);
+void read_placement(const Node& study, StudySpec& spec);
+
+// A command as a string or a list, with its placeholders checked.
+Strings read_words(const Node& node, const StudySpec& spec);
+
+void check_count(const Node& list, std::size_t most);
+
+}  // namespace assay::config

@@ -1,0 +1,65 @@
+#include "driver/config/study_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "driver/config/readers.hpp"
+#include "driver/config/sections.hpp"
+
+namespace assay::config {
+namespace {
+
+// These keys are understood only at their defaults so far.
+void check_defaults(const Node& study) {
+  for (const auto& [key, preset] : Map{{"repeats", 1}, {"keep", "all"}, {"snapshot", false}}) {
+    const Node* node = optional_key(study, key);
+    if (node != nullptr && to_value(*node) != preset) refuse_planned(*node, "`" + key + "`");
+  }
+}
+
+}  // namespace
+
+std::string read_name(const Node& document, const std::string& default_name) {
+  constexpr std::size_t kLongestName = 200;
+  const Node* node = optional_key(document, "name");
+  if (node == nullptr) return default_name;
+  std::string name = read_text(*node);
+  if (name.empty() || name == "." || name == ".." || name.size() > kLongestName ||
+      contains(name, "/") || std::ranges::any_of(name, is_control)) {
+    node->fail(
+        fmt::format("the name becomes a folder's, so it has 1 to {} characters and no slash. "
+                    "To put the study elsewhere, use --dir",
+                    kLongestName));
+  }
+  return name;
+}
+
+StudySpec parse_study(const Node& document, const std::string& default_name,
+                      const std::string& work_dir) {
+  if (!document.is(Node::Kind::Mapping)) {
+    document.fail(
+        fmt::format("{}. A study has keys such as `command`, `parameters` and `objective`",
+                    document.is(Node::Kind::Null) ? "the file is empty" : "this is not a mapping"));
+  }
+  check_keys(
+      document, {"name",     "command",  "parameters", "objective",     "search",     "stopping",
+                 "trials",   "parallel", "seed",       "repeats",       "start_with", "constraints",
+                 "timeout",  "deadline", "retries",    "give_up_after", "grace",      "resume_args",
+                 "booleans", "env",      "metrics",    "keep",          "snapshot",   "launcher",
+                 "network",  "recovery", "ablation"},
+      {"function", "worker", "total_steps", "retest", "resources", "config", "evaluate", "rules"});
+  check_defaults(document);
+
+  StudySpec spec{.name = read_name(document, default_name)};
+  spec.command.work_dir = work_dir;
+  read_space(document, spec);
+  read_objectives_and_metrics(document, spec);
+  read_search_and_stopping(document, spec);
+  read_command(document, spec);
+  read_ablation(document, spec);
+  read_placement(document, spec);
+  return spec;
+}
+
+}  // namespace assay::config

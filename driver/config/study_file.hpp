@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "common/model/study_spec.hpp"
+#include "driver/config/document.hpp"
+
+namespace assay::config {
+
+// The only parser of studies. It looks at no file. Throws UsageError.
+StudySpec parse_study(const Node& document, const std::string& default_name,
+                      const std::string& work_dir);
+
+// The study's name alone, so that its folder can be found while the rest of its file is wrong.
+std::string read_name(const Node& document, const std::string& default_name);
+
+// Checks what parsing cannot: that the program exists, that some configuration satisfies the
+// constraints, and that the command can be built. Throws UsageError, and returns warnings.
+Strings vet_study(const Node& document, const StudySpec& spec);
+
+}  // namespace assay::config

@@ -1,0 +1,235 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "common/command/invocation.hpp"
+#include "common/command/placeholders.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/spawn.hpp"
+#include "common/space/cells.hpp"
+#include "driver/config/readers.hpp"
+#include "driver/config/study_file.hpp"
+#include "optimizers/ablation/design.hpp"
+
+namespace assay::config {
+namespace {
+
+// Bounds the search for a valid configuration to a fraction of a second.
+constexpr std::int64_t kWork = 3'000'000;
+constexpr std::size_t kEnoughSamples = 500;
+
+const Node* find_text(const Node& node, const std::string& text) {
+  if (node.is(Node::Kind::Scalar)) return trim(node.text) == text ? &node : nullptr;
+  for (const Node& child : node.children) {
+    if (const Node* found = find_text(child, text)) return found;
+  }
+  return nullptr;
+}
+
+class Vetting {
+ public:
+  Vetting(const Node& study, const StudySpec& spec)
+      : study_(study), spec_(spec), space_(spec.space) {}
+
+  Strings run() {
+    try {
+      take_samples();
+    } catch (const ExpressionError& failure) {
+      const Node* node = find_text(study_, failure.expression());
+      (node != nullptr ? *node : study_).fail(failure.what());
+    }
+    check_command(*study_.find("command"), spec_.command);
+    for (const Variant& variant : spec_.variants) {
+      if (variant.command.empty()) continue;
+      check_command(*study_.find("ablation")->find("variants")->find(variant.name),
+                    command_for(spec_, variant.name));
+    }
+    check_parameters();
+    if (!spec_.variants.empty() && optional_key(study_, "stopping") != nullptr) {
+      warn(*study_.find("stopping"),
+           "an ablation never stops a trial early, so the rule is ignored");
+    }
+    return std::move(warnings_);
+  }
+
+ private:
+  void warn(const Node& node, const std::string& text) {
+    warnings_.push_back(node.place.describe() + ": " + text);
+  }
+
+  void take_samples() {
+    for (const Variant& variant : spec_.variants) samples_.push_back(variant.params);
+    if (!samples_.empty()) return;
+    const Space space = spec_.search.name == "grid" ? cut_for_grid(space_) : space_;
+    const std::int64_t draws = std::max<std::int64_t>(kWork / cost_of_draw(space), 2);
+    for (std::int64_t index = 0; index < draws && samples_.size() < kEnoughSamples; ++index) {
+      if (auto sample = draw(space, Random(index))) samples_.push_back(std::move(*sample));
+    }
+    if (!samples_.empty()) return;
+    std::string evidence = fmt::format("none of {} random configurations satisfies", draws);
+    if (is_finite(space)) {
+      CellWalker walker(space);
+      std::int64_t budget = 2 * draws;
+      if (auto cell = walker.next(budget)) return samples_.push_back(std::move(*cell));
+      if (walker.finished()) evidence = "no configuration satisfies";
+    }
+    study_.find("constraints")
+        ->fail(evidence + " the constraints. Loosen them, or derive a parameter with `expr`");
+  }
+
+  void check_command(const Node& node, const CommandSpec& command) {
+    for (const Configuration& sample : samples_) {
+      at_place_of(node, [&] { return expand(command, sample, {.budget = 1, .resuming = true}); });
+      if (command.words.size() * samples_.size() > kWork) break;
+    }
+    for (std::size_t index = 0; index < command.words.size(); ++index)
+      check_word(node, command, index);
+    try {
+      check_program(command);
+    } catch (const Error& failure) {
+      if (spec_.launcher == LauncherKind::Local) node.fail(failure.what());
+      warn(node, fmt::format("on this host, {}", failure.what()));
+    }
+  }
+
+  void check_word(const Node& node, const CommandSpec& command, std::size_t index) {
+    const std::string& word = command.words[index];
+    if (is_listed(word, {"|", "||", "&&", "&", ";", ">", ">>", "<", "2>", "2>&1"})) {
+      warn(node,
+           fmt::format("no shell runs the command, so '{}' is just an argument. For a shell, use "
+                       "sh -c '...' or a script",
+                       word));
+    }
+    for (const std::string& name : placeholders_in(word, command.parameters)) {
+      const auto lacks_it = [&](const Configuration& sample) {
+        const Value* value = find_field(sample, name);
+        return value == nullptr || value->is_null();
+      };
+      if (!is_listed(name, space_.names) || std::ranges::none_of(samples_, lacks_it)) continue;
+      const bool with_option = words_dropped_with(command.words, index, command.parameters) == 2;
+      warn(node, fmt::format("`{}{}` is left out whenever '{}' is inactive or null",
+                             with_option ? command.words[index - 1] + " " : "", word, name));
+    }
+  }
+
+  static bool is_script_name(std::string_view word) {
+    constexpr std::array kEndings{".py", ".sh", ".R", ".jl", ".js"};
+    return !word.starts_with('-') && word.find_first_of(" ={") == std::string_view::npos &&
+           std::ranges::any_of(kEndings,
+                               [&](const char* ending) { return word.ends_with(ending); });
+  }
+
+  static void check_program(const CommandSpec& command) {
+    const Strings& words = command.words;
+    const auto own_path = command.env.find("PATH");
+    const std::string path =
+        own_path != command.env.end() ? own_path->second : environment_variable("PATH");
+    if (contains(words[0], "{") || contains(path, "{")) return;
+    find_program(words[0], command.work_dir, path);
+    const std::string program = stem_of(words[0]);
+    const bool is_interpreter = program.starts_with("python") ||
+                                is_listed(program, {"sh", "bash", "Rscript", "julia", "node"});
+    if (is_interpreter && words.size() > 1 && is_script_name(words[1]) &&
+        !exists(resolve_path(command.work_dir, words[1]))) {
+      throw Error(fmt::format("the script '{}' was not found. Its path starts at {}", words[1],
+                              command.work_dir));
+    }
+  }
+
+  bool script_reads_params_file() const {
+    constexpr std::size_t kMostWords = 20;
+    constexpr std::int64_t kLargestScriptBytes = 1 << 20;
+    const Strings& words = spec_.command.words;
+    return std::any_of(
+        words.begin(),
+        words.begin() + static_cast<std::ptrdiff_t>(std::min(words.size(), kMostWords)),
+        [&](const std::string& word) {
+          const std::string path = resolve_path(spec_.command.work_dir, word);
+          const std::int64_t size = file_size(path).value_or(0);
+          const std::string text =
+              word + (size > 0 && size < kLargestScriptBytes ? read_tail(path, size) : "");
+          return contains(text, "ASSAY_PARAMS_FILE") || contains(text, layout::kParams);
+        });
+  }
+
+  // Directly, or through a parameter that it decides.
+  std::set<std::string> routed_names() const {
+    const CommandSpec& command = spec_.command;
+    const bool passes_all =
+        (uses_placeholder(command, "args") || uses_placeholder(command, "overrides"));
+    const bool passes_file = uses_placeholder(command, "params_file") || script_reads_params_file();
+    std::set<std::string> routed;
+    for (const std::string& name : command.parameters) {
+      const bool left_out = command.spellings.contains(name) && command.spellings.at(name).empty();
+      if (passes_file || (passes_all && !left_out) || uses_placeholder(command, name))
+        routed.insert(name);
+    }
+    for (auto parameter = space_.parameters.rbegin(); parameter != space_.parameters.rend();
+         ++parameter) {
+      if (!is_any_in(*parameter, routed)) continue;
+      for (const auto* expression : {&parameter->formula, &parameter->condition}) {
+        if (!*expression) continue;
+        for (const std::size_t input : (*expression)->inputs()) routed.insert(space_.names[input]);
+      }
+    }
+    return routed;
+  }
+
+  bool is_any_in(const Parameter& parameter, const std::set<std::string>& names) const {
+    return std::ranges::any_of(parameter.outputs, [&](std::size_t output) {
+      return names.contains(space_.names[output]);
+    });
+  }
+
+  void check_parameters() {
+    const std::set<std::string> routed = routed_names();
+    std::set<std::string> active;
+    std::set<std::string> varied;  // Between an ablation's variants.
+    for (const Configuration& sample : samples_) {
+      for (const Field& field : sample) active.insert(field.name);
+    }
+    for (const Variant& variant : spec_.variants) {
+      if (!variant.command.empty()) continue;
+      for (const Field& field : variant.params) {
+        const Value* base = find_field(spec_.variants.front().params, field.name);
+        if (base == nullptr || *base != field.value) varied.insert(field.name);
+      }
+    }
+    for (const Parameter& parameter : space_.parameters) {
+      const Node& node = *study_.find("parameters")->find(parameter.name);
+      if (parameter.condition && spec_.variants.empty() && !is_any_in(parameter, active)) {
+        warn(node, fmt::format("'{}' seems never to be active. Check `{}`", parameter.name,
+                               parameter.condition->text()));
+      } else if ((is_searched(parameter) || is_any_in(parameter, varied)) &&
+                 !is_any_in(parameter, routed)) {
+        warn(node,
+             fmt::format("'{0}' varies, but does not seem to reach the command. Add {{args}} or "
+                         "{{{0}}} to it",
+                         space_.names[parameter.outputs.front()]));
+      }
+    }
+    for (const char* name : {kAblatedFeatures, kAblatedLayers}) {
+      if (!varied.contains(name) || routed.contains(name)) continue;
+      warn(*study_.find("command"),
+           fmt::format("the command does not seem to learn what to leave out. Add {{{}}} to it",
+                       name));
+    }
+  }
+
+  const Node& study_;
+  const StudySpec& spec_;
+  const Space& space_;
+  std::vector<Configuration> samples_;
+  Strings warnings_;
+};
+
+}  // namespace
+
+Strings vet_study(const Node& document, const StudySpec& spec) {
+  return Vetting(document, spec).run();
+}
+
+}  // namespace assay::config

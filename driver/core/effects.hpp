@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/model/messages.hpp"
+#include "common/model/records.hpp"
+
+// What the study machine takes from the store, and what it asks of the world.
+namespace assay {
+
+struct StoredStudy {
+  Progress progress;
+  std::vector<Trial> trials;  // By id.
+  std::vector<Attempt> open_attempts;
+  std::vector<Executor> executors;
+  std::map<RunId, std::vector<Curve>> curves;  // Of unfinished runs, one per objective.
+};
+
+struct PointChange {
+  RunId run;
+  std::int64_t rank = 0;
+  bool erase_all = false;  // The run starts over.
+  std::vector<Point> points;
+};
+
+// One transaction. Records replace those with the same id, and point changes apply in order.
+struct Changes {
+  Progress progress;
+  std::vector<Trial> trials;  // By id.
+  std::vector<Attempt> attempts;
+  std::vector<Executor> executors;
+  std::vector<PointChange> points;
+};
+
+struct Send {
+  std::string peer;
+  Message message;
+};
+
+// Start this executor. Answered by on_launched(), and some time by on_exited().
+struct Launch {
+  Executor executor;
+};
+
+// End what is left of this executor and read its spool. Answered by on_reaped().
+struct Reap {
+  Executor executor;
+  bool even_if_alive = false;  // Otherwise a live executor and its trials are left alone.
+};
+
+// Its spool has been imported and can go.
+struct Forget {
+  std::string executor;
+};
+
+// A run has finished. Its trial is among the batch's changes.
+struct Announce {
+  RunId run;
+};
+
+struct Note {
+  std::string text;
+  bool is_warning = false;
+};
+
+using Action = std::variant<Send, Launch, Reap, Forget, Announce, Note>;
+
+// Commit `changes`, if there are any, and only then perform `actions`.
+struct Batch {
+  std::optional<Changes> changes;
+  std::vector<Action> actions;
+
+  // Null if the run was queued again within the same batch.
+  const Trial* trial_of(const Announce& announce) const {
+    if (!changes) return nullptr;
+    const auto trial =
+        std::ranges::lower_bound(changes->trials, announce.run.trial, {}, &Trial::id);
+    return is_finished(trial->runs.at(announce.run.repeat).state) ? &*trial : nullptr;
+  }
+};
+
+}  // namespace assay

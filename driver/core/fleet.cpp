@@ -1,0 +1,212 @@
+#include "driver/core/fleet.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/overloaded.hpp"
+#include "common/model/layout.hpp"
+#include "driver/core/attempts.hpp"
+#include "driver/core/schedule.hpp"
+
+namespace assay::core {
+namespace {
+
+constexpr std::int64_t kMostFailedStarts = 10;
+
+void refresh(State& state, const Member& member) {
+  const Executor& record = member.record;
+  for (std::int64_t slot = 0; slot < record.slots; ++slot) {
+    state.free_slots.erase({slot, record.id});
+    if (member.takes_work() && !member.attempts.contains(slot))
+      state.free_slots.emplace(slot, record.id);
+  }
+  state.local.erase(record.id);
+  state.starting.erase(record.id);
+  if (record.launched && record.state <= ExecutorState::Active) state.local.insert(record.id);
+  if (record.state == ExecutorState::Starting) state.starting.insert(record.id);
+}
+
+Member& enrol(State& state, Executor executor) {
+  const ExecutorId id = executor.id;
+  state.ids[executor.name] = id;
+  return state.members[id] = {.record = std::move(executor)};
+}
+
+Welcome welcome_for(const State& state, const Member& member) {
+  return {member.record.id, heartbeat_interval(state.spec), state.spec.recovery.driver_timeout};
+}
+
+void dismiss_if_idle(State& state, const Member& member) {
+  if (member.record.state == ExecutorState::Draining && member.attempts.empty()) {
+    state.send(member.record.name, Shutdown{member.record.note});
+  }
+}
+
+void turn_away(State& state, const std::string& peer) {
+  state.send(peer, Shutdown{"the driver gave this executor up for lost", !state.conclusion});
+}
+
+void on_register(State& state, Member& member, const Register& hello, std::int64_t commits) {
+  if (!member.registered) {
+    if (commits > state.commits_at_start) {
+      lose(state, member, "it knows of work that the store has lost");
+      return;
+    }
+    const bool is_new = member.record.state == ExecutorState::Starting;
+    state.note(fmt::format("executor {} {} from {} (pid {}) with {}", hello.name,
+                           is_new ? "joined" : "rejoined", hello.process.host, hello.process.pid,
+                           count_of(hello.slots, "slot")));
+    member.registered = true;
+    member.record.process = hello.process;
+    if (is_new) member.record.slots = hello.slots;
+    if (member.record.launched) state.failed_starts = 0;
+    const bool drained = member.record.state == ExecutorState::Draining;
+    set_executor_state(state, member, drained ? ExecutorState::Draining : ExecutorState::Active,
+                       drained ? member.record.note : "");
+  }
+  state.send(member.record.name, welcome_for(state, member));
+  remind(state, member, hello.attempts);
+}
+
+void on_leave(State& state, Member& member, const Leave& leave) {
+  member.blameless = true;
+  member.vouched = member.vouched || leave.gone;
+  if (member.record.state < ExecutorState::Draining ||
+      member.record.state == ExecutorState::SetAside) {
+    drain(state, member, "it was told to terminate");
+  }
+  if (leave.gone) lose(state, member, member.record.note);
+}
+
+}  // namespace
+
+Duration heartbeat_interval(const StudySpec& spec) {
+  const Duration shortest = std::min(spec.recovery.executor_timeout, spec.recovery.driver_timeout);
+  return std::clamp<Duration>(shortest / 5, Duration(20), std::chrono::seconds(1));
+}
+
+Member* find_member(State& state, const std::string& name) {
+  const auto id = state.ids.find(name);
+  const auto member = state.members.find(id == state.ids.end() ? 0 : id->second);
+  return member == state.members.end() ? nullptr : &member->second;
+}
+
+void set_executor_state(State& state, Member& member, ExecutorState next, std::string note) {
+  member.record.state = next;
+  member.record.note = std::move(note);
+  state.out.executors[member.record.id] = member.record;
+  refresh(state, member);
+}
+
+void restore_executor(State& state, const Executor& executor) {
+  state.ids[executor.name] = executor.id;
+  if (executor.state == ExecutorState::Gone) return;
+  Member& member = enrol(state, executor);
+  refresh(state, member);
+  if (executor.state == ExecutorState::Ending || !state.mandate.adopts) {
+    member.record.state = ExecutorState::Active;
+    lose(state, member, state.mandate.adopts ? executor.note : "it was not adopted");
+  }
+}
+
+void launch_executor(State& state) {
+  const ExecutorId id = ++state.progress.last_executor;
+  Member& member = enrol(state, {.id = id, .name = fmt::format("local-{}", id), .launched = true});
+  set_executor_state(state, member, ExecutorState::Starting, "");
+  state.out.actions.emplace_back(Launch{member.record});
+}
+
+void on_executor_message(State& state, const std::string& peer, const Message& message) {
+  const auto* hello = std::get_if<Register>(&message.body);
+  if (hello != nullptr && hello->name == peer && !state.ids.contains(peer) &&
+      message.commits == 0) {
+    enrol(state, {.id = ++state.progress.last_executor, .name = peer});
+  }
+  Member* member = find_member(state, peer);
+  if (member == nullptr || member->record.state == ExecutorState::Ending) {
+    if (!std::holds_alternative<Leave>(message.body)) turn_away(state, peer);
+    return;
+  }
+  if (hello == nullptr && !member->registered) return;
+  member->silent_ticks = 0;
+  std::visit(
+      Overloaded{
+          [&](const Register& body) { on_register(state, *member, body, message.commits); },
+          [&](const Heartbeat& body) {
+            state.out.at_once.push_back(
+                {peer, {.epoch = state.progress.epoch, .body = welcome_for(state, *member)}});
+            remind(state, *member, body.attempts);
+          },
+          [&](const Report& body) { on_report(state, *member, body); },
+          [&](const Finish& body) { on_finish(state, *member, body); },
+          [&](const Leave& body) { on_leave(state, *member, body); },
+          [&](const auto&) {
+            state.warn(fmt::format("dropped a message that {} should not send", peer));
+          },
+      },
+      message.body);
+  dismiss_if_idle(state, *member);
+}
+
+void count_silence(State& state) {
+  const Duration timeout = state.spec.recovery.executor_timeout;
+  const std::int64_t most_ticks = timeout / heartbeat_interval(state.spec);
+  for (auto& [id, member] : state.members) {
+    if (++member.silent_ticks <= most_ticks) continue;
+    lose(state, member,
+         fmt::format("it {} for {}", member.registered ? "was silent" : "did not join",
+                     format_duration(timeout)));
+  }
+}
+
+void drain(State& state, Member& member, std::string reason) {
+  if (member.record.state == ExecutorState::Draining ||
+      member.record.state == ExecutorState::Ending)
+    return;
+  set_executor_state(state, member, ExecutorState::Draining, std::move(reason));
+  dismiss_if_idle(state, member);
+}
+
+void lose(State& state, Member& member, std::string reason, bool even_if_alive) {
+  Executor& record = member.record;
+  if (record.state == ExecutorState::Ending) return;
+  const bool expected =
+      member.vouched || (record.state == ExecutorState::Draining && member.attempts.empty());
+  if (expected) reason = record.note;
+  const std::string text =
+      fmt::format("executor {} {}: {}", record.name, expected ? "left" : "is lost", reason);
+  expected ? state.note(text) : state.warn(text);
+  if (record.state == ExecutorState::Starting && record.launched &&
+      ++state.failed_starts >= kMostFailedStarts) {
+    conclude(state, {StudyState::Failed,
+                     fmt::format("{} executors in a row failed to start: {}. See {}",
+                                 state.failed_starts, reason, layout::executor_log(record.name))});
+  }
+  member.blameless = member.blameless || !member.registered || even_if_alive;
+  set_executor_state(state, member, ExecutorState::Ending, std::move(reason));
+  if (member.registered && !member.vouched) turn_away(state, record.name);
+  state.out.actions.emplace_back(
+      Reap{record, even_if_alive || record.launched || !member.registered});
+}
+
+void on_reaped(State& state, ExecutorId id, bool confirmed, const std::vector<Message>& spool) {
+  Member& member = state.members.at(id);
+  for (const Message& message : spool) {
+    if (const auto* report = std::get_if<Report>(&message.body)) on_report(state, member, *report);
+    if (const auto* finish = std::get_if<Finish>(&message.body)) on_finish(state, member, *finish);
+  }
+  while (!member.attempts.empty()) {
+    const AttemptId attempt = member.attempts.begin()->second;
+    const RunId run = state.open.at(attempt).run;
+    end_attempt(state, member, attempt,
+                {member.blameless ? Ending::Interrupted : Ending::Lost,
+                 fmt::format("executor {} ended ({})", member.record.name, member.record.note)});
+    if (!confirmed && !member.vouched) state.run(run).folder_in_doubt = true;
+  }
+  set_executor_state(state, member, ExecutorState::Gone, member.record.note);
+  state.out.actions.emplace_back(Forget{member.record.name});
+  state.members.erase(id);
+}
+
+}  // namespace assay::core

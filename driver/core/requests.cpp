@@ -1,0 +1,144 @@
+#include "driver/core/requests.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/base/names.hpp"
+#include "driver/core/attempts.hpp"
+#include "driver/core/fleet.hpp"
+#include "driver/core/schedule.hpp"
+#include "driver/core/trials.hpp"
+
+namespace assay::core {
+namespace {
+
+const Trial& trial_named(const State& state, TrialId id) {
+  if (id < 0 || id >= std::ssize(state.trials)) {
+    throw UsageError(fmt::format("there is no trial {}: the study has {}, numbered from 0", id,
+                                 count_of(std::ssize(state.trials), "trial")));
+  }
+  return state.trials[id];
+}
+
+Reply stop(State& state, const Request& request) {
+  if (request.trials.empty()) {
+    conclude(state, {StudyState::Interrupted, "`assay stop` interrupted it", true});
+    return {.text = "the study is interrupted, and `assay run` continues it"};
+  }
+  const Trial& trial = trial_named(state, request.trials.front());
+  if (is_finished(trial.state)) {
+    return {.text = fmt::format("trial {} has already finished: it is {}", trial.id,
+                                name_of(trial.state))};
+  }
+  for (RunId run{trial.id, 0}; run.repeat < std::ssize(trial.runs); ++run.repeat) {
+    stop_run(state, run, {"stopped by the user"});
+  }
+  return {.text = fmt::format("trial {} is {}", trial.id,
+                              is_finished(trial.state) ? "stopped" : "being stopped"),
+          .trials = {trial.id}};
+}
+
+Reply retry(State& state, const Request& request) {
+  std::set<TrialId> chosen;
+  for (const TrialId id : request.trials) {
+    const TrialState now = trial_named(state, id).state;
+    if (!is_finished(now) || now == TrialState::Completed) {
+      throw UsageError(
+          fmt::format("trial {} is {}. Only a failed, stopped or diverged one can be retried", id,
+                      name_of(now)));
+    }
+    chosen.insert(id);
+  }
+  for (const Trial& trial : state.trials) {
+    if (request.trials.empty() && trial.state == TrialState::Failed) chosen.insert(trial.id);
+  }
+  for (const TrialId id : chosen) retry_trial(state, id);
+  if (chosen.empty()) return {.text = "no trial has failed"};
+  return {.text = fmt::format("queued {} again", count_of(std::ssize(chosen), "trial")),
+          .trials = {chosen.begin(), chosen.end()}};
+}
+
+Reply add(State& state, const Request& request) {
+  if (!state.spec.variants.empty()) {
+    throw UsageError(
+        "an ablation runs its variants only. Add one under `ablation.variants` and run it again");
+  }
+  const Random stream = Random(state.progress.seed).derive("add").derive(state.trials.size());
+  Candidate candidate = candidate_of(complete(state.spec.space, request.values, stream));
+  if (state.keys.contains(candidate.key)) {
+    const auto twin = std::ranges::find(state.trials, candidate.key, &Trial::key);
+    return {.text = fmt::format("trial {} has this configuration already, and is {}", twin->id,
+                                name_of(twin->state))};
+  }
+  const TrialId id = create_trial(state, std::move(candidate), Origin::User);
+  count_remaining(state);
+  return {.text = fmt::format("queued trial {}: {}", id, describe(state.trials[id].params)),
+          .trials = {id}};
+}
+
+Reply drain_executor(State& state, const Request& request) {
+  Member* member = find_member(state, request.executor);
+  if (member == nullptr) {
+    Strings names;
+    for (const auto& [id, other] : state.members) names.push_back(other.record.name);
+    throw UsageError(fmt::format("no executor is called '{}'. `assay status` lists them.{}",
+                                 printable(request.executor, 60),
+                                 suggest(request.executor, names)));
+  }
+  if (state.local.contains(member->record.id)) ++state.handed_back;
+  drain(state, *member, "the user drained it");
+  return {.text = fmt::format("executor {} leaves {}", request.executor,
+                              member->attempts.empty() ? "now" : "when its trials have finished")};
+}
+
+Reply set(State& state, const Request& request) {
+  for (const auto& [key, value] : request.values) {
+    if (key != "parallel" && key != "trials") {
+      throw UsageError(
+          fmt::format("only `parallel` and `trials` can change while a study runs. For "
+                      "'{}', stop it, edit its file and run it again",
+                      printable(key, 60)));
+    }
+    const std::int64_t most = key == "parallel" ? kMostParallel : kMostTrials;
+    const auto* number = value.as<std::int64_t>();
+    if (number == nullptr || *number < 1 || *number > most) {
+      throw UsageError(fmt::format("`{}` must be a whole number from 1 to {}", key, most));
+    }
+  }
+  for (const auto& [key, value] : request.values) {
+    (key == "parallel" ? state.spec.parallel : state.spec.trials) = *value.as<std::int64_t>();
+    if (key == "parallel") state.handed_back = 0;
+  }
+  count_remaining(state);
+  return {.text = fmt::format("{} until this driver ends", describe(request.values))};
+}
+
+Reply carry_out(State& state, const Request& request) {
+  if (state.conclusion && request.verb != Verb::Stop) {
+    throw UsageError("the study is just ending. Try again in a moment");
+  }
+  switch (request.verb) {
+    case Verb::Stop: return stop(state, request);
+    case Verb::Retry: return retry(state, request);
+    case Verb::Add: return add(state, request);
+    case Verb::Drain: return drain_executor(state, request);
+    case Verb::Set: return set(state, request);
+    default: throw UsageError("that is not a request for the study");
+  }
+}
+
+}  // namespace
+
+Reply on_request(State& state, const Request& request) {
+  try {
+    Reply reply = carry_out(state, request);
+    state.note(fmt::format("{}: {}", name_of(request.verb), reply.text));
+    return reply;
+  } catch (const Error& refusal) {
+    return {.ok = false, .text = refusal.what()};
+  }
+}
+
+}  // namespace assay::core

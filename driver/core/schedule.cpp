@@ -1,0 +1,155 @@
+#include "driver/core/schedule.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "driver/core/attempts.hpp"
+#include "driver/core/fleet.hpp"
+#include "driver/core/trials.hpp"
+
+namespace assay::core {
+namespace {
+
+// More at once would slow each other until some time out.
+constexpr std::size_t kMostStarting = 32;
+
+bool may_search(const State& state) {
+  return state.mandate.searches && !state.exhausted && state.unborn != 0 && !state.search_failure;
+}
+
+bool has_work(const State& state) { return !state.queue.empty() || may_search(state); }
+
+// True while the first trials have all failed and nothing suggests that the next will do better.
+bool is_off_to_a_bad_start(const State& state) {
+  const std::int64_t failed = state.progress.count(TrialState::Failed);
+  if (state.spec.give_up_after == 0 || !state.mandate.searches ||
+      failed < state.progress.finished() ||
+      failed - state.failed_at_start < state.spec.give_up_after) {
+    return false;
+  }
+  return state.failed_after_reporting || std::ranges::none_of(state.open, [&](const auto& entry) {
+           return state.run(entry.second.run).steps > 0;
+         });
+}
+
+// False if the sampler has nothing now.
+bool queue_new_trial(State& state) {
+  try {
+    Proposal proposal = state.sampler->propose(std::ssize(state.trials), state.keys);
+    if (auto* candidate = std::get_if<Candidate>(&proposal)) {
+      create_trial(state, std::move(*candidate), Origin::Search);
+      return true;
+    }
+    if (std::holds_alternative<Exhausted>(proposal)) {
+      state.exhausted = true;
+      count_remaining(state);
+    }
+  } catch (const Error& failure) {
+    state.search_failure = failure.what();  // Running trials still finish.
+    state.warn(fmt::format("the search cannot go on: {}", failure.what()));
+  }
+  return false;
+}
+
+void dispatch(State& state) {
+  while (std::ssize(state.open) < state.spec.parallel.value_or(INT64_MAX) &&
+         !state.free_slots.empty()) {
+    if (state.queue.empty() && !(may_search(state) && queue_new_trial(state))) return;
+    const auto [slot, executor] = *state.free_slots.begin();
+    assign(state, *state.queue.begin(), {executor, slot});
+  }
+}
+
+void size_local_fleet(State& state) {
+  const std::int64_t allowed = state.spec.launcher == LauncherKind::Local
+                                   ? state.spec.parallel.value_or(1) - state.handed_back
+                                   : 0;
+  const std::int64_t unborn = may_search(state) ? state.unborn.value_or(allowed) : 0;
+  const std::int64_t useful =
+      std::ssize(state.open) + std::ssize(state.queue) + std::min(unborn, allowed);
+  while (std::ssize(state.local) < std::min(allowed, useful) &&
+         state.starting.size() < kMostStarting) {
+    launch_executor(state);
+  }
+  while (std::ssize(state.local) > std::max<std::int64_t>(allowed, 0)) {
+    const auto idlest = std::ranges::min_element(
+        state.local, {}, [&](ExecutorId id) { return state.members.at(id).attempts.size(); });
+    drain(state, state.members.at(*idlest), "it is no longer needed");
+  }
+}
+
+// Running trials keep their values so far.
+void end_early(State& state, const std::string& reason) {
+  for (const auto& [id, attempt] : state.open) stop_run(state, attempt.run, {reason});
+  conclude(state, {StudyState::Finished, reason});
+}
+
+Conclusion natural_end(const State& state) {
+  if (state.search_failure) return {StudyState::Failed, *state.search_failure};
+  if (!state.mandate.searches && state.unborn != 0 && !state.target_reached) {
+    return {StudyState::Interrupted, "the queued trials have run, and the search has more"};
+  }
+  const bool ran_out = state.searched < state.spec.trials.value_or(0);
+  return {StudyState::Finished,
+          ran_out ? "every configuration has been tried" : "every trial has finished"};
+}
+
+void run_study(State& state) {
+  const auto& deadline = state.spec.deadline;
+  if (state.mandate.searches && state.target_reached)
+    return end_early(state, "the target was reached");
+  if (state.mandate.searches && deadline && state.progress.seconds >= to_seconds(*deadline)) {
+    return end_early(state, fmt::format("the deadline of {} passed", format_duration(*deadline)));
+  }
+  if (has_work(state) && is_off_to_a_bad_start(state)) {
+    if (!state.open.empty()) return;
+    return conclude(state,
+                    {StudyState::GaveUp,
+                     fmt::format("the first {} failed",
+                                 count_of(state.progress.count(TrialState::Failed), "trial"))});
+  }
+  dispatch(state);
+  if (state.open.empty() && !has_work(state)) return conclude(state, natural_end(state));
+  size_local_fleet(state);
+}
+
+std::string why_work_waits(const State& state) {
+  if (state.conclusion) return state.conclusion->reason;
+  if (!has_work(state) || !state.free_slots.empty() || !state.local.empty()) return "";
+  if (state.members.empty() && state.handed_back > 0)
+    return "every executor was drained: set `parallel` again";
+  if (!state.open.empty()) return "";
+  return state.members.empty() ? "waiting for an executor to join"
+                               : "no executor that has joined takes work";
+}
+
+}  // namespace
+
+void advance(State& state) {
+  if (!state.conclusion) run_study(state);
+  if (state.conclusion && state.open.empty()) {
+    for (auto& [id, member] : state.members) drain(state, member, state.conclusion->reason);
+  }
+  const bool over = state.conclusion && state.members.empty();
+  const StudyState now = over ? state.conclusion->state : StudyState::Running;
+  std::string note = why_work_waits(state);
+  if (now == state.progress.state && note == state.progress.note) return;
+  state.progress.state = now;
+  state.progress.note = std::move(note);
+  state.out.progress = true;
+}
+
+void conclude(State& state, Conclusion conclusion) {
+  if (state.conclusion) return;
+  state.note("the study is ending: " + conclusion.reason);
+  state.conclusion = std::move(conclusion);
+  for (const auto& [id, member] : state.members) {
+    std::vector<AttemptId> held;
+    for (const auto& [slot, attempt] : member.attempts) held.push_back(attempt);
+    remind(state, member, held);
+  }
+}
+
+}  // namespace assay::core

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "driver/core/state.hpp"
+
+// What runs next, how many executors that takes, and when the study is over.
+namespace assay::core {
+
+// Does whatever the state now allows. Called before each batch is taken.
+void advance(State& state);
+
+// Nothing new starts, and running trials are interrupted. The first conclusion stands.
+void conclude(State& state, Conclusion conclusion);
+
+}  // namespace assay::core

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "common/model/study_spec.hpp"
+#include "driver/core/effects.hpp"
+#include "driver/core/track.hpp"
+#include "optimizers/sampler.hpp"
+#include "optimizers/stopper.hpp"
+
+// The study machine's one state. Only the functions in this folder change it.
+namespace assay::core {
+
+// What this driver was started for.
+struct Mandate {
+  std::int64_t revision = 0;
+  bool adopts = true;    // Otherwise an earlier driver's executors are ended.
+  bool searches = true;  // Otherwise it only runs what is queued.
+};
+
+// An executor that is not gone.
+struct Member {
+  Executor record;
+  std::map<std::int64_t, AttemptId> attempts;  // By slot.
+  std::int64_t silent_ticks = 0;
+  bool registered = false;  // With this driver.
+  bool vouched = false;     // It said that its trials' processes are gone.
+  bool blameless = false;   // Its end says nothing about the trials that it ran.
+
+  bool has_succeeded = false;
+  std::int64_t faults_in_a_row = 0;
+  std::set<TrialId> failures;  // Trials that have failed here and nowhere else.
+
+  bool takes_work() const { return registered && record.state == ExecutorState::Active; }
+};
+
+// What has changed since the last batch.
+struct Outbox {
+  bool progress = false;
+  std::set<TrialId> trials;
+  std::map<AttemptId, Attempt> attempts;
+  std::map<ExecutorId, Executor> executors;
+  std::vector<PointChange> points;
+  std::vector<Action> actions;
+  std::vector<Send> at_once;
+};
+
+struct Conclusion {
+  StudyState state = StudyState::Finished;
+  std::string reason;
+  bool by_user = false;
+};
+
+struct State {
+  StudySpec spec;
+  Mandate mandate;
+  std::unique_ptr<Sampler> sampler;
+  std::unique_ptr<Stopper> stopper;  // Null if nothing stops early.
+
+  Progress progress;
+  std::vector<Trial> trials;
+  KeySet keys;
+  std::set<RunId> queue;
+  std::map<RunId, Track> tracks;  // Of unfinished runs that have reported.
+  std::map<AttemptId, Attempt> open;
+  std::int64_t searched = 0;           // Trials that count against `trials`.
+  std::optional<std::int64_t> unborn;  // How many more the search will give, if that is known.
+  bool exhausted = false;
+  std::optional<std::string> search_failure;
+  bool target_reached = false;
+
+  std::map<ExecutorId, Member> members;
+  std::unordered_map<std::string, ExecutorId> ids;           // Of every executor ever, by name.
+  std::set<std::pair<std::int64_t, ExecutorId>> free_slots;  // Slot first, to spread the work.
+  std::set<ExecutorId> local;  // Launched, and able to work now or soon.
+  std::set<ExecutorId> starting;
+  std::int64_t handed_back = 0;  // Local executors that the user drained.
+  std::int64_t failed_starts = 0;
+  std::set<TrialId> on_second_opinion;  // Requeued because their executor was set aside.
+
+  std::int64_t commits_at_start = 0;
+  std::int64_t failed_at_start = 0;
+  bool failed_after_reporting = false;
+  double seconds_at_start = 0;
+  std::int64_t ticks = 0;
+  std::int64_t output_warnings = 0;
+  std::optional<Conclusion> conclusion;  // Once set, nothing new starts.
+
+  Outbox out;
+
+  Run& run(RunId id) { return trials.at(id.trial).runs.at(id.repeat); }
+  const Run& run(RunId id) const { return trials.at(id.trial).runs.at(id.repeat); }
+
+  void send(const std::string& peer, Body body) {
+    out.actions.emplace_back(Send{peer, {.epoch = progress.epoch, .body = std::move(body)}});
+  }
+  void note(std::string text) { out.actions.emplace_back(Note{std::move(text), false}); }
+  void warn(std::string text) { out.actions.emplace_back(Note{std::move(text), true}); }
+};
+
+}  // namespace assay::core

@@ -1,0 +1,147 @@
+#include "driver/core/study_machine.hpp"
+
+#include <fmt/format.h>
+
+#include "driver/core/attempts.hpp"
+#include "driver/core/fleet.hpp"
+#include "driver/core/requests.hpp"
+#include "driver/core/schedule.hpp"
+#include "driver/core/trials.hpp"
+
+namespace assay {
+
+StudyMachine::StudyMachine(StudySpec spec, core::Mandate mandate, Methods methods,
+                           StoredStudy stored)
+    : state_{std::move(spec), mandate, std::move(methods.sampler), std::move(methods.stopper)} {
+  const StudyState last_ending = stored.progress.state;
+  restore(std::move(stored));
+  reconcile_with_spec(last_ending);
+  state_.failed_at_start = state_.progress.count(TrialState::Failed);
+}
+
+void StudyMachine::restore(StoredStudy stored) {
+  Progress& progress = state_.progress = stored.progress;
+  progress.state = StudyState::Running;
+  ++progress.epoch;
+  progress.counts = {};
+  progress.best.reset();
+  state_.commits_at_start = progress.commits;
+  state_.seconds_at_start = progress.seconds;
+
+  state_.trials = std::move(stored.trials);
+  for (const Trial& trial : state_.trials) {
+    state_.keys.insert(trial.key);
+    ++progress.count(trial.state);
+    if (trial.origin == Origin::Search) ++state_.searched;
+    core::consider_for_best(state_, trial);
+    for (RunId run{trial.id, 0}; run.repeat < std::ssize(trial.runs); ++run.repeat) {
+      if (state_.run(run).state == TrialState::Queued) state_.queue.insert(run);
+    }
+  }
+  for (auto& [run, curves] : stored.curves) state_.tracks.emplace(run, std::move(curves));
+  for (const Executor& executor : stored.executors) core::restore_executor(state_, executor);
+  for (const Attempt& attempt : stored.open_attempts) {
+    const Rank& place = attempt.ranks.front();
+    state_.members.at(place.executor).attempts[place.slot] = attempt.id;
+    state_.open[attempt.id] = attempt;
+  }
+}
+
+void StudyMachine::reconcile_with_spec(StudyState last_ending) {
+  for (const Trial& trial : state_.trials) {
+    const bool outdated = !is_finished(trial.state) && trial.origin == Origin::Search &&
+                          trial.revision != state_.mandate.revision &&
+                          !state_.sampler->covers({trial.params, trial.key, trial.variant});
+    for (RunId run{trial.id, 0}; outdated && run.repeat < std::ssize(trial.runs); ++run.repeat) {
+      core::stop_run(state_, run, {"its configuration is no longer in the study"});
+    }
+    // What made the study give up was most likely no fault of these configurations.
+    if (last_ending == StudyState::GaveUp && state_.mandate.searches &&
+        trial.state == TrialState::Failed &&
+        state_.sampler->covers({trial.params, trial.key, trial.variant})) {
+      core::retry_trial(state_, trial.id);
+    }
+  }
+  core::count_remaining(state_);
+}
+
+void StudyMachine::on_message(const std::string& peer, const Message& message) {
+  if (message.epoch != state_.progress.epoch || is_over()) return;
+  if (const auto* request = std::get_if<Request>(&message.body)) {
+    state_.send(peer, on_request(*request));
+  } else {
+    core::on_executor_message(state_, peer, message);
+  }
+}
+
+Reply StudyMachine::on_request(const Request& request) { return core::on_request(state_, request); }
+
+void StudyMachine::on_launched(ExecutorId executor, const ProcessIdentity& process) {
+  const auto member = state_.members.find(executor);
+  if (member == state_.members.end()) return;
+  member->second.record.process = process;
+  state_.out.executors[executor] = member->second.record;
+}
+
+void StudyMachine::on_exited(ExecutorId executor, const std::string& how) {
+  const auto member = state_.members.find(executor);
+  if (member != state_.members.end()) core::lose(state_, member->second, how);
+}
+
+void StudyMachine::on_reaped(ExecutorId executor, bool confirmed,
+                             const std::vector<Message>& spool) {
+  core::on_reaped(state_, executor, confirmed, spool);
+}
+
+void StudyMachine::on_tick() {
+  core::count_silence(state_);
+  // A crash must not hand back much of the deadline.
+  constexpr std::int64_t kTicksPerClockCommit = 5;
+  if (state_.spec.deadline && ++state_.ticks % kTicksPerClockCommit == 0)
+    state_.out.progress = true;
+}
+
+void StudyMachine::on_clock(double seconds) {
+  state_.progress.seconds = state_.seconds_at_start + seconds;
+}
+
+void StudyMachine::on_interrupt(bool at_once) {
+  core::conclude(state_, {StudyState::Interrupted, "a signal interrupted it", true});
+  if (!at_once) return;
+  for (auto& [id, member] : state_.members)
+    core::lose(state_, member, "the user would not wait for it", true);
+}
+
+Batch StudyMachine::take_batch() {
+  core::advance(state_);
+  return take_records();
+}
+
+Batch StudyMachine::take_records() {
+  core::Outbox out = std::exchange(state_.out, {});
+  state_.out.at_once = std::move(out.at_once);
+  Batch batch{.actions = std::move(out.actions)};
+  if (out.progress || !out.trials.empty() || !out.attempts.empty() || !out.executors.empty()) {
+    ++state_.progress.commits;
+    Changes& changes = batch.changes.emplace(
+        Changes{.progress = state_.progress, .points = std::move(out.points)});
+    for (const TrialId id : out.trials) changes.trials.push_back(state_.trials[id]);
+    for (auto& [id, attempt] : out.attempts) changes.attempts.push_back(std::move(attempt));
+    for (auto& [id, executor] : out.executors) changes.executors.push_back(std::move(executor));
+  }
+  for (Action& action : batch.actions) {
+    if (auto* send = std::get_if<Send>(&action)) send->message.commits = state_.progress.commits;
+  }
+  return batch;
+}
+
+std::vector<Send> StudyMachine::take_urgent() { return std::exchange(state_.out.at_once, {}); }
+
+Duration StudyMachine::tick_interval() const { return core::heartbeat_interval(state_.spec); }
+
+std::optional<double> StudyMachine::seconds_to_deadline() const {
+  if (!state_.spec.deadline || state_.conclusion || !state_.mandate.searches) return std::nullopt;
+  return to_seconds(*state_.spec.deadline) - state_.progress.seconds;
+}
+
+}  // namespace assay

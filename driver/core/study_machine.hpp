@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/core/state.hpp"
+
+namespace assay {
+
+struct Methods {
+  std::unique_ptr<Sampler> sampler;
+  std::unique_ptr<Stopper> stopper;  // May be null. It has observed the stored history.
+};
+
+// The study as a deterministic state machine, with no I/O, clock or thread.
+//
+// Its host feeds it events, and whenever no commit is under way takes a batch, commits it, and then
+// performs its actions. After a failed commit the machine is ahead of the store and must be
+// dropped.
+class StudyMachine {
+ public:
+  StudyMachine(StudySpec spec, core::Mandate mandate, Methods methods, StoredStudy stored);
+
+  void on_message(const std::string& peer, const Message& message);
+  Reply on_request(const Request& request);
+
+  void on_launched(ExecutorId executor, const ProcessIdentity& process);
+  void on_exited(ExecutorId executor, const std::string& how);
+  // `confirmed` if none of its processes is left.
+  void on_reaped(ExecutorId executor, bool confirmed, const std::vector<Message>& spool);
+
+  void on_tick();                   // Once per tick_interval().
+  void on_clock(double seconds);    // Since this machine was made.
+  void on_interrupt(bool at_once);  // `at_once` does not wait for executors to end their trials.
+
+  Batch take_batch();
+
+  // The same without moving the study on, for a command that only records a request.
+  Batch take_records();
+
+  // Heartbeat answers, which depend on no commit and must not wait for one.
+  std::vector<Send> take_urgent();
+
+  Duration tick_interval() const;
+  std::optional<double> seconds_to_deadline() const;
+  bool is_over() const { return state_.progress.state != StudyState::Running; }
+  const core::State& state() const { return state_; }
+
+ private:
+  void restore(StoredStudy stored);
+  void reconcile_with_spec(StudyState last_ending);
+
+  core::State state_;
+};
+
+}  // namespace assay

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "common/model/curve.hpp"
+#include "optimizers/stopper.hpp"
+
+namespace assay::core {
+
+// The objectives' curves of one unfinished run.
+class Track {
+ public:
+  explicit Track(std::vector<Curve> curves);
+
+  // Returns what a stopper may now judge, if anything. Only the first objective is judged.
+  std::optional<Standing> add(std::size_t objective, const Point& point, Direction direction);
+
+  const std::vector<Curve>& curves() const { return curves_; }
+
+  // The highest step that any attempt has reached.
+  double furthest_step() const { return furthest_step_; }
+
+ private:
+  Standing standing_at(std::size_t index, Direction direction);
+
+  std::vector<Curve> curves_;
+  double furthest_step_ = -INFINITY;
+  bool repeats_steps_ = false;
+  std::size_t summarized_ = 0;  // `best_` covers this many samples.
+  double best_ = 0;
+};
+
+}  // namespace assay::core

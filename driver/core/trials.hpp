@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "driver/core/state.hpp"
+
+// The lives of trials and their runs.
+namespace assay::core {
+
+constexpr bool gives_value(TrialState state) {
+  return state == TrialState::Completed || state == TrialState::Stopped;
+}
+
+TrialId create_trial(State& state, Candidate candidate, Origin origin);
+
+// Keeps the queue, the counters, the trial's own state and the best trial in step with the run.
+void set_run_state(State& state, RunId id, TrialState next);
+
+// A completed or stopped run takes its values from its curves.
+void finish_run(State& state, RunId id, TrialState ending, std::string reason);
+
+// Queues it for a clean folder, without its earlier points.
+void start_over(State& state, RunId id);
+
+// Starts each of the trial's runs that did not complete over, with all its retries.
+void retry_trial(State& state, TrialId id);
+
+// The objectives that the run has not reported.
+Strings missing_objectives(const State& state, RunId id);
+
+void consider_for_best(State& state, const Trial& trial);
+
+// Works out `unborn` and the total. This reads every trial.
+void count_remaining(State& state);
+
+// Sets the run's values from one curve per objective, or clears them if a curve is empty.
+void evaluate(Run& run, const std::vector<Curve>& curves, const std::vector<Objective>& objectives);
+
+// Sets the trial's state and values from its runs'.
+void aggregate(Trial& trial);
+
+}  // namespace assay::core

@@ -1,0 +1,45 @@
+#include "driver/recovery/orphans.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace assay {
+namespace {
+
+// Lets supervisors do the killing, since they also see what is forked at the last moment.
+constexpr Duration kSupervisorsLead(1000);
+constexpr Duration kTimeToDie(5000);
+constexpr Duration kLongestWait(250);  // Between looks at `hurry`.
+
+bool is_among(const Orphan& orphan, const std::vector<Orphan>& others) {
+  return std::ranges::any_of(others, [&](const Orphan& other) { return other.is_same(orphan); });
+}
+
+}  // namespace
+
+std::string Orphan::describe() const { return fmt::format("{} {} ({})", kind, id, description); }
+
+Sweep end_orphans(OrphanSource& source, Duration grace, const std::atomic<bool>& hurry) {
+  Sweep sweep;
+  std::vector<Orphan> asked;
+  Clock::time_point kill_at = Clock::now() + grace + kSupervisorsLead;
+  while (!(sweep.left = source.list()).empty()) {
+    const Clock::time_point now = Clock::now();
+    if (hurry) kill_at = std::min(kill_at, now);
+    if (now > kill_at + kTimeToDie) break;
+    for (const Orphan& orphan : sweep.left) {
+      if (!is_among(orphan, sweep.ended)) sweep.ended.push_back(orphan);
+      if (now >= kill_at) {
+        source.kill(orphan);
+      } else if (!orphan.is_supervised && !is_among(orphan, asked)) {
+        source.ask_to_end(asked.emplace_back(orphan));
+      }
+    }
+    source.await(sweep.left.front(), now + kLongestWait);
+  }
+  std::erase_if(sweep.ended, [&](const Orphan& orphan) { return is_among(orphan, sweep.left); });
+  return sweep;
+}
+
+}  // namespace assay

@@ -1,0 +1,100 @@
+#include "driver/recovery/ownership.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+
+#include "common/base/random.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "common/space/json.hpp"
+
+namespace assay {
+namespace {
+
+std::string claim_of_this_process(const std::string& study_dir) {
+  const ProcessIdentity self = identify(::getpid());
+  return to_pretty_json(Map{{"host", self.host},
+                            {"boot", self.boot},
+                            {"pid_space", self.pid_space},
+                            {"pid", self.pid},
+                            {"start_ticks", self.start_ticks},
+                            {"folder", folder_identity(study_dir)}});
+}
+
+// A claim is written before it is put in place, so only a crash of its host leaves one unreadable.
+std::optional<Owner> read_claim(const std::string& study_dir, const std::string& path) {
+  const Value claim = parse_json(read_file(path, 4096).value_or("")).value_or(Value());
+  const auto* pid = claim["pid"].as<std::int64_t>();
+  const auto* start = claim["start_ticks"].as<std::int64_t>();
+  if (pid == nullptr || start == nullptr || !is_same_folder(study_dir, to_text(claim["folder"])))
+    return std::nullopt;
+  const ProcessIdentity process{to_text(claim["host"]), to_text(claim["boot"]),
+                                to_text(claim["pid_space"]), *pid, *start};
+  const Liveness liveness = liveness_of(process);
+  return liveness == Liveness::Dead ? std::nullopt : std::optional(Owner{process, liveness});
+}
+
+[[noreturn]] void refuse(const std::string& study_dir, const Owner& owner) {
+  const std::string study = shown_path(study_dir);
+  if (owner.liveness == Liveness::Alive) {
+    throw StudyIsOwned(
+        fmt::format("{0} is already being run by another driver, {1}. Watch it with "
+                    "`assay status {0}`, or end it with `assay stop {0}`",
+                    study, owner.describe()));
+  }
+  throw StudyIsOwned(
+      fmt::format("{} is owned by another driver, {}, which cannot be checked from this host. "
+                  "If you are sure that it is dead, add --take-over",
+                  study, owner.describe()));
+}
+
+}  // namespace
+
+std::string Owner::describe() const {
+  return fmt::format("pid {} on {}", process.pid, process.host);
+}
+
+std::optional<Owner> find_owner(const std::string& study_dir) {
+  const std::string claims = resolve_path(study_dir, layout::kOwner);
+  for (const std::string& name : list_folder(claims)) {
+    if (auto owner = read_claim(study_dir, resolve_path(claims, name))) return owner;
+  }
+  return std::nullopt;
+}
+
+Ownership::Ownership(const std::string& study_dir, bool take_over) {
+  constexpr int kMostRounds = 100;  // Each is lost only to a rival that came and went.
+  const std::string claims = resolve_path(study_dir, layout::kOwner);
+  const std::string name = random_token();
+  const std::string draft = claims + "." + name;
+  const std::shared_ptr<void> tidy(nullptr, [&](void*) { remove_tree(draft); });
+  folder_ = open_file(study_dir, O_RDONLY | O_DIRECTORY);
+  make_folder(draft);
+  replace_file(resolve_path(draft, name), claim_of_this_process(study_dir));
+
+  for (int round = 0; ::rename(draft.c_str(), claims.c_str()) != 0; ++round) {
+    if ((errno != ENOTEMPTY && errno != EEXIST) || round == kMostRounds)
+      throw_errno("claim", claims);
+    for (const std::string& rival : list_folder(claims)) {
+      const auto owner = read_claim(study_dir, resolve_path(claims, rival));
+      if (owner && (owner->liveness == Liveness::Alive || !take_over)) refuse(study_dir, *owner);
+      remove_tree(resolve_path(claims, rival));  // By its unique name, so never a successor's.
+    }
+  }
+  claim_name_ = resolve_path(layout::kOwner, name);
+  claim_path_ = resolve_path(study_dir, claim_name_);
+}
+
+Ownership::~Ownership() {
+  ::unlinkat(folder_.get(), claim_name_.c_str(), 0);
+  ::unlinkat(folder_.get(), layout::kOwner, AT_REMOVEDIR);  // Fails if a successor is in.
+}
+
+bool Ownership::is_held() const { return exists(claim_path_); }
+
+}  // namespace assay

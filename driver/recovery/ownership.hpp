@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/base/error.hpp"
+#include "common/os/processes.hpp"
+
+namespace assay {
+
+struct Owner {
+  ProcessIdentity process;
+  Liveness liveness = Liveness::Unknown;  // Never Dead.
+
+  std::string describe() const;  // "pid 123 on node7".
+};
+
+// Nothing if nobody owns the study, if its owner is proven dead, or if the claim came with a copy.
+std::optional<Owner> find_owner(const std::string& study_dir);
+
+class StudyIsOwned : public Error {
+ public:
+  using Error::Error;
+};
+
+// The sole right to write a study. It passes on proof of death or on the user's word, never on a
+// timeout, since a frozen driver may wake in the middle of a commit.
+//
+// It needs no file locks. The claim is the one file in owner/, and a folder can be renamed onto
+// another only while that is empty, which holds on network file systems too.
+class Ownership {
+ public:
+  // `take_over` is the user's word that an owner on another host is dead. Throws StudyIsOwned.
+  Ownership(const std::string& study_dir, bool take_over);
+  Ownership(const Ownership&) = delete;
+  Ownership& operator=(const Ownership&) = delete;
+  ~Ownership();
+
+  // False if it was taken over, or the folder has been moved or removed.
+  bool is_held() const;
+
+ private:
+  std::string claim_path_;
+  Fd folder_;  // Lets the claim be given up even if the folder has moved.
+  std::string claim_name_;
+};
+
+}  // namespace assay

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/model/records.hpp"
+#include "common/os/processes.hpp"
+#include "driver/recovery/orphans.hpp"
+
+namespace assay {
+
+// Processes on this host, owned by identity and never by name: those that carry a wanted mark,
+// those recorded by pid and start time, and everything that descends from either.
+class ProcessOrphans : public OrphanSource {
+ public:
+  // One executor, and all that it started.
+  static ProcessOrphans of_executor(const std::string& study_id, const Executor& executor);
+
+  // Everything of the study's, with `executors` as recorded.
+  static ProcessOrphans of_study(const std::string& study_id,
+                                 const std::vector<Executor>& executors);
+
+  // What carries the study's mark but belongs to no executor that is still accounted for.
+  static ProcessOrphans strays(const std::string& study_id, const std::vector<Executor>& executors);
+
+  std::vector<Orphan> list() override;
+  void ask_to_end(const Orphan& orphan) override;
+  void kill(const Orphan& orphan) override;
+  void await(const Orphan& orphan, Clock::time_point until) override;
+
+ private:
+  explicit ProcessOrphans(std::function<bool(Mark)> is_wanted) : is_wanted_(std::move(is_wanted)) {}
+  void add_recorded(const Executor& executor);
+
+  std::function<bool(Mark)> is_wanted_;
+  std::set<std::pair<pid_t, std::int64_t>> known_;  // They stay ours when their parents die.
+};
+
+}  // namespace assay

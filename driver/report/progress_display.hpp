@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "common/os/worker.hpp"
+#include "driver/core/state.hpp"
+
+namespace assay {
+
+// Shows a running study on stderr: a line for each event and, on a terminal, a panel below them.
+// It writes from a thread, so that a terminal or pipe that does not read cannot stall the driver.
+class ProgressDisplay {
+ public:
+  explicit ProgressDisplay(const core::State& state);
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+  ~ProgressDisplay();  // Takes the panel away, and writes what is left.
+
+  void say(const std::string& line);
+  void announce(const Trial& trial, const Progress& progress);
+
+  void mark_changed() { changed_ = changed_ || is_terminal_; }
+  std::optional<Clock::time_point> next_draw() const;
+  void draw_if_due();
+
+ private:
+  Strings panel() const;
+  std::string bar_line() const;
+  std::string erase_panel();
+  std::string paint(std::string text, const char* colour) const;
+
+  const core::State& state_;
+  bool is_terminal_;
+  bool has_colour_;
+  std::int64_t finished_at_start_;
+  Clock::time_point started_ = Clock::now();
+  Clock::time_point last_draw_;
+  bool changed_ = false;
+  std::string lines_;
+  std::size_t panel_height_ = 0;
+  std::optional<TrialId> announced_best_;
+  Worker writer_;
+};
+
+}  // namespace assay

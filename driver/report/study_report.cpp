@@ -1,0 +1,240 @@
+#include "driver/report/study_report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/names.hpp"
+#include "common/command/words.hpp"
+#include "common/metrics/terminal_text.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "driver/report/ablation_report.hpp"
+#include "driver/report/table.hpp"
+#include "driver/report/trial_report.hpp"
+
+namespace assay {
+namespace {
+
+bool has_crashed(const StudyView& study, const Progress& progress) {
+  return progress.state == StudyState::Running && !study.driver;
+}
+
+std::string state_of(const StudyView& study, const Progress& progress) {
+  return has_crashed(study, progress) ? "crashed" : name_of(progress.state);
+}
+
+std::string note_of(const StudyView& study, const Progress& progress) {
+  return has_crashed(study, progress) ? "its driver died" : progress.note;
+}
+
+std::string argument_for(const StudyView& study) { return shell_quote(shown_path(study.dir)); }
+
+struct Worker {
+  Executor executor;
+  std::vector<TrialId> trials;
+};
+
+std::vector<Worker> workers_of(const StudyView& study) {
+  std::vector<Worker> workers;
+  if (!study.driver) return workers;
+  std::multimap<ExecutorId, TrialId> running;
+  for (const Attempt& attempt : study.store.open_attempts())
+    running.emplace(attempt.ranks.front().executor, attempt.run.trial);
+  for (Executor& executor : study.store.executors()) {
+    if (executor.state == ExecutorState::Gone) continue;
+    Worker& worker = workers.emplace_back(Worker{std::move(executor)});
+    const auto [first, last] = running.equal_range(worker.executor.id);
+    std::for_each(first, last, [&](const auto& entry) { worker.trials.push_back(entry.second); });
+  }
+  return workers;
+}
+
+std::string headline(const StudyView& study, const Progress& progress) {
+  Strings counts;
+  for (const char* name : names_of(TrialState{})) {
+    const std::int64_t count = progress.count(from_name<TrialState>(name).value_or(TrialState{}));
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, name));
+  }
+  const std::string note = note_of(study, progress);
+  return fmt::format("{}: {} after {}{}\n{}{} finished{}{}\n", printable(study.spec.name),
+                     state_of(study, progress), format_duration(from_seconds(progress.seconds)),
+                     note.empty() ? "" : " (" + printable(note, 600) + ")",
+                     progress.total ? fmt::format("{} of ", progress.finished()) : "",
+                     count_of(progress.total.value_or(progress.finished()), "trial"),
+                     counts.empty() ? "" : ": ", join(counts, ", "));
+}
+
+std::string executors_table(const std::vector<Worker>& workers) {
+  std::vector<Strings> rows{{"executor", "host", "pid", "state", "slots", "trials", ""}};
+  for (const auto& [executor, trials] : workers) {
+    Strings ids;
+    for (const TrialId id : trials) ids.push_back(std::to_string(id));
+    rows.push_back({executor.name, executor.process.host, std::to_string(executor.process.pid),
+                    name_of(executor.state), std::to_string(executor.slots),
+                    ids.empty() ? "-" : join(ids, ","), executor.note});
+  }
+  return format_table(rows);
+}
+
+std::string indented(std::string_view text, std::string_view indent) {
+  std::string result;
+  for (const std::string_view line : split(text, '\n'))
+    result += fmt::format("{}{}\n", indent, line);
+  return result;
+}
+
+// With `use: last`, a run that overfits at the end can hide the best model of the study.
+std::string note_on_peaks(const StudyView& study, TrialId winner) {
+  const Objective& objective = study.spec.objectives.front();
+  if (study.spec.objectives.size() > 1 || objective.use == Use::Best) return "";
+  std::optional<double> record = study.trial(winner).value_or(Trial{}).peak;
+  TrialId holder = winner;
+  study.for_each_trial([&](const Trial& trial) {
+    if (!record || !trial.peak || !is_better(objective.direction, *trial.peak, *record)) return;
+    record = trial.peak;
+    holder = trial.id;
+  });
+  if (holder == winner) return "";
+  return fmt::format(
+      "\nWith `use: best` the winner would be trial {}, whose {} was {} at its best step.\n",
+      holder, objective.metric, brief(record));
+}
+
+std::string next_steps(const StudyView& study, const Progress& progress) {
+  const std::string argument = argument_for(study);
+  std::string text;
+  if (progress.state == StudyState::GaveUp) {
+    return "\nMend the cause and run the same command: the failed trials start again. If failures "
+           "are "
+           "expected, set `give_up_after: 0`.\n";
+  }
+  if (progress.count(TrialState::Failed) > 0) {
+    text += fmt::format(
+        "`assay trials {0}` says why trials failed, and `assay retry {0}` runs them again.\n",
+        argument);
+  }
+  if (progress.state != StudyState::Finished && !study.driver) {
+    text += fmt::format("The same command, or `assay run {}`, continues the study.\n", argument);
+  }
+  return text.empty() ? text : "\n" + text;
+}
+
+}  // namespace
+
+Value winners_json(const StudyView& study) {
+  List winners;
+  for (const Trial& trial : study.winners()) winners.emplace_back(winner_json(study, trial));
+  if (study.spec.objectives.size() > 1) return winners;
+  return winners.empty() ? Value() : winners.front();
+}
+
+Map status_json(const StudyView& study) {
+  const Progress progress = study.progress();
+  Map counts;
+  for (const char* name : names_of(TrialState{}))
+    counts.push_back({name, progress.counts.at(counts.size())});
+  List objectives;
+  for (const Objective& objective : study.spec.objectives) {
+    objectives.emplace_back(
+        Map{{name_of(objective.direction), objective.metric}, {"use", name_of(objective.use)}});
+  }
+  List executors;
+  for (const auto& [executor, trials] : workers_of(study)) {
+    executors.emplace_back(Map{{"name", executor.name},
+                               {"host", executor.process.host},
+                               {"pid", executor.process.pid},
+                               {"state", name_of(executor.state)},
+                               {"slots", executor.slots},
+                               {"trials", trials},
+                               {"reason", executor.note}});
+  }
+  const bool single = study.spec.objectives.size() == 1;
+  return {
+      {"name", study.spec.name},
+      {"state", state_of(study, progress)},
+      {"reason", note_of(study, progress)},
+      {"dir", study.dir},
+      {"objective", single ? objectives.front() : objectives},
+      {"seed", progress.seed},
+      {"seconds", progress.seconds},
+      {"total", progress.total},
+      {"finished", progress.finished()},
+      {"counts", counts},
+      {"best", winners_json(study)},
+      {"driver", study.driver ? Value(Map{{"host", study.driver->host}, {"pid", study.driver->pid}})
+                              : Value()},
+      {"executors", executors}};
+}
+
+std::string status_text(const StudyView& study) {
+  const Progress progress = study.progress();
+  std::string text = headline(study, progress);
+  if (const auto best = study.trial(progress.best.value_or(-1))) {
+    text += fmt::format(
+        "Best: trial {}, {} ({})\n", best->id, describe_values(best->values, study.spec.objectives),
+        printable(best->variant.empty() ? describe(best->params, 4) : best->variant));
+  }
+  if (study.driver)
+    text += fmt::format("Driver: pid {} on {}\n", study.driver->pid, study.driver->host);
+  if (const auto workers = workers_of(study); !workers.empty())
+    text += "\n" + executors_table(workers);
+  text += next_steps(study, progress);
+  if (has_crashed(study, progress))
+    text += fmt::format("`assay clean {}` ends whatever it left behind.\n", argument_for(study));
+  return text;
+}
+
+std::string winners_text(const StudyView& study) {
+  const std::vector<Trial> winners = study.winners();
+  const bool single = study.spec.objectives.size() == 1;
+  Strings blocks;
+  for (const Trial& trial : winners) {
+    std::string text =
+        fmt::format("{}trial {}, {}{}\n", single ? "Best: " : "On the Pareto front: ", trial.id,
+                    describe_values(trial.values, study.spec.objectives),
+                    trial.state == TrialState::Stopped ? " (stopped early)" : "");
+    for (const auto& [name, value] : trial.params)
+      text += fmt::format("  {} = {}\n", name, printable(to_text(value)));
+    blocks.push_back(text + "Reproduce it with:\n  " + study.command_line_of(trial) + "\n");
+  }
+  return join(blocks, "\n");
+}
+
+std::string closing_summary(const StudyView& study) {
+  const Progress progress = study.progress();
+  std::string text = headline(study, progress) + "\n";
+  if (!progress.best) {
+    text += "No trial has given a value.\n";
+  } else if (!study.spec.variants.empty()) {
+    text += ablation_table(study);
+  } else {
+    text += winners_text(study) + note_on_peaks(study, *progress.best);
+  }
+  return text + fmt::format("\nResults are in {}\n", shown_path(study.dir)) +
+         next_steps(study, progress);
+}
+
+std::string failures_text(const StudyView& study) {
+  constexpr std::size_t kMostShown = 3;
+  constexpr std::size_t kTailBytes = 16384;
+  constexpr std::size_t kTailLines = 15;
+  Strings reasons;
+  std::string text;
+  study.for_each_trial([&](const Trial& trial) {
+    const Run& run = trial.runs.front();
+    if (trial.state != TrialState::Failed || reasons.size() == kMostShown ||
+        is_listed(run.reason, reasons))
+      return;
+    reasons.push_back(run.reason);
+    const std::string log = resolve_path(resolve_path(study.dir, run.folder), layout::kOutput);
+    const std::string tail = last_lines(read_tail(log, kTailBytes), kTailLines);
+    text += fmt::format("\nTrial {} failed: {}\n", trial.id, printable(run.reason, 1000));
+    text += tail.empty()
+                ? "It printed nothing.\n"
+                : fmt::format("The end of {}:\n{}", shown_path(log), indented(tail, "  | "));
+  });
+  return text;
+}
+
+}  // namespace assay

@@ -1,0 +1,81 @@
+#include "driver/report/study_view.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/command/words.hpp"
+#include "common/os/files.hpp"
+
+namespace assay {
+namespace {
+
+Trial as_seen(Trial trial, bool has_driver) {
+  if (!has_driver && trial.state == TrialState::Running) trial.state = TrialState::Queued;
+  return trial;
+}
+
+bool dominates(const Trial& a, const Trial& b, const std::vector<Objective>& objectives) {
+  for (std::size_t index = 0; index < objectives.size(); ++index) {
+    if (is_better(objectives[index].direction, b.values[index], a.values[index])) return false;
+  }
+  return a.values != b.values;
+}
+
+}  // namespace
+
+Progress StudyView::progress() const {
+  Progress progress = store.progress();
+  if (!driver)
+    progress.count(TrialState::Queued) += std::exchange(progress.count(TrialState::Running), 0);
+  return progress;
+}
+
+std::optional<Trial> StudyView::trial(TrialId id) const {
+  auto trial = store.trial(id);
+  return trial ? std::optional(as_seen(std::move(*trial), driver.has_value())) : std::nullopt;
+}
+
+void StudyView::for_each_trial(const std::function<void(const Trial&)>& visit) const {
+  store.for_each_trial([&](Trial trial) { visit(as_seen(std::move(trial), driver.has_value())); });
+}
+
+std::vector<Trial> StudyView::winners() const {
+  std::vector<Trial> front;
+  if (spec.objectives.size() == 1) {
+    if (auto best = trial(store.progress().best.value_or(-1))) front.push_back(std::move(*best));
+    return front;
+  }
+  for_each_trial([&](const Trial& trial) {
+    const auto beats_it = [&](const Trial& other) {
+      return dominates(other, trial, spec.objectives);
+    };
+    if (trial.values.empty() || std::ranges::any_of(front, beats_it)) return;
+    std::erase_if(front,
+                  [&](const Trial& other) { return dominates(trial, other, spec.objectives); });
+    front.push_back(trial);
+  });
+  std::ranges::stable_sort(front, [&](const Trial& a, const Trial& b) {
+    return is_better(spec.objectives.front().direction, a.values.front(), b.values.front());
+  });
+  return front;
+}
+
+Invocation StudyView::invocation_of(const Trial& trial) const {
+  constexpr int kExamplePort = 29500;
+  const StudySpec then = spec_of_revision(trial.revision);
+  const Run& run = trial.runs.front();
+  return expand(command_for(then, trial.variant), trial.params,
+                {.trial = trial.id,
+                 .seed = run.seed,
+                 .folder = resolve_path(dir, run.folder),
+                 .budget = then.stopping.max_steps,
+                 .port = kExamplePort});
+}
+
+std::string StudyView::command_line_of(const Trial& trial) const {
+  const std::string work_dir = shown_path(spec.command.work_dir);
+  return (work_dir == "." ? "" : "cd " + shell_quote(work_dir) + " && ") +
+         shell_line(invocation_of(trial));
+}
+
+}  // namespace assay

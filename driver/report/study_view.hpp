@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/command/invocation.hpp"
+#include "common/model/study_spec.hpp"
+#include "driver/store/store.hpp"
+
+namespace assay {
+
+// A stored study as users should see it.
+struct StudyView {
+  std::string dir;  // Absolute.
+  Store& store;
+  const StudySpec& spec;
+  std::function<StudySpec(std::int64_t)> spec_of_revision;
+  std::optional<ProcessIdentity> driver;  // Without one, nothing is shown as running.
+
+  Progress progress() const;
+  std::optional<Trial> trial(TrialId id) const;
+  void for_each_trial(const std::function<void(const Trial&)>& visit) const;
+
+  // The best trial or, with several objectives, all that no other beats on every one.
+  std::vector<Trial> winners() const;
+
+  // The command that the trial ran, and the same for a shell in the current directory.
+  Invocation invocation_of(const Trial& trial) const;
+  std::string command_line_of(const Trial& trial) const;
+};
+
+}  // namespace assay

@@ -1,0 +1,108 @@
+#include "driver/runtime/archivist.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "common/os/files.hpp"
+#include "driver/report/copies.hpp"
+
+namespace assay {
+namespace {
+
+constexpr Duration kShortestExportPause(1000);
+constexpr int kPausePerExportTime = 30;
+
+template <class Write>
+std::optional<std::string> failure_of(const Write& write) {
+  try {
+    write();
+    return std::nullopt;
+  } catch (const Error& failure) {
+    return failure.what();
+  }
+}
+
+}  // namespace
+
+Archivist::Archivist(OwnedStudy& study, std::function<void(const std::string&)> warn)
+    : study_(study), view_(study.view()), warn_(std::move(warn)) {
+  view_.driver = identify(::getpid());
+}
+
+void Archivist::commit(Batch batch, std::function<void(const Batch&)> then) {
+  committing_ = true;
+  exports_are_stale_ = true;
+  const auto shared = std::make_shared<const Batch>(std::move(batch));
+  const auto committed = std::make_shared<bool>(false);
+  worker_.post([this, shared, committed, then = std::move(then)]() -> Worker::Completion {
+    if (!study_.is_still_owned()) {
+      throw StudyIsOwned(
+          fmt::format("this driver no longer owns {}: it was moved, removed or taken over",
+                      shown_path(study_.dir())));
+    }
+    study_.store().commit(shared->changes.value_or(Changes{}));
+    *committed = true;
+    return [this, shared, then] {
+      committing_ = false;
+      then(*shared);
+    };
+  });
+  // A job of its own, so that the next assignment does not wait for these files.
+  if (std::ranges::none_of(shared->actions, [](const Action& action) {
+        return std::holds_alternative<Announce>(action);
+      }))
+    return;
+  worker_.post([this, shared, committed]() -> Worker::Completion {
+    return [this, failure = *committed ? export_runs(*shared) : std::nullopt] { report(failure); };
+  });
+}
+
+std::optional<std::string> Archivist::export_runs(const Batch& batch) {
+  return failure_of([&] {
+    for (const Action& action : batch.actions) {
+      const auto* announce = std::get_if<Announce>(&action);
+      const Trial* trial = announce != nullptr ? batch.trial_of(*announce) : nullptr;
+      if (trial != nullptr) export_run(view_, *trial, announce->run.repeat);
+    }
+  });
+}
+
+std::optional<Clock::time_point> Archivist::next_export() const {
+  return exports_are_stale_ && !exporting_ ? std::optional(next_export_) : std::nullopt;
+}
+
+void Archivist::export_if_due() {
+  if (next_export().value_or(Clock::time_point::max()) > Clock::now()) return;
+  exporting_ = true;
+  exports_are_stale_ = false;
+  worker_.post([this]() -> Worker::Completion {
+    const Clock::time_point start = Clock::now();
+    const auto failure = failure_of([&] { export_study(view_); });
+    return [this, failure, cost = Clock::now() - start] {
+      exporting_ = false;
+      next_export_ = Clock::now() +
+                     std::max<Clock::duration>(kShortestExportPause, kPausePerExportTime * cost);
+      report(failure);
+    };
+  });
+}
+
+void Archivist::write_snapshot(std::function<void(Reply)> then) {
+  worker_.post([this, then = std::move(then)]() -> Worker::Completion {
+    const std::string name = fmt::format("snapshot-{}.db", random_token());
+    const auto failure =
+        failure_of([&] { study_.store().write_snapshot(resolve_path(study_.dir(), name)); });
+    if (failure) remove_tree(resolve_path(study_.dir(), name));
+    return [then, reply = Reply{!failure, failure.value_or(name)}] { then(reply); };
+  });
+}
+
+void Archivist::report(const std::optional<std::string>& failure) {
+  if (failure && !std::exchange(warned_, true))
+    warn_(*failure + ". The results are safe in the store");
+}
+
+}  // namespace assay

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "common/os/worker.hpp"
+#include "driver/runtime/owned_study.hpp"
+
+namespace assay {
+
+// Does everything that touches the store while a driver runs, in order and off the event loop.
+class Archivist {
+ public:
+  // `warn` hears, once, that a copy could not be written.
+  Archivist(OwnedStudy& study, std::function<void(const std::string&)> warn);
+
+  // `then` runs on the loop once the batch is durable. If that fails, run_completions() throws.
+  void commit(Batch batch, std::function<void(const Batch&)> then);
+  bool is_committing() const { return committing_; }
+
+  // Brings result.json and trials.csv up to date, using a small share of the time.
+  void export_if_due();
+  std::optional<Clock::time_point> next_export() const;
+
+  // `then` gets the answer for a command that cannot read the store itself.
+  void write_snapshot(std::function<void(Reply)> then);
+
+  int fd() const { return worker_.fd(); }
+  void run_completions() { worker_.run_completions(); }
+  bool idle() const { return worker_.idle(); }
+
+ private:
+  std::optional<std::string> export_runs(const Batch& batch);
+  void report(const std::optional<std::string>& failure);
+
+  OwnedStudy& study_;
+  StudyView view_;
+  std::function<void(const std::string&)> warn_;
+  bool committing_ = false;
+  bool exporting_ = false;
+  bool exports_are_stale_ = false;
+  bool warned_ = false;
+  Clock::time_point next_export_;
+  Worker worker_;  // Last, so that its jobs end before what they use.
+};
+
+}  // namespace assay

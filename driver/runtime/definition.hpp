@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "common/model/study_spec.hpp"
+#include "driver/config/document.hpp"
+#include "driver/store/store.hpp"
+
+// A study's definition, in each of its three forms: document, spec and stored revision.
+namespace assay {
+
+struct Definition {
+  config::Node document;
+  StudySpec spec;
+  Revision revision;
+};
+
+// Parses `document`, which is `revision.text` with any changes already applied. Throws UsageError.
+Definition define(config::Node document, Revision revision);
+
+// A stored revision, with its working directory found again if the study has moved.
+Definition define_stored(const std::string& study_dir, Revision revision);
+
+}  // namespace assay

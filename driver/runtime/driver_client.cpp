@@ -1,0 +1,102 @@
+#include "driver/runtime/driver_client.hpp"
+
+#include <fmt/format.h>
+
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "common/wire/codec.hpp"
+#include "common/wire/sockets.hpp"
+#include "driver/recovery/ownership.hpp"
+#include "driver/runtime/owned_study.hpp"
+
+namespace assay {
+namespace {
+
+using Link = ClientSocket::Link;
+
+constexpr Duration kPatience(20'000);
+constexpr Duration kTimeToConnect(3000);
+constexpr Duration kPauseBeforeRetry(50);  // A driver that is starting or ending gives no sign.
+
+// Waits for as long as the link is in that state.
+std::optional<Reply> await_reply(ClientSocket& socket, Link state, Clock::time_point until) {
+  while (socket.link() == state && Clock::now() < until) {
+    if (!socket.has_input()) wait_readable(socket.fds(), until);
+    if (const auto message = socket.receive()) {
+      if (const auto* reply = std::get_if<Reply>(&message->body)) return *reply;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Reply> ask_driver(const std::string& study_dir, const Request& request,
+                                bool presume_dead) {
+  const Clock::time_point until = Clock::now() + kPatience;
+  bool sent = false;
+  for (std::size_t turn = 0; const auto owner = find_owner(study_dir); ++turn) {
+    if (presume_dead && owner->liveness == Liveness::Unknown) break;
+    const auto address = read_address(study_dir);
+    const Strings endpoints = address ? address->reachable_from_here() : Strings();
+    if (Clock::now() >= until || (address && endpoints.empty())) {
+      throw Error(fmt::format(
+          "the study's driver, {}, does not answer. If it is suspended, continue it; if it is "
+          "on another host, run this there. trials.csv and result.json can always be read",
+          owner->describe()));
+    }
+    const auto keys = read_keys(study_dir);
+    if (address && keys && !sent) {
+      if (address->protocol != kProtocolVersion) throw WrongVersion(address->protocol);
+      ClientSocket socket(*keys, "command-" + random_token());
+      socket.connect(endpoints[turn % endpoints.size()]);
+      await_reply(socket, Link::Connecting, Clock::now() + kTimeToConnect);
+      sent = socket.link() == Link::Up;  // Only once, since a second `add` would add another trial.
+      if (sent) socket.send({.epoch = address->epoch, .body = request});
+      if (auto reply = await_reply(socket, Link::Up, until)) return reply;
+    }
+    wait_readable({}, Clock::now() + kPauseBeforeRetry);
+  }
+  return std::nullopt;
+}
+
+Store open_unowned_store(const std::string& study_dir) {
+  // Reading in place takes locks, and may have to create the files that hold them.
+  const bool in_place =
+      !is_network_folder(study_dir) && (is_writable(study_dir) || find_owner(study_dir));
+  return in_place ? Store::open_to_read(study_dir)
+                  : Store::open_copy(resolve_path(study_dir, layout::kStore));
+}
+
+Definition stored_definition(const std::string& study_dir) {
+  return define_stored(study_dir, open_unowned_store(study_dir).latest_revision());
+}
+
+StudyReader::StudyReader(std::string dir)
+    : dir_(std::move(dir)),
+      store_(open_store()),
+      definition_(define_stored(dir_, store_.latest_revision())) {}
+
+Store StudyReader::open_store() {
+  if (const auto owner = find_owner(dir_)) driver_ = owner->process;
+  if (!is_network_folder(dir_)) return open_unowned_store(dir_);
+
+  while (true) {
+    if (const auto reply = ask_driver(dir_, {.verb = Verb::Snapshot})) {
+      if (!reply->ok) throw Error(reply->text);
+      const std::string snapshot = resolve_path(dir_, reply->text);
+      const std::shared_ptr<void> tidy(nullptr, [&](void*) { remove_tree(snapshot); });
+      return Store::open_copy(snapshot);
+    }
+    driver_.reset();
+    Store copy = open_unowned_store(dir_);
+    const auto newcomer = find_owner(dir_);
+    if (!newcomer) return copy;
+    driver_ = newcomer->process;  // It may have written while we copied.
+  }
+}
+
+StudyView StudyReader::view() { return view_of(dir_, store_, definition_.spec, driver_); }
+
+}  // namespace assay

@@ -1,0 +1,193 @@
+#include "driver/runtime/owned_study.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "driver/config/changes.hpp"
+#include "driver/core/trials.hpp"
+#include "driver/report/copies.hpp"
+#include "optimizers/registry.hpp"
+
+namespace assay {
+namespace {
+
+const std::string& prepared(const std::string& dir) {
+  check_study_folder(dir);
+  make_folder(dir);
+  return dir;
+}
+
+std::vector<Curve> curves_of(Store& store, RunId run, const StudySpec& spec) {
+  std::vector<Curve> curves;
+  curves.reserve(spec.objectives.size());
+  for (const Objective& objective : spec.objectives)
+    curves.push_back(store.curve(run, objective.metric));
+  return curves;
+}
+
+template <class Visit>
+void for_each_run(const std::vector<Trial>& trials, const Visit& visit) {
+  for (const Trial& trial : trials) {
+    for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat)
+      visit(id, trial.runs[id.repeat]);
+  }
+}
+
+void teach_history(Stopper& stopper, Store& store, const std::vector<Trial>& trials,
+                   const StudySpec& spec) {
+  std::vector<RunId> valued;
+  for_each_run(trials, [&](RunId id, const Run& run) {
+    if (!run.values.empty()) valued.push_back(id);
+  });
+  for (std::size_t index = valued.size() - std::min(valued.size(), stopper.history_size());
+       index < valued.size(); ++index) {
+    stopper.observe(store.curve(valued[index], spec.objectives.front().metric));
+  }
+}
+
+// The original's executors may be alive, and are none of the copy's business.
+void disown_executors(Store& store, Changes& changes) {
+  for (Executor& executor : store.executors()) {
+    if (executor.state == ExecutorState::Gone) continue;
+    executor.process = {};
+    executor.state = ExecutorState::Ending;
+    executor.note = "it belongs to the study that this one was copied from";
+    changes.executors.push_back(std::move(executor));
+  }
+}
+
+}  // namespace
+
+void check_study_folder(const std::string& dir) {
+  if (exists(resolve_path(dir, layout::kStore))) return;
+  if (exists(dir) && !is_folder(dir))
+    throw UsageError(
+        fmt::format("{} is a file. Give the study a folder with --dir", shown_path(dir)));
+  for (const std::string& name : list_folder(dir)) {
+    // A crash while the study was being created leaves these, and a rival may just have made it.
+    if (name.starts_with(layout::kOwner) && is_folder(resolve_path(dir, name))) continue;
+    if (name == std::string(layout::kStore) + ".new" || name == "lost+found") continue;
+    if (exists(resolve_path(dir, layout::kStore))) return;
+    throw UsageError(
+        fmt::format("{} is not empty, and is not a study: it has '{}' but no {}. Choose another "
+                    "folder with --dir, or another `name`",
+                    shown_path(dir), printable(name), layout::kStore));
+  }
+}
+
+OwnedStudy::OwnedStudy(std::string dir, Definition definition, OpenOptions options)
+    : dir_(std::move(dir)),
+      definition_(std::move(definition)),
+      options_(options),
+      ownership_(prepared(dir_), options.take_over),
+      store_(open_store()) {
+  record_definition();
+}
+
+Store OwnedStudy::open_store() {
+  Revision& revision = definition_.revision;
+  revision.relative_work_dir = relative_path(revision.work_dir, dir_);
+  if (!exists(resolve_path(dir_, layout::kStore))) {
+    revision.id = 1;
+    Store::create(dir_, {random_token(), folder_identity(dir_), dir_}, revision);
+  }
+  return Store::open_to_write(dir_);
+}
+
+void OwnedStudy::record_definition() {
+  Revision& revision = definition_.revision;
+  const Revision last = store_.latest_revision();
+  Changes changes{store_.progress()};
+  const config::SpecChanges edits = config::compare(define_stored(dir_, last).spec, spec());
+  const Strings grave = edits.needing_consent();
+  const bool has_results = changes.progress.best || !store_.open_attempts().empty();
+  if (!grave.empty() && has_results && !options_.accept_changes) {
+    throw UsageError(fmt::format(
+        "{} has results from before this change:\n  {}\nTo mix old and new results, add "
+        "--accept-changes. For a fresh study, give another `name` or --dir",
+        shown_path(dir_), join(grave, "\n  ")));
+  }
+
+  make_folder(resolve_path(dir_, layout::kExecutors));
+  make_folder(resolve_path(dir_, layout::kTrials));
+  log_.emplace(resolve_path(dir_, layout::kDriverLog));
+  remove_address(dir_);
+  for (const Strings* lines : {&edits.space, &grave}) {
+    for (const std::string& line : *lines) log_->info(line);
+  }
+
+  StudyIdentity identity = store_.identity();
+  if (!is_same_folder(dir_, identity.folder)) {
+    log_->info("this folder is a copy: it gets an identity and keys of its own");
+    identity.id = random_token();
+    identity.folder = folder_identity(dir_);
+    disown_executors(store_, changes);
+  }
+  // Running trials would go on with the old paths, or the old command.
+  if (identity.path != dir_ || !grave.empty()) options_.adopt = false;
+  identity.path = dir_;
+  if (!edits.objective.empty()) reevaluate(changes);
+  if (spec().seed) changes.progress.seed = *spec().seed;
+  revision.id = last.id + (revision.text == last.text ? 0 : 1);
+  store_.commit(changes, &identity, &revision);
+
+  replace_file(resolve_path(dir_, layout::kStudyFile), revision.text);
+  keys_ = read_keys(dir_).value_or(Keys{});
+  if (keys_.study_id != identity.id) write_keys(dir_, keys_ = generate_keys(identity.id));
+}
+
+// Old trials are judged by the new objective if they reported it, and otherwise have no value.
+void OwnedStudy::reevaluate(Changes& changes) {
+  store_.for_each_trial([&](Trial trial) { changes.trials.push_back(std::move(trial)); });
+  for (Trial& trial : changes.trials) {
+    for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
+      Run& run = trial.runs[id.repeat];
+      if (core::gives_value(run.state))
+        core::evaluate(run, curves_of(store_, id, spec()), spec().objectives);
+    }
+    core::aggregate(trial);
+  }
+  changes.progress.best.reset();
+  values_changed_ = true;
+}
+
+StudyMachine OwnedStudy::resume() {
+  StudyMachine machine =
+      load_machine(store_, spec(), {definition_.revision.id, options_.adopt, options_.search});
+  const StudyView study = view();
+  const std::vector<Trial>& trials = machine.state().trials;
+  for_each_run(trials, [&](RunId id, const Run& run) {
+    if (is_finished(run.state) && (values_changed_ || lacks_copies(dir_, run)))
+      export_run(study, trials[id.trial], id.repeat);
+  });
+  return machine;
+}
+
+StudyView OwnedStudy::view() { return view_of(dir_, store_, spec(), std::nullopt); }
+
+StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate) {
+  StoredStudy stored{.progress = store.progress(),
+                     .open_attempts = store.open_attempts(),
+                     .executors = store.executors()};
+  store.for_each_trial([&](Trial trial) { stored.trials.push_back(std::move(trial)); });
+  for_each_run(stored.trials, [&](RunId id, const Run& run) {
+    if (!is_finished(run.state) && !run.metrics.empty())
+      stored.curves[id] = curves_of(store, id, spec);
+  });
+  Methods methods{make_sampler(spec, spec.seed.value_or(stored.progress.seed)), make_stopper(spec)};
+  if (methods.stopper) teach_history(*methods.stopper, store, stored.trials, spec);
+  return {spec, mandate, std::move(methods), std::move(stored)};
+}
+
+StudyView view_of(const std::string& dir, Store& store, const StudySpec& spec,
+                  std::optional<ProcessIdentity> driver) {
+  return {dir, store, spec,
+          [dir, &store](std::int64_t id) { return define_stored(dir, store.revision(id)).spec; },
+          std::move(driver)};
+}
+
+}  // namespace assay

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "common/base/log.hpp"
+#include "common/wire/rendezvous.hpp"
+#include "driver/core/study_machine.hpp"
+#include "driver/recovery/ownership.hpp"
+#include "driver/report/study_view.hpp"
+#include "driver/runtime/definition.hpp"
+
+namespace assay {
+
+struct OpenOptions {
+  bool take_over = false;
+  bool accept_changes = false;
+  bool adopt = true;
+  bool search = true;
+};
+
+// Throws UsageError if `dir` has content but is no study.
+void check_study_folder(const std::string& dir);
+
+// A study that this process owns: created or resumed, with its definition recorded.
+class OwnedStudy {
+ public:
+  // Throws UsageError, StudyIsOwned or Error, and has then changed nothing that was stored.
+  OwnedStudy(std::string dir, Definition definition, OpenOptions options);
+
+  // Loads the machine, and makes again whatever copies a crash has lost.
+  StudyMachine resume();
+
+  const std::string& dir() const { return dir_; }
+  const StudySpec& spec() const { return definition_.spec; }
+  const Keys& keys() const { return keys_; }
+  const Log& log() const { return *log_; }
+  bool is_still_owned() const { return ownership_.is_held(); }
+  Store& store() { return store_; }
+  StudyView view();
+
+ private:
+  Store open_store();
+  void record_definition();
+  void reevaluate(Changes& changes);
+
+  std::string dir_;
+  Definition definition_;
+  OpenOptions options_;
+  Ownership ownership_;
+  Store store_;
+  Keys keys_;
+  std::optional<Log> log_;
+  bool values_changed_ = false;
+};
+
+// What a machine for `spec` starts from.
+StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate);
+
+StudyView view_of(const std::string& dir, Store& store, const StudySpec& spec,
+                  std::optional<ProcessIdentity> driver);
+
+}  // namespace assay

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace assay::schema {
+
+inline constexpr std::int64_t kApplicationId = 0x41535359;  // "ASSY"
+
+// A store of version n has had the first n of these run on it. Released ones never change: a new
+// format is a new entry. Enumerations are stored by name, and lists and maps as JSON.
+inline constexpr std::array kMigrations{R"sql(
+CREATE TABLE identity (
+  one INTEGER PRIMARY KEY CHECK (one = 1), id TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL);
+CREATE TABLE progress (
+  one INTEGER PRIMARY KEY CHECK (one = 1), state TEXT NOT NULL, note TEXT NOT NULL,
+  epoch INTEGER NOT NULL, commits INTEGER NOT NULL, seed INTEGER NOT NULL, counts TEXT NOT NULL,
+  total INTEGER, best INTEGER, last_attempt INTEGER NOT NULL, last_executor INTEGER NOT NULL,
+  seconds REAL NOT NULL);
+CREATE TABLE revisions (
+  id INTEGER PRIMARY KEY, text TEXT NOT NULL, name TEXT NOT NULL, file TEXT NOT NULL,
+  work_dir TEXT NOT NULL, relative_work_dir TEXT NOT NULL, settings TEXT NOT NULL);
+CREATE TABLE trials (
+  id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, origin TEXT NOT NULL, variant TEXT NOT NULL,
+  key INTEGER NOT NULL, params TEXT NOT NULL, state TEXT NOT NULL, objectives TEXT NOT NULL, peak REAL);
+CREATE TABLE runs (
+  trial INTEGER, repeat INTEGER, seed INTEGER NOT NULL, state TEXT NOT NULL, reason TEXT NOT NULL,
+  objectives TEXT NOT NULL, peak REAL, metrics TEXT NOT NULL, steps INTEGER NOT NULL,
+  seconds REAL NOT NULL, attempts INTEGER NOT NULL, failures INTEGER NOT NULL,
+  losses INTEGER NOT NULL, failed_attempt INTEGER NOT NULL, folder TEXT NOT NULL,
+  folder_in_doubt INTEGER NOT NULL, earlier_folders TEXT NOT NULL, owns_metrics_csv INTEGER NOT NULL,
+  stop_state TEXT, stop_reason TEXT, stop_step REAL, stop_value REAL, stop_threshold REAL,
+  PRIMARY KEY (trial, repeat)) WITHOUT ROWID;
+CREATE TABLE attempts (
+  id INTEGER PRIMARY KEY, trial INTEGER NOT NULL, repeat INTEGER NOT NULL, number INTEGER NOT NULL,
+  ranks TEXT NOT NULL, budget REAL, checkpoint_source TEXT NOT NULL, received INTEGER NOT NULL,
+  ending TEXT NOT NULL, detail TEXT NOT NULL);
+CREATE INDEX open_attempts ON attempts (id) WHERE ending = 'open';
+CREATE TABLE points (
+  trial INTEGER, repeat INTEGER, rank INTEGER, name TEXT, step REAL, value REAL,
+  PRIMARY KEY (trial, repeat, rank, name, step)) WITHOUT ROWID;
+CREATE TABLE executors (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, launched INTEGER NOT NULL, host TEXT NOT NULL,
+  boot TEXT NOT NULL, pid_space TEXT NOT NULL, pid INTEGER NOT NULL, start_ticks INTEGER NOT NULL,
+  slots INTEGER NOT NULL, state TEXT NOT NULL, note TEXT NOT NULL);
+)sql"};
+
+inline constexpr auto kVersion = static_cast<std::int64_t>(kMigrations.size());
+
+}  // namespace assay::schema

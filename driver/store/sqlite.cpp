@@ -1,0 +1,129 @@
+#include "driver/store/sqlite.hpp"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <cerrno>
+#include <cmath>
+#include <memory>
+
+#include "common/base/error.hpp"
+#include "common/base/overloaded.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+
+namespace assay::sql {
+
+bool Row::skip_null() {
+  const bool is_null = sqlite3_column_type(statement_, next_) == SQLITE_NULL;
+  if (is_null) ++next_;
+  return is_null;
+}
+
+std::int64_t Row::integer() { return sqlite3_column_int64(statement_, next_++); }
+
+double Row::number() { return skip_null() ? NAN : sqlite3_column_double(statement_, next_++); }
+
+std::string Row::text() {
+  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, next_));
+  const auto size = static_cast<std::size_t>(sqlite3_column_bytes(statement_, next_++));
+  return bytes == nullptr ? std::string() : std::string(bytes, size);
+}
+
+std::optional<std::int64_t> Row::optional_integer() {
+  return skip_null() ? std::nullopt : std::optional(integer());
+}
+
+std::optional<double> Row::optional_number() {
+  return skip_null() ? std::nullopt : std::optional(number());
+}
+
+Database::Database(const std::string& path, int flags, const char* vfs, std::string shown_as)
+    : path_(path), shown_as_(std::move(shown_as)) {
+  constexpr int kBusyTimeoutMs = 10'000;
+  if (sqlite3_open_v2(path.c_str(), &handle_, flags | SQLITE_OPEN_NOMUTEX, vfs) != SQLITE_OK) {
+    const std::unique_ptr<sqlite3, decltype(&sqlite3_close)> closer(handle_, sqlite3_close);
+    fail();
+  }
+  sqlite3_busy_timeout(handle_, kBusyTimeoutMs);
+  sqlite3_db_config(handle_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
+Database::~Database() {
+  for (const auto& [text, statement] : prepared_) sqlite3_finalize(statement);
+  sqlite3_close(handle_);
+}
+
+void Database::allow_checkpoint_on_close() {
+  sqlite3_db_config(handle_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+}
+
+void Database::run(const char* statement, std::initializer_list<Argument> arguments,
+                   const std::function<void(Row)>& on_row) {
+  sqlite3_stmt*& prepared = prepared_[statement];
+  if (prepared == nullptr &&
+      sqlite3_prepare_v2(handle_, statement, -1, &prepared, nullptr) != SQLITE_OK)
+    fail();
+  const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> in_use(prepared, sqlite3_reset);
+  ASSAY_ASSERT(sqlite3_bind_parameter_count(in_use.get()) == static_cast<int>(arguments.size()));
+  int position = 0;
+  for (const Argument& argument : arguments) {
+    ++position;
+    std::visit(
+        Overloaded{
+            [&](std::monostate) { sqlite3_bind_null(in_use.get(), position); },
+            [&](std::int64_t integer) { sqlite3_bind_int64(in_use.get(), position, integer); },
+            [&](double number) { sqlite3_bind_double(in_use.get(), position, number); },
+            [&](std::string_view text) {
+              sqlite3_bind_text64(in_use.get(), position, text.data(), text.size(), SQLITE_STATIC,
+                                  SQLITE_UTF8);
+            },
+        },
+        argument.value);
+  }
+  int status = SQLITE_OK;
+  while ((status = sqlite3_step(in_use.get())) == SQLITE_ROW) {
+    if (on_row) on_row(Row(in_use.get()));
+  }
+  if (status != SQLITE_DONE) fail();
+}
+
+void Database::run_script(const std::string& statements) {
+  if (sqlite3_exec(handle_, statements.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
+}
+
+void Database::transact(const std::function<void()>& body) {
+  run("BEGIN");
+  try {
+    body();
+    run("COMMIT");
+  } catch (...) {
+    sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
+void Database::report_damage(std::string_view detail) const {
+  throw Error(fmt::format(
+      "{} is damaged ({}), and was left as it is. Restore it from a backup, or try "
+      "`.recover` in sqlite3 on a copy. trials.csv and the trials' folders also hold the results",
+      shown_as_, printable(detail)));
+}
+
+void Database::fail() const {
+  const int code = sqlite3_errcode(handle_) & 0xff;
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
+    report_damage(sqlite3_errmsg(handle_));
+  std::string cause = sqlite3_errmsg(handle_);
+  if (code == SQLITE_FULL || is_disk_full(parent_of(path_))) {
+    cause = describe_errno(ENOSPC);
+  } else if (code == SQLITE_READONLY) {
+    cause = "it is read-only. Make it and its folder writable";
+  } else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) &&
+             sqlite3_system_errno(handle_) != 0) {
+    cause = describe_errno(sqlite3_system_errno(handle_));
+  }
+  throw Error(fmt::format("cannot use {}: {}", shown_as_, cause));
+}
+
+}  // namespace assay::sql

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <variant>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+// A thin layer over SQLite, for one thread at a time. Failures throw Error with the cause and a
+// fix.
+namespace assay::sql {
+
+// Text is not copied, so it must outlive the call that it is passed to.
+struct Argument {
+  // NOLINTBEGIN(google-explicit-constructor)
+  Argument(std::int64_t integer) : value(integer) {}
+  Argument(bool flag) : value(std::int64_t{flag ? 1 : 0}) {}
+  Argument(double number) : value(number) {}
+  Argument(const char* text) : value(std::string_view(text)) {}
+  Argument(const std::string& text) : value(std::string_view(text)) {}
+  template <class Type>
+  Argument(const std::optional<Type>& item) {
+    if (item) *this = Argument(*item);
+  }
+  // NOLINTEND(google-explicit-constructor)
+
+  std::variant<std::monostate, std::int64_t, double, std::string_view> value;
+};
+
+// Hands out a result row's columns from left to right.
+class Row {
+ public:
+  explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+
+  std::int64_t integer();
+  double number();  // SQLite stores NaN as NULL, so NULL reads as NaN.
+  std::string text();
+  std::optional<std::int64_t> optional_integer();
+  std::optional<double> optional_number();
+
+ private:
+  bool skip_null();
+
+  sqlite3_stmt* statement_;
+  int next_ = 0;
+};
+
+class Database {
+ public:
+  // `flags` and `vfs` are as for sqlite3_open_v2. Errors name `shown_as`.
+  Database(const std::string& path, int flags, const char* vfs, std::string shown_as);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  // `statement` must be a literal: it is prepared once, and found again by its address.
+  void run(const char* statement, std::initializer_list<Argument> arguments = {},
+           const std::function<void(Row)>& on_row = {});
+  void run_script(const std::string& statements);
+
+  // Rolls back if `body` throws.
+  void transact(const std::function<void()>& body);
+
+  // Until this is called, closing leaves the files exactly as they were found.
+  void allow_checkpoint_on_close();
+
+  [[noreturn]] void report_damage(std::string_view detail) const;
+
+ private:
+  [[noreturn]] void fail() const;
+
+  sqlite3* handle_ = nullptr;
+  std::string path_;
+  std::string shown_as_;
+  std::unordered_map<const char*, sqlite3_stmt*> prepared_;
+};
+
+}  // namespace assay::sql

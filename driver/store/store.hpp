@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/core/effects.hpp"
+#include "driver/store/sqlite.hpp"
+
+namespace assay {
+
+// A study is a random id, bound to the folder that it was made in.
+struct StudyIdentity {
+  std::string id;
+  std::string folder;  // See folder_identity().
+  std::string path;    // Where the folder was when a driver last ran.
+};
+
+// The study's definition at one time.
+struct Revision {
+  std::int64_t id = 0;
+  std::string text;  // With the settings applied.
+  std::string name;
+  std::string file;  // In `work_dir`. Empty if it came from the command line.
+  std::string work_dir;
+  std::string relative_work_dir;  // From the study's folder.
+  Strings settings;               // From --set and its kin.
+};
+
+// A study's database. One thread uses it at a time. Failures throw Error.
+class Store {
+ public:
+  // These two are for the study's owner only. A store is created whole or not at all, and one
+  // that is damaged or from a later version is refused untouched.
+  static void create(const std::string& study_dir, const StudyIdentity& identity,
+                     const Revision& first);
+  static Store open_to_write(const std::string& study_dir);
+
+  // These two see the study as it was at one moment. The first needs working locks. The second
+  // reads a private copy of `file`, which nobody may be writing.
+  static Store open_to_read(const std::string& study_dir);
+  static Store open_copy(const std::string& file);
+
+  StudyIdentity identity();
+  Revision latest_revision();
+  Revision revision(std::int64_t id);
+  Progress progress();
+  std::optional<Trial> trial(TrialId id);
+  void for_each_trial(const std::function<void(Trial)>& visit);  // By id.
+  std::vector<Attempt> open_attempts();
+  std::vector<Executor> executors();
+  Curve curve(RunId run, const std::string& metric);
+  void for_each_point(RunId run, const std::function<void(const Point&)>& visit);  // By step.
+
+  // Durable when it returns. A new identity or revision goes in with the changes that it entails.
+  void commit(const Changes& changes, const StudyIdentity* identity = nullptr,
+              const Revision* revision = nullptr);
+
+  void write_snapshot(const std::string& file);
+
+ private:
+  Store(const std::string& file, int flags, const char* vfs, const std::string& shown_file);
+
+  std::int64_t checked_version();
+  void migrate(std::int64_t from_version);
+  void read_trials(TrialId first, TrialId last, const std::function<void(Trial)>& visit);
+
+  std::string shown_file_;
+  std::shared_ptr<void> scratch_;  // Removes a private copy, after the database has closed.
+  std::unique_ptr<sql::Database> db_;
+};
+
+}  // namespace assay

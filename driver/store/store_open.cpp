@@ -1,0 +1,128 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <cstdlib>
+
+#include "common/base/error.hpp"
+#include "common/base/random.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "common/os/spawn.hpp"
+#include "driver/store/schema.hpp"
+#include "driver/store/store.hpp"
+
+namespace assay {
+namespace {
+
+// Takes no file locks: the study's ownership is what keeps other writers out.
+constexpr const char* kLocklessVfs = "unix-none";
+
+std::string store_file(const std::string& study_dir) {
+  return resolve_path(study_dir, layout::kStore);
+}
+
+std::string make_scratch_folder() {
+  const std::string base = environment_variable("TMPDIR");
+  std::string path = (base.empty() ? "/tmp" : base) + "/assay-XXXXXX";
+  if (::mkdtemp(path.data()) == nullptr) throw_errno("create", path);
+  return path;
+}
+
+}  // namespace
+
+Store::Store(const std::string& file, int flags, const char* vfs, const std::string& shown_file)
+    : shown_file_(shown_path(shown_file)),
+      db_(std::make_unique<sql::Database>(file, flags, vfs, shown_file_)) {
+  // Without shared memory, a write-ahead log can be read only in this mode.
+  if (vfs != nullptr) db_->run("PRAGMA locking_mode = EXCLUSIVE");
+}
+
+void Store::create(const std::string& study_dir, const StudyIdentity& identity,
+                   const Revision& first) {
+  const std::string file = store_file(study_dir);
+  const std::string scratch = file + ".new";
+  remove_tree(scratch);
+  {
+    Store store(scratch, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, kLocklessVfs, file);
+    // Small pages, because a commit writes one whole page for each table that it touches.
+    store.db_->run_script(fmt::format(
+        "PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA application_id = {}",
+        schema::kApplicationId));
+    store.migrate(0);
+    store.commit({.progress = {.seed = Random(entropy()).integer(1, INT32_MAX)}}, &identity,
+                 &first);
+  }
+  move_path(scratch, file);
+  sync_folder(study_dir);
+}
+
+Store Store::open_to_write(const std::string& study_dir) {
+  const bool networked = is_network_folder(study_dir);
+  const std::string file = store_file(study_dir);
+  Store store(file, SQLITE_OPEN_READWRITE, networked ? kLocklessVfs : nullptr, file);
+  const std::int64_t version = store.checked_version();
+  store.db_->run("PRAGMA quick_check(1)", {}, [&](sql::Row row) {
+    if (const std::string finding = row.text(); finding != "ok") store.db_->report_damage(finding);
+  });
+  store.db_->allow_checkpoint_on_close();
+  // A write-ahead log needs memory shared between its users, which hosts do not have.
+  store.db_->run(networked ? "PRAGMA journal_mode = TRUNCATE" : "PRAGMA journal_mode = WAL");
+  store.db_->run("PRAGMA synchronous = FULL");
+  store.migrate(version);
+  return store;
+}
+
+Store Store::open_to_read(const std::string& study_dir) {
+  const std::string file = store_file(study_dir);
+  Store store(file, SQLITE_OPEN_READONLY, nullptr, file);
+  store.db_->run("BEGIN");
+  return store.checked_version() == schema::kVersion ? std::move(store) : open_copy(file);
+}
+
+Store Store::open_copy(const std::string& file) {
+  const std::string folder = make_scratch_folder();
+  std::shared_ptr<void> scratch(nullptr, [folder](void*) { remove_tree(folder); });
+  const std::string copy = store_file(folder);
+  for (const std::string suffix : {"", "-wal", "-journal"}) {
+    if (!exists(file + suffix)) continue;
+    Replacement target(copy + suffix);  // Unlike a plain copy, writable whatever the original is.
+    read_blocks(open_file(file + suffix, O_RDONLY).get(),
+                [&](std::string_view block) { target.write(block); });
+    target.commit();
+  }
+  Store store(copy, SQLITE_OPEN_READWRITE, kLocklessVfs, file);
+  store.scratch_ = std::move(scratch);
+  store.migrate(store.checked_version());
+  return store;
+}
+
+std::int64_t Store::checked_version() {
+  std::int64_t version = 0;
+  std::int64_t application = 0;
+  db_->run("PRAGMA user_version", {}, [&](sql::Row row) { version = row.integer(); });
+  db_->run("PRAGMA application_id", {}, [&](sql::Row row) { application = row.integer(); });
+  if (application != schema::kApplicationId || version < 1)
+    db_->report_damage("it is not a study's store");
+  if (version > schema::kVersion) {
+    throw Error(
+        fmt::format("{} was written by a newer version of Assay: its format is {}, and this "
+                    "version reads up to {}. It was left as it is. Upgrade Assay",
+                    shown_file_, version, schema::kVersion));
+  }
+  return version;
+}
+
+void Store::migrate(std::int64_t from_version) {
+  for (std::int64_t version = from_version; version < schema::kVersion; ++version) {
+    db_->transact([&] {
+      db_->run_script(fmt::format("{}; PRAGMA user_version = {}", schema::kMigrations.at(version),
+                                  version + 1));
+    });
+  }
+}
+
+void Store::write_snapshot(const std::string& file) { db_->run("VACUUM INTO ?", {file}); }
+
+}  // namespace assay

@@ -1,0 +1,239 @@
+#include <cmath>
+
+#include "common/base/names.hpp"
+#include "common/space/json.hpp"
+#include "driver/store/store.hpp"
+
+namespace assay {
+namespace {
+
+// Reads columns that hold more than SQLite checks, and reports any that makes no sense as damage.
+class Columns : public sql::Row {
+ public:
+  Columns(sql::Row row, const sql::Database& db) : sql::Row(row), db_(db) {}
+
+  template <class Type>
+  Type must(std::optional<Type> item) const {
+    if (!item) db_.report_damage("a record cannot be read");
+    return std::move(*item);
+  }
+
+  template <class Type>
+  const Type& must_be(const Value& value) const {
+    if (value.as<Type>() == nullptr) db_.report_damage("a record has the wrong shape");
+    return *value.as<Type>();
+  }
+
+  template <class Enum>
+  Enum name() {
+    return must(from_name<Enum>(text()));
+  }
+
+  template <class Shape>
+  Shape json() {
+    const std::string json = text();
+    return json == "[]" ? Shape() : must_be<Shape>(must(parse_json(json)));
+  }
+
+  template <class Item>
+  std::vector<Item> list() {
+    std::vector<Item> items;
+    for (const Value& item : json<List>()) items.push_back(must_be<Item>(item));
+    return items;
+  }
+
+  const List& pair(const Value& value) const {
+    if (must_be<List>(value).size() != 2) db_.report_damage("a record has the wrong shape");
+    return must_be<List>(value);
+  }
+
+ private:
+  const sql::Database& db_;
+};
+
+std::map<std::string, Sample> read_metrics(Columns& row) {
+  std::map<std::string, Sample> metrics;
+  for (const auto& [name, sample] : row.json<Map>()) {
+    const List& parts = row.pair(sample);
+    const auto* spelled = parts[1].as<std::string>();
+    metrics[name] = {row.must(parts[0].number()),
+                     row.must(spelled != nullptr ? parse_float(*spelled) : parts[1].number())};
+  }
+  return metrics;
+}
+
+Run read_run(Columns& row) {
+  Run run{.seed = row.integer(),
+          .state = row.name<TrialState>(),
+          .reason = row.text(),
+          .values = row.list<double>(),
+          .peak = row.optional_number(),
+          .metrics = read_metrics(row),
+          .steps = row.integer(),
+          .seconds = row.number(),
+          .attempts = row.integer(),
+          .failures = row.integer(),
+          .losses = row.integer(),
+          .failed_attempt = row.integer(),
+          .folder = row.text(),
+          .folder_in_doubt = row.integer() != 0,
+          .earlier_folders = row.list<std::string>(),
+          .owns_metrics_csv = row.integer() != 0};
+  if (const auto state = from_name<TrialState>(row.text())) {
+    run.stop = StopOrder{row.text(), row.optional_number(), row.optional_number(),
+                         row.optional_number(), *state};
+  }
+  return run;
+}
+
+}  // namespace
+
+StudyIdentity Store::identity() {
+  std::optional<StudyIdentity> identity;
+  db_->run("SELECT id, folder, path FROM identity", {},
+           [&](sql::Row row) { identity = StudyIdentity{row.text(), row.text(), row.text()}; });
+  if (!identity) db_->report_damage("it has no identity");
+  return *identity;
+}
+
+Revision Store::latest_revision() {
+  std::int64_t id = 0;
+  db_->run("SELECT max(id) FROM revisions", {}, [&](sql::Row row) { id = row.integer(); });
+  return revision(id);
+}
+
+Revision Store::revision(std::int64_t id) {
+  std::optional<Revision> revision;
+  db_->run("SELECT * FROM revisions WHERE id = ?", {id}, [&](sql::Row plain) {
+    Columns row(plain, *db_);
+    revision =
+        Revision{row.integer(),          row.text(), row.text(), row.text(), row.text(), row.text(),
+                 row.list<std::string>()};
+  });
+  if (!revision) db_->report_damage("a revision of the study is missing");
+  return *revision;
+}
+
+Progress Store::progress() {
+  std::optional<Progress> found;
+  db_->run(
+      "SELECT state, note, epoch, commits, seed, total, best, last_attempt, last_executor, "
+      "seconds, counts FROM progress",
+      {}, [&](sql::Row plain) {
+        Columns row(plain, *db_);
+        Progress progress{row.name<StudyState>(),
+                          row.text(),
+                          row.integer(),
+                          row.integer(),
+                          row.integer(),
+                          {},
+                          row.optional_integer(),
+                          row.optional_integer(),
+                          row.integer(),
+                          row.integer(),
+                          row.number()};
+        for (const auto& [name, count] : row.json<Map>()) {
+          progress.count(row.must(from_name<TrialState>(name))) = row.must_be<std::int64_t>(count);
+        }
+        found = std::move(progress);
+      });
+  if (!found) db_->report_damage("it has no counters");
+  return *found;
+}
+
+void Store::read_trials(TrialId first, TrialId last, const std::function<void(Trial)>& visit) {
+  std::optional<Trial> trial;
+  db_->run(R"sql(
+      SELECT t.id, t.revision, t.origin, t.variant, t.key, t.params, t.state, t.objectives, t.peak,
+             r.seed, r.state, r.reason, r.objectives, r.peak, r.metrics, r.steps, r.seconds, r.attempts,
+             r.failures, r.losses, r.failed_attempt, r.folder, r.folder_in_doubt, r.earlier_folders,
+             r.owns_metrics_csv, r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold
+      FROM runs r JOIN trials t ON t.id = r.trial
+      WHERE r.trial BETWEEN ? AND ? ORDER BY r.trial, r.repeat)sql",
+           {first, last}, [&](sql::Row plain) {
+             Columns row(plain, *db_);
+             Trial next{row.integer(),
+                        row.integer(),
+                        row.name<Origin>(),
+                        row.text(),
+                        static_cast<ConfigurationKey>(row.integer()),
+                        row.json<Map>(),
+                        row.name<TrialState>(),
+                        row.list<double>(),
+                        row.optional_number()};
+             if (!trial || trial->id != next.id) {
+               if (next.id != (trial ? trial->id + 1 : first))
+                 db_->report_damage("a trial is missing");
+               if (trial) visit(std::move(*trial));
+               trial = std::move(next);
+             }
+             trial->runs.push_back(read_run(row));
+           });
+  if (trial) visit(std::move(*trial));
+}
+
+std::optional<Trial> Store::trial(TrialId id) {
+  std::optional<Trial> found;
+  read_trials(id, id, [&](Trial trial) { found = std::move(trial); });
+  return found;
+}
+
+void Store::for_each_trial(const std::function<void(Trial)>& visit) {
+  read_trials(0, INT64_MAX, visit);
+}
+
+std::vector<Attempt> Store::open_attempts() {
+  std::vector<Attempt> attempts;
+  db_->run(
+      "SELECT id, trial, repeat, number, budget, checkpoint_source, received, ranks FROM attempts "
+      "WHERE ending = 'open'",
+      {}, [&](sql::Row plain) {
+        Columns row(plain, *db_);
+        Attempt attempt{row.integer(),         {row.integer(), row.integer()},
+                        row.integer(),         {},
+                        row.optional_number(), row.text(),
+                        row.integer()};
+        for (const Value& rank : row.json<List>()) {
+          attempt.ranks.push_back({row.must_be<std::int64_t>(row.pair(rank)[0]),
+                                   row.must_be<std::int64_t>(row.pair(rank)[1])});
+        }
+        if (attempt.ranks.empty()) db_->report_damage("an attempt has no executor");
+        attempts.push_back(std::move(attempt));
+      });
+  return attempts;
+}
+
+std::vector<Executor> Store::executors() {
+  std::vector<Executor> executors;
+  db_->run("SELECT * FROM executors ORDER BY id", {}, [&](sql::Row plain) {
+    Columns row(plain, *db_);
+    executors.push_back({row.integer(),
+                         row.text(),
+                         row.integer() != 0,
+                         {row.text(), row.text(), row.text(), row.integer(), row.integer()},
+                         row.integer(),
+                         row.name<ExecutorState>(),
+                         row.text()});
+  });
+  return executors;
+}
+
+Curve Store::curve(RunId run, const std::string& metric) {
+  Curve curve;
+  db_->run(
+      "SELECT step, value FROM points WHERE trial = ? AND repeat = ? AND rank = 0 AND name = ? "
+      "ORDER BY step",
+      {run.trial, run.repeat, metric},
+      [&](sql::Row row) { curve.push_back({row.number(), row.number()}); });
+  return curve;
+}
+
+void Store::for_each_point(RunId run, const std::function<void(const Point&)>& visit) {
+  db_->run(
+      "SELECT name, step, value FROM points WHERE trial = ? AND repeat = ? AND rank = 0 ORDER BY "
+      "step",
+      {run.trial, run.repeat},
+      [&](sql::Row row) { visit({row.text(), row.number(), row.number()}); });
+}
+
+}  // namespace assay

@@ -1,0 +1,129 @@
+#include <cmath>
+
+#include "common/base/names.hpp"
+#include "common/space/json.hpp"
+#include "driver/store/store.hpp"
+
+namespace assay {
+namespace {
+
+std::string metrics_json(const Run& run) {
+  Map metrics;
+  for (const auto& [name, sample] : run.metrics) {
+    // JSON has no NaN or infinity.
+    const Value value =
+        std::isfinite(sample.value) ? Value(sample.value) : Value(format_number(sample.value));
+    metrics.push_back({name, List{sample.step, value}});
+  }
+  return to_json(metrics);
+}
+
+void write(sql::Database& db, const Progress& progress) {
+  Map counts;
+  for (const char* name : names_of(TrialState{}))
+    counts.push_back({name, progress.counts.at(counts.size())});
+  db.run("REPLACE INTO progress VALUES (1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         {name_of(progress.state), progress.note, progress.epoch, progress.commits, progress.seed,
+          to_json(counts), progress.total, progress.best, progress.last_attempt,
+          progress.last_executor, progress.seconds});
+}
+
+void write(sql::Database& db, RunId id, const Run& run) {
+  const StopOrder stop = run.stop.value_or(StopOrder{});
+  const auto stop_state = run.stop ? std::optional(name_of(stop.state)) : std::nullopt;
+  db.run(
+      "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?)",
+      {id.trial,
+       id.repeat,
+       run.seed,
+       name_of(run.state),
+       run.reason,
+       to_json(run.values),
+       run.peak,
+       metrics_json(run),
+       run.steps,
+       run.seconds,
+       run.attempts,
+       run.failures,
+       run.losses,
+       run.failed_attempt,
+       run.folder,
+       run.folder_in_doubt,
+       to_json(run.earlier_folders),
+       run.owns_metrics_csv,
+       stop_state,
+       stop.reason,
+       stop.step,
+       stop.value,
+       stop.threshold});
+}
+
+void write(sql::Database& db, const Trial& trial) {
+  db.run("REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         {trial.id, trial.revision, name_of(trial.origin), trial.variant,
+          static_cast<std::int64_t>(trial.key), to_json(trial.params), name_of(trial.state),
+          to_json(trial.values), trial.peak});
+  RunId id{trial.id, 0};
+  for (const Run& run : trial.runs) {
+    write(db, id, run);
+    ++id.repeat;
+  }
+}
+
+void write(sql::Database& db, const Attempt& attempt) {
+  List ranks;
+  for (const Rank& rank : attempt.ranks) ranks.emplace_back(List{rank.executor, rank.slot});
+  db.run("REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         {attempt.id, attempt.run.trial, attempt.run.repeat, attempt.number, to_json(ranks),
+          attempt.budget, attempt.checkpoint_source, attempt.received, name_of(attempt.ending),
+          attempt.detail});
+}
+
+void write(sql::Database& db, const Executor& executor) {
+  const ProcessIdentity& process = executor.process;
+  db.run(
+      "REPLACE INTO executors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {executor.id, executor.name, executor.launched, process.host, process.boot, process.pid_space,
+       process.pid, process.start_ticks, executor.slots, name_of(executor.state), executor.note});
+}
+
+void write(sql::Database& db, const PointChange& change) {
+  const auto [trial, repeat] = change.run;
+  if (change.erase_all)
+    db.run("DELETE FROM points WHERE trial = ? AND repeat = ?", {trial, repeat});
+  for (const Point& point : change.points) {
+    if (point.supersedes_from) {
+      db.run(
+          "DELETE FROM points WHERE trial = ? AND repeat = ? AND rank = ? AND name = ? AND step >= "
+          "?",
+          {trial, repeat, change.rank, point.name, point.supersedes_from});
+    }
+    db.run("REPLACE INTO points VALUES (?, ?, ?, ?, ?, ?)",
+           {trial, repeat, change.rank, point.name, point.step, point.value});
+  }
+}
+
+}  // namespace
+
+void Store::commit(const Changes& changes, const StudyIdentity* identity,
+                   const Revision* revision) {
+  db_->transact([&] {
+    if (identity != nullptr) {
+      db_->run("REPLACE INTO identity VALUES (1, ?, ?, ?)",
+               {identity->id, identity->folder, identity->path});
+    }
+    if (revision != nullptr) {
+      db_->run("REPLACE INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)",
+               {revision->id, revision->text, revision->name, revision->file, revision->work_dir,
+                revision->relative_work_dir, to_json(revision->settings)});
+    }
+    write(*db_, changes.progress);
+    for (const Trial& trial : changes.trials) write(*db_, trial);
+    for (const Attempt& attempt : changes.attempts) write(*db_, attempt);
+    for (const Executor& executor : changes.executors) write(*db_, executor);
+    for (const PointChange& change : changes.points) write(*db_, change);
+  });
+}
+
+}  // namespace assay
