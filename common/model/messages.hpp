@@ -47,6 +47,7 @@ struct Finish {
   AttemptId attempt = 0;
   std::int64_t sequence = 0;
   Outcome outcome;
+  std::vector<Point> points;  // The last ones, which saves a message and often a commit.
 };
 
 // It takes no more work. With `gone`, its trials' processes have all ended and it exits.
@@ -65,6 +66,7 @@ struct Welcome {
 
 struct Assign {
   std::int64_t slot = 0;
+  AttemptId after = 0;  // The attempt that it waits behind in that slot, or 0.
   RunSpec run;
 };
 

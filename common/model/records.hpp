@@ -84,9 +84,11 @@ enum class Ending {
   Interrupted,  // By Assay or a scheduler, whatever its status.
   Lost,         // Its executor or guardian died.
   Faulted,      // The executor could not serve it, for example on a full disk.
+  Returned,     // It never started.
 };
 constexpr auto names_of(Ending) {
-  return std::array{"open", "exited", "failed", "timed out", "interrupted", "lost", "faulted"};
+  return std::array{"open",        "exited", "failed",  "timed out",
+                    "interrupted", "lost",   "faulted", "returned"};
 }
 
 // Where one of an attempt's processes runs.

@@ -161,6 +161,13 @@ void remove_tree(const std::string& path) {
   fs::remove_all(path, ignored);
 }
 
+std::string working_directory() {
+  std::error_code failure;
+  const fs::path path = fs::current_path(failure);
+  check(failure, "find", "the working directory");
+  return path;
+}
+
 std::string absolute_path(const std::string& path) {
   std::error_code failure;
   fs::path resolved = fs::absolute(path, failure);

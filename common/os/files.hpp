@@ -65,6 +65,8 @@ void move_path(const std::string& from, const std::string& to);
 void copy_tree(const std::string& from, const std::string& to);  // Links stay links.
 void remove_tree(const std::string& path);                       // Failures are ignored.
 
+std::string working_directory();
+
 // Absolute, with links resolved as far as the path exists.
 std::string absolute_path(const std::string& path);
 std::string relative_path(const std::string& path, const std::string& base);

@@ -8,18 +8,6 @@ namespace assay {
 using namespace zmq_support;  // NOLINT(google-build-using-namespace)
 
 struct ClientSocket::Parts {
-  void follow_link() {
-    while (const auto event = next_event(events)) {
-      if (*event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
-        link = Link::Up;
-      } else if (*event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
-        link = Link::Refused;
-      } else if (link != Link::Refused) {
-        link = Link::Down;
-      }
-    }
-  }
-
   Keys keys;
   std::string name;
   Link link = Link::Down;
@@ -51,6 +39,7 @@ void ClientSocket::connect(const std::string& endpoint) {
                            ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
                                ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CLOSED,
                            std::to_string(++parts_->connections));
+  follow_link();  // A descriptor signals only once its socket has been found empty.
   parts_->link = Link::Connecting;
   try {
     dealer.connect(endpoint);
@@ -61,21 +50,30 @@ void ClientSocket::connect(const std::string& endpoint) {
 
 ClientSocket::Link ClientSocket::link() const { return parts_->link; }
 
-std::vector<int> ClientSocket::fds() const {
-  if (!parts_->dealer) return {};
-  return {parts_->dealer.get(zmq::sockopt::fd), parts_->events.get(zmq::sockopt::fd)};
+int ClientSocket::link_fd() const {
+  return parts_->events ? parts_->events.get(zmq::sockopt::fd) : -1;
 }
 
-bool ClientSocket::has_input() {
-  return parts_->dealer && (is_readable(parts_->dealer) || is_readable(parts_->events));
+void ClientSocket::follow_link() {
+  while (const auto event = next_event(parts_->events)) {
+    if (*event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
+      parts_->link = Link::Up;
+    } else if (*event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
+      parts_->link = Link::Refused;
+    } else if (parts_->link != Link::Refused) {
+      parts_->link = Link::Down;
+    }
+  }
 }
+
+int ClientSocket::fd() const { return parts_->dealer ? parts_->dealer.get(zmq::sockopt::fd) : -1; }
+
+bool ClientSocket::has_input() { return parts_->dealer && is_readable(parts_->dealer); }
 
 std::optional<Message> ClientSocket::receive() {
-  if (!parts_->dealer) return std::nullopt;
-  const Frames frames = receive_frames(parts_->dealer);
-  if (!frames.empty()) return decode(frames[0].to_string_view());
-  parts_->follow_link();
-  return std::nullopt;
+  const Frames frames = parts_->dealer ? receive_frames(parts_->dealer) : Frames();
+  if (frames.empty()) return std::nullopt;
+  return decode(frames[0].to_string_view());
 }
 
 void ClientSocket::send(const Message& message) { send_bytes(encode(message)); }

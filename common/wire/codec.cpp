@@ -36,10 +36,10 @@ auto fields(Is<Outcome> auto& r) { return std::tie(r.ending, r.detail, r.seconds
 auto fields(Is<Register> auto& r) { return std::tie(r.name, r.process, r.slots, r.attempts); }
 auto fields(Is<Heartbeat> auto& r) { return std::tie(r.attempts); }
 auto fields(Is<Report> auto& r) { return std::tie(r.attempt, r.sequence, r.points); }
-auto fields(Is<Finish> auto& r) { return std::tie(r.attempt, r.sequence, r.outcome); }
+auto fields(Is<Finish> auto& r) { return std::tie(r.attempt, r.sequence, r.outcome, r.points); }
 auto fields(Is<Leave> auto& r) { return std::tie(r.gone); }
 auto fields(Is<Welcome> auto& r) { return std::tie(r.executor, r.heartbeat, r.driver_timeout); }
-auto fields(Is<Assign> auto& r) { return std::tie(r.slot, r.run); }
+auto fields(Is<Assign> auto& r) { return std::tie(r.slot, r.after, r.run); }
 auto fields(Is<Stop> auto& r) { return std::tie(r.attempt, r.reason); }
 auto fields(Is<Ack> auto& r) { return std::tie(r.attempt, r.sequence, r.verdict); }
 auto fields(Is<Shutdown> auto& r) { return std::tie(r.reason, r.may_rejoin); }
@@ -207,6 +207,13 @@ bool is_plain_name(std::string_view name) {
          std::ranges::all_of(name, [](char c) { return is_word_char(c) || is_one_of(c, ".-"); });
 }
 
+void validate(const std::vector<Point>& points) {
+  for (const Point& point : points) {
+    require(std::isfinite(point.step) && std::isfinite(point.supersedes_from.value_or(0)),
+            "a step is not finite");
+  }
+}
+
 // What the state machines take for granted.
 void validate(const Body& body) {
   std::visit(
@@ -215,13 +222,9 @@ void validate(const Body& body) {
             require(is_plain_name(hello.name), "the executor's name is not plain");
             require(hello.slots >= 1 && hello.slots <= kMostSlots, "slots are out of range");
           },
-          [](const Report& report) {
-            for (const Point& point : report.points) {
-              require(std::isfinite(point.step) && std::isfinite(point.supersedes_from.value_or(0)),
-                      "a step is not finite");
-            }
-          },
+          [](const Report& report) { validate(report.points); },
           [](const Finish& finish) {
+            validate(finish.points);
             require(finish.outcome.ending != Ending::Open, "an outcome has no ending");
             require(std::isfinite(finish.outcome.seconds), "a time is not finite");
           },

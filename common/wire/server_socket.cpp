@@ -79,6 +79,7 @@ ServerSocket::ServerSocket(const Keys& keys, const NetworkSpec& network, Complai
   parts_->bind();
   parts_->events = monitor(parts_->context, router,
                            ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_DISCONNECTED, "driver");
+  tend_connections();  // A descriptor signals only once its socket has been found empty.
 }
 
 ServerSocket::~ServerSocket() { stop_monitoring(parts_->router); }
@@ -101,16 +102,18 @@ DriverAddress ServerSocket::address(Epoch epoch) const {
   return address;
 }
 
-std::vector<int> ServerSocket::fds() const {
-  return {parts_->router.get(zmq::sockopt::fd), parts_->key_checks.get(zmq::sockopt::fd),
-          parts_->events.get(zmq::sockopt::fd)};
+std::vector<int> ServerSocket::connection_fds() const {
+  return {parts_->key_checks.get(zmq::sockopt::fd), parts_->events.get(zmq::sockopt::fd)};
 }
 
-bool ServerSocket::has_input() {
+void ServerSocket::tend_connections() {
   parts_->answer_key_checks();
   parts_->report_broken_connections();
-  return is_readable(parts_->router);
 }
+
+int ServerSocket::fd() const { return parts_->router.get(zmq::sockopt::fd); }
+
+bool ServerSocket::has_input() { return is_readable(parts_->router); }
 
 std::optional<ServerSocket::Received> ServerSocket::receive() {
   const Frames frames = receive_frames(parts_->router);

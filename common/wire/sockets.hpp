@@ -12,7 +12,7 @@
 
 // Both ends are used from one thread, never block, and drop what cannot be sent.
 //
-// ZeroMQ's descriptors signal edges, and a send can swallow one. So a loop waits on fds() only
+// ZeroMQ's descriptors signal edges, and a send can swallow one. So a loop waits on fd() only
 // after has_input() has said no.
 namespace assay {
 
@@ -31,7 +31,11 @@ class ServerSocket {
 
   DriverAddress address(Epoch epoch) const;
 
-  std::vector<int> fds() const;
+  // Call tend_connections() when one of these is readable.
+  std::vector<int> connection_fds() const;
+  void tend_connections();
+
+  int fd() const;
   bool has_input();
   std::optional<Received> receive();
   void send(const std::string& peer, const Message& message);
@@ -54,9 +58,13 @@ class ClientSocket {
   void connect(const std::string& endpoint);
   Link link() const;
 
-  std::vector<int> fds() const;
+  // Call follow_link() when this is readable.
+  int link_fd() const;
+  void follow_link();
+
+  int fd() const;
   bool has_input();
-  std::optional<Message> receive();  // Also updates link(). Throws MalformedMessage.
+  std::optional<Message> receive();  // Throws MalformedMessage.
   void send(const Message& message);
   void send_bytes(std::string_view bytes);
 

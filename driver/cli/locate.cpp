@@ -126,7 +126,7 @@ LoadedStudy load_study(const Arguments& arguments) {
       throw UsageError("say what to optimize, with --minimize METRIC or --maximize METRIC");
     }
     revision = {.name = name_for(arguments.command.value_or(Strings())),
-                .work_dir = absolute_path(".")};
+                .work_dir = working_directory()};
   }
 
   const Strings settings = settings_in(arguments);

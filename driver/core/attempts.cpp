@@ -15,11 +15,20 @@ namespace {
 // With no progress in between, this many lost executors are the trial's doing.
 constexpr std::int64_t kMostLosses = 5;
 constexpr std::int64_t kMostOutputWarnings = 3;
+// After this many trials this short, a round trip and a commit between them are worth hiding.
+constexpr std::int64_t kProvenQuick = 16;
+constexpr double kQuickSeconds = 0.02;
 
 Assign assignment_of(const State& state, const Attempt& attempt) {
   const Trial& trial = state.trials[attempt.run.trial];
   const Run& run = state.run(attempt.run);
-  return {attempt.ranks.front().slot,
+  const auto [executor, slot] = attempt.ranks.front();
+  AttemptId after = 0;
+  for (const AttemptId other : state.members.at(executor).attempts_in(slot)) {
+    if (other < attempt.id) after = other;
+  }
+  return {slot,
+          after,
           {.attempt = attempt.id,
            .trial = trial.id,
            .number = attempt.number,
@@ -104,6 +113,12 @@ void record_point(State& state, RunId id, const Point& point) {
   if (auto order = judge(state, point, standing)) stop_run(state, id, std::move(*order));
 }
 
+void record_points(State& state, RunId id, const std::vector<Point>& points) {
+  for (const Point& point : points) record_point(state, id, point);
+  state.out.points.push_back({.run = id, .points = points});
+  state.out.trials.insert(id.trial);
+}
+
 void fail_or_retry(State& state, RunId id, std::string reason) {
   Run& run = state.run(id);
   state.failed_after_reporting = state.failed_after_reporting || run.steps > 0;
@@ -176,22 +191,25 @@ void assign(State& state, RunId id, Rank place) {
                         .ranks = {place},
                         .budget = state.spec.stopping.max_steps,
                         .checkpoint_source = source};
-  const bool was_free = state.free_slots.erase({place.slot, place.executor}) == 1;
-  ASSAY_ASSERT(was_free && run.state == TrialState::Queued);
-  member.attempts[place.slot] = attempt.id;
+  const bool was_queued = state.queue.erase(id) == 1;
+  ASSAY_ASSERT(was_queued);
+  member.attempts.emplace(place.slot, attempt.id);
   state.open[attempt.id] = attempt;
   state.out.attempts[attempt.id] = attempt;
   state.trials[id.trial].revision = state.mandate.revision;
-  set_run_state(state, id, TrialState::Running);
+  state.out.trials.insert(id.trial);
+  if (state.free_slots.erase({place.slot, place.executor}) == 1) {
+    set_run_state(state, id, TrialState::Running);
+  } else {
+    state.lined_up.insert(attempt.id);
+  }
   state.send(member.record.name, assignment_of(state, attempt));
 }
 
 void on_report(State& state, Member& from, const Report& report) {
   const Attempt* attempt = accept(state, from, report.attempt, report.sequence);
   if (attempt == nullptr) return;
-  for (const Point& point : report.points) record_point(state, attempt->run, point);
-  state.out.points.push_back({.run = attempt->run, .points = report.points});
-  state.out.trials.insert(attempt->run.trial);
+  record_points(state, attempt->run, report.points);
   state.send(from.record.name, Ack{report.attempt, report.sequence});
 }
 
@@ -199,7 +217,8 @@ void on_finish(State& state, Member& from, const Finish& finish) {
   const Attempt* attempt = accept(state, from, finish.attempt, finish.sequence);
   if (attempt == nullptr) return;
   const RunId id = attempt->run;
-  state.run(id).seconds = finish.outcome.seconds;
+  record_points(state, id, finish.points);
+  if (finish.outcome.ending != Ending::Returned) state.run(id).seconds = finish.outcome.seconds;
   state.run(id).owns_metrics_csv |= finish.outcome.owns_metrics_csv;
   for (const std::string& warning : finish.outcome.warnings) {
     // Every trial runs the same script, so the first few say it all.
@@ -230,7 +249,7 @@ void stop_run(State& state, RunId id, StopOrder order) {
   if (is_finished(run.state) || (run.stop && run.stop->state >= order.state)) return;
   run.stop = order;
   state.out.trials.insert(id.trial);
-  if (run.state != TrialState::Running) {
+  if (state.queue.contains(id)) {
     finish_run(state, id, order.state, order.reason);
     return;
   }
@@ -245,9 +264,19 @@ void end_attempt(State& state, Member& member, AttemptId id, const Outcome& outc
   attempt.detail = outcome.detail;
   state.out.attempts[id] = attempt;
   const std::int64_t slot = attempt.ranks.front().slot;
-  member.attempts.erase(slot);
-  if (member.takes_work()) state.free_slots.emplace(slot, member.record.id);
+  member.attempts.erase({slot, id});
+  state.lined_up.erase(id);
+  if (outcome.ending == Ending::Returned) --state.run(attempt.run).attempts;
   settle(state, attempt.run, outcome);
+
+  const std::vector<AttemptId> waiting = member.attempts_in(slot);
+  if (waiting.empty() && member.takes_work()) state.free_slots.emplace(slot, member.record.id);
+  if (!waiting.empty() && state.lined_up.erase(waiting.front()) == 1) {
+    set_run_state(state, state.open.at(waiting.front()).run, TrialState::Running);
+  }
+  const bool was_quick = outcome.ending == Ending::Exited && outcome.seconds < kQuickSeconds;
+  member.quick_in_a_row = was_quick ? member.quick_in_a_row + 1 : 0;
+  if (member.quick_in_a_row >= kProvenQuick) state.hungry.push_back(attempt.ranks.front());
 }
 
 }  // namespace assay::core

@@ -5,6 +5,7 @@
 // An attempt, from its assignment to its outcome.
 namespace assay::core {
 
+// If the slot is busy, the attempt is lined up behind what it has.
 void assign(State& state, RunId run, Rank place);
 
 void on_report(State& state, Member& from, const Report& report);

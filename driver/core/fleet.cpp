@@ -18,7 +18,7 @@ void refresh(State& state, const Member& member) {
   const Executor& record = member.record;
   for (std::int64_t slot = 0; slot < record.slots; ++slot) {
     state.free_slots.erase({slot, record.id});
-    if (member.takes_work() && !member.attempts.contains(slot))
+    if (member.takes_work() && member.attempts_in(slot).empty())
       state.free_slots.emplace(slot, record.id);
   }
   state.local.erase(record.id);
@@ -197,10 +197,12 @@ void on_reaped(State& state, ExecutorId id, bool confirmed, const std::vector<Me
     if (const auto* finish = std::get_if<Finish>(&message.body)) on_finish(state, member, *finish);
   }
   while (!member.attempts.empty()) {
-    const AttemptId attempt = member.attempts.begin()->second;
+    const AttemptId attempt =
+        member.attempts.rbegin()->second;  // Last first, so that none moves up.
+    const bool is_suspect = !member.blameless && !state.lined_up.contains(attempt);
     const RunId run = state.open.at(attempt).run;
     end_attempt(state, member, attempt,
-                {member.blameless ? Ending::Interrupted : Ending::Lost,
+                {is_suspect ? Ending::Lost : Ending::Interrupted,
                  fmt::format("executor {} ended ({})", member.record.name, member.record.note)});
     if (!confirmed && !member.vouched) state.run(run).folder_in_doubt = true;
   }

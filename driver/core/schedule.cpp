@@ -14,6 +14,7 @@ namespace {
 
 // More at once would slow each other until some time out.
 constexpr std::size_t kMostStarting = 32;
+constexpr std::size_t kMostPerSlot = 10;
 
 bool may_search(const State& state) {
   return state.mandate.searches && !state.exhausted && state.unborn != 0 && !state.search_failure;
@@ -53,12 +54,30 @@ bool queue_new_trial(State& state) {
   return false;
 }
 
+bool has_run_ready(State& state) {
+  return !state.queue.empty() || (may_search(state) && queue_new_trial(state));
+}
+
 void dispatch(State& state) {
-  while (std::ssize(state.open) < state.spec.parallel.value_or(INT64_MAX) &&
-         !state.free_slots.empty()) {
-    if (state.queue.empty() && !(may_search(state) && queue_new_trial(state))) return;
+  const std::int64_t parallel = state.spec.parallel.value_or(INT64_MAX);
+  while (state.running() < parallel && !state.free_slots.empty() && has_run_ready(state)) {
     const auto [slot, executor] = *state.free_slots.begin();
     assign(state, *state.queue.begin(), {executor, slot});
+  }
+}
+
+// Lines trials up behind very short ones, so that their slots need not wait for the driver.
+void prefetch(State& state) {
+  const auto has_target = [](const Objective& objective) { return objective.target.has_value(); };
+  if (state.running() > state.spec.parallel.value_or(INT64_MAX) ||
+      std::ranges::any_of(state.spec.objectives, has_target))
+    return;
+  for (const Rank place : state.hungry) {
+    const auto member = state.members.find(place.executor);
+    if (member == state.members.end() || !member->second.takes_work()) continue;
+    std::size_t load = member->second.attempts_in(place.slot).size();
+    for (; load > 0 && load < kMostPerSlot && has_run_ready(state); ++load)
+      assign(state, *state.queue.begin(), place);
   }
 }
 
@@ -82,7 +101,9 @@ void size_local_fleet(State& state) {
 
 // Running trials keep their values so far.
 void end_early(State& state, const std::string& reason) {
-  for (const auto& [id, attempt] : state.open) stop_run(state, attempt.run, {reason});
+  for (const auto& [id, attempt] : state.open) {
+    if (!state.lined_up.contains(id)) stop_run(state, attempt.run, {reason});
+  }
   conclude(state, {StudyState::Finished, reason});
 }
 
@@ -111,6 +132,7 @@ void run_study(State& state) {
                                  count_of(state.progress.count(TrialState::Failed), "trial"))});
   }
   dispatch(state);
+  prefetch(state);
   if (state.open.empty() && !has_work(state)) return conclude(state, natural_end(state));
   size_local_fleet(state);
 }
@@ -129,6 +151,7 @@ std::string why_work_waits(const State& state) {
 
 void advance(State& state) {
   if (!state.conclusion) run_study(state);
+  state.hungry.clear();
   if (state.conclusion && state.open.empty()) {
     for (auto& [id, member] : state.members) drain(state, member, state.conclusion->reason);
   }

@@ -28,7 +28,8 @@ struct Mandate {
 // An executor that is not gone.
 struct Member {
   Executor record;
-  std::map<std::int64_t, AttemptId> attempts;  // By slot.
+  std::set<std::pair<std::int64_t, AttemptId>> attempts;  // Slot first. A slot runs its lowest.
+  std::int64_t quick_in_a_row = 0;
   std::int64_t silent_ticks = 0;
   bool registered = false;  // With this driver.
   bool vouched = false;     // It said that its trials' processes are gone.
@@ -37,6 +38,13 @@ struct Member {
   bool has_succeeded = false;
   std::int64_t faults_in_a_row = 0;
   std::set<TrialId> failures;  // Trials that have failed here and nowhere else.
+
+  std::vector<AttemptId> attempts_in(std::int64_t slot) const {
+    std::vector<AttemptId> ids;
+    for (auto at = attempts.lower_bound({slot, 0}); at != attempts.end() && at->first == slot; ++at)
+      ids.push_back(at->second);
+    return ids;
+  }
 
   bool takes_work() const { return registered && record.state == ExecutorState::Active; }
 };
@@ -70,7 +78,9 @@ struct State {
   std::set<RunId> queue;
   std::map<RunId, Track> tracks;  // Of unfinished runs that have reported.
   std::map<AttemptId, Attempt> open;
-  std::int64_t searched = 0;           // Trials that count against `trials`.
+  std::set<AttemptId> lined_up;  // Open, but behind another in their slot. Their runs are queued.
+  std::vector<Rank> hungry;      // Slots whose trials are over sooner than the next can be sent.
+  std::int64_t searched = 0;     // Trials that count against `trials`.
   std::optional<std::int64_t> unborn;  // How many more the search will give, if that is known.
   bool exhausted = false;
   std::optional<std::string> search_failure;
@@ -97,6 +107,8 @@ struct State {
 
   Run& run(RunId id) { return trials.at(id.trial).runs.at(id.repeat); }
   const Run& run(RunId id) const { return trials.at(id.trial).runs.at(id.repeat); }
+
+  std::int64_t running() const { return std::ssize(open) - std::ssize(lined_up); }
 
   void send(const std::string& peer, Body body) {
     out.actions.emplace_back(Send{peer, {.epoch = progress.epoch, .body = std::move(body)}});

@@ -42,7 +42,8 @@ void StudyMachine::restore(StoredStudy stored) {
   for (const Executor& executor : stored.executors) core::restore_executor(state_, executor);
   for (const Attempt& attempt : stored.open_attempts) {
     const Rank& place = attempt.ranks.front();
-    state_.members.at(place.executor).attempts[place.slot] = attempt.id;
+    state_.members.at(place.executor).attempts.emplace(place.slot, attempt.id);
+    if (state_.queue.erase(attempt.run) == 1) state_.lined_up.insert(attempt.id);
     state_.open[attempt.id] = attempt;
   }
 }

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Duration kDrawInterval(100);
 constexpr std::size_t kMostWaitingBytes = 1 << 20;
-constexpr std::size_t kMostRunningShown = 6;
+constexpr std::int64_t kMostRunningShown = 6;
 constexpr int kBarCells = 24;
 
 winsize terminal_size() {
@@ -113,10 +113,11 @@ Strings ProgressDisplay::panel() const {
                                 describe_values(best.values, spec.objectives),
                                 label_of(best, spec)));
   }
-  std::size_t shown = 0;
+  std::int64_t shown = 0;
   for (const auto& [id, attempt] : state_.open) {
+    if (state_.lined_up.contains(id)) continue;
     if (shown++ == kMostRunningShown) {
-      lines.push_back(fmt::format("         and {} more", state_.open.size() - kMostRunningShown));
+      lines.push_back(fmt::format("         and {} more", state_.running() - kMostRunningShown));
       break;
     }
     const Run& run = state_.run(attempt.run);

@@ -22,7 +22,8 @@ constexpr Duration kPauseBeforeRetry(50);  // A driver that is starting or endin
 // Waits for as long as the link is in that state.
 std::optional<Reply> await_reply(ClientSocket& socket, Link state, Clock::time_point until) {
   while (socket.link() == state && Clock::now() < until) {
-    if (!socket.has_input()) wait_readable(socket.fds(), until);
+    if (!socket.has_input()) wait_readable({socket.fd(), socket.link_fd()}, until);
+    socket.follow_link();
     if (const auto message = socket.receive()) {
       if (const auto* reply = std::get_if<Reply>(&message->body)) return *reply;
     }

@@ -25,6 +25,7 @@ namespace assay {
 namespace {
 
 constexpr int kMostMessagesPerTurn = 1000;
+constexpr Duration kGatheringTime(4);
 constexpr std::size_t kMostReapers = 16;
 constexpr std::int64_t kMostComplaintsPerTick = 20;
 
@@ -92,14 +93,17 @@ class DriverLoop {
   }
 
   void take_events() {
-    enum Source { kSignals, kArchivist, kReapers, kExits };
-    std::vector<int> fds{signals_.fd(), archivist_.fd(), reapers_.fd(), exits_.fd()};
-    for (const int fd : socket_.fds()) fds.push_back(fd);
+    enum Source { kSignals, kArchivist, kReapers, kExits, kMessages, kFirstConnectionFd };
+    std::vector<int> fds{signals_.fd(), archivist_.fd(), reapers_.fd(), exits_.fd(),
+                         is_gathering_ ? -1 : socket_.fd()};
+    for (const int fd : socket_.connection_fds()) fds.push_back(fd);
     const std::vector<bool> ready = wait_readable(fds, next_timer());
 
     machine_.on_clock(to_seconds(Clock::now() - started_));
     if (ready[kArchivist]) archivist_.run_completions();
     read_messages();
+    if (std::count(ready.begin() + kFirstConnectionFd, ready.end(), true) > 0)
+      socket_.tend_connections();
     if (ready[kSignals]) read_signals();
     if (ready[kReapers]) reapers_.run_completions();
     if (ready[kExits]) {
@@ -115,6 +119,7 @@ class DriverLoop {
 
   Clock::time_point next_timer() {
     if (socket_.has_input()) return {};
+    if (is_gathering_) return last_commit_ + kGatheringTime;
     Clock::time_point until = last_tick_ + machine_.tick_interval();
     for (const auto& timer : {display_.next_draw(), archivist_.next_export()})
       until = std::min(until, timer.value_or(until));
@@ -159,9 +164,15 @@ class DriverLoop {
 
   void flush() {
     for (const Send& send : machine_.take_urgent()) socket_.send(send.peer, send.message);
+    is_gathering_ = false;
     while (!archivist_.is_committing()) {
+      // While slots have work lined up, nobody waits for a commit, and one can serve several
+      // trials.
+      is_gathering_ = !state_.lined_up.empty() && Clock::now() < last_commit_ + kGatheringTime;
+      if (is_gathering_) break;
       Batch batch = machine_.take_batch();
       if (batch.changes) {
+        last_commit_ = Clock::now();
         archivist_.commit(std::move(batch), [this](const Batch& committed) { perform(committed); });
       } else if (batch.actions.empty()) {
         break;
@@ -291,6 +302,8 @@ class DriverLoop {
   Reaper reaper_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point last_tick_ = started_;
+  Clock::time_point last_commit_;
+  bool is_gathering_ = false;
   std::int64_t complaints_ = 0;
   bool interrupted_ = false;
   Worker reapers_{kMostReapers};

@@ -70,6 +70,7 @@ Store Store::open_to_write(const std::string& study_dir) {
   // A write-ahead log needs memory shared between its users, which hosts do not have.
   store.db_->run(networked ? "PRAGMA journal_mode = TRUNCATE" : "PRAGMA journal_mode = WAL");
   store.db_->run("PRAGMA synchronous = FULL");
+  store.db_->run("PRAGMA wal_autocheckpoint = 4000");
   store.migrate(version);
   return store;
 }

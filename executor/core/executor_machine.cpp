@@ -57,13 +57,34 @@ void ExecutorMachine::on(const Welcome& welcome) {
 void ExecutorMachine::on(const Assign& assign) {
   // Whatever is ignored here, the driver sends again or requeues.
   if (!welcomed_ || leaving_ || assign.slot < 0 || assign.slot >= self_.slots) return;
-  if (running_.contains(assign.slot) || assign.run.attempt <= latest_[assign.slot]) return;
-  running_[assign.slot] = latest_[assign.slot] = assign.run.attempt;
-  held_[assign.run.attempt].trial = assign.run.trial;
-  effects_.emplace_back(Start{terms_.executor, assign.slot, assign.run});
+  AttemptId& latest = latest_[assign.slot];
+  if (assign.run.attempt <= latest || assign.after > latest) return;
+  latest = assign.run.attempt;
+  held_[latest].trial = assign.run.trial;
+  waiting_.push_back({assign});
+  start_next(assign.slot);
+}
+
+void ExecutorMachine::start_next(std::int64_t slot) {
+  const auto next =
+      std::ranges::find(waiting_, slot, [](const Waiting& entry) { return entry.assign.slot; });
+  if (next == waiting_.end() || running_.contains(slot)) return;
+  running_[slot] = next->assign.run.attempt;
+  effects_.emplace_back(Start{terms_.executor, slot, std::move(next->assign.run)});
+  waiting_.erase(next);
+}
+
+template <class Condition>
+void ExecutorMachine::hand_back(const Condition& condition) {
+  std::erase_if(waiting_, [&](const Waiting& entry) {
+    if (!condition(entry)) return false;
+    finish(entry.assign.run.attempt, {Ending::Returned, "it had not started"});
+    return true;
+  });
 }
 
 void ExecutorMachine::on(const Stop& stop) {
+  hand_back([&](const Waiting& entry) { return entry.assign.run.attempt == stop.attempt; });
   for (const auto& [slot, attempt] : running_) {
     if (attempt == stop.attempt) interrupt(slot, stop.reason);
   }
@@ -74,9 +95,9 @@ void ExecutorMachine::on(const Ack& ack) {
   if (found == held_.end()) return;
   Held& held = found->second;
   for (; held.acknowledged < ack.sequence && held.sealed > 0; ++held.acknowledged, --held.sealed) {
-    if (const auto* report = std::get_if<Report>(&held.unacknowledged.front())) {
-      pending_points_ -= report->points.size();
-    }
+    const Body& body = held.unacknowledged.front();
+    const auto* report = std::get_if<Report>(&body);
+    pending_points_ -= (report != nullptr ? report->points : std::get<Finish>(body).points).size();
     held.unacknowledged.pop_front();
     held.in_flight -= std::min<std::size_t>(held.in_flight, 1);
     held.stalled = false;
@@ -96,6 +117,9 @@ void ExecutorMachine::on_tick() {
   if (++silent_ticks_ * terms_.heartbeat > terms_.driver_timeout) {
     leave({fmt::format("no driver answered for {}", format_duration(terms_.driver_timeout)), true});
   }
+  // The trial ahead of it is not as short as expected, and another slot may be free.
+  hand_back([](const Waiting& entry) { return entry.has_seen_tick; });
+  for (Waiting& entry : waiting_) entry.has_seen_tick = true;
   if (leaving_ && running_.empty()) ++leaving_ticks_;
   if (spool_ == SpoolState::Failed) spool_ = SpoolState::Behind;
   for (auto& [id, held] : held_) {
@@ -122,12 +146,23 @@ void ExecutorMachine::on_points(std::int64_t slot, std::vector<Point> points) {
 
 void ExecutorMachine::on_ended(std::int64_t slot, Outcome outcome) {
   const AttemptId attempt = running_.extract(slot).mapped();
-  Held& held = held_.at(attempt);
   // A scheduler signals the trial along with its executor, and the trial may well exit with 0.
   if (preempted_) outcome.ending = Ending::Interrupted;
   if (outcome.ending == Ending::Interrupted)
-    outcome.detail = held.stop_reason.value_or("it was interrupted");
-  held.unacknowledged.emplace_back(Finish{attempt, held.next_sequence(), std::move(outcome)});
+    outcome.detail = held_.at(attempt).stop_reason.value_or("it was interrupted");
+  finish(attempt, std::move(outcome));
+  start_next(slot);
+}
+
+void ExecutorMachine::finish(AttemptId attempt, Outcome outcome) {
+  Held& held = held_.at(attempt);
+  std::vector<Point> last_points;
+  if (held.unacknowledged.size() > held.sealed) {
+    last_points = std::move(std::get<Report>(held.unacknowledged.back()).points);
+    held.unacknowledged.pop_back();
+  }
+  held.unacknowledged.emplace_back(
+      Finish{attempt, held.next_sequence(), std::move(outcome), std::move(last_points)});
   held.ended = true;
   spool_ = SpoolState::Behind;
   if (needs_driver() || !welcomed_) {
@@ -179,6 +214,7 @@ void ExecutorMachine::leave(Exit exit) {
   if (leaving_) return;
   leaving_ = std::move(exit);
   if (!dismissed_) transmit(Leave{});
+  hand_back([](const Waiting&) { return true; });
   for (const auto& [slot, attempt] : running_) interrupt(slot, leaving_->reason);
 }
 

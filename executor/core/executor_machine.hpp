@@ -73,7 +73,7 @@ class ExecutorMachine {
   bool needs_driver() const { return !connected_ || silent_ticks_ > 2; }
 
  private:
-  // An attempt that runs, or whose messages are not all acknowledged.
+  // An attempt that waits or runs, or whose messages are not all acknowledged.
   struct Held {
     TrialId trial = 0;
     std::deque<Body> unacknowledged;  // Reports, and at last a Finish.
@@ -87,12 +87,22 @@ class ExecutorMachine {
     std::int64_t next_sequence() const { return acknowledged + std::ssize(unacknowledged) + 1; }
   };
 
+  // Assigned to a slot that is still busy.
+  struct Waiting {
+    Assign assign;
+    bool has_seen_tick = false;
+  };
+
   void on(const Welcome& welcome);
   void on(const Assign& assign);
   void on(const Stop& stop);
   void on(const Ack& ack);
   void on(const Shutdown& shutdown);
 
+  void start_next(std::int64_t slot);
+  template <class Condition>
+  void hand_back(const Condition& condition);
+  void finish(AttemptId attempt, Outcome outcome);
   void transmit(Body body);
   void announce();
   void interrupt(std::int64_t slot, const std::string& reason);
@@ -114,6 +124,7 @@ class ExecutorMachine {
   std::map<AttemptId, Held> held_;
   std::map<std::int64_t, AttemptId> running_;  // By slot.
   std::map<std::int64_t, AttemptId> latest_;   // By slot, so that a late Assign is not run twice.
+  std::vector<Waiting> waiting_;
   std::size_t pending_points_ = 0;
 
   enum class SpoolState { Current, Behind, Writing, Failed };

@@ -22,6 +22,8 @@ namespace {
 constexpr std::size_t kReadBytes = 65536;
 // Per poll, so that a trial that prints without pause cannot hold up heartbeats.
 constexpr int kMostReads = 16;
+// Output is left unread this long, so that a trial that ends at once costs one commit, not two.
+constexpr Duration kSettlingTime(5);
 
 TextMap own_environment() {
   // Nobody sits at the terminal that stdout is, so a pager would wait for ever.
@@ -59,8 +61,9 @@ class CommandRunner : public Runner {
     run_ = std::move(run);
     started_ = Clock::now();
     timed_out_ = false;
+    settles_at_ = started_ + kSettlingTime;
     try {
-      folder_ = prepare_folder(absolute_path("."), run_);
+      folder_ = prepare_folder(working_directory(), run_);
       reporter_.emplace(folder_.path, run_, folder_.continues, log_);
       if (guardian_ && is_ready(guardian_->answer_fd())) {  // It died while it was idle.
         guardian_->await_obituary();
@@ -85,13 +88,14 @@ class CommandRunner : public Runner {
 
   std::vector<int> fds(bool reads_output) const override {
     if (!is_running()) return {};
-    if (!reads_output) return {guardian_->answer_fd()};
+    if (!reads_output || settles_at_) return {guardian_->answer_fd()};
     return {guardian_->answer_fd(), guardian_->stdout_fd(), guardian_->stderr_fd()};
   }
 
   std::optional<Clock::time_point> next_timer() const override {
     if (early_outcome_) return started_;
     if (!reporter_) return std::nullopt;
+    if (settles_at_) return settles_at_;
     const auto flush = reporter_->next_flush();
     if (!run_.timeout || timed_out_) return flush;
     return std::min(started_ + *run_.timeout, flush.value_or(Clock::time_point::max()));
@@ -104,7 +108,8 @@ class CommandRunner : public Runner {
     }
     if (!reporter_) return {};
     if (is_ready(guardian_->answer_fd())) return conclude();
-    if (reads_output) read_output();
+    if (settles_at_ <= Clock::now()) settles_at_.reset();
+    if (reads_output && !settles_at_) read_output();
     if (run_.timeout && !timed_out_ && Clock::now() >= started_ + *run_.timeout) {
       timed_out_ = true;
       terminate();
@@ -193,6 +198,7 @@ class CommandRunner : public Runner {
   std::optional<OutputReporter> reporter_;  // Set while there is an attempt.
   std::optional<Outcome> early_outcome_;    // It could not be started.
   Clock::time_point started_;
+  std::optional<Clock::time_point> settles_at_;
   bool timed_out_ = false;
 };
 

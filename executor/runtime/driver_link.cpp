@@ -18,7 +18,7 @@ constexpr Duration kPauseForAnswer(3000);
 
 DriverLink::DriverLink(const Keys& keys, const std::string& name) : socket_(keys, name) {}
 
-Strings DriverLink::poll(ExecutorMachine& machine) {
+Strings DriverLink::poll(ExecutorMachine& machine, bool link_fd_is_ready) {
   Strings complaints;
   while (socket_.has_input()) {
     try {
@@ -29,6 +29,7 @@ Strings DriverLink::poll(ExecutorMachine& machine) {
       complaints.push_back(fmt::format("dropped a malformed message: {}", failure.what()));
     }
   }
+  if (link_fd_is_ready) socket_.follow_link();
   using Link = ClientSocket::Link;
   if (socket_.link() == Link::Refused) {
     throw Error(

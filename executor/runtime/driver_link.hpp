@@ -16,10 +16,11 @@ class DriverLink {
 
   // Passes messages and changes of the connection to `machine`, and reconnects when that is due.
   // Returns a complaint about each message that was dropped. Throws Error if a driver refuses us.
-  Strings poll(ExecutorMachine& machine);
+  Strings poll(ExecutorMachine& machine, bool link_fd_is_ready);
   void send(const Message& message) { socket_.send(message); }
 
-  std::vector<int> fds() const { return socket_.fds(); }
+  int fd() const { return socket_.fd(); }
+  int link_fd() const { return socket_.link_fd(); }
   std::optional<Clock::time_point> next_timer();
 
   // What it has tried since it was last connected.

@@ -40,11 +40,11 @@ class ExecutorLoop {
   Exit run() try {
     say(fmt::format("executor {} started on {} (pid {})", name_, host_name(), ::getpid()));
     while (!exit_) {
-      wait();
-      read_signals();
+      const std::vector<bool> ready = wait();
+      if (ready[kSignals]) read_signals();
       // Before new assignments, so that a slot that has just become free takes them.
       poll_runners();
-      for (const std::string& complaint : link_.poll(machine_)) log_.warn(complaint);
+      for (const std::string& complaint : link_.poll(machine_, ready[kLink])) log_.warn(complaint);
       if (Clock::now() >= last_tick_ + machine_.tick_interval()) {
         last_tick_ = Clock::now();
         machine_.on_tick();
@@ -60,20 +60,21 @@ class ExecutorLoop {
   }
 
  private:
+  enum Source { kSignals, kLink };
+
   void say(const std::string& text) const {
     log_.info(text);
     if (talks_) write_all(STDERR_FILENO, printable(text, 1000) + "\n");
   }
 
-  void wait() {
-    std::vector<int> fds = link_.fds();
-    fds.push_back(signals_.fd());
+  std::vector<bool> wait() {
+    std::vector<int> fds{signals_.fd(), link_.link_fd(), link_.fd()};
     Clock::time_point until = last_tick_ + machine_.tick_interval();
     for (const auto& [slot, runner] : runners_) {
       for (const int fd : runner->fds(machine_.has_room_for_points())) fds.push_back(fd);
       until = std::min(until, runner->next_timer().value_or(until));
     }
-    wait_readable(fds, std::min(until, link_.next_timer().value_or(until)));
+    return wait_readable(fds, std::min(until, link_.next_timer().value_or(until)));
   }
 
   void read_signals() {
