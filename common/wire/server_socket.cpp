@@ -31,6 +31,10 @@ struct ServerSocket::Parts {
 
   void report_broken_connections() {
     while (const auto event = next_event(events)) {
+      if (*event == ZMQ_EVENT_DISCONNECTED && farewells > 0) {
+        --farewells;
+        continue;
+      }
       complain(*event == ZMQ_EVENT_DISCONNECTED
                    ? "a connection closed: the peer left, or sent an oversized or unreadable frame"
                    : "turned away a peer: it has the wrong key, or does not speak CURVE");
@@ -57,6 +61,7 @@ struct ServerSocket::Parts {
   Complain complain;
   std::string client_key = std::string(32, '\0');
   std::string bound;
+  std::int64_t farewells = 0;  // Peers that are about to close. ZeroMQ does not say which one did.
   zmq::context_t context;
   zmq::socket_t key_checks = open_socket(context, zmq::socket_type::rep);
   zmq::socket_t router = open_socket(context, zmq::socket_type::router);
@@ -121,7 +126,11 @@ std::optional<ServerSocket::Received> ServerSocket::receive() {
   std::string peer = frames[0].to_string();
   try {
     if (frames.size() != 2) throw MalformedMessage("it has more than one frame");
-    return Received{peer, decode(frames[1].to_string_view())};
+    Message message = decode(frames[1].to_string_view());
+    const auto* leave = std::get_if<Leave>(&message.body);
+    if (leave != nullptr ? leave->gone : std::holds_alternative<Request>(message.body))
+      ++parts_->farewells;
+    return Received{peer, std::move(message)};
   } catch (const WrongVersion& failure) {
     parts_->complain(fmt::format("turned away {}: {}", printable(peer, 60), failure.what()));
     send(peer, {.body = Shutdown{failure.what()}});

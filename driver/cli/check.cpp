@@ -1,4 +1,4 @@
-#include <fcntl.h>
+
 #include <fmt/format.h>
 
 #include <map>
@@ -86,7 +86,7 @@ std::map<std::string, Curve> scan_log(const std::string& path, const StudySpec& 
   const auto collect = [&] {
     for (const Point& point : points.take_points()) add_point(curves[point.name], point);
   };
-  read_blocks(open_file(path, O_RDONLY).get(), [&](std::string_view block) {
+  config::read_text_blocks(path, [&](std::string_view block) {
     scanner.feed(Channel::Stdout, block);
     collect();
   });

@@ -7,11 +7,14 @@
 #include <cmath>
 #include <utility>
 
+#include <fcntl.h>
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
 
 namespace assay::config {
 namespace {
+
+constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
 // Null for UTF-8. Without a byte order mark, UTF-16 shows by the zero half of its first letter.
 const char* wide_encoding(std::string_view bytes) {
@@ -76,6 +79,19 @@ Node* Node::find(std::string_view name) {
   return const_cast<Node*>(std::as_const(*this).find(name));
 }
 
+void read_text_blocks(const std::string& path,
+                      const std::function<void(std::string_view)>& consume) {
+  // A pipe cannot be read twice, and has no size.
+  const std::string opening =
+      file_size(path) > 0 ? read_file(path, kUtf8Mark.size()).value_or("") : "";
+  if (const char* wide = wide_encoding(opening)) {
+    if (const auto text = to_utf8(read_file(path).value_or(""), wide)) return consume(*text);
+  }
+  const Fd file = open_file(path, O_RDONLY);
+  if (opening == kUtf8Mark) ::lseek(file.get(), std::ssize(kUtf8Mark), SEEK_SET);
+  read_blocks(file.get(), consume);
+}
+
 std::string read_study_text(const std::string& path) {
   const Place file = Place::in(shown_path(path));
   std::optional<std::string> bytes;
@@ -98,7 +114,8 @@ std::string read_study_text(const std::string& path) {
   }
 
   std::string plain;
-  for (std::size_t at = text->starts_with("\xef\xbb\xbf") ? 3 : 0; at < text->size(); ++at) {
+  for (std::size_t at = text->starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0; at < text->size();
+       ++at) {
     if ((*text)[at] != '\r') {
       plain += (*text)[at];
     } else if ((*text)[at + 1] != '\n') {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
 #include "common/space/value.hpp"
 
 namespace assay::config {
@@ -43,6 +44,10 @@ struct Node {
   Node* find(std::string_view name);
   [[noreturn]] void fail(std::string_view problem) const { place.fail(problem); }
 };
+
+// Passes a file of any size to `consume` as UTF-8, without a byte order mark.
+void read_text_blocks(const std::string& path,
+                      const std::function<void(std::string_view)>& consume);
 
 // UTF-8 with plain newlines, whatever editor saved it. Throws UsageError.
 std::string read_study_text(const std::string& path);

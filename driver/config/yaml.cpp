@@ -186,6 +186,18 @@ void check_brackets(std::string_view text, const Builder& builder) {
   }
 }
 
+YAML::Mark last_odd_quote(std::string_view text) {
+  YAML::Mark mark;
+  int number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    const std::string_view code = line.substr(0, line.find('#'));
+    if (std::ranges::count(code, '"') % 2 == 1 || std::ranges::count(code, '\'') % 2 == 1)
+      mark.line = number;
+    ++number;
+  }
+  return mark;
+}
+
 std::string fix_for(std::string_view text, const YAML::Mark& mark, std::string_view problem) {
   const auto lines = split(text, '\n');
   const std::string_view line =
@@ -222,14 +234,20 @@ Node parse_document(const std::string& text, const std::string& source, bool has
   Builder builder(Place::in(source), has_lines);
   check_brackets(text, builder);
   try {
-    std::istringstream stream(text);
+    // yaml-cpp takes an unclosed quote for closed if the text ends in a newline.
+    std::istringstream stream(text + "\n#");
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& failure) {
-    builder.place_of(failure.mark)
-        .fail(fmt::format("this is not valid YAML: {}. {}", printable(failure.msg),
-                          fix_for(text, failure.mark, failure.msg)));
+    if (failure.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
+      builder.place_of(last_odd_quote(text)).fail("a quote is never closed. Add the closing one");
+    }
+    YAML::Mark mark = failure.mark;
+    mark.line = std::min(mark.line, static_cast<int>(std::ranges::count(text, '\n')));
+    builder.place_of(mark).fail(fmt::format("this is not valid YAML: {}. {}",
+                                            printable(failure.msg),
+                                            fix_for(text, failure.mark, failure.msg)));
   }
   return builder.take_root();
 }

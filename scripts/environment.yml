@@ -1,0 +1,23 @@
+# Everything that builds and tests Assay without root: see docs/install.md.
+name: assay
+channels: [conda-forge]
+dependencies:
+  - cxx-compiler
+  - cmake
+  - ninja
+  - ccache
+  - pkg-config
+  - cppzmq
+  - zeromq
+  - msgpack-cxx
+  - nlohmann_json
+  - libboost-devel
+  - spdlog
+  - yaml-cpp
+  - cli11
+  - re2
+  - libsqlite
+  - gtest
+  - gmock
+  - scikit-learn
+  - pytest

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: what each needs from Debian or Ubuntu, and how it is installed.
+# Of names joined by |, the first that the distribution has is taken.
+
+# shellcheck disable=SC2034
+{
+  BUILD_PACKAGES=(g++ cmake ninja-build ccache pkg-config libzmq3-dev 'cppzmq-dev|libzmq3-dev'
+    'libmsgpack-cxx-dev|libmsgpack-dev' nlohmann-json3-dev libboost-dev libboost-filesystem-dev
+    libspdlog-dev libyaml-cpp-dev libcli11-dev libre2-dev libsqlite3-dev)
+  EXAMPLE_PACKAGES=(python3-sklearn)
+  TEST_PACKAGES=(libgtest-dev libgmock-dev python3-pytest iproute2)
+  CLUSTER_PACKAGES=(slurm-wlm munge maven default-jdk-headless)
+  LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev shellcheck python3-venv)
+}
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+is_available() { [[ $(apt-cache policy "$1" 2>/dev/null) =~ Candidate:\ [0-9] ]]; }
+
+chosen_name() {
+  local name
+  for name in ${1//|/ }; do
+    if is_installed "$name" || is_available "$name"; then break; fi
+  done
+  echo "$name"
+}
+
+missing_packages() {
+  local wanted name
+  for wanted; do
+    is_installed "${wanted%%|*}" && continue
+    name=$(chosen_name "$wanted")
+    is_installed "$name" || echo "$name"
+  done
+}
+
+install_packages() {
+  local missing as_root=()
+  # The environment of scripts/environment.yml has everything.
+  [[ -e ${CONDA_PREFIX:-/nonexistent}/include/zmq.hpp ]] && return
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. If the build lacks something, see docs/install.md." >&2
+    return
+  fi
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]})) || return 0
+  echo "Installing with apt: ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  if ! "${as_root[@]}" apt-get update -qq; then
+    echo "That needs root. Without it, use conda-forge: see docs/install.md." >&2
+    return 1
+  fi
+  # Which of two names exists is known only once the lists are fresh.
+  mapfile -t missing < <(missing_packages "$@")
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

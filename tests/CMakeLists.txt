@@ -1,0 +1,41 @@
+# Tests may include any room, so they see the whole tree.
+function(test_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARG_SOURCES})
+  add_executable(${name} ${sources})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE ${ARG_LINKS})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+if(ASSAY_FUZZ)
+  add_custom_target(fuzzers)
+  foreach(subject wire expression scanner)
+    test_program(${subject}_fuzzer SOURCES fuzz/${subject}_fuzzer.cpp LINKS common_wire common_metrics)
+    target_link_options(${subject}_fuzzer PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${subject}_fuzzer)
+  endforeach()
+  return()
+endif()
+
+find_package(GTest CONFIG REQUIRED)
+test_program(unit_tests SOURCES common/*.cpp optimizers/*.cpp driver/*.cpp executor/*.cpp
+             LINKS driver_runtime executor_core executor_runners GTest::gmock_main)
+# The tests' own code need not be fast, and compiles in half the time.
+target_compile_options(unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+
+test_program(simulator SOURCES simulator/*.cpp LINKS driver_core executor_core)
+add_test(NAME simulator COMMAND simulator 0 2000)
+
+# A raw peer and a misbehaving file system, for the end-to-end tests.
+test_program(raw_peer SOURCES support/raw_peer.cpp LINKS common_wire)
+add_library(network_fs MODULE support/network_fs.cpp)
+target_link_libraries(network_fs PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(network_fs PRIVATE -fno-sanitize=all)
+target_link_options(network_fs PRIVATE -fno-sanitize=all)
+test_program(unflushed SOURCES support/unflushed.cpp)
+
+add_test(NAME end_to_end COMMAND ${PROJECT_SOURCE_DIR}/scripts/python -m pytest -q e2e
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(end_to_end PROPERTIES ENVIRONMENT ASSAY_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 3000)

@@ -1,0 +1,183 @@
+"""Kills and freezes the driver, the executors and the trials of a real study at random, cuts an
+executor off in a network namespace, and checks the results against the trials' own ledger."""
+
+import argparse
+import collections
+import contextlib
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+
+from harness import ASSAY, EXECUTOR, Project, kill, read, wait_for
+
+STEPS = 5
+# An attempt's value says which attempt it was. The lock shows two attempts in one folder.
+TRIAL = f"""
+exec 9>>"$ASSAY_TRIAL_DIR/lock"; flock -n 9 || note overlap $ASSAY_TRIAL $ASSAY_ATTEMPT
+note start $ASSAY_TRIAL $ASSAY_ATTEMPT
+setsid env -i sleep 999 &
+saved=$(ls "$ASSAY_CHECKPOINT_DIR" | tail -n 1)
+for ((step = ${{saved:-1}}; step <= {STEPS}; step++)); do
+  sleep $PAUSE; touch "$ASSAY_CHECKPOINT_DIR/$step"; echo step=$step loss=$ASSAY_TRIAL.$ASSAY_ATTEMPT
+done
+note finish $ASSAY_TRIAL $ASSAY_ATTEMPT"""
+SETTINGS = {
+    "parameters": {"x": {"int": [1, 10**6]}},
+    "retries": 1000,  # A trial that is itself killed has failed.
+    "grace": "300ms",
+    "timeout": "20s",
+    "recovery": {"executor_timeout": "1s", "driver_timeout": "30s"},
+}
+
+
+def results(project):
+    trials = project.json("trials")
+    return {trial["id"]: trial for trial in trials if trial["state"] == "completed"}
+
+
+def verify(project, total, seen):
+    final = results(project)
+    ledger = [line.split() for line in project.ledger()]
+    assert sorted(final) == list(range(total)), "every trial completes"
+    assert project.json("status")["counts"]["completed"] == total, "each is counted once"
+    assert all(final[id] == trial for id, trial in seen.items()), "a recorded result never changes"
+    assert not [line for line in ledger if line[0] == "overlap"], "one attempt to a folder"
+    starts = [tuple(line[1:]) for line in ledger if line[0] == "start"]
+    assert len(starts) == len(set(starts)), "an attempt starts once"
+    for id, trial in final.items():
+        last = max(int(attempt) for number, attempt in starts if int(number) == id)
+        assert ["finish", str(id), str(last)] in ledger, f"trial {id} really finished"
+        assert trial["value"] == float(f"{id}.{last}"), f"trial {id} has its last attempt's value"
+        assert trial["metrics"]["loss"] == trial["value"] and trial["steps"] <= STEPS
+    project.assert_nothing_left()
+    return f"{total} results from {len(starts)} attempts agree with the ledger; no process is left"
+
+
+def role_of(pid):
+    command = read(f"/proc/{pid}/cmdline")
+    roles = {f"{ASSAY}\0run": "driver", str(EXECUTOR): "executor", "assay-guardian": "guardian"}
+    role = next((role for start, role in roles.items() if command.startswith(start)), None)
+    return role or ("trial" if "trial.sh" in command else None)
+
+
+def strike(project, chance, tally):
+    role = chance.choice(["driver", "driver", "executor", "executor", "guardian", "trial"])
+    victims = [pid for pid in project.processes() if role_of(pid) == role]
+    if not victims:
+        return
+    victim = chance.choice(victims)
+    number = chance.choice([signal.SIGKILL, signal.SIGSTOP])
+    tally[f"{number.name} {role}"] += 1
+    with contextlib.suppress(ProcessLookupError):
+        handle = os.pidfd_open(victim)  # The pid may be another's by the time that it is thawed.
+        signal.pidfd_send_signal(handle, number)
+        threading.Timer(chance.uniform(0.1, 2), thaw, [handle]).start()
+
+
+def thaw(handle):
+    with contextlib.suppress(ProcessLookupError):
+        signal.pidfd_send_signal(handle, signal.SIGCONT)
+    os.close(handle)
+
+
+def signals(project, faults, chance):
+    project.define(TRIAL, parallel=4, env={"PAUSE": 0.1}, **SETTINGS)
+    tally, seen = collections.Counter(), {}
+    driver = project.start()
+    while tally.total() < faults:
+        time.sleep(chance.uniform(0, 0.5))
+        if driver.poll() is not None:
+            assert driver.returncode == -signal.SIGKILL, driver.output()
+            seen = results(project) | seen
+            driver = project.spawn(ASSAY, "run", "study.yaml")
+        strike(project, chance, tally)
+    kill(driver.pid)
+    total = len(project.json("trials")) + 4
+    project.run("--trials", total)
+    print(", ".join(f"{count} {name}" for name, count in sorted(tally.items())))
+    print(f"{faults} signals: {verify(project, total, seen)}")
+
+
+@contextlib.contextmanager
+def two_hosts():
+    """Network namespaces with a cable between them, and the address of the first."""
+    names = [f"assay-chaos-{os.getpid()}-{side}" for side in "ab"]
+    try:
+        for name in names:
+            ip("netns", "add", name)
+        ip(
+            "-n",
+            names[0],
+            "link",
+            "add",
+            "cable",
+            "type",
+            "veth",
+            "peer",
+            "cable",
+            "netns",
+            names[1],
+        )
+        for number, name in enumerate(names, 1):
+            ip("-n", name, "address", "add", f"192.0.2.{number}/24", "dev", "cable")
+            for link in ("lo", "cable"):
+                ip("-n", name, "link", "set", link, "up")
+        yield *names, "192.0.2.1"
+    finally:
+        for name in names:
+            subprocess.run(["ip", "netns", "delete", name], check=False)
+
+
+def ip(*words):
+    subprocess.run(["ip", *words], check=True)
+
+
+def partition(project):
+    total = 12
+    with two_hosts() as (near, far, address):
+        project.define(TRIAL, launcher="manual", network={"listen": address}, **SETTINGS)
+        # The trials outlast the timeout, so those that are cut off run beside their successors.
+        project.edit(trials=total, env={"PAUSE": 0.6}).prefix = ["ip", "netns", "exec", near]
+        driver = project.start()
+        project.join("--slots", 3)
+        project.await_ledger(3)
+        project.prefix = ["ip", "netns", "exec", far]
+        cut_off = project.join("--slots", 2, "--wait", "10s")
+        project.prefix = []
+        project.await_ledger(5)
+        ip("-n", far, "link", "set", "cable", "down")
+        project.await_log("is lost: it was silent")
+        seen = results(project)
+        ip("-n", far, "link", "set", "cable", "up")
+        wait_for(lambda: project.log().count(" joined from") == 3, "the executor to come back")
+        project.finish(driver)
+        project.finish(cut_off)
+    assert json.loads(read(project.dir / "result.json"))["finished"] == total
+    print(f"partition: {verify(project, total, seen)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    options = parser.parse_args()
+    scratch = tempfile.mkdtemp(prefix="assay-chaos-")
+    print(f"seed {options.seed}; a failure leaves its files in {scratch}", flush=True)
+    with contextlib.closing(Project(f"{scratch}/signals")) as project:
+        signals(project, options.faults, random.Random(options.seed))
+    if os.geteuid() == 0:
+        with contextlib.closing(Project(f"{scratch}/partition")) as project:
+            partition(project)
+    else:
+        print("partition: skipped, since network namespaces need root")
+    subprocess.run(["rm", "-rf", scratch], check=True)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

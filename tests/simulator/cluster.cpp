@@ -1,0 +1,45 @@
+#include "tests/simulator/cluster.hpp"
+
+#include <algorithm>
+
+namespace assay::sim {
+
+ExecutorHost& Cluster::add_executor(std::string name, std::int64_t slots, bool is_local) {
+  world.trace("executor ", name, " starts");
+  return executors.emplace_back(*this, std::move(name), slots, is_local);
+}
+
+ExecutorHost* Cluster::find_executor(const std::string& name) {
+  const auto found = std::ranges::find(executors, name, &ExecutorHost::name);
+  return found == executors.end() ? nullptr : &*found;
+}
+
+void Cluster::carry(const ExecutorHost& far_end, const std::function<void()>& deliver) {
+  if (world.now_ms() < far_end.cut_off_until_ms || world.chance(loss_rate)) return;
+  for (int copies = world.chance(mischief_rate) ? 2 : 1; copies > 0; --copies) {
+    world.after(world.chance(mischief_rate) ? world.between(2, 900) : 1, deliver);
+  }
+}
+
+void Cluster::send_to_driver(const ExecutorHost& from, const Message& message) {
+  carry(from, [this, &from, message] {
+    if (driver.listening_epoch() == 0) return;
+    driver.handle([&](StudyMachine& machine) { machine.on_message(from.name(), message); });
+  });
+}
+
+void Cluster::send_to_executor(const Send& send) {
+  if (const auto* assign = std::get_if<Assign>(&send.message.body)) {
+    require(store.attempts.contains(assign->run.attempt),
+            "an attempt is committed before it is assigned");
+  }
+  if (const auto* ack = std::get_if<Ack>(&send.message.body)) {
+    const Attempt& attempt = store.attempts.at(ack->attempt);
+    require(attempt.received >= ack->sequence || attempt.ending != Ending::Open,
+            "what is acknowledged is committed");
+  }
+  if (ExecutorHost* to = find_executor(send.peer))
+    carry(*to, [to, message = send.message] { to->receive(message); });
+}
+
+}  // namespace assay::sim

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "driver/core/study_machine.hpp"
+#include "executor/core/executor_machine.hpp"
+#include "tests/simulator/memory_store.hpp"
+#include "tests/simulator/world.hpp"
+
+// The real driver and executor machines, on simulated hosts, processes and network.
+namespace assay::sim {
+
+struct Cluster;
+
+inline constexpr std::int64_t kSteps = 3;
+
+// Says which attempt reported it.
+inline double reported_value(TrialId trial, std::int64_t step, AttemptId attempt) {
+  return static_cast<double>(trial * 7 % 11 * 10 - step) + static_cast<double>(attempt) / 4096;
+}
+
+class ExecutorHost {
+ public:
+  ExecutorHost(Cluster& cluster, std::string name, std::int64_t slots, bool is_local);
+
+  void receive(const Message& message);
+  void lose_connection();
+  void preempt();
+  void freeze(std::int64_t for_ms);
+  void kill();
+
+  const std::string& name() const { return name_; }
+  bool is_local() const {
+    return is_local_;
+  }  // On the driver's host, so it can be checked and killed.
+  bool is_alive() const { return machine_.has_value(); }
+  bool has_processes() const { return !processes_.empty(); }
+  const std::vector<Message>& spool() const { return spool_; }
+
+  std::int64_t cut_off_until_ms = 0;
+  bool disk_is_full = false;
+
+ private:
+  struct Process {
+    RunSpec run;
+    std::int64_t step = 0;
+    bool is_terminated = false;
+  };
+
+  // Runs at once, or when the executor thaws, or never.
+  void handle(std::function<void()> event);
+  void perform(executor::Effect& effect);
+  void tick();
+  void start(std::int64_t slot, RunSpec run);
+  void advance(std::int64_t slot);
+  void end(std::int64_t slot, Ending ending);
+
+  Cluster& cluster_;
+  World& world_;
+  std::string name_;
+  bool is_local_;
+  std::optional<executor::ExecutorMachine> machine_;
+  bool frozen_ = false;
+  std::vector<std::function<void()>> backlog_;
+  std::map<std::int64_t, Process> processes_;  // By slot.
+  std::vector<Message> spool_;
+};
+
+class DriverHost {
+ public:
+  explicit DriverHost(Cluster& cluster);
+
+  void start();
+  void crash();
+  void fail_next_commit() { next_commit_fails_ = true; }
+
+  // Does nothing while no driver is up.
+  void handle(const std::function<void(StudyMachine&)>& event);
+  void notice_exit(const std::string& name);
+
+  // 0 until it has committed, and while it is down.
+  Epoch listening_epoch() const { return listening_epoch_; }
+
+ private:
+  void later(std::int64_t delay_ms, std::function<void()> event);
+  void tick();
+  void flush();
+  void finish_commit(const Batch& batch);
+  void perform(const Action& action);
+  void reap(const Reap& order, bool has_signalled);
+
+  Cluster& cluster_;
+  World& world_;
+  std::optional<StudyMachine> machine_;
+  std::int64_t life_ = 0;  // Events of an earlier life never happen.
+  Epoch listening_epoch_ = 0;
+  bool committing_ = false;
+  bool next_commit_fails_ = false;
+};
+
+struct Cluster {
+  Cluster(std::uint64_t seed, std::ostream* trace) : world(seed, trace) {}
+
+  ExecutorHost& add_executor(std::string name, std::int64_t slots, bool is_local);
+  ExecutorHost* find_executor(const std::string& name);
+
+  void send_to_driver(const ExecutorHost& from, const Message& message);
+  void send_to_executor(const Send& send);
+  void carry(const ExecutorHost& far_end, const std::function<void()>& deliver);
+
+  World world;
+  StudySpec spec;
+  MemoryStore store;
+  DriverHost driver{*this};
+  std::deque<ExecutorHost> executors;
+
+  bool has_quick_trials = false;
+  double loss_rate = 0;
+  double mischief_rate = 0;  // Of doubled messages, and of late ones.
+
+  std::set<AttemptId> started;
+  std::set<std::string> folders_in_use;
+};
+
+}  // namespace assay::sim

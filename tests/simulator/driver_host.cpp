@@ -1,0 +1,144 @@
+#include <memory>
+
+#include "common/base/overloaded.hpp"
+#include "optimizers/registry.hpp"
+#include "tests/simulator/cluster.hpp"
+
+namespace assay::sim {
+
+DriverHost::DriverHost(Cluster& cluster) : cluster_(cluster), world_(cluster.world) {}
+
+void DriverHost::start() {
+  const bool adopts = !world_.chance(0.15);
+  world_.trace("a driver starts", adopts ? "" : ", without adopting");
+  const StudySpec& spec = cluster_.spec;
+  machine_.emplace(spec, core::Mandate{.adopts = adopts},
+                   Methods{make_sampler(spec, 1), make_stopper(spec)}, cluster_.store.load());
+  for (const auto& [id, member] : machine_->state().members) {
+    const ExecutorHost* host = cluster_.find_executor(member.record.name);
+    if (host == nullptr || (host->is_local() && !host->is_alive()))
+      later(1, [this, name = member.record.name] { notice_exit(name); });
+  }
+  tick();
+}
+
+void DriverHost::crash() {
+  if (!machine_) return;
+  world_.trace("the driver is down");
+  machine_.reset();
+  ++life_;
+  listening_epoch_ = 0;
+  committing_ = false;
+  // If its whole host went down, nobody is told.
+  if (world_.chance(0.7)) {
+    for (ExecutorHost& executor : cluster_.executors) executor.lose_connection();
+  }
+  if (cluster_.store.progress.state == StudyState::Finished) return;
+  world_.after(world_.chance(0.15) ? world_.between(1000, 3000) : world_.between(1, 500),
+               [this] { start(); });
+}
+
+void DriverHost::later(std::int64_t delay_ms, std::function<void()> event) {
+  world_.after(delay_ms, [this, life = life_, event = std::move(event)] {
+    if (life == life_) event();
+  });
+}
+
+void DriverHost::handle(const std::function<void(StudyMachine&)>& event) {
+  if (!machine_) return;
+  event(*machine_);
+  flush();
+}
+
+void DriverHost::notice_exit(const std::string& name) {
+  handle([&](StudyMachine& machine) {
+    if (machine.state().ids.contains(name))
+      machine.on_exited(machine.state().ids.at(name), "its process ended");
+  });
+}
+
+void DriverHost::tick() {
+  later(machine_->tick_interval().count(), [this] { tick(); });
+  handle([](StudyMachine& machine) { machine.on_tick(); });
+}
+
+void DriverHost::flush() {
+  for (const Send& send : machine_->take_urgent()) cluster_.send_to_executor(send);
+  if (committing_) return;
+  if (machine_->is_over()) return crash();
+  const auto batch = std::make_shared<Batch>(machine_->take_batch());
+  if (!batch->changes) {
+    for (const Action& action : batch->actions) perform(action);
+    return;
+  }
+  committing_ = true;
+  later(world_.chance(0.02) ? world_.between(50, 700) : world_.between(1, 4),
+        [this, batch] { finish_commit(*batch); });
+}
+
+void DriverHost::finish_commit(const Batch& batch) {
+  const bool fails = std::exchange(next_commit_fails_, false);
+  // A commit that reports failure may have reached the disk all the same.
+  if (!fails || world_.chance(0.5)) cluster_.store.commit(*batch.changes);
+  require(cluster_.store.progress.count(TrialState::Running) <=
+              cluster_.spec.parallel.value_or(INT64_MAX),
+          "no more trials run than `parallel` allows");
+  if (fails) {
+    world_.trace("a commit fails");
+    for (const auto& [id, member] : machine_->state().members) {
+      cluster_.send_to_executor(
+          {member.record.name, {.epoch = listening_epoch_, .body = Shutdown{"a commit failed"}}});
+    }
+    return crash();
+  }
+  committing_ = false;
+  listening_epoch_ = batch.changes->progress.epoch;
+  for (const Action& action : batch.actions) perform(action);
+  flush();
+}
+
+void DriverHost::perform(const Action& action) {
+  std::visit(Overloaded{
+                 [&](const Send& send) { cluster_.send_to_executor(send); },
+                 [&](const Launch& launch) {
+                   require(cluster_.store.executors.contains(launch.executor.id),
+                           "a launch is recorded first");
+                   require(cluster_.find_executor(launch.executor.name) == nullptr,
+                           "an executor is launched once");
+                   cluster_.add_executor(launch.executor.name, 1, true);
+                 },
+                 [&](const Reap& order) { later(1, [this, order] { reap(order, false); }); },
+                 [&](const Note& note) { world_.trace("driver: ", note.text); },
+                 [](const auto&) {},
+             },
+             action);
+}
+
+void DriverHost::reap(const Reap& order, bool has_signalled) {
+  ExecutorHost* host = cluster_.find_executor(order.executor.name);
+  const bool confirmed =
+      host == nullptr || (host->is_local() && (!host->is_alive() || order.even_if_alive));
+  if (host != nullptr && confirmed && (host->is_alive() || host->has_processes())) {
+    if (!has_signalled) host->preempt();
+    if (has_signalled && world_.chance(0.1)) host->kill();
+    return later(40, [this, order] { reap(order, true); });
+  }
+  const std::vector<Message> spool = host != nullptr ? host->spool() : std::vector<Message>();
+  handle([&](StudyMachine& machine) {
+    std::vector<TrialId> succeeded;
+    for (const Message& message : spool) {
+      const auto* finish = std::get_if<Finish>(&message.body);
+      if (finish == nullptr || finish->outcome.ending != Ending::Exited ||
+          !machine.state().open.contains(finish->attempt))
+        continue;
+      succeeded.push_back(machine.state().open.at(finish->attempt).run.trial);
+    }
+    machine.on_reaped(order.executor.id, confirmed, spool);
+    for (const TrialId trial : succeeded) {
+      require(machine.state().trials.at(trial).state == TrialState::Completed,
+              "a result on disk is not run again");
+    }
+  });
+}
+
+}  // namespace assay::sim

@@ -1,0 +1,128 @@
+#include <utility>
+
+#include "common/base/overloaded.hpp"
+#include "tests/simulator/cluster.hpp"
+
+namespace assay::sim {
+
+ExecutorHost::ExecutorHost(Cluster& cluster, std::string name, std::int64_t slots, bool is_local)
+    : cluster_(cluster), world_(cluster.world), name_(std::move(name)), is_local_(is_local) {
+  machine_.emplace(Register{name_, {.host = name_, .pid = 1}, slots},
+                   cluster.spec.recovery.driver_timeout);
+  world_.after(world_.between(1, 20), [this] { tick(); });
+}
+
+void ExecutorHost::handle(std::function<void()> event) {
+  if (!machine_) return;
+  if (frozen_) return backlog_.push_back(std::move(event));
+  event();
+  while (machine_) {
+    auto effects = machine_->take_effects();
+    if (effects.empty()) break;
+    for (executor::Effect& effect : effects) perform(effect);
+  }
+}
+
+void ExecutorHost::perform(executor::Effect& effect) {
+  std::visit(
+      Overloaded{
+          [&](executor::Transmit& transmit) { cluster_.send_to_driver(*this, transmit.message); },
+          [&](executor::Start& order) { start(order.slot, std::move(order.run)); },
+          [&](executor::Terminate& order) {
+            if (processes_.contains(order.slot)) processes_.at(order.slot).is_terminated = true;
+          },
+          [&](executor::Spool& spool) {
+            if (!disk_is_full) spool_ = std::move(spool.messages);
+            machine_->on_spooled(!disk_is_full);
+          },
+          [&](executor::Remark& remark) { world_.trace(name_, ": ", remark.text); },
+          [&](executor::Exit& exit) {
+            require(processes_.empty(), "an executor exits only after its trials");
+            world_.trace(name_, " exits: ", exit.reason);
+            kill();
+          },
+      },
+      effect);
+}
+
+void ExecutorHost::tick() {
+  handle([this] {
+    const Epoch epoch = cluster_.driver.listening_epoch();
+    if (machine_->needs_driver() && epoch != 0 && world_.now_ms() >= cut_off_until_ms)
+      machine_->on_connected(epoch);
+    machine_->on_tick();
+    // Before its first welcome it would tick by the second, which simulated studies do not last.
+    world_.after(std::min<std::int64_t>(machine_->tick_interval().count(), 300),
+                 [this] { tick(); });
+  });
+}
+
+void ExecutorHost::receive(const Message& message) {
+  handle([this, message] { machine_->on_message(message); });
+}
+
+void ExecutorHost::lose_connection() {
+  handle([this] { machine_->on_disconnected(); });
+}
+
+void ExecutorHost::preempt() {
+  if (!machine_) return;
+  // The signal is seen before anything else that has piled up.
+  frozen_ = false;
+  handle([this] { machine_->on_preempted(); });
+  for (auto& event : std::exchange(backlog_, {})) handle(std::move(event));
+}
+
+void ExecutorHost::freeze(std::int64_t for_ms) {
+  frozen_ = true;
+  world_.after(for_ms, [this] {
+    frozen_ = false;
+    for (auto& event : std::exchange(backlog_, {})) handle(std::move(event));
+  });
+}
+
+void ExecutorHost::kill() {
+  if (!machine_) return;
+  machine_.reset();
+  for (auto& [slot, process] : processes_) process.is_terminated = true;  // By their guardians.
+  if (is_local_) world_.after(2, [this] { cluster_.driver.notice_exit(name_); });
+}
+
+void ExecutorHost::start(std::int64_t slot, RunSpec run) {
+  world_.trace(name_, " starts attempt ", run.attempt, " of trial ", run.trial, " in ", run.folder);
+  require(!processes_.contains(slot), "no slot is overbooked");
+  require(cluster_.started.insert(run.attempt).second, "an attempt starts once at most");
+  require(cluster_.folders_in_use.insert(run.folder).second,
+          "one attempt writes to a folder at a time");
+  processes_[slot] = {std::move(run)};
+  world_.after(1, [this, slot] { advance(slot); });
+}
+
+void ExecutorHost::advance(std::int64_t slot) {
+  Process& process = processes_.at(slot);
+  const RunSpec& run = process.run;
+  if (process.is_terminated) return end(slot, Ending::Interrupted);
+  if (process.step == kSteps) return end(slot, Ending::Exited);
+  if (process.step == 1 && !cluster_.has_quick_trials && run.trial % 5 == 3 &&
+      run.failed_attempt == 0) {
+    return end(slot, Ending::Failed);
+  }
+  ++process.step;
+  Point point{"loss", static_cast<double>(process.step),
+              reported_value(run.trial, process.step, run.attempt)};
+  if (process.step == 1 && run.number > 1) point.supersedes_from = 1;
+  handle([this, slot, point] { machine_->on_points(slot, {point}); });
+  const bool is_slow = !cluster_.has_quick_trials || world_.chance(0.005);
+  world_.after(is_slow ? world_.between(10, 250) : world_.between(1, 6),
+               [this, slot] { advance(slot); });
+}
+
+void ExecutorHost::end(std::int64_t slot, Ending ending) {
+  cluster_.folders_in_use.erase(processes_.at(slot).run.folder);
+  processes_.erase(slot);
+  handle([this, slot, ending] {
+    machine_->on_ended(slot, {ending, "simulated", cluster_.has_quick_trials ? 0.001 : 1});
+  });
+}
+
+}  // namespace assay::sim

@@ -1,0 +1,84 @@
+"""plant_bugs.py [BUILD_DIR]
+
+Breaks the state machines in one way at a time, and checks that 2,000 seeds notice each.
+"""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+# What the bug is, and the file, the text and its replacement that make it.
+BUGS = {
+    "a report that arrives out of order is taken": (
+        "driver/core/attempts.cpp",
+        "received + 1) {",
+        "received + 1 && false) {",
+    ),
+    "a folder is reused while its old attempt may live": (
+        "driver/core/attempts.cpp",
+        "if (run.folder_in_doubt)",
+        "if (run.folder_in_doubt && false)",
+    ),
+    "a lost executor's spool is not read": (
+        "driver/core/fleet.cpp",
+        "for (const Message& message : spool) {",
+        "for (const Message& message : spool) { if (!spool.empty()) break;",
+    ),
+    "an executor's loss costs a retry": (
+        "driver/core/fleet.cpp",
+        "? Ending::Lost",
+        "? Ending::Failed",
+    ),
+    "a doubled assignment runs twice": (
+        "executor/core/executor_machine.cpp",
+        "assign.run.attempt <= latest ||",
+        "",
+    ),
+    "a busy slot starts another trial": (
+        "executor/core/executor_machine.cpp",
+        "|| running_.contains(slot)",
+        "",
+    ),
+    "a lost report is never sent again": (
+        "executor/core/executor_machine.cpp",
+        "if (held.stalled) held.in_flight = 0;",
+        "",
+    ),
+}
+
+
+def simulate_with(bug, build, scratch):
+    file, right, wrong = bug
+    source = (ROOT / file).read_text()
+    assert source.count(right) == 1, f"{file} no longer has one `{right}`"
+    (scratch / "bug.cpp").write_text(source.replace(right, wrong))
+    entries = json.loads((build / "compile_commands.json").read_text())
+    compiler = next(entry["command"] for entry in entries if entry["file"].endswith(file))
+    compiler = re.sub(r" -o .*", f" -O0 -w -c {scratch}/bug.cpp -o {scratch}/bug.o", compiler)
+    subprocess.run(shlex.split(compiler), cwd=build, check=True)
+    link = subprocess.check_output(["ninja", "-t", "commands", "-s", "tests/simulator"], cwd=build)
+    # An object that comes before the libraries takes the place of theirs.
+    link = re.sub(r" -o \S+", f" {scratch}/bug.o -o {scratch}/simulator", link.decode())
+    subprocess.run(link, shell=True, cwd=build, check=True)
+    command = [scratch / "simulator", "0", "2000"]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def main():
+    build = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "build"
+    missed = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, bug in BUGS.items():
+            result = simulate_with(bug, build, Path(scratch))
+            missed += result.returncode == 0
+            print(f"{name}: {(result.stdout + result.stderr).strip()}", flush=True)
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,132 @@
+#include "tests/simulator/scenario.hpp"
+
+#include <algorithm>
+
+#include "tests/simulator/cluster.hpp"
+
+namespace assay::sim {
+namespace {
+
+constexpr std::int64_t kFaultyMs = 2500;
+constexpr std::int64_t kLongestMs = 120'000;
+
+StudySpec draw_spec(Cluster& cluster) {
+  World& world = cluster.world;
+  StudySpec spec{.objectives = {{"loss"}}, .search = {"random"}};
+  spec.space = {{"x"}, {{.name = "x", .domain = {FloatRange{0, 1}}, .outputs = {0}}}};
+  spec.trials = cluster.has_quick_trials ? world.between(40, 70) : world.between(1, 10);
+  spec.launcher = world.chance(0.5) ? LauncherKind::Local : LauncherKind::Manual;
+  if (spec.launcher == LauncherKind::Local || world.chance(0.5))
+    spec.parallel = world.between(1, cluster.has_quick_trials ? 2 : 4);
+  if (world.chance(0.4) && !cluster.has_quick_trials)
+    spec.stopping = {{"median", {{"min_trials", 2}, {"interval", 0}}}, 1};
+  spec.retries = world.between(0, 1);
+  spec.give_up_after = 0;
+  spec.recovery = {Duration(500), Duration(2000)};
+  return spec;
+}
+
+// The user keeps executors coming, as they would for `launcher: manual`.
+void supply_executors(Cluster& cluster, std::int64_t wanted) {
+  if (cluster.store.progress.state == StudyState::Finished) return;
+  const bool none_will_work = contains(cluster.store.progress.note, "no executor");
+  if (std::ranges::count_if(cluster.executors, &ExecutorHost::is_alive) < wanted ||
+      none_will_work) {
+    cluster.add_executor("joined-" + std::to_string(cluster.executors.size()),
+                         cluster.world.between(1, 2), cluster.world.chance(0.3));
+  }
+  cluster.world.after(200, [&cluster, wanted] { supply_executors(cluster, wanted); });
+}
+
+void harm_executor(Cluster& cluster) {
+  World& world = cluster.world;
+  std::vector<ExecutorHost*> alive;
+  for (ExecutorHost& host : cluster.executors) {
+    if (host.is_alive()) alive.push_back(&host);
+  }
+  if (alive.empty()) return;
+  ExecutorHost& victim = *alive[world.between(0, std::ssize(alive) - 1)];
+  const std::int64_t time_ms = world.between(20, 1500);
+  const std::array harms{"killed", "frozen", "preempted", "cut off", "out of disk"};
+  const std::string_view harm = harms.at(world.between(0, harms.size() - 1));
+  world.trace(victim.name(), " is ", harm, " (", time_ms, " ms)");
+  if (harm == "killed") victim.kill();
+  if (harm == "frozen") victim.freeze(time_ms);
+  if (harm == "preempted") victim.preempt();
+  if (harm == "cut off") victim.cut_off_until_ms = world.now_ms() + time_ms;
+  if (harm == "out of disk") {
+    victim.disk_is_full = true;
+    world.after(time_ms, [&victim] { victim.disk_is_full = false; });
+  }
+}
+
+void strike(Cluster& cluster) {
+  World& world = cluster.world;
+  const std::int64_t roll = world.between(0, 19);
+  if (roll < 11) return harm_executor(cluster);
+  if (roll < 15) return cluster.driver.crash();
+  if (roll < 17) return cluster.driver.fail_next_commit();
+  world.trace("the user intervenes");
+  cluster.driver.handle([&](StudyMachine& machine) {
+    if (machine.is_over()) return;
+    if (roll < 19) return machine.on_interrupt(world.chance(0.3));
+    machine.on_request(
+        {.verb = Verb::Stop, .trials = {world.between(0, std::ssize(machine.state().trials))}});
+  });
+}
+
+void check_results(const Cluster& cluster) {
+  const MemoryStore& store = cluster.store;
+  require(std::ssize(store.trials) == cluster.spec.trials,
+          "the study has as many trials as it asked for");
+  require(store.progress.finished() == cluster.spec.trials, "every trial finishes");
+  std::map<TrialId, AttemptId> successes;
+  for (const auto& [id, attempt] : store.attempts) {
+    require(attempt.ending != Ending::Open, "no attempt stays open");
+    if (attempt.ending == Ending::Exited)
+      require(successes.emplace(attempt.run.trial, id).second, "no result counts twice");
+  }
+  for (const Trial& trial : store.trials) {
+    const Run& run = trial.runs.front();
+    const bool is_flawed = !cluster.has_quick_trials && trial.id % 5 == 3;
+    require(run.failures <= (is_flawed ? 1 : 0), "only a trial's own failure costs a retry");
+    require((trial.state == TrialState::Completed) == successes.contains(trial.id),
+            "a trial completes when an attempt succeeds");
+    if (trial.state != TrialState::Completed) continue;
+    Curve expected;
+    for (std::int64_t step = 1; step <= kSteps; ++step) {
+      expected.push_back(
+          {static_cast<double>(step), reported_value(trial.id, step, successes.at(trial.id))});
+    }
+    require(store.curves.at({trial.id, 0}) == expected,
+            "a curve is that of the attempt that counted, whole");
+    require(trial.values == std::vector{expected.back().value},
+            "a value is that of the attempt that counted");
+  }
+}
+
+}  // namespace
+
+std::int64_t simulate(std::uint64_t seed, std::ostream* trace) {
+  Cluster cluster(seed, trace);
+  World& world = cluster.world;
+  cluster.has_quick_trials = world.chance(0.12);
+  cluster.spec = draw_spec(cluster);
+  cluster.loss_rate = world.chance(0.6) ? static_cast<double>(world.between(1, 25)) / 100 : 0;
+  cluster.mischief_rate = world.chance(0.6) ? static_cast<double>(world.between(1, 25)) / 100 : 0;
+  for (std::int64_t faults = world.between(0, 12); faults > 0; --faults) {
+    world.after(world.between(0, kFaultyMs), [&] { strike(cluster); });
+  }
+  world.after(kFaultyMs, [&] { cluster.loss_rate = cluster.mischief_rate = 0; });
+
+  if (cluster.spec.launcher == LauncherKind::Manual) supply_executors(cluster, world.between(1, 3));
+  cluster.driver.start();
+  while (world.step())
+    require(world.now_ms() < kLongestMs,
+            "the study ends, and every process with it, once faults stop");
+  require(cluster.store.progress.state == StudyState::Finished, "the study finishes");
+  check_results(cluster);
+  return world.now_ms();
+}
+
+}  // namespace assay::sim

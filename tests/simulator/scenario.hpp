@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+
+namespace assay::sim {
+
+// Runs one study under the faults that the seed picks, and then without faults until it ends.
+// Throws if a promise is broken. Returns the virtual milliseconds that it took.
+std::int64_t simulate(std::uint64_t seed, std::ostream* trace = nullptr);
+
+}  // namespace assay::sim
