@@ -99,16 +99,27 @@ void OutputScanner::scan_text(Stream& stream, const Segment& segment) {
   StepKind kind = StepKind::Named;
   const std::vector<Mention> steps = steps_in(stream, segment, kind);
   auto step = steps.begin();
-  if (step != steps.end()) move_to(stream, {kind, step->value});
+  const std::vector<Mention> values = owned(segment, find_values(segment.text, plain_names_));
+  if (step != steps.end()) {
+    const Step first{kind, step->value};
+    const bool follows_a_step = stream.step && stream.step->kind == kind && stream.step != first;
+    if (follows_a_step && segment.end == Segment::End::Redraw && shows_empty_bar(segment.text)) {
+      credit_ending_step(stream, values);
+    }
+    move_to(stream, first);
+  }
 
   // A line's first step holds for all of it, unless the line is a row of step-and-value records.
   std::size_t last_value_position = 0;
-  for (const Mention& mention : owned(segment, find_values(segment.text, plain_names_))) {
+  for (const Mention& mention : values) {
     while (step != steps.end() && step + 1 != steps.end() && step->position < last_value_position &&
            (step + 1)->position < mention.position) {
       move_to(stream, {kind, (++step)->value});
     }
     hold(stream, {std::string(mention.name), mention.value, step_of(stream)});
+    const Shown fresh{mention.value, true};
+    Shown& shown = stream.shown.try_emplace(std::string(mention.name), fresh).first->second;
+    if (shown.value != mention.value) shown = fresh;
     last_value_position = mention.position;
   }
 
@@ -122,6 +133,17 @@ void OutputScanner::scan_text(Stream& stream, const Segment& segment) {
   const auto has_appeared = [&](const std::string& name) { return points_.has(name); };
   if (names_seen_.size() < kMostNamesSeen && !std::ranges::all_of(spec_.names, has_appeared)) {
     for (const Mention& mention : find_any_values(segment.text)) note_name(mention.name);
+  }
+}
+
+// A bar that refreshes on a timer may first show a step's result once it has been emptied for the
+// next. No work has been done there yet, so the value belongs to the step that had none of its own.
+void OutputScanner::credit_ending_step(Stream& stream, const std::vector<Mention>& values) {
+  for (const Mention& mention : values) {
+    Shown& shown = stream.shown[std::string(mention.name)];
+    if (shown.is_fresh) continue;
+    shown.value = mention.value;
+    hold(stream, {std::string(mention.name), mention.value, step_of(stream)});
   }
 }
 
@@ -142,7 +164,9 @@ Step OutputScanner::step_of(const Stream& stream) const {
 }
 
 void OutputScanner::move_to(Stream& stream, Step step) {
-  if (stream.step != step) release(stream);
+  if (stream.step == step) return;
+  release(stream);
+  for (auto& [name, shown] : stream.shown) shown.is_fresh = false;
   stream.step = step;
 }
 

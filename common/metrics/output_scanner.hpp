@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,12 +36,18 @@ class OutputScanner {
   const std::string& last_line(Channel channel) const;
 
  private:
+  struct Shown {
+    double value = 0;
+    bool is_fresh = false;  // It first appeared during the current step.
+  };
+
   struct Stream {
     Stream(OutputScanner& scanner);  // NOLINT(google-explicit-constructor)
 
     TerminalText terminal;
     std::optional<Step> step;
     std::vector<Reading> held;  // From a line that may still be redrawn.
+    std::map<std::string, Shown> shown;
     bool line_was_redrawn = false;
     bool has_nested_bars = false;
     std::string last_line;
@@ -49,6 +56,7 @@ class OutputScanner {
   void scan(Stream& stream, const Segment& segment);
   void scan_structured(const Stream& stream, std::string_view json, Segment::End end);
   void scan_text(Stream& stream, const Segment& segment);
+  void credit_ending_step(Stream& stream, const std::vector<Mention>& values);
   std::vector<Mention> steps_in(const Stream& stream, const Segment& segment, StepKind& kind) const;
   Step step_of(const Stream& stream) const;
   void move_to(Stream& stream, Step step);

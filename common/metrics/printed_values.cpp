@@ -186,4 +186,9 @@ std::vector<Mention> find_steps(std::string_view line, std::string_view word) {
   return found;
 }
 
+bool shows_empty_bar(std::string_view line) {
+  const auto count = line.find(" 0/");
+  return count != std::string_view::npos && is_digit(at(line, count + 3));
+}
+
 }  // namespace assay

@@ -28,4 +28,7 @@ std::vector<Mention> find_any_values(std::string_view line);
 // Each `word=3`, `Word 3/10` or `WORD [3]`, in order.
 std::vector<Mention> find_steps(std::string_view line, std::string_view word);
 
+// Whether the line holds a progress count that stands at nothing, such as `0/36`.
+bool shows_empty_bar(std::string_view line);
+
 }  // namespace assay

@@ -53,14 +53,21 @@ std::optional<std::int64_t> integer_arithmetic(Kind kind, std::int64_t a, std::i
   return overflow ? std::nullopt : std::optional(result);
 }
 
+// It has the divisor's sign. fmod is exact, where a - b * floor(a / b) is not.
+double float_remainder(double a, double b) {
+  const double rest = std::fmod(a, b);
+  if (rest == 0) return 0;
+  return (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
 double float_arithmetic(Kind kind, double a, double b) {
   switch (kind) {
     case Kind::Add: return a + b;
     case Kind::Subtract: return a - b;
     case Kind::Multiply: return a * b;
     case Kind::Divide: return a / b;
-    case Kind::FloorDivide: return std::floor(a / b);
-    case Kind::Remainder: return a - b * std::floor(a / b);
+    case Kind::FloorDivide: return std::round((a - float_remainder(a, b)) / b);
+    case Kind::Remainder: return float_remainder(a, b);
     default: return std::pow(a, b);
   }
 }
@@ -83,13 +90,23 @@ bool less(const Value& a, const Value& b) {
   if (a.as<std::string>() != nullptr && b.as<std::string>() != nullptr) {
     return *a.as<std::string>() < *b.as<std::string>();
   }
+  if (a.as<std::int64_t>() != nullptr && b.as<std::int64_t>() != nullptr) {
+    return *a.as<std::int64_t>() < *b.as<std::int64_t>();
+  }
   return real(a) < real(b);
+}
+
+bool equal(const Value& a, const Value& b) {
+  const auto comparable = [](const Value& value) {
+    return value.as<bool>() != nullptr ? numeric(value) : value;
+  };
+  return comparable(a) == comparable(b);
 }
 
 bool is_member(const Value& item, const Value& collection) {
   const auto* items = collection.as<List>();
   if (items == nullptr) throw Error("`in` needs a list, such as [1, 2]");
-  return std::ranges::find(*items, item) != items->end();
+  return std::ranges::any_of(*items, [&](const Value& each) { return equal(each, item); });
 }
 
 Value extreme(Kind kind, const List& arguments) {
@@ -104,6 +121,7 @@ Value extreme(Kind kind, const List& arguments) {
 Value rounded(const List& arguments) {
   const double number = real(arguments[0]);
   if (arguments.size() == 1) {
+    if (arguments[0].as<std::int64_t>() != nullptr) return arguments[0];
     return std::abs(number) < 9e18 ? Value(std::llrint(number)) : Value(number);
   }
   const int digits = static_cast<int>(std::clamp(real(arguments[1]), -300.0, 300.0));
@@ -120,8 +138,8 @@ Value combine(Kind kind, const List& values) {
     case Kind::List: return values;
     case Kind::Not: return !is_true(values[0]);
     case Kind::Negate: return arithmetic(Kind::Subtract, 0, values[0]);
-    case Kind::Equal: return values[0] == values[1];
-    case Kind::NotEqual: return values[0] != values[1];
+    case Kind::Equal: return equal(values[0], values[1]);
+    case Kind::NotEqual: return !equal(values[0], values[1]);
     case Kind::Less: return less(values[0], values[1]);
     case Kind::LessOrEqual: return !less(values[1], values[0]);
     case Kind::Greater: return less(values[1], values[0]);

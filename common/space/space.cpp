@@ -80,14 +80,25 @@ Value choose(const Parameter& parameter, const Configuration& given, const Rando
       printable(to_text(*wanted), 60), printable(describe(parameter.domain))));
 }
 
+bool meets_constraints(const Space& space, const Bindings& bindings) {
+  return std::ranges::all_of(space.constraints, [&](const Expression& constraint) {
+    return is_satisfied(constraint, bindings);
+  });
+}
+
 Bindings bind_all(const Space& space, const Configuration& given, const Random& stream) {
   Bindings bindings(space.names.size());
-  for (const Parameter& parameter : space.parameters) {
-    if (!is_active(parameter, bindings)) continue;
-    assign(space, parameter,
-           parameter.formula ? parameter.formula->evaluate(bindings)
-                             : std::optional(choose(parameter, given, stream)),
-           bindings);
+  try {
+    for (const Parameter& parameter : space.parameters) {
+      if (!is_active(parameter, bindings)) continue;
+      assign(space, parameter,
+             parameter.formula ? parameter.formula->evaluate(bindings)
+                               : std::optional(choose(parameter, given, stream)),
+             bindings);
+    }
+  } catch (const ExpressionError&) {
+    // What the constraints already forbid need not be computable.
+    if (meets_constraints(space, bindings)) throw;
   }
   return bindings;
 }
@@ -132,9 +143,7 @@ Space cut_for_grid(Space space) {
 
 std::optional<Configuration> draw(const Space& space, const Random& stream) {
   const Bindings bindings = bind_all(space, {}, stream);
-  for (const Expression& constraint : space.constraints) {
-    if (!is_satisfied(constraint, bindings)) return std::nullopt;
-  }
+  if (!meets_constraints(space, bindings)) return std::nullopt;
   return to_configuration(space, bindings);
 }
 

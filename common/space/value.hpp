@@ -30,11 +30,11 @@ class Value {
   Value(List items);
   Value(Map fields);
   template <std::integral Integer>
-  Value(Integer integer) : Value(static_cast<std::int64_t>(integer)) {}
+  Value(Integer integer);
   template <class Item>
-  Value(const std::optional<Item>& item) : Value(item ? Value(*item) : Value()) {}
+  Value(const std::optional<Item>& item);
   template <class Item>
-  Value(const std::vector<Item>& items) : Value(List(items.begin(), items.end())) {}
+  Value(const std::vector<Item>& items);
   // NOLINTEND(google-explicit-constructor)
 
   const Data& data() const { return data_; }
@@ -64,6 +64,14 @@ struct Field {
 
   bool operator==(const Field&) const = default;
 };
+
+// Here rather than in the class, because Clang needs Field to be complete for them.
+template <std::integral Integer>
+Value::Value(Integer integer) : Value(static_cast<std::int64_t>(integer)) {}
+template <class Item>
+Value::Value(const std::optional<Item>& item) : Value(item ? Value(*item) : Value()) {}
+template <class Item>
+Value::Value(const std::vector<Item>& items) : Value(List(items.begin(), items.end())) {}
 
 const Value* find_field(const Map& map, std::string_view name);
 void set_field(Map& map, std::string_view name, Value value);
