@@ -18,22 +18,35 @@ room(common/command USES common/model)
 room(common/os USES common/base LINKS Boost::filesystem Threads::Threads)
 room(common/wire USES common/model common/os LINKS zeromq msgpack)
 room(common/metrics USES common/model common/os LINKS PkgConfig::re2)
+room(common/folders USES common/model common/os)
 room(optimizers USES common/model)
 
 room(driver/core USES optimizers)
-room(driver/config USES common/command common/metrics optimizers LINKS yaml)
+room(driver/config USES common/command common/folders common/metrics optimizers LINKS yaml)
 room(driver/store USES driver/core common/os LINKS SQLite::SQLite3)
-room(driver/launchers USES common/model common/os)
-room(driver/recovery USES common/wire)
+room(driver/launchers USES common/command common/folders)
+room(driver/recovery USES driver/launchers common/wire)
 room(driver/report USES driver/store common/command common/metrics)
 room(driver/runtime USES driver/config driver/launchers driver/recovery driver/report)
 room(driver/cli PROGRAM assay USES driver/runtime LINKS CLI11::CLI11)
 
 room(executor/core USES common/model)
 room(executor/reporters USES common/metrics)
-room(executor/runners USES executor/reporters common/command)
-room(executor/runtime PROGRAM assay-executor USES executor/core executor/runners common/wire
+room(executor/runners USES executor/reporters common/command common/folders)
+room(executor/travel USES executor/runners common/wire)
+room(executor/runtime PROGRAM assay-executor USES executor/core executor/travel
      LINKS CLI11::CLI11)
+
+# In a parcel its libraries lie beside it. The old kind of tag covers the libraries' own needs too.
+target_link_options(executor_runtime PRIVATE LINKER:--disable-new-dtags)
+set_property(TARGET executor_runtime PROPERTY BUILD_WITH_INSTALL_RPATH ON)
+set_property(TARGET executor_runtime APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib/assay)
+
+# The launchers look for their wrappers in ../share/assay/templates.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/assay)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/templates ${PROJECT_BINARY_DIR}/share/assay/templates
+     SYMBOLIC)
+install(DIRECTORY scripts/templates DESTINATION share/assay)
 
 if(ASSAY_TESTS OR ASSAY_FUZZ)
   enable_testing()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -18,6 +19,17 @@ class UsageError : public Error {
  public:
   using Error::Error;
 };
+
+// The message of the Error that `work` throws, if it does.
+template <class Work>
+std::optional<std::string> failure_of(const Work& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Error& failure) {
+    return failure.what();
+  }
+}
 
 enum ExitStatus { kExitDone = 0, kExitFailed = 1, kExitUsage = 2, kExitInterrupted = 130 };
 

@@ -25,6 +25,11 @@ constexpr bool contains(std::string_view text, std::string_view part) {
 constexpr bool is_one_of(char c, std::string_view set) {
   return set.find(c) != std::string_view::npos;
 }
+inline Strings operator+(Strings first, const Strings& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 bool is_listed(std::string_view name, const Strings& names);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 

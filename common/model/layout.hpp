@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 // The names in a study's folder.
@@ -10,10 +11,14 @@ inline constexpr const char* kStore = "study.db";
 inline constexpr const char* kTrialsCsv = "trials.csv";
 inline constexpr const char* kDriverLog = "driver.log";
 inline constexpr const char* kDriverAddress = "driver.json";
+inline constexpr const char* kDriverJobs = "driver-jobs.json";
+inline constexpr const char* kDriverJobsOutput = "driver-jobs.out";
 inline constexpr const char* kKeys = "keys";
 inline constexpr const char* kOwner = "owner";
 inline constexpr const char* kExecutors = "executors";
 inline constexpr const char* kTrials = "trials";
+inline constexpr const char* kSnapshots = "code";
+inline constexpr const char* kParcel = "parcel.tar";
 inline constexpr const char* kResult = "result.json";  // In a run's folder too.
 
 // In a run's folder.
@@ -27,10 +32,27 @@ inline constexpr const char* kAttempts = "attempts";
 inline constexpr const char* kSpareMetrics = "assay-metrics.csv";
 inline constexpr const char* kSpareResult = "assay-result.json";
 
+inline std::string rank_folder(std::int64_t rank) {
+  return "training_logs_" + std::to_string(rank);
+}
+
+inline std::string snapshot(std::int64_t number) {
+  return std::string(kSnapshots) + "/" + std::to_string(number);
+}
+
+// In a parcel: what travels with a job that cannot see the study's folder.
+inline constexpr const char* kParcelExecutor = "bin/assay-executor";
+inline constexpr const char* kParcelLibraries = "lib/assay";
+inline constexpr const char* kParcelStudy = "study";
+inline constexpr const char* kParcelCode = "code";
+
 inline std::string executor_log(const std::string& executor) {
   return std::string(kExecutors) + "/" + executor + ".log";
 }
 
+inline std::string executor_script(const std::string& executor) {
+  return std::string(kExecutors) + "/" + executor + ".sh";
+}
 // Reports that an executor could not deliver.
 inline std::string executor_spool(const std::string& executor) {
   return std::string(kExecutors) + "/" + executor + ".spool";

@@ -13,15 +13,15 @@
 namespace assay {
 
 inline constexpr std::int64_t kProtocolVersion = 1;
-inline constexpr std::int64_t kMostSlots = 4096;
 
 // From an executor.
 
 struct Register {
   std::string name;
   ProcessIdentity process;
-  std::int64_t slots = 1;
+  std::int64_t slots = 1;           // 0 for as many as fit the study's resources.
   std::vector<AttemptId> attempts;  // Running, or ended and unacknowledged.
+  Capacity capacity;
 };
 
 struct Heartbeat {
@@ -32,6 +32,8 @@ struct Report {
   AttemptId attempt = 0;
   std::int64_t sequence = 0;  // From 1. An attempt's Finish has the last.
   std::vector<Point> points;
+  std::int64_t port = 0;    // A rank is ready, holds this port, and waits for Proceed.
+  bool frees_slot = false;  // Its processes are gone, though its outcome is held back.
 };
 
 struct Outcome {
@@ -41,6 +43,8 @@ struct Outcome {
   Strings names_seen;  // Printed beside a number, to explain a missing objective.
   Strings warnings;    // About what it printed.
   bool owns_metrics_csv = false;
+  bool has_checkpoints = false;  // Said only if it was interrupted.
+  std::string code;              // See Run.
 };
 
 struct Finish {
@@ -69,6 +73,15 @@ struct Assign {
   AttemptId after = 0;  // The attempt that it waits behind in that slot, or 0.
   RunSpec run;
 };
+
+// Every rank is ready.
+struct Proceed {
+  AttemptId attempt = 0;
+  Strings peers;  // host:port, by rank.
+};
+
+// Answers a Register that was meant for an earlier driver.
+struct Hail {};
 
 struct Stop {
   AttemptId attempt = 0;
@@ -107,9 +120,44 @@ struct Reply {
   std::vector<TrialId> trials;  // Those that it changed.
 };
 
+// Between the driver and an executor that cannot see the study's folder. Each request waits for
+// its reply, and can be repeated.
+
+enum class FileVerb {
+  Prepare,  // Make the run's folder ready, and list it.
+  Read,
+  Write,  // The file then ends with these bytes.
+  Move,   // To the path in `bytes`.
+  Link,   // To the target in `bytes`.
+  Remove,
+};
+constexpr auto names_of(FileVerb) {
+  return std::array{"prepare", "read", "write", "move", "link", "remove"};
+}
+
+inline constexpr std::int64_t kFileBlockBytes = 1 << 20;
+inline constexpr const char* kFileDraftSuffix = ".assay-draft";  // Of a file on its way.
+
+struct FileRequest {
+  FileVerb verb = FileVerb::Prepare;
+  std::string path;  // In the run's folder.
+  std::int64_t offset = 0;
+  std::string bytes;
+  std::string executor;
+  AttemptId attempt = 0;  // 0 to write the executor's log instead.
+  std::int64_t id = 0;
+};
+
+struct FileReply {
+  std::int64_t id = 0;
+  std::string failure;
+  std::string bytes;
+  TextMap files;  // By path: where it links to, or nothing.
+};
+
 // The order is part of the protocol.
 using Body = std::variant<Register, Heartbeat, Report, Finish, Leave, Welcome, Assign, Stop, Ack,
-                          Shutdown, Request, Reply>;
+                          Shutdown, Request, Reply, Proceed, Hail, FileRequest, FileReply>;
 
 struct Message {
   Epoch epoch = 0;

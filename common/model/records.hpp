@@ -9,9 +9,11 @@
 #include <vector>
 
 #include "common/base/ids.hpp"
+#include "common/base/names.hpp"
 #include "common/base/process_identity.hpp"
 #include "common/base/text.hpp"
 #include "common/model/curve.hpp"
+#include "common/model/launcher_spec.hpp"
 #include "common/space/value.hpp"
 
 // What a study remembers: trial (a configuration) > run (a seed) > attempt > rank.
@@ -50,6 +52,8 @@ struct Run {
   bool folder_in_doubt = false;  // A lost attempt may still write there.
   Strings earlier_folders;
   bool owns_metrics_csv = false;  // The trial wrote a metrics.csv itself.
+  std::string code;               // A fingerprint of the scripts that its command names.
+  std::int64_t snapshot = 0;      // The copy of the code that it ran from, or 0.
 };
 
 // Trials that the user adds do not count against `trials`.
@@ -85,18 +89,23 @@ enum class Ending {
   Lost,         // Its executor or guardian died.
   Faulted,      // The executor could not serve it, for example on a full disk.
   Returned,     // It never started.
+  Expired,      // By its job's time limit, with no checkpoint to continue from.
 };
 constexpr auto names_of(Ending) {
-  return std::array{"open",        "exited", "failed",  "timed out",
-                    "interrupted", "lost",   "faulted", "returned"};
+  return std::array{"open", "exited",  "failed",   "timed out", "interrupted",
+                    "lost", "faulted", "returned", "expired"};
 }
 
 // Where one of an attempt's processes runs.
 struct Rank {
   ExecutorId executor = 0;
   std::int64_t slot = 0;
+  std::int64_t received = 0;  // The sequence number of its last recorded message.
+  std::int64_t port = 0;      // Once it is ready to start with the others.
+  bool is_open = true;
 };
 
+// To executors each rank is an attempt of its own, whose id is this one's plus the rank.
 struct Attempt {
   AttemptId id = 0;
   RunId run;
@@ -104,9 +113,10 @@ struct Attempt {
   std::vector<Rank> ranks;
   std::optional<double> budget;
   std::string checkpoint_source;  // The folder that it continues from, if any.
-  std::int64_t received = 0;      // The sequence number of its last recorded message.
-  Ending ending = Ending::Open;
+  Ending ending = Ending::Open;   // Until all of its ranks have ended.
+  Ending cause = Ending::Open;    // The ending so far that says most.
   std::string detail;
+  Strings names_seen;  // See Outcome. Not stored.
 };
 
 enum class ExecutorState { Starting, Active, Draining, SetAside, Ending, Gone };
@@ -117,12 +127,23 @@ constexpr auto names_of(ExecutorState) {
 struct Executor {
   ExecutorId id = 0;
   std::string name;
-  bool launched = false;  // By the driver, rather than by the user.
+  LauncherKind launcher = LauncherKind::Manual;
   ProcessIdentity process;
   std::int64_t slots = 1;
   ExecutorState state = ExecutorState::Starting;
   std::string note;  // Why it is in that state.
+  std::string job;   // The scheduler's id for it, and its name for the host.
+  std::string node;
+
+  bool is_launched() const { return launcher != LauncherKind::Manual; }
 };
+
+inline Executor executor_to_launch(ExecutorId id, const LauncherSpec& launcher) {
+  return {.id = id,
+          .name = name_of(launcher.kind) + ("-" + std::to_string(id)),
+          .launcher = launcher.kind,
+          .slots = launcher.slots};
+}
 
 // Why the last driver ended. `Running` with no live driver means that it crashed.
 enum class StudyState { Running, Finished, Interrupted, GaveUp, Failed };

@@ -9,6 +9,7 @@
 #include "common/base/duration.hpp"
 #include "common/base/ids.hpp"
 #include "common/base/text.hpp"
+#include "common/model/resources.hpp"
 #include "common/space/value.hpp"
 
 namespace assay {
@@ -37,7 +38,8 @@ struct MetricsSpec {
   std::string bare_number;  // The metric that a bare last line stands for, if any.
 };
 
-// Everything an executor needs for one attempt. Folders are relative to the study's folder.
+// Everything an executor needs for one rank of one attempt. Folders are relative to the study's
+// folder.
 struct RunSpec {
   AttemptId attempt = 0;
   TrialId trial = 0;
@@ -56,6 +58,9 @@ struct RunSpec {
   std::optional<Duration> timeout;
   double seconds_so_far = 0;  // Counts against `timeout` if the run continues from checkpoints.
   Duration grace{};
+  Resources resources;
+  std::int64_t rank = 0;
+  std::vector<std::int64_t> local_slots;  // Of the attempt's ranks on this executor, in order.
 };
 
 }  // namespace assay

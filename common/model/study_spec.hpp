@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/base/duration.hpp"
+#include "common/model/launcher_spec.hpp"
 #include "common/model/objective.hpp"
 #include "common/model/run_spec.hpp"
 #include "common/space/space.hpp"
@@ -38,14 +39,12 @@ struct Variant {
   Strings command;  // Empty for the study's own.
 };
 
-enum class LauncherKind { Local, Manual };
-constexpr auto names_of(LauncherKind) { return std::array{"local", "manual"}; }
-
 struct NetworkSpec {
   std::string listen = "127.0.0.1";
   std::string advertise;  // Empty to derive it from `listen`.
   int first_port = 0;     // 0 for any free port.
   int last_port = 0;
+  int favourite_port = 0;  // Tried first.
 };
 
 struct RecoverySpec {
@@ -72,7 +71,10 @@ struct StudySpec {
   Duration grace = std::chrono::seconds(10);
   std::int64_t retries = 0;
   std::int64_t give_up_after = 5;  // Failures before any success that end the study. 0: never.
-  LauncherKind launcher = LauncherKind::Local;
+  Resources resources;
+  LauncherSpec launcher;
+  std::optional<std::int64_t> executors;  // The most to launch. Absent: enough for `parallel`.
+  bool snapshot = false;
   NetworkSpec network;
   RecoverySpec recovery;
 };

@@ -56,7 +56,7 @@ void read_blocks(int fd, const std::function<void(std::string_view)>& consume) {
 
 std::string read_tail(const std::string& path, std::size_t most_bytes) {
   const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string buffer(most_bytes, '\0');
+  std::string buffer(std::min<std::size_t>(most_bytes, file_size(path).value_or(0)), '\0');
   ::lseek(fd.get(), -static_cast<off_t>(most_bytes), SEEK_END);  // Fails if the file is shorter.
   return std::string(read_some(fd.get(), buffer));
 }
@@ -114,6 +114,58 @@ std::optional<std::int64_t> file_size(const std::string& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return status.st_size;
+}
+
+std::optional<FileStatus> status_of(const std::string& path) {
+  using Kind = FileStatus::Kind;
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) return std::nullopt;
+  std::error_code ignored;
+  if (S_ISLNK(status.st_mode))
+    return FileStatus{.kind = Kind::Link, .target = fs::read_symlink(path, ignored)};
+  if (!S_ISREG(status.st_mode))
+    return FileStatus{S_ISDIR(status.st_mode) ? Kind::Folder : Kind::Other};
+  return FileStatus{Kind::File, status.st_size,
+                    status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
+std::map<std::string, FileStatus> list_tree(const std::string& folder) {
+  std::map<std::string, FileStatus> files;
+  for (Strings unread{""}; !unread.empty();) {
+    const std::string prefix = std::move(unread.back());
+    unread.pop_back();
+    for (const std::string& name : list_folder(resolve_path(folder, prefix))) {
+      FileStatus status = status_of(resolve_path(folder, prefix + name)).value_or(FileStatus{});
+      if (status.kind == FileStatus::Kind::Folder) {
+        unread.push_back(prefix + name + "/");
+      } else if (status.kind != FileStatus::Kind::Other) {
+        files[prefix + name] = std::move(status);
+      }
+    }
+  }
+  return files;
+}
+
+std::string read_range(const std::string& path, std::int64_t offset, std::int64_t most_bytes) {
+  const Fd file = open_file(path, O_RDONLY);
+  std::string bytes(most_bytes, '\0');
+  const ssize_t size = TEMP_FAILURE_RETRY(::pread(file.get(), bytes.data(), bytes.size(), offset));
+  if (size < 0) throw_errno("read", path);
+  bytes.resize(size);
+  return bytes;
+}
+
+void write_at(const std::string& path, std::int64_t offset, std::string_view bytes) {
+  make_folder(parent_of(path));
+  const Fd file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
+  if (::ftruncate(file.get(), offset) != 0 || !write_all(file.get(), bytes))
+    throw_errno("write", path);
+}
+
+void make_link(const std::string& target, const std::string& path) {
+  make_folder(parent_of(path));
+  ::unlink(path.c_str());
+  if (::symlink(target.c_str(), path.c_str()) != 0) throw_errno("create", path);
 }
 
 bool make_folder(const std::string& path) {

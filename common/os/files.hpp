@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include <map>
 #include "common/base/text.hpp"
 #include "common/os/fd.hpp"
 
@@ -57,6 +58,29 @@ bool exists(const std::string& path);
 bool is_writable(const std::string& path);
 bool is_folder(const std::string& path);
 std::optional<std::int64_t> file_size(const std::string& path);
+
+// Of the path itself, even if it is a link.
+struct FileStatus {
+  enum class Kind { File, Folder, Link, Other };
+  Kind kind = Kind::Other;
+  std::int64_t size = 0;
+  std::int64_t modified_ns = 0;
+  std::string target;  // Of a link.
+
+  bool operator==(const FileStatus&) const = default;
+};
+std::optional<FileStatus> status_of(const std::string& path);
+
+// Every file and link below `folder`, by its path from there.
+std::map<std::string, FileStatus> list_tree(const std::string& folder);
+
+// Up to `most_bytes` from `offset` on.
+std::string read_range(const std::string& path, std::int64_t offset, std::int64_t most_bytes);
+
+// The file then ends with `bytes`. It is created, with its folders, if it is not there.
+void write_at(const std::string& path, std::int64_t offset, std::string_view bytes);
+
+void make_link(const std::string& target, const std::string& path);  // Replaces what is there.
 
 // With its parents. False if it was there already.
 bool make_folder(const std::string& path);

@@ -13,6 +13,8 @@
 #include <climits>
 #include <cmath>
 
+#include <cstdlib>
+#include <functional>
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
 #include "common/os/spawn.hpp"
@@ -38,29 +40,84 @@ constexpr std::array<std::uint32_t, 14> kNetworkFileSystems{
     0x65735546,  // FUSE, which may be anything
 };
 
-// The lowest CPU quota, in cores, of this process's cgroup and those above it.
-std::optional<double> cgroup_quota() {
-  std::optional<double> lowest;
-  const auto consider = [&](const std::string& text) {
-    const auto fields = split(trim(text), ' ');
-    const auto quota = parse_float(trim(fields.front()));
-    const auto period = parse_float(fields.back());
-    if (quota > 0 && period > 0) lowest = std::min(lowest.value_or(INFINITY), *quota / *period);
-  };
-  const auto read = [](const std::string& path) { return read_file(path).value_or(""); };
-  const std::string groups = read("/proc/self/cgroup");
+// The lowest limit, as `limit_in` reads it from a folder, of this process's cgroups and those
+// above.
+double cgroup_limit(const std::function<std::optional<double>(const std::string&)>& limit_in) {
+  double lowest = INFINITY;
+  const std::string groups = read_file("/proc/self/cgroup").value_or("");
   for (const std::string_view line : split(groups, '\n')) {
     const auto fields = split(line, ':');
     if (fields.size() != 3) continue;
-    const std::string root = "/sys/fs/cgroup/" + std::string(fields[1]);
     for (std::string group(fields[2]);; group = parent_of(group)) {
-      const std::string folder = root + group;
-      consider(read(folder + "/cpu.max"));
-      consider(read(folder + "/cpu.cfs_quota_us") + " " + read(folder + "/cpu.cfs_period_us"));
+      const auto limit = limit_in("/sys/fs/cgroup/" + std::string(fields[1]) + group);
+      if (limit > 0) lowest = std::min(lowest, *limit);
       if (group.size() <= 1) break;
     }
   }
   return lowest;
+}
+
+// The file of version 2 of cgroups, or else those of version 1.
+std::string read_limit(const std::string& folder, const Strings& files) {
+  std::string text;
+  for (const std::string& file : files) {
+    const std::string path = resolve_path(folder, file);
+    if (::access(path.c_str(), R_OK) == 0) text += read_file(path).value_or("");
+  }
+  std::ranges::replace(text, '\n', ' ');
+  return std::string(trim(text));
+}
+
+// Not every site enforces what it grants.
+double slurm_grant(const char* variable) {
+  const auto grant = parse_float(environment_variable(variable));
+  return grant > 0 ? *grant : INFINITY;
+}
+
+std::int64_t allowed_cores() {
+  const double quota = cgroup_limit([](const std::string& folder) -> std::optional<double> {
+    const std::string text =
+        read_limit(folder, {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"});
+    const auto fields = split(text, ' ');
+    return parse_float(fields.front()).value_or(0) / parse_float(fields.back()).value_or(1);
+  });
+  cpu_set_t set;
+  const int cores = ::sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+  return std::llround(
+      std::clamp<double>(std::min(quota, slurm_grant("SLURM_CPUS_ON_NODE")), 1, cores));
+}
+
+std::int64_t allowed_memory_bytes() {
+  const double limit = cgroup_limit([](const std::string& folder) {
+    return parse_float(read_limit(folder, {"memory.max", "memory.limit_in_bytes"}));
+  });
+  const auto installed = static_cast<double>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  return std::llround(std::min({limit, installed, slurm_grant("SLURM_MEM_PER_NODE") * (1 << 20)}));
+}
+
+Strings allowed_gpus() {
+  constexpr int kMostDevices = 64;
+  Strings devices;
+  if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {  // NOLINT(concurrency-mt-unsafe)
+    for (const std::string_view name : split(visible, ',')) {
+      // CUDA stops at the first name that it cannot use.
+      if (trim(name).empty() || trim(name).starts_with('-') || name == "NoDevFiles") break;
+      devices.emplace_back(trim(name));
+    }
+    return devices;
+  }
+  // CUDA numbers the devices that it can open from 0. Opening one would wake it, but a cgroup's
+  // refusal shows in access() too.
+  for (int minor = 0; minor < kMostDevices; ++minor) {
+    if (is_writable("/dev/nvidia" + std::to_string(minor)))
+      devices.push_back(std::to_string(devices.size()));
+  }
+  return devices;
+}
+
+bool is_container_bridge(std::string_view name) {
+  return std::ranges::any_of(std::array{"docker", "br-", "virbr", "veth", "cni", "podman"},
+                             [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace
@@ -73,6 +130,7 @@ std::string host_name() {
 
 Strings host_addresses() {
   Strings addresses;
+  Strings bridges;
   ifaddrs* first = nullptr;
   if (::getifaddrs(&first) != 0) return addresses;
   for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
@@ -80,20 +138,21 @@ Strings host_addresses() {
     if ((entry->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP) continue;
     std::array<char, INET_ADDRSTRLEN> text{};
     const auto* address = reinterpret_cast<const sockaddr_in*>(entry->ifa_addr);
-    addresses.emplace_back(::inet_ntop(AF_INET, &address->sin_addr, text.data(), text.size()));
+    (is_container_bridge(entry->ifa_name) ? bridges : addresses)
+        .emplace_back(::inet_ntop(AF_INET, &address->sin_addr, text.data(), text.size()));
   }
   ::freeifaddrs(first);
+  addresses.insert(addresses.end(), bridges.begin(), bridges.end());
   return addresses;
 }
 
-std::int64_t allowed_cores() {
-  cpu_set_t set;
-  const int cores = ::sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
-  return std::llround(std::clamp<double>(cgroup_quota().value_or(cores), 1, cores));
+const Capacity& own_capacity() {
+  static const Capacity capacity{allowed_cores(), allowed_memory_bytes(), allowed_gpus()};
+  return capacity;
 }
 
-int free_port() {
-  const Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+HeldPort hold_free_port() {
+  Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address{.sin_family = AF_INET};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
@@ -101,7 +160,7 @@ int free_port() {
       ::getsockname(socket.get(), generic, &size) != 0) {
     throw_errno("find a free port");
   }
-  return ntohs(address.sin_port);
+  return {std::move(socket), ntohs(address.sin_port)};
 }
 
 bool is_network_folder(const std::string& folder) {

@@ -3,20 +3,27 @@
 #include <cstdint>
 #include <string>
 
+#include "common/base/capacity.hpp"
 #include "common/base/text.hpp"
+#include "common/os/fd.hpp"
 
 namespace assay {
 
 std::string host_name();
 
-// The IPv4 addresses of the interfaces that are up, without loopback.
+// The IPv4 addresses of the interfaces that are up, without loopback, and with containers' bridges
+// last.
 Strings host_addresses();
 
-// The cores that this process may use, by its affinity and its cgroup's quota.
-std::int64_t allowed_cores();
+// By this process's affinity, its cgroups, its Slurm job and CUDA_VISIBLE_DEVICES.
+const Capacity& own_capacity();
 
-// A TCP port that nothing listens on at this moment.
-int free_port();
+// A TCP port that no other program is given while the socket is open.
+struct HeldPort {
+  Fd socket;
+  int number = 0;
+};
+HeldPort hold_free_port();
 
 // Whether `folder` is on a network file system, or on one whose locks do not work.
 bool is_network_folder(const std::string& folder);

@@ -144,6 +144,12 @@ std::string find_program(const std::string& name, const std::string& work_dir,
 
 std::string own_program() { return absolute_path("/proc/self/exe"); }
 
+Strings own_environment() {
+  Strings variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace_back(*entry);
+  return variables;
+}
+
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
   return value != nullptr ? value : "";

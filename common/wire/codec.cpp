@@ -23,6 +23,11 @@ concept Is = std::same_as<std::remove_const_t<Type>, Record>;
 // Each record's fields, in the order in which they travel. Changing one needs a new version.
 // clang-format off
 auto fields(Is<ProcessIdentity> auto& r) { return std::tie(r.host, r.boot, r.pid_space, r.pid, r.start_ticks); }
+auto fields(Is<Capacity> auto& r) { return std::tie(r.cpus, r.memory_bytes, r.gpus); }
+auto fields(Is<Resources> auto& r) {
+  return std::tie(r.cpus, r.memory_bytes, r.gpus, r.is_distributed, r.ranks, r.lead_rank,
+                  r.averages_ranks, r.tf_roles);
+}
 auto fields(Is<Point> auto& r) { return std::tie(r.name, r.step, r.value, r.supersedes_from); }
 auto fields(Is<CommandSpec> auto& r) {
   return std::tie(r.words, r.resume_words, r.env, r.work_dir, r.booleans, r.parameters, r.spellings);
@@ -30,12 +35,16 @@ auto fields(Is<CommandSpec> auto& r) {
 auto fields(Is<MetricsSpec> auto& r) { return std::tie(r.names, r.step, r.patterns, r.bare_number); }
 auto fields(Is<RunSpec> auto& r) {
   return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
-                  r.earlier_folders, r.failed_attempt, r.budget, r.timeout, r.seconds_so_far, r.grace);
+                  r.earlier_folders, r.failed_attempt, r.budget, r.timeout, r.seconds_so_far, r.grace,
+                  r.resources, r.rank, r.local_slots);
 }
-auto fields(Is<Outcome> auto& r) { return std::tie(r.ending, r.detail, r.seconds, r.names_seen, r.warnings, r.owns_metrics_csv); }
-auto fields(Is<Register> auto& r) { return std::tie(r.name, r.process, r.slots, r.attempts); }
+auto fields(Is<Outcome> auto& r) {
+  return std::tie(r.ending, r.detail, r.seconds, r.names_seen, r.warnings, r.owns_metrics_csv,
+                  r.has_checkpoints, r.code);
+}
+auto fields(Is<Register> auto& r) { return std::tie(r.name, r.process, r.slots, r.attempts, r.capacity); }
 auto fields(Is<Heartbeat> auto& r) { return std::tie(r.attempts); }
-auto fields(Is<Report> auto& r) { return std::tie(r.attempt, r.sequence, r.points); }
+auto fields(Is<Report> auto& r) { return std::tie(r.attempt, r.sequence, r.points, r.port, r.frees_slot); }
 auto fields(Is<Finish> auto& r) { return std::tie(r.attempt, r.sequence, r.outcome, r.points); }
 auto fields(Is<Leave> auto& r) { return std::tie(r.gone); }
 auto fields(Is<Welcome> auto& r) { return std::tie(r.executor, r.heartbeat, r.driver_timeout); }
@@ -45,6 +54,10 @@ auto fields(Is<Ack> auto& r) { return std::tie(r.attempt, r.sequence, r.verdict)
 auto fields(Is<Shutdown> auto& r) { return std::tie(r.reason, r.may_rejoin); }
 auto fields(Is<Request> auto& r) { return std::tie(r.verb, r.trials, r.executor, r.values); }
 auto fields(Is<Reply> auto& r) { return std::tie(r.ok, r.text, r.trials); }
+auto fields(Is<Proceed> auto& r) { return std::tie(r.attempt, r.peers); }
+auto fields(Is<Hail> auto& /*r*/) { return std::tie(); }
+auto fields(Is<FileRequest> auto& r) { return std::tie(r.verb, r.path, r.offset, r.bytes, r.executor, r.attempt, r.id); }
+auto fields(Is<FileReply> auto& r) { return std::tie(r.id, r.failure, r.bytes, r.files); }
 // clang-format on
 
 template <class Type>
@@ -135,7 +148,7 @@ struct Reader {
     if constexpr (HasFields<Type>) {
       const auto items = items_of(from);
       require(items.size() == std::tuple_size_v<decltype(fields(into))>, "wrong number of fields");
-      std::size_t next = 0;
+      [[maybe_unused]] std::size_t next = 0;
       std::apply([&](auto&... each) { (read(items[next++], each), ...); }, fields(into));
     } else if constexpr (std::is_enum_v<Type>) {
       require(from.as<std::size_t>() < names_of(into).size(), "unknown enumerator");
@@ -220,7 +233,7 @@ void validate(const Body& body) {
       Overloaded{
           [](const Register& hello) {
             require(is_plain_name(hello.name), "the executor's name is not plain");
-            require(hello.slots >= 1 && hello.slots <= kMostSlots, "slots are out of range");
+            require(hello.slots >= 0 && hello.slots <= kMostSlots, "slots are out of range");
           },
           [](const Report& report) { validate(report.points); },
           [](const Finish& finish) {

@@ -43,7 +43,10 @@ struct ServerSocket::Parts {
 
   void bind() {
     std::string cause;
-    for (int wanted = network.first_port; wanted <= network.last_port; ++wanted) {
+    std::vector<int> ports;
+    if (network.favourite_port != 0) ports.push_back(network.favourite_port);
+    for (int port = network.first_port; port <= network.last_port; ++port) ports.push_back(port);
+    for (const int wanted : ports) {
       try {
         router.bind(
             fmt::format("tcp://{}:{}", network.listen, wanted == 0 ? "*" : std::to_string(wanted)));

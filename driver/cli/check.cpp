@@ -3,10 +3,12 @@
 
 #include <map>
 
+#include "common/command/words.hpp"
 #include "common/metrics/output_scanner.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "driver/cli/console.hpp"
+#include "driver/cli/jobs.hpp"
 #include "driver/cli/locate.hpp"
 #include "driver/config/changes.hpp"
 #include "driver/report/table.hpp"
@@ -111,6 +113,19 @@ std::string describe_stopping(const StoppingSpec& stopping) {
   return stopping.max_steps ? fmt::format("{}, up to step {}", text, *stopping.max_steps) : text;
 }
 
+std::string describe_submission(const Submission& submission, const char* heading) {
+  std::string text =
+      fmt::format("\n{}:\n  {}\nwith this script:\n", heading, shell_line(submission.argv));
+  for (const std::string_view line : split(trim(submission.script), '\n'))
+    text += fmt::format("  {}\n", line);
+  return text;
+}
+
+Value submission_json(const std::optional<Submission>& submission) {
+  return submission ? Value(Map{{"command", submission->argv}, {"script", submission->script}})
+                    : Value();
+}
+
 std::string outline(const LoadedStudy& study, const Plan& plan,
                     std::optional<std::int64_t> trials) {
   const StudySpec& spec = study.definition.spec;
@@ -142,6 +157,7 @@ int check_command(const Arguments& arguments) {
   LoadedStudy study = load_study(arguments);
   const StudySpec& spec = study.definition.spec;
   const Plan plan = plan_for(study);
+  const JobPreview jobs = vet_jobs(study, Purpose::Check);
   const auto sampler = make_sampler(spec, plan.seed);
   std::optional<std::int64_t> trials = sampler->size();
   if (spec.trials) trials = std::min(*spec.trials, trials.value_or(*spec.trials));
@@ -166,6 +182,9 @@ int check_command(const Arguments& arguments) {
       series.push_back({name, pairs});
     }
     if (!arguments.log.empty()) json.push_back({"points", series});
+    if (jobs.executor)
+      json.push_back({"submissions", Map{{"executor", submission_json(jobs.executor)},
+                                         {"driver", submission_json(jobs.driver)}}});
     print_json(json);
     return kExitDone;
   }
@@ -175,6 +194,12 @@ int check_command(const Arguments& arguments) {
   if (!samples.empty())
     text += is_exact ? "\nIts commands begin:\n" : "\nIts commands will be like these:\n";
   for (const Preview& sample : samples) text += "  " + shell_line(sample.invocation) + "\n";
+  if (jobs.executor)
+    text += describe_submission(*jobs.executor, "Each executor is submitted like this");
+  if (jobs.driver)
+    text += describe_submission(*jobs.driver, "`assay submit` submits the driver like this");
+  if (jobs.executor && !plan.finished)
+    text += "ID stands for the study's id, which is drawn when it first runs.\n";
   std::vector<Strings> rows{{"metric", "step", "value"}};
   for (const auto& [name, curve] : curves) {
     for (const auto& [step, value] : curve)

@@ -2,24 +2,27 @@
 
 #include <csignal>
 
+#include <set>
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
 #include "common/wire/rendezvous.hpp"
 #include "driver/cli/console.hpp"
 #include "driver/cli/locate.hpp"
+#include "driver/launchers/driver_chain.hpp"
+#include "driver/recovery/job_orphans.hpp"
 #include "driver/recovery/ownership.hpp"
 #include "driver/recovery/process_orphans.hpp"
 #include "driver/recovery/reaping.hpp"
 #include "driver/runtime/driver_client.hpp"
+#include "driver/runtime/owned_study.hpp"
 
 namespace assay::cli {
 namespace {
 
 struct Estate {
-  std::string study_id;
+  Site site;
   std::vector<Executor> executors;
-  Duration grace = StudySpec().grace;
 };
 
 // Nothing for a copy, which owns nothing. The keys name the study even if its store is damaged.
@@ -27,15 +30,21 @@ std::optional<Estate> estate_of(const std::string& dir) {
   const auto keys = read_keys(dir);
   try {
     Store store = open_unowned_store(dir);
-    const StudyIdentity identity = store.identity();
-    if (!is_same_folder(dir, identity.folder)) return std::nullopt;
-    return Estate{identity.id, store.executors(),
-                  define_stored(dir, store.latest_revision()).spec.grace};
+    if (!is_same_folder(dir, store.identity().folder)) return std::nullopt;
+    return Estate{site_of(dir, store, define_stored(dir, store.latest_revision()).spec),
+                  store.executors()};
   } catch (const Error& failure) {
     const auto address = read_address(dir);
     if (!keys || !address || address->is_copied) throw;
     tell(fmt::format("warning: {}\n", failure.what()));
-    return Estate{keys->study_id};
+    Estate estate{{.study_dir = dir, .study_id = keys->study_id, .has_launched = true}};
+    failure_of([&] {
+      estate.site.spec =
+          define_stored(dir, {.text = read_file(resolve_path(dir, layout::kStudyFile)).value_or(""),
+                              .name = "study"})
+              .spec;
+    });
+    return estate;
   }
 }
 
@@ -43,49 +52,105 @@ Orphan as_orphan(const char* kind, const ProcessIdentity& process, std::string d
   return {kind, process.pid, process.start_ticks, std::move(description)};
 }
 
-// It would only replace what is ended. Given the time, it ends everything in good order itself.
-void end_driver(const Owner& owner, Duration grace, bool dry_run, Sweep& sweep) {
-  const Orphan driver = as_orphan("driver", owner.process, "on " + owner.process.host);
-  if (owner.liveness == Liveness::Alive && !dry_run) {
-    ask_to_end(process_of(owner.process));
-    if (!await_end(owner.process, Clock::now() + grace + std::chrono::seconds(5)))
-      send_signal(process_of(owner.process), SIGKILL);
-    await_end(owner.process, Clock::now() + std::chrono::seconds(5));
-  }
-  const bool gone =
-      dry_run ? owner.liveness == Liveness::Alive : liveness_of(owner.process) == Liveness::Dead;
-  (gone ? sweep.ended : sweep.left).push_back(driver);
-}
+// Whatever would replace a thing goes before it: drivers, then jobs, then processes.
+class Cleaning {
+ public:
+  Cleaning(Estate estate, bool dry_run)
+      : estate_(std::move(estate)),
+        dir_(estate_.site.study_dir),
+        grace_(estate_.site.spec.grace),
+        dry_run_(dry_run) {}
 
-Sweep clean(const std::string& dir, bool dry_run) {
-  Sweep sweep;
-  auto estate = estate_of(dir);
-  if (!estate) return sweep;
-  if (const auto owner = find_owner(dir)) {
-    end_driver(*owner, estate->grace, dry_run, sweep);
-    estate = estate_of(dir).value_or(*estate);
+  Sweep run() {
+    if (DriverChain::is_recorded(dir_)) end_driver_jobs();
+    if (const auto owner = find_owner(dir_)) end_driver(*owner);
+    if (!sweep_.ended.empty()) estate_ = estate_of(dir_).value_or(estate_);
+
+    std::set<LauncherKind> kinds;
+    if (estate_.site.has_launched) kinds.insert(estate_.site.spec.launcher.kind);
+    for (const Executor& executor : estate_.executors) {
+      if (executor.state != ExecutorState::Gone) kinds.insert(executor.launcher);
+    }
+    for (const LauncherKind kind : kinds) {
+      if (is_cluster(kind)) end_executor_jobs(kind);
+    }
+    ProcessOrphans processes = ProcessOrphans::of_study(estate_.site.study_id, estate_.executors);
+    end(processes);
+    note_distant_executors();
+    return sweep_;
   }
-  ProcessOrphans processes = ProcessOrphans::of_study(estate->study_id, estate->executors);
-  const Sweep local =
-      dry_run ? Sweep{processes.list()} : end_orphans(processes, estate->grace, false);
-  sweep.ended.insert(sweep.ended.end(), local.ended.begin(), local.ended.end());
-  sweep.left.insert(sweep.left.end(), local.left.begin(), local.left.end());
-  for (const Executor& executor : estate->executors) {
-    if (executor.state == ExecutorState::Gone || executor.process.pid == 0 ||
-        liveness_of(executor.process) != Liveness::Unknown)
-      continue;
-    sweep.left.push_back(as_orphan(
-        "executor", executor.process,
-        fmt::format("{0} on {1}: run `assay clean` on {1}", executor.name, executor.process.host)));
+
+ private:
+  void end(OrphanSource& source) {
+    const Sweep part = dry_run_ ? Sweep{source.list()} : end_orphans(source, grace_, false);
+    sweep_.ended.insert(sweep_.ended.end(), part.ended.begin(), part.ended.end());
+    sweep_.left.insert(sweep_.left.end(), part.left.begin(), part.left.end());
   }
-  return sweep;
-}
+
+  // True if none of them is left.
+  bool end_jobs(JobOrphans jobs) {
+    const std::size_t left_before = sweep_.left.size();
+    if (const auto failure = failure_of([&] { end(jobs); }))
+      sweep_.left.push_back({.kind = "jobs", .description = *failure, .job = estate_.site.tag()});
+    return !dry_run_ && sweep_.left.size() == left_before;
+  }
+
+  void end_driver_jobs() {
+    const DriverChain chain(estate_.site);
+    if (end_jobs({[&] { return chain.jobs(); },
+                  [&](const Strings& ids, bool) { chain.slurm().cancel(ids); }}))
+      chain.forget();
+  }
+
+  void end_executor_jobs(LauncherKind kind) {
+    const std::atomic<bool> never = false;
+    const auto scheduler = make_scheduler(estate_.site, kind, never);
+    if (end_jobs(JobOrphans(*scheduler))) failure_of([&] { scheduler->tidy(); });
+  }
+
+  // Given the time, it ends everything in good order itself.
+  void end_driver(const Owner& owner) {
+    const bool is_here = owner.liveness == Liveness::Alive;
+    bool is_gone = dry_run_;
+    if (is_here && !dry_run_) {
+      ask_to_end(process_of(owner.process));
+      if (!await_end(owner.process, Clock::now() + grace_ + std::chrono::seconds(5)))
+        send_signal(process_of(owner.process), SIGKILL);
+      is_gone = await_end(owner.process, Clock::now() + std::chrono::seconds(5));
+    } else if (!dry_run_) {
+      failure_of([&] {
+        ask_driver(dir_, {.verb = Verb::Stop});
+        is_gone = await_no_owner(dir_, Clock::now() + grace_ + kTimeToWindUp);
+      });
+    }
+    (is_gone ? sweep_.ended : sweep_.left)
+        .push_back(as_orphan("driver", owner.process, "on " + owner.process.host));
+  }
+
+  void note_distant_executors() {
+    for (const Executor& executor : estate_.executors) {
+      if (executor.state == ExecutorState::Gone || is_cluster(executor.launcher) ||
+          executor.process.pid == 0 || liveness_of(executor.process) != Liveness::Unknown)
+        continue;
+      sweep_.left.push_back(as_orphan("executor", executor.process,
+                                      fmt::format("{0} on {1}: run `assay clean` on {1}",
+                                                  executor.name, executor.process.host)));
+    }
+  }
+
+  Estate estate_;
+  const std::string dir_;
+  const Duration grace_;
+  const bool dry_run_;
+  Sweep sweep_;
+};
 
 List to_list(const std::vector<Orphan>& orphans) {
   List list;
   for (const Orphan& orphan : orphans)
-    list.emplace_back(
-        Map{{"kind", orphan.kind}, {"id", orphan.id}, {"description", orphan.description}});
+    list.emplace_back(Map{{"kind", orphan.kind},
+                          {"id", orphan.job.empty() ? Value(orphan.id) : Value(orphan.job)},
+                          {"description", orphan.description}});
   return list;
 }
 
@@ -93,7 +158,8 @@ List to_list(const std::vector<Orphan>& orphans) {
 
 int clean_command(const Arguments& arguments) {
   const std::string dir = locate_study(arguments);
-  const Sweep sweep = clean(dir, arguments.dry_run);
+  const auto estate = estate_of(dir);
+  const Sweep sweep = estate ? Cleaning(*estate, arguments.dry_run).run() : Sweep();
   if (!arguments.dry_run && is_writable(dir))
     log_sweep(Log(resolve_path(dir, layout::kDriverLog)), sweep);
   if (arguments.json) {

@@ -28,6 +28,7 @@ struct Arguments {
   bool accept_changes = false;
   bool no_adopt = false;
   bool take_over = false;
+  bool as_job = false;  // A link of a DriverChain.
   std::int64_t samples = 5;
   std::string log;
   bool csv = false;

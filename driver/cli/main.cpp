@@ -114,10 +114,12 @@ class Grammar {
   void add_running() {
     for (CLI::App* app :
          {&command("run", "Run, resume or extend a study", run_command),
-          &command("submit", "The same, detached from the terminal", submit_command)}) {
+          &command("submit", "The same, detached from the terminal or as a Slurm job",
+                   submit_command)}) {
       add_definition(*app);
       add_resuming(*app);
     }
+    app_.get_subcommand("run")->add_flag("--as-job", arguments_.as_job)->group("");
     CLI::App& check =
         command("check", "Validate and preview a study, and start nothing", check_command);
     add_definition(check);
@@ -158,10 +160,11 @@ class Grammar {
     command("drain", "Hand an executor back once its trials have finished", drain_command)
         .add_option("EXECUTOR", arguments_.executor, "Its name in `assay status`")
         ->required();
-    command("set", "Change `parallel` or `trials` while a study runs", set_command)
+    command("set", "Change `parallel`, `trials` or `executors` while a study runs", set_command)
         .add_option("KEY=VALUE", arguments_.assignments, "Such as parallel=4")
         ->required();
-    command("clean", "End every process that the study started, and nothing else", clean_command)
+    command("clean", "End every process and job that the study started, and nothing else",
+            clean_command)
         .add_flag("--dry-run", arguments_.dry_run, "Only list them");
   }
 

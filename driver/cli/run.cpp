@@ -1,5 +1,9 @@
 #include "driver/cli/run.hpp"
+#include <fmt/format.h>
+#include "common/command/words.hpp"
+#include "common/os/files.hpp"
 #include "driver/cli/console.hpp"
+#include "driver/cli/jobs.hpp"
 #include "driver/cli/locate.hpp"
 #include "driver/report/study_report.hpp"
 #include "driver/runtime/driver_loop.hpp"
@@ -9,26 +13,35 @@ namespace assay::cli {
 OpenOptions open_options(const Arguments& arguments) {
   return {.take_over = arguments.take_over,
           .accept_changes = arguments.accept_changes,
-          .adopt = !arguments.no_adopt};
+          .adopt = !arguments.no_adopt,
+          .keeps_snapshot = arguments.as_job};
 }
 
 int drive_and_report(const Arguments& arguments, OwnedStudy& study, StudyMachine& machine,
                      const std::function<void()>& on_listening) {
-  const core::Conclusion end = drive(study, machine, on_listening);
+  const DriveResult result = arguments.as_job ? drive_as_job(study, machine)
+                                              : drive_in_person(study, machine, on_listening);
+  if (!result.conclusion) return kExitDone;
+  const core::Conclusion& end = *result.conclusion;
   const StudyView view = study.view();
   const bool has_value = machine.state().progress.best.has_value();
   if (!has_value) tell(failures_text(view));
   if (!arguments.json) tell("\n");
   arguments.json ? print_json(status_json(view)) : print(closing_summary(view));
+  if (!result.unsettled.empty()) {
+    tell(fmt::format("assay: the study's jobs are not confirmed gone: {}. Run `assay clean {}`\n",
+                     result.unsettled, shell_quote(shown_path(study.dir()))));
+  }
   if (end.by_user) return kExitInterrupted;
   const bool could_not_finish = end.state == StudyState::GaveUp || end.state == StudyState::Failed;
   if (could_not_finish) tell("assay: the study could not finish: " + end.reason + "\n");
-  return could_not_finish || !has_value ? kExitFailed : kExitDone;
+  return could_not_finish || !has_value || !result.unsettled.empty() ? kExitFailed : kExitDone;
 }
 
 int run_study(const Arguments& arguments,
               const std::function<void(const OwnedStudy&)>& on_listening) {
   LoadedStudy loaded = load_study(arguments);
+  if (!arguments.as_job) vet_jobs(loaded, Purpose::Run);
   show_warnings(loaded);
   OwnedStudy study(loaded.dir, std::move(loaded.definition), open_options(arguments));
   StudyMachine machine = study.resume();

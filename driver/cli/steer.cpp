@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "driver/cli/console.hpp"
+#include "driver/cli/jobs.hpp"
 #include "driver/cli/locate.hpp"
 #include "driver/cli/run.hpp"
 #include "driver/config/overrides.hpp"
@@ -21,7 +22,7 @@ int show(const Arguments& arguments, const Reply& reply) {
 // Records the request for the next driver, and starts nothing.
 Reply record(const Arguments& arguments, const std::string& dir, const Request& request) {
   OwnedStudy study(dir, stored_definition(dir),
-                   {.take_over = arguments.take_over, .search = false});
+                   {.take_over = arguments.take_over, .search = false, .keeps_snapshot = true});
   const Progress before = study.store().progress();
   StudyMachine machine = study.resume();
   Reply reply = machine.on_request(request);
@@ -46,6 +47,7 @@ int queue_and_run(const Arguments& arguments, const Request& request) {
   if (arguments.queue_only) return show(arguments, record(arguments, dir, request));
 
   LoadedStudy loaded = reload_study(arguments);
+  vet_jobs(loaded, Purpose::Run);
   OpenOptions options = open_options(arguments);
   options.search = false;
   OwnedStudy study(dir, std::move(loaded.definition), options);
@@ -68,6 +70,7 @@ int ask_live_driver(const Arguments& arguments, const Request& request,
 int stop_command(const Arguments& arguments) {
   const std::string dir = locate_study(arguments);
   const Request request{.verb = Verb::Stop, .trials = arguments.trial_ids};
+  if (request.trials.empty()) cut_driver_chain(dir);
   const auto reply = ask_driver(dir, request, arguments.take_over);
   if (!request.trials.empty())
     return show(arguments, reply ? *reply : record(arguments, dir, request));
@@ -75,7 +78,7 @@ int stop_command(const Arguments& arguments) {
     tell("The study is not running.\n");
     return clean_command(arguments);
   }
-  if (const auto owner = find_owner(dir)) await_end(owner->process, Clock::time_point::max());
+  await_no_owner(dir, Clock::now() + stored_definition(dir).spec.grace + kTimeToWindUp);
   return show(arguments, *reply);
 }
 

@@ -5,20 +5,26 @@
 #include <array>
 
 #include "common/command/words.hpp"
+#include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "driver/cli/console.hpp"
+#include "driver/cli/jobs.hpp"
 #include "driver/cli/run.hpp"
+#include "driver/launchers/driver_chain.hpp"
 
 namespace assay::cli {
 namespace {
 
+std::string how_to_follow(const std::string& dir) {
+  return fmt::format("`assay status {0}` shows how it goes, and `assay stop {0}` interrupts it.\n",
+                     shell_quote(shown_path(dir)));
+}
+
 void announce(const Arguments& arguments, const OwnedStudy& study) {
   if (arguments.json)
     return print_json(Map{{"name", study.spec().name}, {"dir", study.dir()}, {"pid", ::getpid()}});
-  print(fmt::format(
-      "{1} runs in the background, as pid {2}.\n`assay status {0}` shows how it goes, and "
-      "`assay stop {0}` interrupts it.\n",
-      shell_quote(shown_path(study.dir())), printable(study.spec().name), ::getpid()));
+  print(fmt::format("{} runs in the background, as pid {}.\n{}", printable(study.spec().name),
+                    ::getpid(), how_to_follow(study.dir())));
 }
 
 void leave_terminal() {
@@ -26,10 +32,48 @@ void leave_terminal() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null.get(), fd);
 }
 
+int submit_as_job(const Arguments& arguments, LoadedStudy loaded) {
+  vet_jobs(loaded, Purpose::Submit);
+  show_warnings(loaded);
+  const std::string shown = shell_quote(shown_path(loaded.dir));
+  // A driver that has its study is refused below, by name.
+  if (const std::string queued = find_owner(loaded.dir) ? "" : describe_queued_driver(loaded.dir);
+      !queued.empty()) {
+    throw Error(fmt::format("{0} has been submitted already: {1}. `assay stop {0}` cancels that",
+                            shown, queued));
+  }
+
+  std::optional<DriverChain> chain;
+  Strings flags;
+  {
+    // The job must find the study free.
+    OwnedStudy study(loaded.dir, loaded.definition, open_options(arguments));
+    for (const std::string& warning : study.warnings()) tell("warning: " + warning + "\n");
+    if (Progress progress = study.store().progress(); progress.epoch == 0) {
+      progress.state = StudyState::Interrupted;
+      progress.note =
+          fmt::format("its driver's job has not run it: see {}", layout::kDriverJobsOutput);
+      study.store().commit({progress});
+    }
+    chain.emplace(study.site());
+    if (!study.adopts_all()) flags = {"--no-adopt"};
+  }
+  const std::string job = chain->start(flags);
+  const std::string& name = loaded.definition.spec.name;
+  arguments.json ? print_json(Map{{"name", name}, {"dir", loaded.dir}, {"job", job}})
+                 : print(fmt::format("{} is submitted, with its driver as Slurm job {}.\n{}",
+                                     printable(name), job, how_to_follow(loaded.dir)));
+  return kExitDone;
+}
+
 }  // namespace
 
-// The driver keeps the terminal until it listens, so that whatever stops it from starting is seen.
 int submit_command(const Arguments& arguments) {
+  if (LoadedStudy loaded = load_study(arguments); DriverChain::fits(loaded.definition.spec))
+    return submit_as_job(arguments, std::move(loaded));
+
+  // The driver keeps the terminal until it listens, so that whatever stops it from starting is
+  // seen.
   Fd started;
   Fd starting;
   open_pipe(started, starting);

@@ -38,11 +38,7 @@ std::string command_line(const CommandSpec& command) {
 
 }  // namespace
 
-Strings SpecChanges::needing_consent() const {
-  Strings lines = command;
-  lines.insert(lines.end(), objective.begin(), objective.end());
-  return lines;
-}
+Strings SpecChanges::needing_consent() const { return command + objective; }
 
 SpecChanges compare(const StudySpec& before, const StudySpec& after) {
   SpecChanges changes;

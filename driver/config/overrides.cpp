@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include <utility>
 #include "common/base/error.hpp"
 
 namespace assay::config {
@@ -47,6 +48,10 @@ Node parse_value(const std::string& text, const std::string& source) {
 }
 
 Node& entry_of(Node& mapping, const std::string& key, const Place& place) {
+  if (mapping.key == "launcher" && mapping.is(Kind::Scalar)) {  // Short for `{slurm: {}}`.
+    mapping.children = {Node{.place = place, .key = std::exchange(mapping.text, {})}};
+    mapping.kind = Kind::Mapping;
+  }
   if (!mapping.is(Kind::Mapping)) {
     // `stopping: median` is short for `stopping: {rule: median}`.
     Node name = mapping;

@@ -2,23 +2,21 @@
 #include <algorithm>
 
 #include "common/os/host.hpp"
+#include "common/os/spawn.hpp"
 #include "driver/config/readers.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
 namespace {
 
-LauncherKind read_launcher(const Node& node) {
-  const Strings planned{"slurm", "yarn"};
-  if (node.is(Node::Kind::Mapping) && node.children.size() == 1) {
-    check_keys(node, all_names<LauncherKind>(), planned);
-    const Node& only = node.children.front();
-    if (!only.children.empty() || !only.text.empty())
-      only.fail("this launcher has no options. Write its name alone");
-    return from_name<LauncherKind>(only.key).value_or(LauncherKind::Local);
-  }
-  read_word(node, all_names<LauncherKind>(), planned);
-  return read_enum<LauncherKind>(node);
+std::int64_t runs_that_fit(Resources resources) {
+  if (resources.cpus == 0 && resources.gpus.value_or(0) == 0) resources.cpus = 1;
+  return std::max<std::int64_t>(slots_that_fit(own_capacity(), resources) / resources.ranks, 1);
+}
+
+std::optional<std::int64_t> tasks_of_allocation() {
+  const auto tasks = parse_integer(environment_variable("SLURM_NTASKS"));
+  return tasks ? tasks : parse_integer(environment_variable("SLURM_JOB_NUM_NODES"));
 }
 
 std::string read_host(const Node& node) {
@@ -55,9 +53,7 @@ void read_recovery(const Node& node, RecoverySpec& recovery) {
 
 void read_placement(const Node& study, StudySpec& spec) {
   constexpr std::int64_t kMostRetries = 1000;
-  if (const Node* launcher = optional_key(study, "launcher"))
-    spec.launcher = read_launcher(*launcher);
-  const bool local = spec.launcher == LauncherKind::Local;
+  const bool local = spec.launcher.kind == LauncherKind::Local;
   if (!local) spec.network.listen = "0.0.0.0";
   if (const Node* network = optional_key(study, "network")) read_network(*network, spec.network);
 
@@ -65,12 +61,13 @@ void read_placement(const Node& study, StudySpec& spec) {
   if (parallel != nullptr && parallel->text != "auto") {
     spec.parallel = read_integer(*parallel, 1, kMostParallel);
   } else if (local) {
-    spec.parallel = parallel != nullptr ? allowed_cores() : 1;
+    spec.parallel = parallel != nullptr ? runs_that_fit(spec.resources) : 1;
   }
 
+  if (spec.launcher.kind == LauncherKind::Srun && !spec.parallel && !spec.executors)
+    spec.executors = tasks_of_allocation();
   if (const Node* timeout = optional_key(study, "timeout")) spec.timeout = read_duration(*timeout);
-  if (const Node* grace = optional_key(study, "grace"))
-    spec.grace = read_duration(*grace, Duration(0));
+
   if (const Node* retries = optional_key(study, "retries"))
     spec.retries = read_integer(*retries, 0, kMostRetries);
   if (const Node* count = optional_key(study, "give_up_after"))

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include "common/model/resources.hpp"
 
 namespace assay::config {
 namespace {
@@ -86,6 +87,12 @@ Duration read_duration(const Node& node, Duration least) {
   if (!duration) refuse_type(node, "a duration such as 90s, 2h or 1:30:00");
   if (*duration < least) refuse_type(node, "at least " + format_duration(least));
   return *duration;
+}
+
+std::int64_t read_bytes(const Node& node) {
+  const auto bytes = parse_bytes(node.text);
+  if (!bytes) refuse_type(node, "a size with its unit, such as 512M or 4G");
+  return *bytes;
 }
 
 std::string read_word(const Node& node, const Strings& known, const Strings& planned) {

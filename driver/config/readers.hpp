@@ -25,6 +25,7 @@ bool read_flag(const Node& node);
 double read_number(const Node& node);
 std::int64_t read_integer(const Node& node, std::int64_t least, std::int64_t most);
 Duration read_duration(const Node& node, Duration least = Duration(1));
+std::int64_t read_bytes(const Node& node);
 std::string read_word(const Node& node, const Strings& known, const Strings& planned = {});
 
 // A list, or one item without the brackets.

@@ -14,6 +14,8 @@ void read_objectives_and_metrics(const Node& study, StudySpec& spec);
 void read_search_and_stopping(const Node& study, StudySpec& spec);
 void read_command(const Node& study, StudySpec& spec);
 void read_ablation(const Node& study, StudySpec& spec);
+void read_resources(const Node& study, StudySpec& spec);
+void read_launcher(const Node& study, StudySpec& spec);
 void read_placement(const Node& study, StudySpec& spec);
 
 // A command as a string or a list, with its placeholders checked.

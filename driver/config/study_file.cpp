@@ -12,7 +12,7 @@ namespace {
 
 // These keys are understood only at their defaults so far.
 void check_defaults(const Node& study) {
-  for (const auto& [key, preset] : Map{{"repeats", 1}, {"keep", "all"}, {"snapshot", false}}) {
+  for (const auto& [key, preset] : Map{{"repeats", 1}, {"keep", "all"}}) {
     const Node* node = optional_key(study, key);
     if (node != nullptr && to_value(*node) != preset) refuse_planned(*node, "`" + key + "`");
   }
@@ -42,13 +42,13 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
         fmt::format("{}. A study has keys such as `command`, `parameters` and `objective`",
                     document.is(Node::Kind::Null) ? "the file is empty" : "this is not a mapping"));
   }
-  check_keys(
-      document, {"name",     "command",  "parameters", "objective",     "search",     "stopping",
-                 "trials",   "parallel", "seed",       "repeats",       "start_with", "constraints",
-                 "timeout",  "deadline", "retries",    "give_up_after", "grace",      "resume_args",
-                 "booleans", "env",      "metrics",    "keep",          "snapshot",   "launcher",
-                 "network",  "recovery", "ablation"},
-      {"function", "worker", "total_steps", "retest", "resources", "config", "evaluate", "rules"});
+  check_keys(document,
+             {"name",     "command",  "parameters", "objective",     "search",     "stopping",
+              "trials",   "parallel", "seed",       "repeats",       "start_with", "constraints",
+              "timeout",  "deadline", "retries",    "give_up_after", "grace",      "resume_args",
+              "booleans", "env",      "metrics",    "keep",          "snapshot",   "launcher",
+              "network",  "recovery", "ablation",   "resources"},
+             {"function", "worker", "total_steps", "retest", "config", "evaluate", "rules"});
   check_defaults(document);
 
   StudySpec spec{.name = read_name(document, default_name)};
@@ -58,6 +58,8 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
   read_search_and_stopping(document, spec);
   read_command(document, spec);
   read_ablation(document, spec);
+  read_resources(document, spec);
+  read_launcher(document, spec);
   read_placement(document, spec);
   return spec;
 }

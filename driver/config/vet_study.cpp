@@ -6,8 +6,10 @@
 
 #include "common/command/invocation.hpp"
 #include "common/command/placeholders.hpp"
+#include "common/folders/scripts.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "common/os/host.hpp"
 #include "common/os/spawn.hpp"
 #include "common/space/cells.hpp"
 #include "driver/config/readers.hpp"
@@ -48,6 +50,7 @@ class Vetting {
                     command_for(spec_, variant.name));
     }
     check_parameters();
+    check_fit();
     if (!spec_.variants.empty() && optional_key(study_, "stopping") != nullptr) {
       warn(*study_.find("stopping"),
            "an ablation never stops a trial early, so the rule is ignored");
@@ -58,6 +61,37 @@ class Vetting {
  private:
   void warn(const Node& node, const std::string& text) {
     warnings_.push_back(node.place.describe() + ": " + text);
+  }
+
+  void check_fit() const {
+    const Resources& resources = spec_.resources;
+    const LauncherSpec& launcher = spec_.launcher;
+    if (launcher.kind == LauncherKind::Local &&
+        slots_that_fit(own_capacity(), resources) < resources.ranks) {
+      study_.find("resources")
+          ->fail(fmt::format("a run can never fit here: it needs {}{}, and this process may use "
+                             "{}. Ask for less, or use a cluster's `launcher`",
+                             resources.ranks > 1 ? fmt::format("{} times ", resources.ranks) : "",
+                             describe(resources), describe(own_capacity())));
+    }
+    for (const std::string& file : launcher.files) {
+      if (!exists(resolve_path(spec_.command.work_dir, file)))
+        study_.find("launcher")
+            ->fail(fmt::format("'{}', under `files`, was not found in {}", file,
+                               spec_.command.work_dir));
+    }
+    if (!launcher.job.time || spec_.timeout <= *launcher.job.time || can_continue()) return;
+    study_.find("timeout")->fail(fmt::format(
+        "a run may take {}, which can never fit in a job's `time` of {}, and nothing shows that it "
+        "can continue in the next job. Raise `time`, or save checkpoints in {{checkpoint_dir}}",
+        format_duration(*spec_.timeout), format_duration(*launcher.job.time)));
+  }
+
+  bool can_continue() const {
+    const CommandSpec& command = spec_.command;
+    return !command.resume_words.empty() || uses_placeholder(command, "checkpoint_dir") ||
+           uses_placeholder(command, "trial_dir") ||
+           script_mentions("ASSAY_CHECKPOINT_DIR", "ASSAY_TRIAL_DIR");
   }
 
   void take_samples() {
@@ -90,13 +124,19 @@ class Vetting {
     try {
       check_program(command);
     } catch (const Error& failure) {
-      if (spec_.launcher == LauncherKind::Local) node.fail(failure.what());
-      warn(node, fmt::format("on this host, {}", failure.what()));
+      if (spec_.launcher.kind == LauncherKind::Local) node.fail(failure.what());
+      // What the nodes have is known only once the setup lines have run there.
+      if (spec_.launcher.setup.empty()) warn(node, fmt::format("on this host, {}", failure.what()));
     }
   }
 
   void check_word(const Node& node, const CommandSpec& command, std::size_t index) {
     const std::string& word = command.words[index];
+    if (spec_.snapshot && (word.starts_with("../") || contains(word, "=../"))) {
+      warn(node, fmt::format("trials run in a copy of this folder, where '{}' leads elsewhere. "
+                             "Give an absolute path",
+                             printable(word)));
+    }
     if (is_listed(word, {"|", "||", "&&", "&", ";", ">", ">>", "<", "2>", "2>&1"})) {
       warn(node,
            fmt::format("no shell runs the command, so '{}' is just an argument. For a shell, use "
@@ -113,13 +153,6 @@ class Vetting {
       warn(node, fmt::format("`{}{}` is left out whenever '{}' is inactive or null",
                              with_option ? command.words[index - 1] + " " : "", word, name));
     }
-  }
-
-  static bool is_script_name(std::string_view word) {
-    constexpr std::array kEndings{".py", ".sh", ".R", ".jl", ".js"};
-    return !word.starts_with('-') && word.find_first_of(" ={") == std::string_view::npos &&
-           std::ranges::any_of(kEndings,
-                               [&](const char* ending) { return word.ends_with(ending); });
   }
 
   static void check_program(const CommandSpec& command) {
@@ -139,7 +172,7 @@ class Vetting {
     }
   }
 
-  bool script_reads_params_file() const {
+  bool script_mentions(const char* one, const char* other) const {
     constexpr std::size_t kMostWords = 20;
     constexpr std::int64_t kLargestScriptBytes = 1 << 20;
     const Strings& words = spec_.command.words;
@@ -151,7 +184,7 @@ class Vetting {
           const std::int64_t size = file_size(path).value_or(0);
           const std::string text =
               word + (size > 0 && size < kLargestScriptBytes ? read_tail(path, size) : "");
-          return contains(text, "ASSAY_PARAMS_FILE") || contains(text, layout::kParams);
+          return contains(text, one) || contains(text, other);
         });
   }
 
@@ -160,7 +193,8 @@ class Vetting {
     const CommandSpec& command = spec_.command;
     const bool passes_all =
         (uses_placeholder(command, "args") || uses_placeholder(command, "overrides"));
-    const bool passes_file = uses_placeholder(command, "params_file") || script_reads_params_file();
+    const bool passes_file = uses_placeholder(command, "params_file") ||
+                             script_mentions("ASSAY_PARAMS_FILE", layout::kParams);
     std::set<std::string> routed;
     for (const std::string& name : command.parameters) {
       const bool left_out = command.spellings.contains(name) && command.spellings.at(name).empty();

@@ -7,6 +7,7 @@
 #include "common/base/error.hpp"
 #include "common/base/names.hpp"
 #include "driver/core/blame.hpp"
+#include "driver/core/ranks.hpp"
 #include "driver/core/trials.hpp"
 
 namespace assay::core {
@@ -19,17 +20,22 @@ constexpr std::int64_t kMostOutputWarnings = 3;
 constexpr std::int64_t kProvenQuick = 16;
 constexpr double kQuickSeconds = 0.02;
 
-Assign assignment_of(const State& state, const Attempt& attempt) {
+Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t rank) {
   const Trial& trial = state.trials[attempt.run.trial];
   const Run& run = state.run(attempt.run);
-  const auto [executor, slot] = attempt.ranks.front();
+  const ExecutorId executor = attempt.ranks.at(rank).executor;
+  const std::int64_t slot = attempt.ranks.at(rank).slot;
+  std::vector<std::int64_t> local_slots;
+  for (const Rank& other : attempt.ranks) {
+    if (other.executor == executor) local_slots.push_back(other.slot);
+  }
   AttemptId after = 0;
   for (const AttemptId other : state.members.at(executor).attempts_in(slot)) {
     if (other < attempt.id) after = other;
   }
   return {slot,
           after,
-          {.attempt = attempt.id,
+          {.attempt = attempt.id + rank,
            .trial = trial.id,
            .number = attempt.number,
            .seed = run.seed,
@@ -42,7 +48,10 @@ Assign assignment_of(const State& state, const Attempt& attempt) {
            .budget = attempt.budget,
            .timeout = state.spec.timeout,
            .seconds_so_far = run.seconds,
-           .grace = state.spec.grace}};
+           .grace = state.spec.grace,
+           .resources = state.spec.resources,
+           .rank = rank,
+           .local_slots = local_slots}};
 }
 
 // A frozen or cut-off attempt may still write to its folder, and renaming would not stop it.
@@ -52,26 +61,48 @@ void abandon_folder(Run& run) {
   run.folder_in_doubt = false;
 }
 
-void send_stop(State& state, const Attempt& attempt, const std::string& reason) {
-  state.send(state.members.at(attempt.ranks.front().executor).record.name,
-             Stop{attempt.id, reason});
+// `body_for` gets the id by which the rank's executor knows it.
+template <class Make>
+void send_to_ranks(State& state, const Attempt& attempt, const Make& body_for) {
+  for (std::int64_t rank = 0; rank < std::ssize(attempt.ranks); ++rank) {
+    const Rank& place = attempt.ranks[rank];
+    if (place.is_open)
+      state.send(state.members.at(place.executor).record.name, body_for(attempt.id + rank));
+  }
 }
 
-// The open attempt if this is its next message. Otherwise the sender is told where things stand.
+std::optional<std::string> reason_to_stop(const State& state, const Attempt& attempt) {
+  if (const auto& order = state.run(attempt.run).stop) return order->reason;
+  if (state.conclusion) return state.conclusion->reason;
+  return attempt.cause > Ending::Exited ? std::optional(attempt.detail) : std::nullopt;
+}
+
+void send_stop(State& state, const Attempt& attempt) {
+  const auto reason = reason_to_stop(state, attempt);
+  if (reason) send_to_ranks(state, attempt, [&](AttemptId id) { return Stop{id, *reason}; });
+}
+
+bool is_held_by(const Attempt* attempt, AttemptId rank_id, ExecutorId executor) {
+  if (attempt == nullptr) return false;
+  const Rank& rank = attempt->ranks[rank_id - attempt->id];
+  return rank.is_open && rank.executor == executor;
+}
+
+// The open attempt if this is the rank's next message. Otherwise the sender is told where things
+// stand.
 Attempt* accept(State& state, const Member& from, AttemptId id, std::int64_t sequence) {
-  const auto found = state.open.find(id);
-  if (found == state.open.end() || found->second.ranks.front().executor != from.record.id) {
+  Attempt* attempt = state.attempt_of(id);
+  if (!is_held_by(attempt, id, from.record.id)) {
     state.send(from.record.name, Ack{id, sequence});  // Closed, so there is nothing to keep.
     return nullptr;
   }
-  Attempt& attempt = found->second;
-  if (sequence != attempt.received + 1) {
-    state.send(from.record.name, Ack{id, attempt.received});
+  std::int64_t& received = attempt->ranks[id - attempt->id].received;
+  if (sequence != received + 1) {
+    state.send(from.record.name, Ack{id, received});
     return nullptr;
   }
-  attempt.received = sequence;
-  state.out.attempts[id] = attempt;
-  return &attempt;
+  received = sequence;
+  return attempt;
 }
 
 std::optional<StopOrder> judge(State& state, const Point& point,
@@ -159,6 +190,11 @@ void settle(State& state, RunId id, const Outcome& outcome) {
                fmt::format("its executor was lost {} times in a row, perhaps for lack of memory. "
                            "The last time: {}",
                            run.losses, outcome.detail));
+  } else if (outcome.ending == Ending::Expired && ++run.losses >= kMostLosses) {
+    finish_run(state, id, TrialState::Failed,
+               fmt::format("its job ran out of time {} times in a row, and it saves no checkpoint. "
+                           "Save one in {{checkpoint_dir}}, or raise the launcher's `time`",
+                           run.losses));
   } else {
     state.note(fmt::format("trial {} is queued again: {}", id.trial, outcome.detail));
     set_run_state(state, id, TrialState::Queued);
@@ -166,6 +202,7 @@ void settle(State& state, RunId id, const Outcome& outcome) {
 }
 
 std::string verdict_on(const State& state, const Run& run, const Outcome& outcome) {
+  if (run.state == TrialState::Running) return "has ended here, and waits for its other ranks";
   if (!is_finished(run.state)) {
     return fmt::format("is queued again: {}",
                        outcome.ending == Ending::Exited ? "no objective" : outcome.detail);
@@ -178,68 +215,129 @@ std::string verdict_on(const State& state, const Run& run, const Outcome& outcom
   return run.reason.empty() ? text : text + ": " + run.reason;
 }
 
+void note_code(State& state, RunId id, const std::string& code) {
+  state.run(id).code = code;
+  const Variant* variant = find_variant(state.spec, state.trials[id.trial].variant);
+  if (code.empty() || (variant != nullptr && !variant->command.empty())) return;
+  if (!state.codes.insert(code).second || state.codes.size() == 1 || state.spec.snapshot) return;
+  state.warn(fmt::format(
+      "the script was edited: trial {} ran other code than earlier trials. `code` in `assay trials "
+      "--json` says which ran which, and `snapshot: true` freezes the code",
+      id.trial));
+}
+
+void pass_slot_on(State& state, const Member& member, std::int64_t slot) {
+  const std::vector<AttemptId> waiting = member.attempts_in(slot);
+  if (waiting.empty() && member.takes_work()) state.free_slots.emplace(slot, member.record.id);
+  if (!waiting.empty() && state.lined_up.erase(waiting.front()) == 1) {
+    set_run_state(state, state.open.at(waiting.front()).run, TrialState::Running);
+  }
+}
+
+void close_attempt(State& state, AttemptId id) {
+  Attempt& attempt = state.open.at(id);
+  if (const auto means = partial_means(state, attempt); !means.empty())
+    record_points(state, attempt.run, means);
+  attempt.ending = attempt.cause;
+  const Attempt& closed = state.out.attempts[id] = std::move(state.open.extract(id).mapped());
+  state.lined_up.erase(id);
+  if (closed.ending == Ending::Returned) --state.run(closed.run).attempts;
+  settle(state, closed.run,
+         {.ending = closed.ending, .detail = closed.detail, .names_seen = closed.names_seen});
+}
+
 }  // namespace
 
-void assign(State& state, RunId id, Rank place) {
+void assign(State& state, RunId id, std::vector<Rank> places) {
   Run& run = state.run(id);
-  Member& member = state.members.at(place.executor);
   const std::string source = run.attempts > run.failed_attempt ? run.folder : "";
   if (run.folder_in_doubt) abandon_folder(run);
-  const Attempt attempt{.id = ++state.progress.last_attempt,
+  run.snapshot = state.mandate.snapshot;
+  const Attempt attempt{.id = state.progress.last_attempt + 1,
                         .run = id,
                         .number = ++run.attempts,
-                        .ranks = {place},
+                        .ranks = std::move(places),
                         .budget = state.spec.stopping.max_steps,
                         .checkpoint_source = source};
   const bool was_queued = state.queue.erase(id) == 1;
   ASSAY_ASSERT(was_queued);
-  member.attempts.emplace(place.slot, attempt.id);
+  for (const Rank& place : attempt.ranks) {
+    state.members.at(place.executor).attempts.emplace(place.slot, ++state.progress.last_attempt);
+    if (state.free_slots.erase({place.slot, place.executor}) == 0)
+      state.lined_up.insert(attempt.id);
+  }
   state.open[attempt.id] = attempt;
   state.out.attempts[attempt.id] = attempt;
   state.trials[id.trial].revision = state.mandate.revision;
   state.out.trials.insert(id.trial);
-  if (state.free_slots.erase({place.slot, place.executor}) == 1) {
-    set_run_state(state, id, TrialState::Running);
-  } else {
-    state.lined_up.insert(attempt.id);
-  }
-  state.send(member.record.name, assignment_of(state, attempt));
+  if (!state.lined_up.contains(attempt.id)) set_run_state(state, id, TrialState::Running);
+  send_to_ranks(state, attempt, [&](AttemptId rank_id) {
+    return assignment_of(state, attempt, rank_id - attempt.id);
+  });
+}
+
+std::optional<RunSpec> run_held_by(const State& state, const std::string& executor,
+                                   AttemptId rank_id) {
+  const Attempt* attempt = state.attempt_of(rank_id);
+  const auto id = state.ids.find(executor);
+  if (id == state.ids.end() || !is_held_by(attempt, rank_id, id->second)) return std::nullopt;
+  return assignment_of(state, *attempt, rank_id - attempt->id).run;
 }
 
 void on_report(State& state, Member& from, const Report& report) {
-  const Attempt* attempt = accept(state, from, report.attempt, report.sequence);
+  Attempt* attempt = accept(state, from, report.attempt, report.sequence);
   if (attempt == nullptr) return;
-  record_points(state, attempt->run, report.points);
+  const std::int64_t rank = report.attempt - attempt->id;
+  record_points(state, attempt->run, points_for_run(state, *attempt, rank, report.points));
   state.send(from.record.name, Ack{report.attempt, report.sequence});
+  if (report.port != 0) {
+    attempt->ranks[rank].port = report.port;
+    const Strings peers = peers_of(state, *attempt);
+    if (!peers.empty())
+      send_to_ranks(state, *attempt, [&](AttemptId id) { return Proceed{id, peers}; });
+  }
+  state.out.attempts[attempt->id] = *attempt;
+  const bool runs_alone = attempt->ranks.size() == 1 && !state.lined_up.contains(attempt->id);
+  if (report.frees_slot && runs_alone && from.vacated.insert(attempt->id).second) {
+    ++state.vacated;
+    pass_slot_on(state, from, attempt->ranks.front().slot);
+  }
 }
 
 void on_finish(State& state, Member& from, const Finish& finish) {
   const Attempt* attempt = accept(state, from, finish.attempt, finish.sequence);
   if (attempt == nullptr) return;
   const RunId id = attempt->run;
-  record_points(state, id, finish.points);
-  if (finish.outcome.ending != Ending::Returned) state.run(id).seconds = finish.outcome.seconds;
-  state.run(id).owns_metrics_csv |= finish.outcome.owns_metrics_csv;
-  for (const std::string& warning : finish.outcome.warnings) {
+  const std::int64_t rank = finish.attempt - attempt->id;
+  const Outcome& outcome = finish.outcome;
+  record_points(state, id, points_for_run(state, *attempt, rank, finish.points));
+  if (rank == state.spec.resources.lead_rank && outcome.ending != Ending::Returned) {
+    state.run(id).seconds = outcome.seconds;
+    note_code(state, id, outcome.code);
+  }
+  state.run(id).owns_metrics_csv |= outcome.owns_metrics_csv;
+  for (const std::string& warning : outcome.warnings) {
     // Every trial runs the same script, so the first few say it all.
     if (++state.output_warnings <= kMostOutputWarnings)
       state.warn(fmt::format("trial {}: {}", id.trial, warning));
   }
-  end_attempt(state, from, finish.attempt, finish.outcome);
-  state.send(from.record.name, Ack{finish.attempt, finish.sequence,
-                                   verdict_on(state, state.run(id), finish.outcome)});
-  weigh_outcome(state, from, id.trial, finish.outcome);
+  end_rank(state, from, finish.attempt, outcome);
+  state.send(from.record.name,
+             Ack{finish.attempt, finish.sequence, verdict_on(state, state.run(id), outcome)});
+  weigh_outcome(state, from, id.trial, outcome);
 }
 
 void remind(State& state, const Member& member, const std::vector<AttemptId>& held) {
   for (const auto& [slot, id] : member.attempts) {
-    const Attempt& attempt = state.open.at(id);
+    const Attempt& attempt = *state.attempt_of(id);
     if (std::ranges::count(held, id) == 0)
-      state.send(member.record.name, assignment_of(state, attempt));
-    if (const auto& order = state.run(attempt.run).stop) {
-      send_stop(state, attempt, order->reason);
-    } else if (state.conclusion) {
-      send_stop(state, attempt, state.conclusion->reason);
+      state.send(member.record.name, assignment_of(state, attempt, id - attempt.id));
+    if (const auto reason = reason_to_stop(state, attempt)) {
+      state.send(member.record.name, Stop{id, *reason});
+    } else if (attempt.ranks[id - attempt.id].received ==
+               1) {  // It has said only that it is ready.
+      if (Strings peers = peers_of(state, attempt); !peers.empty())
+        state.send(member.record.name, Proceed{id, std::move(peers)});
     }
   }
 }
@@ -254,29 +352,28 @@ void stop_run(State& state, RunId id, StopOrder order) {
     return;
   }
   for (const auto& [attempt_id, attempt] : state.open) {
-    if (attempt.run == id) send_stop(state, attempt, order.reason);
+    if (attempt.run == id) send_stop(state, attempt);
   }
 }
 
-void end_attempt(State& state, Member& member, AttemptId id, const Outcome& outcome) {
-  Attempt attempt = std::move(state.open.extract(id).mapped());
-  attempt.ending = outcome.ending;
-  attempt.detail = outcome.detail;
-  state.out.attempts[id] = attempt;
-  const std::int64_t slot = attempt.ranks.front().slot;
-  member.attempts.erase({slot, id});
-  state.lined_up.erase(id);
-  if (outcome.ending == Ending::Returned) --state.run(attempt.run).attempts;
-  settle(state, attempt.run, outcome);
-
-  const std::vector<AttemptId> waiting = member.attempts_in(slot);
-  if (waiting.empty() && member.takes_work()) state.free_slots.emplace(slot, member.record.id);
-  if (!waiting.empty() && state.lined_up.erase(waiting.front()) == 1) {
-    set_run_state(state, state.open.at(waiting.front()).run, TrialState::Running);
+void end_rank(State& state, Member& member, AttemptId rank_id, const Outcome& outcome) {
+  Attempt& attempt = *state.attempt_of(rank_id);
+  attempt.ranks[rank_id - attempt.id].is_open = false;
+  const Rank place{member.record.id, attempt.ranks[rank_id - attempt.id].slot};
+  member.attempts.erase({place.slot, rank_id});
+  state.vacated -= static_cast<std::int64_t>(member.vacated.erase(rank_id));
+  weigh_ending(attempt, rank_id - attempt.id, member, outcome);
+  if (std::ranges::any_of(attempt.ranks, &Rank::is_open)) {
+    state.out.attempts[attempt.id] = attempt;
+    send_stop(state, attempt);
+  } else {
+    close_attempt(state, attempt.id);
   }
+  pass_slot_on(state, member, place.slot);
+
   const bool was_quick = outcome.ending == Ending::Exited && outcome.seconds < kQuickSeconds;
   member.quick_in_a_row = was_quick ? member.quick_in_a_row + 1 : 0;
-  if (member.quick_in_a_row >= kProvenQuick) state.hungry.push_back(attempt.ranks.front());
+  if (member.quick_in_a_row >= kProvenQuick) state.hungry.push_back(place);
 }
 
 }  // namespace assay::core

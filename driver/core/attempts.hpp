@@ -5,8 +5,12 @@
 // An attempt, from its assignment to its outcome.
 namespace assay::core {
 
-// If the slot is busy, the attempt is lined up behind what it has.
-void assign(State& state, RunId run, Rank place);
+// If its one slot is busy, the attempt is lined up behind what that has.
+void assign(State& state, RunId run, std::vector<Rank> places);
+
+// What the executor was told of the open rank that it knows by this id, if it has one.
+std::optional<RunSpec> run_held_by(const State& state, const std::string& executor,
+                                   AttemptId rank_id);
 
 void on_report(State& state, Member& from, const Report& report);
 void on_finish(State& state, Member& from, const Finish& finish);
@@ -17,7 +21,7 @@ void remind(State& state, const Member& member, const std::vector<AttemptId>& he
 // Ends a run early, whether it is queued or running. The first order stands.
 void stop_run(State& state, RunId run, StopOrder order);
 
-// Closes the attempt and decides what becomes of its run.
-void end_attempt(State& state, Member& member, AttemptId id, const Outcome& outcome);
+// With the last of its ranks the attempt closes, which decides what becomes of its run.
+void end_rank(State& state, Member& member, AttemptId rank_id, const Outcome& outcome);
 
 }  // namespace assay::core

@@ -15,7 +15,7 @@ constexpr std::int64_t kStrikes = 3;
 
 // Local executors share the driver's host and environment, so another would do no better.
 bool can_be_replaced(const State& state, const Member& member) {
-  return !member.record.launched && member.takes_work() &&
+  return member.record.launcher != LauncherKind::Local && member.takes_work() &&
          std::ranges::any_of(state.members, [&](const auto& other) {
            return &other.second != &member && other.second.takes_work();
          });
@@ -23,6 +23,10 @@ bool can_be_replaced(const State& state, const Member& member) {
 
 // The trial failed on another executor as well, which speaks for the one that was set aside.
 void exonerate(State& state, TrialId trial) {
+  for (auto node = state.suspect_nodes.begin(); node != state.suspect_nodes.end();) {
+    const bool is_cleared = node->second.erase(trial) == 1 && node->second.empty();
+    node = is_cleared ? state.suspect_nodes.erase(node) : std::next(node);
+  }
   for (auto& [id, member] : state.members) {
     if (member.failures.erase(trial) == 0 || !member.failures.empty()) continue;
     if (member.record.state != ExecutorState::SetAside) continue;
@@ -33,9 +37,11 @@ void exonerate(State& state, TrialId trial) {
 }
 
 void set_aside(State& state, Member& member, const std::string& reason) {
-  state.warn(fmt::format("executor {} on {} is set aside: {}", member.record.name,
-                         member.record.process.host, reason));
+  state.warn(fmt::format(
+      "executor {} on {} is set aside: {}", member.record.name,
+      member.record.node.empty() ? member.record.process.host : member.record.node, reason));
   set_executor_state(state, member, ExecutorState::SetAside, reason);
+  if (!member.record.node.empty()) state.suspect_nodes[member.record.node] = member.failures;
 }
 
 void weigh_failure(State& state, Member& member, TrialId trial) {
@@ -43,7 +49,7 @@ void weigh_failure(State& state, Member& member, TrialId trial) {
     exonerate(state, trial);
     return;
   }
-  if (member.has_succeeded || member.record.launched) return;
+  if (member.has_succeeded || member.record.launcher == LauncherKind::Local) return;
   member.failures.insert(trial);
   if (std::ssize(member.failures) >= kStrikes && can_be_replaced(state, member)) {
     set_aside(state, member, "every trial has failed there. They run again elsewhere");

@@ -13,17 +13,21 @@
 // What the study machine takes from the store, and what it asks of the world.
 namespace assay {
 
+using RankCurves = std::map<std::int64_t, std::map<std::string, Curve>>;  // By rank and name.
+
 struct StoredStudy {
   Progress progress;
   std::vector<Trial> trials;  // By id.
   std::vector<Attempt> open_attempts;
   std::vector<Executor> executors;
   std::map<RunId, std::vector<Curve>> curves;  // Of unfinished runs, one per objective.
+  std::map<RunId, RankCurves> rank_curves;     // Of those whose ranks are averaged.
 };
 
 struct PointChange {
   RunId run;
-  std::int64_t rank = 0;
+  std::int64_t rank =
+      0;  // 0 for what stands for the run, and r + 1 for what rank r adds to a mean.
   bool erase_all = false;  // The run starts over.
   std::vector<Point> points;
 };
@@ -42,15 +46,17 @@ struct Send {
   Message message;
 };
 
-// Start this executor. Answered by on_launched(), and some time by on_exited().
+// Start this executor. Answered by on_sighted(), and some time by on_exited().
 struct Launch {
   Executor executor;
+  Strings avoided_nodes;
 };
 
 // End what is left of this executor and read its spool. Answered by on_reaped().
 struct Reap {
   Executor executor;
   bool even_if_alive = false;  // Otherwise a live executor and its trials are left alone.
+  bool is_leaving = false;     // It has said that nothing of it runs any more.
 };
 
 // Its spool has been imported and can go.

@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "common/base/overloaded.hpp"
-#include "common/model/layout.hpp"
+
+#include "common/base/names.hpp"
 #include "driver/core/attempts.hpp"
+#include "driver/core/demand.hpp"
 #include "driver/core/schedule.hpp"
 
 namespace assay::core {
 namespace {
-
-constexpr std::int64_t kMostFailedStarts = 10;
 
 void refresh(State& state, const Member& member) {
   const Executor& record = member.record;
@@ -21,10 +21,16 @@ void refresh(State& state, const Member& member) {
     if (member.takes_work() && member.attempts_in(slot).empty())
       state.free_slots.emplace(slot, record.id);
   }
-  state.local.erase(record.id);
+  state.launched.erase(record.id);
   state.starting.erase(record.id);
-  if (record.launched && record.state <= ExecutorState::Active) state.local.insert(record.id);
+  if (record.is_launched() && record.state <= ExecutorState::Active)
+    state.launched.insert(record.id);
   if (record.state == ExecutorState::Starting) state.starting.insert(record.id);
+}
+
+// Only its scheduler can say what has become of it.
+bool waits_in_queue(const Member& member) {
+  return is_cluster(member.record.launcher) && member.record.state == ExecutorState::Starting;
 }
 
 Member& enrol(State& state, Executor executor) {
@@ -47,20 +53,38 @@ void turn_away(State& state, const std::string& peer) {
   state.send(peer, Shutdown{"the driver gave this executor up for lost", !state.conclusion});
 }
 
+// 0 if not even one run fits.
+std::int64_t slots_of(const Register& hello, const Resources& resources) {
+  const std::int64_t fit = slots_that_fit(hello.capacity, resources);
+  return std::min(fit, hello.slots != 0 ? hello.slots : resources.needs_hardware() ? fit : 1);
+}
+
 void on_register(State& state, Member& member, const Register& hello, std::int64_t commits) {
+  const Executor& record = member.record;
+  if (is_cluster(record.launcher) && record.process.pid != 0 && record.process != hello.process) {
+    lose(state, member, "the scheduler started its job again");
+    return turn_away(state, record.name);
+  }
   if (!member.registered) {
     if (commits > state.commits_at_start) {
       lose(state, member, "it knows of work that the store has lost");
       return;
     }
     const bool is_new = member.record.state == ExecutorState::Starting;
+    if (is_new) member.record.slots = slots_of(hello, state.spec.resources);
+    if (member.record.slots == 0) {
+      const std::string reason =
+          fmt::format("a run needs {}, and it has {}", describe(state.spec.resources),
+                      describe(hello.capacity));
+      state.send(member.record.name, Shutdown{reason});
+      return lose(state, member, reason);
+    }
     state.note(fmt::format("executor {} {} from {} (pid {}) with {}", hello.name,
                            is_new ? "joined" : "rejoined", hello.process.host, hello.process.pid,
-                           count_of(hello.slots, "slot")));
+                           count_of(member.record.slots, "slot")));
     member.registered = true;
     member.record.process = hello.process;
-    if (is_new) member.record.slots = hello.slots;
-    if (member.record.launched) state.failed_starts = 0;
+    if (is_new && member.record.is_launched()) state.failed_starts = state.next_launch_tick = 0;
     const bool drained = member.record.state == ExecutorState::Draining;
     set_executor_state(state, member, drained ? ExecutorState::Draining : ExecutorState::Active,
                        drained ? member.record.note : "");
@@ -103,18 +127,23 @@ void restore_executor(State& state, const Executor& executor) {
   state.ids[executor.name] = executor.id;
   if (executor.state == ExecutorState::Gone) return;
   Member& member = enrol(state, executor);
+  member.inherited = true;
   refresh(state, member);
-  if (executor.state == ExecutorState::Ending || !state.mandate.adopts) {
+  const bool adopts = state.mandate.adopts &&
+                      (state.mandate.adopts_waiting || executor.state != ExecutorState::Starting);
+  if (executor.state == ExecutorState::Ending || !adopts) {
     member.record.state = ExecutorState::Active;
-    lose(state, member, state.mandate.adopts ? executor.note : "it was not adopted");
+    lose(state, member, adopts ? executor.note : "it was not adopted");
   }
 }
 
 void launch_executor(State& state) {
-  const ExecutorId id = ++state.progress.last_executor;
-  Member& member = enrol(state, {.id = id, .name = fmt::format("local-{}", id), .launched = true});
+  Member& member =
+      enrol(state, executor_to_launch(++state.progress.last_executor, state.spec.launcher));
   set_executor_state(state, member, ExecutorState::Starting, "");
-  state.out.actions.emplace_back(Launch{member.record});
+  Launch launch{member.record};
+  for (const auto& [node, trials] : state.suspect_nodes) launch.avoided_nodes.push_back(node);
+  state.out.actions.emplace_back(std::move(launch));
 }
 
 void on_executor_message(State& state, const std::string& peer, const Message& message) {
@@ -153,7 +182,7 @@ void count_silence(State& state) {
   const Duration timeout = state.spec.recovery.executor_timeout;
   const std::int64_t most_ticks = timeout / heartbeat_interval(state.spec);
   for (auto& [id, member] : state.members) {
-    if (++member.silent_ticks <= most_ticks) continue;
+    if (waits_in_queue(member) || ++member.silent_ticks <= most_ticks) continue;
     lose(state, member,
          fmt::format("it {} for {}", member.registered ? "was silent" : "did not join",
                      format_duration(timeout)));
@@ -164,8 +193,9 @@ void drain(State& state, Member& member, std::string reason) {
   if (member.record.state == ExecutorState::Draining ||
       member.record.state == ExecutorState::Ending)
     return;
+  const bool cannot_hear = waits_in_queue(member);
   set_executor_state(state, member, ExecutorState::Draining, std::move(reason));
-  dismiss_if_idle(state, member);
+  cannot_hear ? lose(state, member, member.record.note) : dismiss_if_idle(state, member);
 }
 
 void lose(State& state, Member& member, std::string reason, bool even_if_alive) {
@@ -177,17 +207,13 @@ void lose(State& state, Member& member, std::string reason, bool even_if_alive) 
   const std::string text =
       fmt::format("executor {} {}: {}", record.name, expected ? "left" : "is lost", reason);
   expected ? state.note(text) : state.warn(text);
-  if (record.state == ExecutorState::Starting && record.launched &&
-      ++state.failed_starts >= kMostFailedStarts) {
-    conclude(state, {StudyState::Failed,
-                     fmt::format("{} executors in a row failed to start: {}. See {}",
-                                 state.failed_starts, reason, layout::executor_log(record.name))});
-  }
+  if (record.state == ExecutorState::Starting && record.is_launched() && !member.inherited)
+    note_failed_start(state, member, reason);
   member.blameless = member.blameless || !member.registered || even_if_alive;
   set_executor_state(state, member, ExecutorState::Ending, std::move(reason));
   if (member.registered && !member.vouched) turn_away(state, record.name);
   state.out.actions.emplace_back(
-      Reap{record, even_if_alive || record.launched || !member.registered});
+      Reap{record, even_if_alive || record.is_launched() || !member.registered, member.vouched});
 }
 
 void on_reaped(State& state, ExecutorId id, bool confirmed, const std::vector<Message>& spool) {
@@ -200,10 +226,10 @@ void on_reaped(State& state, ExecutorId id, bool confirmed, const std::vector<Me
     const AttemptId attempt =
         member.attempts.rbegin()->second;  // Last first, so that none moves up.
     const bool is_suspect = !member.blameless && !state.lined_up.contains(attempt);
-    const RunId run = state.open.at(attempt).run;
-    end_attempt(state, member, attempt,
-                {is_suspect ? Ending::Lost : Ending::Interrupted,
-                 fmt::format("executor {} ended ({})", member.record.name, member.record.note)});
+    const RunId run = state.attempt_of(attempt)->run;
+    end_rank(state, member, attempt,
+             {is_suspect ? Ending::Lost : Ending::Interrupted,
+              fmt::format("executor {} ended ({})", member.record.name, member.record.note)});
     if (!confirmed && !member.vouched) state.run(run).folder_in_doubt = true;
   }
   set_executor_state(state, member, ExecutorState::Gone, member.record.note);

@@ -87,7 +87,7 @@ Reply drain_executor(State& state, const Request& request) {
                                  printable(request.executor, 60),
                                  suggest(request.executor, names)));
   }
-  if (state.local.contains(member->record.id)) ++state.handed_back;
+  if (state.launched.contains(member->record.id)) ++state.handed_back;
   drain(state, *member, "the user drained it");
   return {.text = fmt::format("executor {} leaves {}", request.executor,
                               member->attempts.empty() ? "now" : "when its trials have finished")};
@@ -95,21 +95,26 @@ Reply drain_executor(State& state, const Request& request) {
 
 Reply set(State& state, const Request& request) {
   for (const auto& [key, value] : request.values) {
-    if (key != "parallel" && key != "trials") {
+    const bool sizes_jobs = key == "executors" && is_cluster(state.spec.launcher.kind);
+    if (key != "parallel" && key != "trials" && !sizes_jobs) {
       throw UsageError(
-          fmt::format("only `parallel` and `trials` can change while a study runs. For "
+          fmt::format("only `parallel`, `trials` and a cluster's `executors` can change while a "
+                      "study runs. For "
                       "'{}', stop it, edit its file and run it again",
                       printable(key, 60)));
     }
-    const std::int64_t most = key == "parallel" ? kMostParallel : kMostTrials;
+    const std::int64_t most = key == "trials" ? kMostTrials : kMostParallel;
     const auto* number = value.as<std::int64_t>();
     if (number == nullptr || *number < 1 || *number > most) {
       throw UsageError(fmt::format("`{}` must be a whole number from 1 to {}", key, most));
     }
   }
   for (const auto& [key, value] : request.values) {
-    (key == "parallel" ? state.spec.parallel : state.spec.trials) = *value.as<std::int64_t>();
-    if (key == "parallel") state.handed_back = 0;
+    StudySpec& spec = state.spec;
+    (key == "parallel" ? spec.parallel
+     : key == "trials" ? spec.trials
+                       : spec.executors) = *value.as<std::int64_t>();
+    if (key != "trials") state.handed_back = 0;
   }
   count_remaining(state);
   return {.text = fmt::format("{} until this driver ends", describe(request.values))};

@@ -6,14 +6,14 @@
 
 #include "common/base/error.hpp"
 #include "driver/core/attempts.hpp"
+#include "driver/core/demand.hpp"
 #include "driver/core/fleet.hpp"
+#include "driver/core/ranks.hpp"
 #include "driver/core/trials.hpp"
 
 namespace assay::core {
 namespace {
 
-// More at once would slow each other until some time out.
-constexpr std::size_t kMostStarting = 32;
 constexpr std::size_t kMostPerSlot = 10;
 
 bool may_search(const State& state) {
@@ -60,9 +60,9 @@ bool has_run_ready(State& state) {
 
 void dispatch(State& state) {
   const std::int64_t parallel = state.spec.parallel.value_or(INT64_MAX);
-  while (state.running() < parallel && !state.free_slots.empty() && has_run_ready(state)) {
-    const auto [slot, executor] = *state.free_slots.begin();
-    assign(state, *state.queue.begin(), {executor, slot});
+  while (state.running() < parallel && std::ssize(state.free_slots) >= state.spec.resources.ranks &&
+         has_run_ready(state)) {
+    assign(state, *state.queue.begin(), places_for_run(state));
   }
 }
 
@@ -70,33 +70,20 @@ void dispatch(State& state) {
 void prefetch(State& state) {
   const auto has_target = [](const Objective& objective) { return objective.target.has_value(); };
   if (state.running() > state.spec.parallel.value_or(INT64_MAX) ||
-      std::ranges::any_of(state.spec.objectives, has_target))
+      state.spec.resources.is_distributed || std::ranges::any_of(state.spec.objectives, has_target))
     return;
   for (const Rank place : state.hungry) {
     const auto member = state.members.find(place.executor);
     if (member == state.members.end() || !member->second.takes_work()) continue;
     std::size_t load = member->second.attempts_in(place.slot).size();
     for (; load > 0 && load < kMostPerSlot && has_run_ready(state); ++load)
-      assign(state, *state.queue.begin(), place);
+      assign(state, *state.queue.begin(), {place});
   }
 }
 
-void size_local_fleet(State& state) {
-  const std::int64_t allowed = state.spec.launcher == LauncherKind::Local
-                                   ? state.spec.parallel.value_or(1) - state.handed_back
-                                   : 0;
-  const std::int64_t unborn = may_search(state) ? state.unborn.value_or(allowed) : 0;
-  const std::int64_t useful =
-      std::ssize(state.open) + std::ssize(state.queue) + std::min(unborn, allowed);
-  while (std::ssize(state.local) < std::min(allowed, useful) &&
-         state.starting.size() < kMostStarting) {
-    launch_executor(state);
-  }
-  while (std::ssize(state.local) > std::max<std::int64_t>(allowed, 0)) {
-    const auto idlest = std::ranges::min_element(
-        state.local, {}, [&](ExecutorId id) { return state.members.at(id).attempts.size(); });
-    drain(state, state.members.at(*idlest), "it is no longer needed");
-  }
+std::int64_t runs_left(const State& state) {
+  const std::int64_t unborn = may_search(state) ? state.unborn.value_or(kMostParallel) : 0;
+  return std::ssize(state.open) - state.vacated + std::ssize(state.queue) + unborn;
 }
 
 // Running trials keep their values so far.
@@ -134,17 +121,13 @@ void run_study(State& state) {
   dispatch(state);
   prefetch(state);
   if (state.open.empty() && !has_work(state)) return conclude(state, natural_end(state));
-  size_local_fleet(state);
+  size_fleet(state, runs_left(state));
 }
 
 std::string why_work_waits(const State& state) {
   if (state.conclusion) return state.conclusion->reason;
-  if (!has_work(state) || !state.free_slots.empty() || !state.local.empty()) return "";
-  if (state.members.empty() && state.handed_back > 0)
-    return "every executor was drained: set `parallel` again";
-  if (!state.open.empty()) return "";
-  return state.members.empty() ? "waiting for an executor to join"
-                               : "no executor that has joined takes work";
+  if (!state.scheduler_trouble.empty()) return state.scheduler_trouble;
+  return has_work(state) ? why_runs_wait(state) : "";
 }
 
 }  // namespace

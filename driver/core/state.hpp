@@ -21,16 +21,20 @@ namespace assay::core {
 // What this driver was started for.
 struct Mandate {
   std::int64_t revision = 0;
-  bool adopts = true;    // Otherwise an earlier driver's executors are ended.
-  bool searches = true;  // Otherwise it only runs what is queued.
+  bool adopts = true;          // Otherwise an earlier driver's executors are ended.
+  bool searches = true;        // Otherwise it only runs what is queued.
+  bool adopts_waiting = true;  // Otherwise those that have not joined yet are.
+  std::int64_t snapshot = 0;   // See Run.
 };
 
 // An executor that is not gone.
 struct Member {
   Executor record;
   std::set<std::pair<std::int64_t, AttemptId>> attempts;  // Slot first. A slot runs its lowest.
+  std::set<AttemptId> vacated;  // Open, but out of their slots: see Report.
   std::int64_t quick_in_a_row = 0;
   std::int64_t silent_ticks = 0;
+  bool inherited = false;   // From an earlier driver.
   bool registered = false;  // With this driver.
   bool vouched = false;     // It said that its trials' processes are gone.
   bool blameless = false;   // Its end says nothing about the trials that it ran.
@@ -41,8 +45,10 @@ struct Member {
 
   std::vector<AttemptId> attempts_in(std::int64_t slot) const {
     std::vector<AttemptId> ids;
-    for (auto at = attempts.lower_bound({slot, 0}); at != attempts.end() && at->first == slot; ++at)
-      ids.push_back(at->second);
+    for (auto at = attempts.lower_bound({slot, 0}); at != attempts.end() && at->first == slot;
+         ++at) {
+      if (!vacated.contains(at->second)) ids.push_back(at->second);
+    }
     return ids;
   }
 
@@ -77,7 +83,9 @@ struct State {
   KeySet keys;
   std::set<RunId> queue;
   std::map<RunId, Track> tracks;  // Of unfinished runs that have reported.
+  std::map<RunId, RankCurves> rank_curves;
   std::map<AttemptId, Attempt> open;
+  std::int64_t vacated = 0;      // Over all members.
   std::set<AttemptId> lined_up;  // Open, but behind another in their slot. Their runs are queued.
   std::vector<Rank> hungry;      // Slots whose trials are over sooner than the next can be sent.
   std::int64_t searched = 0;     // Trials that count against `trials`.
@@ -89,10 +97,15 @@ struct State {
   std::map<ExecutorId, Member> members;
   std::unordered_map<std::string, ExecutorId> ids;           // Of every executor ever, by name.
   std::set<std::pair<std::int64_t, ExecutorId>> free_slots;  // Slot first, to spread the work.
-  std::set<ExecutorId> local;  // Launched, and able to work now or soon.
+  std::set<ExecutorId> launched;                             // And able to work now or soon.
   std::set<ExecutorId> starting;
-  std::int64_t handed_back = 0;  // Local executors that the user drained.
-  std::int64_t failed_starts = 0;
+  std::int64_t handed_back = 0;    // Launched executors that the user drained.
+  std::int64_t failed_starts = 0;  // In a row.
+  std::string start_failure;
+  std::int64_t next_launch_tick = 0;
+  std::string scheduler_trouble;
+  // Nodes that jobs keep away from, with the trials that failed there, if that is why.
+  std::map<std::string, std::set<TrialId>> suspect_nodes;
   std::set<TrialId> on_second_opinion;  // Requeued because their executor was set aside.
 
   std::int64_t commits_at_start = 0;
@@ -101,6 +114,7 @@ struct State {
   double seconds_at_start = 0;
   std::int64_t ticks = 0;
   std::int64_t output_warnings = 0;
+  std::set<std::string> codes;           // See Run.
   std::optional<Conclusion> conclusion;  // Once set, nothing new starts.
 
   Outbox out;
@@ -108,7 +122,18 @@ struct State {
   Run& run(RunId id) { return trials.at(id.trial).runs.at(id.repeat); }
   const Run& run(RunId id) const { return trials.at(id.trial).runs.at(id.repeat); }
 
-  std::int64_t running() const { return std::ssize(open) - std::ssize(lined_up); }
+  std::int64_t running() const { return std::ssize(open) - std::ssize(lined_up) - vacated; }
+
+  // The open attempt of which executors know one rank by this id, or null.
+  const Attempt* attempt_of(AttemptId rank_id) const {
+    const auto after = open.upper_bound(rank_id);
+    if (after == open.begin()) return nullptr;
+    const Attempt& attempt = std::prev(after)->second;
+    return rank_id - attempt.id < std::ssize(attempt.ranks) ? &attempt : nullptr;
+  }
+  Attempt* attempt_of(AttemptId rank_id) {
+    return const_cast<Attempt*>(std::as_const(*this).attempt_of(rank_id));
+  }
 
   void send(const std::string& peer, Body body) {
     out.actions.emplace_back(Send{peer, {.epoch = progress.epoch, .body = std::move(body)}});

@@ -34,15 +34,21 @@ void StudyMachine::restore(StoredStudy stored) {
     ++progress.count(trial.state);
     if (trial.origin == Origin::Search) ++state_.searched;
     core::consider_for_best(state_, trial);
+    const std::string& code = trial.runs.front().code;
+    if (core::gives_value(trial.state) && !code.empty()) state_.codes.insert(code);
     for (RunId run{trial.id, 0}; run.repeat < std::ssize(trial.runs); ++run.repeat) {
       if (state_.run(run).state == TrialState::Queued) state_.queue.insert(run);
     }
   }
   for (auto& [run, curves] : stored.curves) state_.tracks.emplace(run, std::move(curves));
+  state_.rank_curves = std::move(stored.rank_curves);
   for (const Executor& executor : stored.executors) core::restore_executor(state_, executor);
   for (const Attempt& attempt : stored.open_attempts) {
-    const Rank& place = attempt.ranks.front();
-    state_.members.at(place.executor).attempts.emplace(place.slot, attempt.id);
+    for (std::int64_t rank = 0; rank < std::ssize(attempt.ranks); ++rank) {
+      const Rank& place = attempt.ranks[rank];
+      if (place.is_open)
+        state_.members.at(place.executor).attempts.emplace(place.slot, attempt.id + rank);
+    }
     if (state_.queue.erase(attempt.run) == 1) state_.lined_up.insert(attempt.id);
     state_.open[attempt.id] = attempt;
   }
@@ -67,7 +73,12 @@ void StudyMachine::reconcile_with_spec(StudyState last_ending) {
 }
 
 void StudyMachine::on_message(const std::string& peer, const Message& message) {
-  if (message.epoch != state_.progress.epoch || is_over()) return;
+  if (is_over()) return;
+  if (message.epoch != state_.progress.epoch) {
+    // An executor that cannot see the study's folder has no other way to learn of this driver.
+    if (std::holds_alternative<Register>(message.body)) state_.send(peer, Hail{});
+    return;
+  }
   if (const auto* request = std::get_if<Request>(&message.body)) {
     state_.send(peer, on_request(*request));
   } else {
@@ -77,11 +88,20 @@ void StudyMachine::on_message(const std::string& peer, const Message& message) {
 
 Reply StudyMachine::on_request(const Request& request) { return core::on_request(state_, request); }
 
-void StudyMachine::on_launched(ExecutorId executor, const ProcessIdentity& process) {
-  const auto member = state_.members.find(executor);
+void StudyMachine::on_sighted(const Executor& seen) {
+  const auto member = state_.members.find(seen.id);
   if (member == state_.members.end()) return;
-  member->second.record.process = process;
-  state_.out.executors[executor] = member->second.record;
+  Executor& record = member->second.record;
+  if (seen.process.pid != 0) record.process = seen.process;
+  record.job = seen.job;
+  record.node = seen.node;
+  if (record.state == ExecutorState::Starting) record.note = seen.note;
+  state_.out.executors[seen.id] = record;
+}
+
+void StudyMachine::on_scheduler_trouble(std::string text) {
+  text.empty() ? state_.note("the scheduler answers again") : state_.warn(text);
+  state_.scheduler_trouble = std::move(text);
 }
 
 void StudyMachine::on_exited(ExecutorId executor, const std::string& how) {
@@ -98,7 +118,7 @@ void StudyMachine::on_tick() {
   core::count_silence(state_);
   // A crash must not hand back much of the deadline.
   constexpr std::int64_t kTicksPerClockCommit = 5;
-  if (state_.spec.deadline && ++state_.ticks % kTicksPerClockCommit == 0)
+  if (++state_.ticks % kTicksPerClockCommit == 0 && state_.spec.deadline)
     state_.out.progress = true;
 }
 
@@ -111,6 +131,10 @@ void StudyMachine::on_interrupt(bool at_once) {
   if (!at_once) return;
   for (auto& [id, member] : state_.members)
     core::lose(state_, member, "the user would not wait for it", true);
+}
+
+void StudyMachine::give_up(std::string reason) {
+  core::conclude(state_, {StudyState::Failed, std::move(reason)});
 }
 
 Batch StudyMachine::take_batch() {

@@ -26,7 +26,10 @@ class StudyMachine {
   void on_message(const std::string& peer, const Message& message);
   Reply on_request(const Request& request);
 
-  void on_launched(ExecutorId executor, const ProcessIdentity& process);
+  // What its launcher has learned: the process, or the job, its node, and as `note` why it has not
+  // joined.
+  void on_sighted(const Executor& seen);
+  void on_scheduler_trouble(std::string text);  // Empty once it answers again.
   void on_exited(ExecutorId executor, const std::string& how);
   // `confirmed` if none of its processes is left.
   void on_reaped(ExecutorId executor, bool confirmed, const std::vector<Message>& spool);
@@ -34,6 +37,8 @@ class StudyMachine {
   void on_tick();                   // Once per tick_interval().
   void on_clock(double seconds);    // Since this machine was made.
   void on_interrupt(bool at_once);  // `at_once` does not wait for executors to end their trials.
+
+  void give_up(std::string reason);  // The study fails, and its executors are ended.
 
   Batch take_batch();
 

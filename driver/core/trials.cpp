@@ -86,6 +86,7 @@ void finish_run(State& state, RunId id, TrialState ending, std::string reason) {
     if (state.stopper) state.stopper->observe(curves.front());
   }
   state.tracks.erase(id);
+  state.rank_curves.erase(id);
   set_run_state(state, id, ending);
   state.out.actions.emplace_back(Announce{id});
 }
@@ -100,6 +101,7 @@ void start_over(State& state, RunId id) {
          .folder_in_doubt = run.folder_in_doubt,
          .earlier_folders = run.earlier_folders};
   state.tracks.erase(id);
+  state.rank_curves.erase(id);
   state.out.points.push_back({.run = id, .erase_all = true});
   set_run_state(state, id, TrialState::Queued);
 }

@@ -1,32 +1,54 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
-#include <vector>
 
+#include "common/base/duration.hpp"
 #include "common/model/records.hpp"
-#include "common/model/study_spec.hpp"
+#include "driver/launchers/scheduler.hpp"
+#include "driver/launchers/site.hpp"
 
 namespace assay {
 
 // Starts executors, never trials. Each has been committed to the store before it is started.
+// No call blocks, and every callback runs on the caller's thread.
 class Launcher {
  public:
-  struct Ended {
-    ExecutorId executor = 0;
-    std::string how;
+  struct Listener {
+    std::function<void(const Executor&)> on_sighted;  // See StudyMachine for these three.
+    std::function<void(ExecutorId, const std::string&)> on_exited;
+    std::function<void(const std::string&)> on_trouble;
+    std::function<void(const std::string&)> on_news;  // For the log.
   };
+  // Gets whether the executor's trials are known to have ended with its job.
+  using Released = std::function<void(bool)>;
 
   virtual ~Launcher() = default;
 
-  virtual ProcessIdentity launch(const Executor& executor) = 0;  // Throws Error.
+  virtual void launch(const Executor& executor, const Strings& avoided_nodes) = 0;
+  // An earlier driver launched it.
+  virtual void adopt(const Executor& /*executor*/) {}
+  // Ends its job, if it has one. One that `is_leaving` gets a moment to end by itself.
+  virtual void release(const Executor& /*executor*/, bool /*is_leaving*/, const Released& then) {
+    then(false);
+  }
 
-  // Those that have ended since the last call. The driver asks after each SIGCHLD.
-  virtual std::vector<Ended> collect() = 0;
+  // Call poll() when fd() is readable, at next_timer(), and after each SIGCHLD.
+  virtual int fd() const { return -1; }
+  virtual std::optional<Clock::time_point> next_timer() const { return std::nullopt; }
+  virtual void poll() = 0;
+
+  // Why some job may still be there, or empty text once none is.
+  virtual std::string unsettled() const { return ""; }
 };
 
 // Starts them on this host, each in a session of its own, so that they outlive the driver.
-std::unique_ptr<Launcher> make_local_launcher(std::string study_dir, std::string study_id,
-                                              const RecoverySpec& recovery);
+std::unique_ptr<Launcher> make_local_launcher(const Site& site, Launcher::Listener listener);
+
+// Submits a job for each, and cancels every other job of the study's.
+std::unique_ptr<Launcher> make_job_launcher(const Site& site, LauncherKind kind,
+                                            Launcher::Listener listener);
 
 }  // namespace assay

@@ -9,7 +9,7 @@ namespace {
 
 // Lets supervisors do the killing, since they also see what is forked at the last moment.
 constexpr Duration kSupervisorsLead(1000);
-constexpr Duration kTimeToDie(5000);
+
 constexpr Duration kLongestWait(250);  // Between looks at `hurry`.
 
 bool is_among(const Orphan& orphan, const std::vector<Orphan>& others) {
@@ -18,7 +18,9 @@ bool is_among(const Orphan& orphan, const std::vector<Orphan>& others) {
 
 }  // namespace
 
-std::string Orphan::describe() const { return fmt::format("{} {} ({})", kind, id, description); }
+std::string Orphan::describe() const {
+  return fmt::format("{} {} ({})", kind, job.empty() ? std::to_string(id) : job, description);
+}
 
 Sweep end_orphans(OrphanSource& source, Duration grace, const std::atomic<bool>& hurry) {
   Sweep sweep;
@@ -27,7 +29,7 @@ Sweep end_orphans(OrphanSource& source, Duration grace, const std::atomic<bool>&
   while (!(sweep.left = source.list()).empty()) {
     const Clock::time_point now = Clock::now();
     if (hurry) kill_at = std::min(kill_at, now);
-    if (now > kill_at + kTimeToDie) break;
+    if (now > kill_at + source.time_to_die()) break;
     for (const Orphan& orphan : sweep.left) {
       if (!is_among(orphan, sweep.ended)) sweep.ended.push_back(orphan);
       if (now >= kill_at) {

@@ -11,17 +11,21 @@ namespace assay {
 
 // Something that a study started and that must not outlive it.
 struct Orphan {
-  std::string kind;  // "process"
+  std::string kind;  // Such as "process" or "job".
   std::int64_t id = 0;
   std::int64_t birth = 0;  // Tells it from a later one with the same id.
   std::string description;
   bool is_supervised = false;  // Another orphan passes a request to end on to it.
 
-  bool is_same(const Orphan& other) const { return id == other.id && birth == other.birth; }
+  std::string job;  // A scheduler's id, in place of `id`.
+
+  bool is_same(const Orphan& other) const {
+    return id == other.id && birth == other.birth && job == other.job;
+  }
   std::string describe() const;
 };
 
-// Finds and ends one kind of orphan. A cluster's jobs are one more implementation of this.
+// Finds and ends one kind of orphan.
 class OrphanSource {
  public:
   virtual ~OrphanSource() = default;
@@ -34,6 +38,8 @@ class OrphanSource {
 
   // Returns when it may have ended, and no later than `until`.
   virtual void await(const Orphan& orphan, Clock::time_point until) = 0;
+  // How long one may linger once it has been killed.
+  virtual Duration time_to_die() const { return std::chrono::seconds(5); }
 };
 
 struct Sweep {

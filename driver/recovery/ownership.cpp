@@ -7,23 +7,45 @@
 #include <cstdio>
 #include <memory>
 
+#include <utility>
 #include "common/base/random.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
+#include "common/os/spawn.hpp"
 #include "common/space/json.hpp"
+#include "driver/launchers/slurm.hpp"
 
 namespace assay {
 namespace {
 
 std::string claim_of_this_process(const std::string& study_dir) {
   const ProcessIdentity self = identify(::getpid());
+  // A shell that salloc starts on the login node outlives its job.
+  const bool is_in_job = !environment_variable("SLURMD_NODENAME").empty();
   return to_pretty_json(Map{{"host", self.host},
                             {"boot", self.boot},
                             {"pid_space", self.pid_space},
                             {"pid", self.pid},
                             {"start_ticks", self.start_ticks},
+                            {"cluster", environment_variable("SLURM_CLUSTER_NAME")},
+                            {"job", is_in_job ? environment_variable("SLURM_JOB_ID") : ""},
                             {"folder", folder_identity(study_dir)}});
+}
+
+// Slurm's word is proof of death too. Commands ask often, and it is not asked as often.
+bool has_ended_with_job(const std::string& cluster, const std::string& job) {
+  constexpr Duration kPause(3000);
+  constexpr Duration kPatience(15'000);
+  thread_local std::string last_job;
+  thread_local Clock::time_point next_question;
+  thread_local bool has_ended = false;
+  if (!parse_integer(job)) return false;
+  if (std::exchange(last_job, job) == job && Clock::now() < next_question) return has_ended;
+  has_ended = false;
+  failure_of([&] { has_ended = Slurm(nullptr, kPatience).has_ended(cluster, job); });
+  next_question = Clock::now() + kPause;
+  return has_ended;
 }
 
 // A claim is written before it is put in place, so only a crash of its host leaves one unreadable.
@@ -36,6 +58,9 @@ std::optional<Owner> read_claim(const std::string& study_dir, const std::string&
   const ProcessIdentity process{to_text(claim["host"]), to_text(claim["boot"]),
                                 to_text(claim["pid_space"]), *pid, *start};
   const Liveness liveness = liveness_of(process);
+  if (liveness == Liveness::Unknown &&
+      has_ended_with_job(to_text(claim["cluster"]), to_text(claim["job"])))
+    return std::nullopt;
   return liveness == Liveness::Dead ? std::nullopt : std::optional(Owner{process, liveness});
 }
 

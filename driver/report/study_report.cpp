@@ -17,14 +17,16 @@ namespace assay {
 namespace {
 
 bool has_crashed(const StudyView& study, const Progress& progress) {
-  return progress.state == StudyState::Running && !study.driver;
+  return progress.state == StudyState::Running && !study.driver && study.queued_driver.empty();
 }
 
 std::string state_of(const StudyView& study, const Progress& progress) {
+  if (!study.queued_driver.empty()) return "submitted";
   return has_crashed(study, progress) ? "crashed" : name_of(progress.state);
 }
 
 std::string note_of(const StudyView& study, const Progress& progress) {
+  if (!study.queued_driver.empty()) return study.queued_driver;
   return has_crashed(study, progress) ? "its driver died" : progress.note;
 }
 
@@ -39,8 +41,11 @@ std::vector<Worker> workers_of(const StudyView& study) {
   std::vector<Worker> workers;
   if (!study.driver) return workers;
   std::multimap<ExecutorId, TrialId> running;
-  for (const Attempt& attempt : study.store.open_attempts())
-    running.emplace(attempt.ranks.front().executor, attempt.run.trial);
+  for (const Attempt& attempt : study.store.open_attempts()) {
+    for (const Rank& rank : attempt.ranks) {
+      if (rank.is_open) running.emplace(rank.executor, attempt.run.trial);
+    }
+  }
   for (Executor& executor : study.store.executors()) {
     if (executor.state == ExecutorState::Gone) continue;
     Worker& worker = workers.emplace_back(Worker{std::move(executor)});
@@ -66,13 +71,15 @@ std::string headline(const StudyView& study, const Progress& progress) {
 }
 
 std::string executors_table(const std::vector<Worker>& workers) {
-  std::vector<Strings> rows{{"executor", "host", "pid", "state", "slots", "trials", ""}};
+  std::vector<Strings> rows{{"executor", "host", "pid or job", "state", "slots", "trials", ""}};
   for (const auto& [executor, trials] : workers) {
     Strings ids;
     for (const TrialId id : trials) ids.push_back(std::to_string(id));
-    rows.push_back({executor.name, executor.process.host, std::to_string(executor.process.pid),
-                    name_of(executor.state), std::to_string(executor.slots),
-                    ids.empty() ? "-" : join(ids, ","), executor.note});
+    rows.push_back(
+        {executor.name, executor.node.empty() ? executor.process.host : executor.node,
+         is_cluster(executor.launcher) ? executor.job : std::to_string(executor.process.pid),
+         name_of(executor.state), std::to_string(executor.slots),
+         ids.empty() ? "-" : join(ids, ","), executor.note});
   }
   return format_table(rows);
 }
@@ -114,7 +121,7 @@ std::string next_steps(const StudyView& study, const Progress& progress) {
         "`assay trials {0}` says why trials failed, and `assay retry {0}` runs them again.\n",
         argument);
   }
-  if (progress.state != StudyState::Finished && !study.driver) {
+  if (progress.state != StudyState::Finished && !study.driver && study.queued_driver.empty()) {
     text += fmt::format("The same command, or `assay run {}`, continues the study.\n", argument);
   }
   return text.empty() ? text : "\n" + text;
@@ -144,6 +151,8 @@ Map status_json(const StudyView& study) {
     executors.emplace_back(Map{{"name", executor.name},
                                {"host", executor.process.host},
                                {"pid", executor.process.pid},
+                               {"job", executor.job.empty() ? Value() : Value(executor.job)},
+                               {"node", executor.node.empty() ? Value() : Value(executor.node)},
                                {"state", name_of(executor.state)},
                                {"slots", executor.slots},
                                {"trials", trials},

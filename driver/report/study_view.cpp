@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/command/words.hpp"
+#include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 
 namespace assay {
@@ -73,7 +74,9 @@ Invocation StudyView::invocation_of(const Trial& trial) const {
 }
 
 std::string StudyView::command_line_of(const Trial& trial) const {
-  const std::string work_dir = shown_path(spec.command.work_dir);
+  const std::int64_t snapshot = trial.runs.front().snapshot;
+  const std::string work_dir = shown_path(
+      snapshot > 0 ? resolve_path(dir, layout::snapshot(snapshot)) : spec.command.work_dir);
   return (work_dir == "." ? "" : "cd " + shell_quote(work_dir) + " && ") +
          shell_line(invocation_of(trial));
 }

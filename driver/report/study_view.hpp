@@ -19,6 +19,8 @@ struct StudyView {
   std::function<StudySpec(std::int64_t)> spec_of_revision;
   std::optional<ProcessIdentity> driver;  // Without one, nothing is shown as running.
 
+  std::string queued_driver;  // What is known of a driver that waits as a job.
+
   Progress progress() const;
   std::optional<Trial> trial(TrialId id) const;
   void for_each_trial(const std::function<void(const Trial&)>& visit) const;

@@ -69,7 +69,9 @@ Map trial_json(const std::string& study_dir, const Trial& trial) {
           {"seed", run.seed},
           {"stop", stop},
           {"variant", text_or_null(trial.variant)},
-          {"revision", trial.revision}};
+          {"revision", trial.revision},
+          {"code", text_or_null(run.code)},
+          {"snapshot", run.snapshot > 0 ? Value(run.snapshot) : Value()}};
 }
 
 Map winner_json(const StudyView& study, const Trial& trial) {

@@ -15,16 +15,6 @@ namespace {
 constexpr Duration kShortestExportPause(1000);
 constexpr int kPausePerExportTime = 30;
 
-template <class Write>
-std::optional<std::string> failure_of(const Write& write) {
-  try {
-    write();
-    return std::nullopt;
-  } catch (const Error& failure) {
-    return failure.what();
-  }
-}
-
 }  // namespace
 
 Archivist::Archivist(OwnedStudy& study, std::function<void(const std::string&)> warn)

@@ -62,6 +62,16 @@ std::optional<Reply> ask_driver(const std::string& study_dir, const Request& req
   return std::nullopt;
 }
 
+bool await_no_owner(const std::string& study_dir, Clock::time_point until) {
+  const auto first = find_owner(study_dir);
+  if (first && first->liveness == Liveness::Alive) return await_end(first->process, until);
+  while (find_owner(study_dir)) {
+    if (Clock::now() >= until) return false;
+    wait_readable({}, Clock::now() + kPauseBeforeRetry);
+  }
+  return true;
+}
+
 Store open_unowned_store(const std::string& study_dir) {
   // Reading in place takes locks, and may have to create the files that hold them.
   const bool in_place =

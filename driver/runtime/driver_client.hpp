@@ -15,6 +15,12 @@ namespace assay {
 std::optional<Reply> ask_driver(const std::string& study_dir, const Request& request,
                                 bool presume_dead = false);
 
+// How long a driver may take to end, once its trials have.
+inline constexpr Duration kTimeToWindUp = std::chrono::minutes(3);
+
+// False if the study's driver is still there at `until`.
+bool await_no_owner(const std::string& study_dir, Clock::time_point until);
+
 // Opens the store without asking a driver, which may be hung. On a network file system, what never
 // changes can be relied on, and the rest only if no driver is alive.
 Store open_unowned_store(const std::string& study_dir);

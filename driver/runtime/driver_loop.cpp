@@ -7,64 +7,96 @@
 
 #include "common/base/names.hpp"
 #include "common/base/overloaded.hpp"
+#include "common/base/random.hpp"
 #include "common/command/words.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "common/os/processes.hpp"
 #include "common/os/signals.hpp"
 #include "common/wire/sockets.hpp"
-#include "driver/launchers/launcher.hpp"
-#include "driver/recovery/exit_watch.hpp"
-#include "driver/recovery/process_orphans.hpp"
-#include "driver/recovery/reaping.hpp"
 #include "driver/report/copies.hpp"
 #include "driver/report/progress_display.hpp"
 #include "driver/report/trial_report.hpp"
 #include "driver/runtime/archivist.hpp"
+#include "driver/runtime/file_service.hpp"
+#include "driver/runtime/supervisor.hpp"
 
 namespace assay {
 namespace {
 
 constexpr int kMostMessagesPerTurn = 1000;
 constexpr Duration kGatheringTime(4);
-constexpr std::size_t kMostReapers = 16;
+// For a scheduler to confirm that the jobs are gone. Slurm often gives them 30 s to end.
+constexpr Duration kTimeToSettle(120'000);
+constexpr Duration kTimeToSettleInAHurry(5000);
 constexpr std::int64_t kMostComplaintsPerTick = 20;
+
+// Executors whose files travel cannot read of a new address, so every driver tries the same port.
+NetworkSpec network_for(const OwnedStudy& study) {
+  constexpr int kFirstPort = 20'000;  // Below those that the kernel hands out.
+  constexpr int kPorts = 10'000;
+  NetworkSpec network = study.spec().network;
+  if (!study.spec().launcher.shared && network.first_port == 0)
+    network.favourite_port =
+        kFirstPort + static_cast<int>(stable_hash(study.keys().study_id) % kPorts);
+  return network;
+}
 
 class DriverLoop {
  public:
-  DriverLoop(OwnedStudy& study, StudyMachine& machine)
-      : study_(study),
+  DriverLoop(OwnedStudy& study, StudyMachine& machine, const DriveOptions& options)
+      : options_(options),
+        study_(study),
         log_(study.log()),
         machine_(machine),
         state_(machine.state()),
         display_(state_),
-        socket_(study.keys(), study.spec().network,
+        socket_(study.keys(), network_for(study),
                 [this](const std::string& text) { complain(text); }),
-        launcher_(make_local_launcher(study.dir(), study.keys().study_id, study.spec().recovery)),
-        reaper_{study.dir(), study.keys().study_id, study.spec().grace, hurry_},
+        supervisor_(study.site(), machine, log_, display_),
+        files_(study.dir(), state_),
         archivist_(study, [this](const std::string& text) { warn(text); }) {}
 
-  void run(const std::function<void()>& on_listening) {
+  DriveResult run() {
     introduce();
     // Nobody may learn of an epoch that the store might forget.
     const Batch first = machine_.take_records();
     study_.store().commit(first.changes.value_or(Changes{}));
-    end_strays();
+    supervisor_.end_strays();
     write_address(study_.dir(), socket_.address(state_.progress.epoch));
-    if (on_listening) on_listening();
+    if (options_.on_listening) options_.on_listening();
     try {
       perform(first);
-      for (const auto& [id, member] : state_.members) watch(member.record);
-      for (flush(); !machine_.is_over() || !archivist_.idle(); flush()) take_events();
+      supervisor_.adopt();
+      for (flush(); !is_done(); flush()) take_events();
     } catch (const Error& failure) {
       log_.warn(failure.what());
       abandon(failure);
     }
     remove_address(study_.dir());
+    if (!machine_.is_over()) {
+      log_.info("this driver's job is ending, and its executors wait for the next");
+      return {};
+    }
     log_.info(
         fmt::format("the study is {}: {}", name_of(state_.progress.state), state_.progress.note));
+    return {state_.conclusion, supervisor_.unsettled()};
   }
 
  private:
+  bool is_done() {
+    if (!machine_.is_over()) return is_handing_over() && archivist_.idle();
+    const std::string unsettled = supervisor_.unsettled();
+    if (!unsettled.empty() && !settled_by_) {
+      display_.say(fmt::format("Waiting until the study's jobs are gone ({}).", unsettled));
+      settled_by_ = Clock::now() + (is_hurried_ ? kTimeToSettleInAHurry : kTimeToSettle);
+    }
+    return archivist_.idle() && (unsettled.empty() || Clock::now() >= settled_by_);
+  }
+
+  // A study that is ending is seen to its end.
+  bool is_handing_over() const { return was_told_to_hand_over_ && !state_.conclusion; }
+
   void introduce() {
     const Progress& progress = state_.progress;
     const std::string text =
@@ -76,39 +108,35 @@ class DriverLoop {
                         : fmt::format(", {} finished", count_of(progress.finished(), "trial")));
     log_.info(fmt::format("driver {}, pid {}. {}", progress.epoch, ::getpid(), text));
     display_.say(text);
-    if (state_.spec.launcher == LauncherKind::Manual) {
+    if (state_.spec.launcher.kind == LauncherKind::Manual) {
       display_.say("Executors join with: assay-executor --join " + shell_quote(study_.dir()));
     }
+    for (const std::string& text : study_.warnings()) warn(text);
     if (!can_take_mark())
       warn(
           "`ulimit -Hx` is limited here, so processes that outlive their executor cannot be found");
   }
 
-  void end_strays() {
-    std::vector<Executor> known;
-    known.reserve(state_.members.size());
-    for (const auto& [id, member] : state_.members) known.push_back(member.record);
-    ProcessOrphans strays = ProcessOrphans::strays(study_.keys().study_id, known);
-    report(end_orphans(strays, study_.spec().grace, hurry_));
-  }
-
   void take_events() {
-    enum Source { kSignals, kArchivist, kReapers, kExits, kMessages, kFirstConnectionFd };
-    std::vector<int> fds{signals_.fd(), archivist_.fd(), reapers_.fd(), exits_.fd(),
+    enum Source { kSignals, kArchivist, kFiles, kMessages, kFirstConnectionFd };
+    std::vector<int> fds{signals_.fd(), archivist_.fd(), files_.fd(),
                          is_gathering_ ? -1 : socket_.fd()};
     for (const int fd : socket_.connection_fds()) fds.push_back(fd);
+    const auto first_supervised = std::ssize(fds);
+    for (const int fd : supervisor_.fds()) fds.push_back(fd);
     const std::vector<bool> ready = wait_readable(fds, next_timer());
+    const auto supervised = ready.begin() + first_supervised;
 
     machine_.on_clock(to_seconds(Clock::now() - started_));
     if (ready[kArchivist]) archivist_.run_completions();
+    if (ready[kFiles]) files_.run_completions();
     read_messages();
-    if (std::count(ready.begin() + kFirstConnectionFd, ready.end(), true) > 0)
+    if (std::count(ready.begin() + kFirstConnectionFd, supervised, true) > 0)
       socket_.tend_connections();
     if (ready[kSignals]) read_signals();
-    if (ready[kReapers]) reapers_.run_completions();
-    if (ready[kExits]) {
-      for (const ExecutorId id : exits_.collect()) machine_.on_exited(id, "its process ended");
-    }
+    if (ready[kSignals] || std::count(supervised, ready.end(), true) > 0 ||
+        Clock::now() >= supervisor_.next_timer())
+      supervisor_.poll();
     if (Clock::now() >= last_tick_ + machine_.tick_interval()) {
       last_tick_ = Clock::now();
       complaints_ = 0;
@@ -120,7 +148,8 @@ class DriverLoop {
   Clock::time_point next_timer() {
     if (socket_.has_input()) return {};
     if (is_gathering_) return last_commit_ + kGatheringTime;
-    Clock::time_point until = last_tick_ + machine_.tick_interval();
+    Clock::time_point until =
+        std::min(last_tick_ + machine_.tick_interval(), supervisor_.next_timer());
     for (const auto& timer : {display_.next_draw(), archivist_.next_export()})
       until = std::min(until, timer.value_or(until));
     if (const auto left = machine_.seconds_to_deadline(); left && !archivist_.is_committing()) {
@@ -131,13 +160,18 @@ class DriverLoop {
 
   void read_messages() {
     for (int count = 0; count < kMostMessagesPerTurn && socket_.has_input(); ++count) {
-      const auto received = socket_.receive();
+      auto received = socket_.receive();
       if (!received) continue;
+      const auto answer = [this, &received] {
+        return [this, peer = received->peer](Body body) {
+          socket_.send(peer, {.body = std::move(body)});
+        };
+      };
       const auto* request = std::get_if<Request>(&received->message.body);
       if (request != nullptr && request->verb == Verb::Snapshot) {
-        archivist_.write_snapshot([this, peer = received->peer](Reply reply) {
-          socket_.send(peer, {.body = std::move(reply)});
-        });
+        archivist_.write_snapshot(answer());
+      } else if (auto* errand = std::get_if<FileRequest>(&received->message.body)) {
+        files_.serve(std::move(*errand), answer());
       } else {
         machine_.on_message(received->peer, received->message);
       }
@@ -146,26 +180,35 @@ class DriverLoop {
 
   void read_signals() {
     while (const auto number = signals_.next()) {
-      if (*number == SIGCHLD) {
-        for (const auto& [id, how] : launcher_->collect()) machine_.on_exited(id, how);
-        continue;
-      }
       // A closing terminal sends its hang-up more than once.
-      if (*number == SIGHUP && state_.conclusion) continue;
-      hurry_ = hurry_ || interrupted_;
-      display_.say(
-          interrupted_
-              ? "Killing the trials."
-              : fmt::format("Interrupted. Running trials have {} to end; Ctrl-C again kills them.",
-                            format_duration(state_.spec.grace)));
-      machine_.on_interrupt(std::exchange(interrupted_, true));
+      if (*number == SIGCHLD || (*number == SIGHUP && state_.conclusion)) continue;
+      if (options_.has_successor && (*number == SIGUSR1 || *number == SIGTERM)) {
+        was_told_to_hand_over_ = true;
+      } else {
+        interrupt();
+      }
     }
+  }
+
+  void interrupt() {
+    is_hurried_ = std::exchange(interrupted_, true) || machine_.is_over();
+    if (is_hurried_) supervisor_.hurry();
+    if (settled_by_) {
+      settled_by_ = std::min(*settled_by_, Clock::now() + kTimeToSettleInAHurry);
+      return;
+    }
+    display_.say(
+        is_hurried_
+            ? "Killing the trials."
+            : fmt::format("Interrupted. Running trials have {} to end; Ctrl-C again kills them.",
+                          format_duration(state_.spec.grace)));
+    machine_.on_interrupt(is_hurried_);
   }
 
   void flush() {
     for (const Send& send : machine_.take_urgent()) socket_.send(send.peer, send.message);
     is_gathering_ = false;
-    while (!archivist_.is_committing()) {
+    while (!archivist_.is_committing() && !is_handing_over()) {
       // While slots have work lined up, nobody waits for a commit, and one can serve several
       // trials.
       is_gathering_ = !state_.lined_up.empty() && Clock::now() < last_commit_ + kGatheringTime;
@@ -189,8 +232,8 @@ class DriverLoop {
       std::visit(
           Overloaded{
               [&](const Send& send) { socket_.send(send.peer, send.message); },
-              [&](const Launch& launch) { start(launch.executor); },
-              [&](const Reap& order) { reap(order); },
+              [&](const Launch& launch) { supervisor_.launch(launch); },
+              [&](const Reap& order) { supervisor_.reap(order); },
               [&](const Forget& forget) {
                 remove_tree(resolve_path(study_.dir(), layout::executor_spool(forget.executor)));
               },
@@ -201,44 +244,10 @@ class DriverLoop {
     }
     if (!batch.changes) return;
     for (const Executor& executor : batch.changes->executors) {
-      if (!executor.launched && executor.state < ExecutorState::Ending) watch(executor);
+      if (!executor.is_launched() && executor.state < ExecutorState::Ending)
+        supervisor_.watch(executor);
     }
     display_.mark_changed();
-  }
-
-  void start(const Executor& executor) {
-    try {
-      machine_.on_launched(executor.id, launcher_->launch(executor));
-    } catch (const Error& failure) {
-      machine_.on_exited(executor.id, failure.what());
-    }
-  }
-
-  void watch(const Executor& executor) {
-    if (!exits_.watch(executor)) machine_.on_exited(executor.id, "its process is gone");
-  }
-
-  void reap(const Reap& order) {
-    reapers_.post([this, order]() -> Worker::Completion {
-      return [this, executor = order.executor,
-              remains = reaper_.reap(order.executor, order.even_if_alive)] {
-        Sweep sweep = remains.sweep;
-        // One that was on its way out when it was looked for is no orphan.
-        if (state_.members.at(executor.id).vouched) sweep.ended.clear();
-        report(sweep);
-        machine_.on_reaped(executor.id, remains.confirmed, remains.spool);
-      };
-    });
-  }
-
-  void report(const Sweep& sweep) {
-    log_sweep(log_, sweep);
-    if (!sweep.ended.empty())
-      display_.say(fmt::format("Ended {}: see {}",
-                               count_of(std::ssize(sweep.ended), "orphan process"),
-                               layout::kDriverLog));
-    for (const Orphan& orphan : sweep.left)
-      display_.say("warning: could not end " + orphan.describe());
   }
 
   void announce(const Batch& batch, const Announce& finished) {
@@ -280,43 +289,44 @@ class DriverLoop {
       if (!await_end(executor.process, until)) ++staying;
     }
     throw Error(fmt::format(
-        "{}\nNo recorded result is lost. Mend that, and run the same command to continue.{}",
+        "{}\nNo recorded result is lost. Mend that, and run the same command to continue.{}{}",
         cause.what(),
+        supervisor_.unsettled().empty() ? "" : " `assay clean` cancels jobs that still wait.",
         staying == 0 ? ""
                      : fmt::format(" Results that could not be saved wait in {} for up to {}.",
                                    count_of(staying, "executor"),
                                    format_duration(study_.spec().recovery.driver_timeout))));
   }
 
-  const Signals signals_{SIGINT, SIGTERM, SIGHUP,
-                         SIGCHLD};  // Before anything that starts a thread.
+  // Before anything that starts a thread.
+  const Signals signals_{SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGCHLD};
+  const DriveOptions& options_;
   OwnedStudy& study_;
   const Log& log_;
   StudyMachine& machine_;
   const core::State& state_;
   ProgressDisplay display_;
   ServerSocket socket_;
-  std::unique_ptr<Launcher> launcher_;
-  ExitWatch exits_;
-  std::atomic<bool> hurry_ = false;
-  Reaper reaper_;
+  Supervisor supervisor_;
+  FileService files_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point last_tick_ = started_;
   Clock::time_point last_commit_;
   bool is_gathering_ = false;
   std::int64_t complaints_ = 0;
   bool interrupted_ = false;
-  Worker reapers_{kMostReapers};
+  bool is_hurried_ = false;
+  bool was_told_to_hand_over_ = false;
+  std::optional<Clock::time_point> settled_by_;
   Archivist archivist_;
 };
 
 }  // namespace
 
-core::Conclusion drive(OwnedStudy& study, StudyMachine& machine,
-                       const std::function<void()>& on_listening) {
-  DriverLoop(study, machine).run(on_listening);
+DriveResult drive(OwnedStudy& study, StudyMachine& machine, const DriveOptions& options) {
+  DriveResult result = DriverLoop(study, machine, options).run();
   export_study(study.view());
-  return machine.state().conclusion.value_or(core::Conclusion{});
+  return result;
 }
 
 }  // namespace assay

@@ -6,12 +6,20 @@
 
 namespace assay {
 
+struct DriveOptions {
+  std::function<void()> on_listening;  // Called once executors and commands can reach it.
+  bool has_successor = false;  // On TERM or USR1 it then returns, and leaves its executors at work.
+};
+
+struct DriveResult {
+  std::optional<core::Conclusion> conclusion;  // None if it has handed the study over.
+  std::string unsettled;                       // See Launcher.
+};
+
 // Runs the machine until the study is over, with real executors, sockets and signals.
-// `on_listening` is called once executors and commands can reach it.
 //
 // If the store cannot be written, it sends the executors away with what they have not delivered,
 // and throws Error.
-core::Conclusion drive(OwnedStudy& study, StudyMachine& machine,
-                       const std::function<void()>& on_listening = {});
+DriveResult drive(OwnedStudy& study, StudyMachine& machine, const DriveOptions& options);
 
 }  // namespace assay

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
+#include "common/folders/scripts.hpp"
+#include "common/folders/snapshot.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
 #include "driver/config/changes.hpp"
 #include "driver/core/trials.hpp"
+#include "driver/launchers/parcel.hpp"
 #include "driver/report/copies.hpp"
 #include "optimizers/registry.hpp"
 
@@ -54,6 +57,8 @@ void disown_executors(Store& store, Changes& changes) {
   for (Executor& executor : store.executors()) {
     if (executor.state == ExecutorState::Gone) continue;
     executor.process = {};
+    executor.launcher = LauncherKind::Manual;
+    executor.job.clear();
     executor.state = ExecutorState::Ending;
     executor.note = "it belongs to the study that this one was copied from";
     changes.executors.push_back(std::move(executor));
@@ -86,6 +91,8 @@ OwnedStudy::OwnedStudy(std::string dir, Definition definition, OpenOptions optio
       ownership_(prepared(dir_), options.take_over),
       store_(open_store()) {
   record_definition();
+  site_ = site_of(dir_, store_, spec());
+  if (spec().snapshot) freeze_code();
 }
 
 Store OwnedStudy::open_store() {
@@ -102,10 +109,11 @@ void OwnedStudy::record_definition() {
   Revision& revision = definition_.revision;
   const Revision last = store_.latest_revision();
   Changes changes{store_.progress()};
-  const config::SpecChanges edits = config::compare(define_stored(dir_, last).spec, spec());
+  const StudySpec before = define_stored(dir_, last).spec;
+  const config::SpecChanges edits = config::compare(before, spec());
   const Strings grave = edits.needing_consent();
-  const bool has_results = changes.progress.best || !store_.open_attempts().empty();
-  if (!grave.empty() && has_results && !options_.accept_changes) {
+  has_results_ = changes.progress.best || !store_.open_attempts().empty();
+  if (!grave.empty() && has_results_ && !options_.accept_changes) {
     throw UsageError(fmt::format(
         "{} has results from before this change:\n  {}\nTo mix old and new results, add "
         "--accept-changes. For a fresh study, give another `name` or --dir",
@@ -115,6 +123,7 @@ void OwnedStudy::record_definition() {
   make_folder(resolve_path(dir_, layout::kExecutors));
   make_folder(resolve_path(dir_, layout::kTrials));
   log_.emplace(resolve_path(dir_, layout::kDriverLog));
+  limit_adoption(before);
   remove_address(dir_);
   for (const Strings* lines : {&edits.space, &grave}) {
     for (const std::string& line : *lines) log_->info(line);
@@ -126,6 +135,7 @@ void OwnedStudy::record_definition() {
     identity.id = random_token();
     identity.folder = folder_identity(dir_);
     disown_executors(store_, changes);
+    remove_tree(resolve_path(dir_, layout::kDriverJobs));
   }
   // Running trials would go on with the old paths, or the old command.
   if (identity.path != dir_ || !grave.empty()) options_.adopt = false;
@@ -138,6 +148,49 @@ void OwnedStudy::record_definition() {
   replace_file(resolve_path(dir_, layout::kStudyFile), revision.text);
   keys_ = read_keys(dir_).value_or(Keys{});
   if (keys_.study_id != identity.id) write_keys(dir_, keys_ = generate_keys(identity.id));
+}
+
+void OwnedStudy::limit_adoption(const StudySpec& before) {
+  const LauncherSpec& old = before.launcher;
+  const LauncherSpec& now = spec().launcher;
+  // Their slots were cut for other runs, or they look for their files elsewhere.
+  if (before.resources != spec().resources || old.shared != now.shared || old.setup != now.setup ||
+      old.files != now.files)
+    options_.adopt = false;
+  if (old.kind != now.kind && (is_cluster(old.kind) || is_cluster(now.kind)))
+    options_.adopt = false;
+  // A waiting application already has its parcel, with the last driver's address in it.
+  const auto address = read_address(dir_);
+  const bool has_old_address =
+      now.kind == LauncherKind::Yarn && !now.shared && (!address || address->host != host_name());
+  adopts_waiting_ = old.job == now.job && old.slots == now.slots &&
+                    old.memory_bytes == now.memory_bytes && old.vcores == now.vcores &&
+                    !has_old_address;
+}
+
+void OwnedStudy::freeze_code() {
+  const std::string& work_dir = spec().command.work_dir;
+  site_.snapshot = latest_snapshot(dir_);
+  Strings changed;
+  if (site_.snapshot > 0 && !options_.keeps_snapshot)
+    changed = changes_since(site_.snapshot, dir_, work_dir);
+  if (site_.snapshot == 0 || (!changed.empty() && (options_.accept_changes || !has_results_))) {
+    site_.snapshot = take_snapshot(dir_, work_dir);
+    log_->info("the code is frozen in " + layout::snapshot(site_.snapshot));
+    if (!spec().launcher.shared) options_.adopt = false;  // They carry the old code.
+  } else if (const auto script = std::ranges::find_if(changed, is_script_name);
+             script != changed.end()) {
+    warnings_.push_back(fmt::format(
+        "{} has changed, but trials run the copy in {}. --accept-changes freezes the code anew",
+        *script, shown_path(resolve_path(dir_, layout::snapshot(site_.snapshot)))));
+  }
+  if (const Strings staying = spec().launcher.shared ? Strings() : left_behind(site_);
+      !staying.empty()) {
+    warnings_.push_back(
+        fmt::format("these look like data, and do not travel with the jobs unless the launcher's "
+                    "`files` names them: {}",
+                    printable(join(staying, ", "), 500)));
+  }
 }
 
 // Old trials are judged by the new objective if they reported it, and otherwise have no value.
@@ -156,8 +209,12 @@ void OwnedStudy::reevaluate(Changes& changes) {
 }
 
 StudyMachine OwnedStudy::resume() {
-  StudyMachine machine =
-      load_machine(store_, spec(), {definition_.revision.id, options_.adopt, options_.search});
+  StudySpec to_run = spec();
+  if (site_.snapshot > 0)
+    to_run.command.work_dir = resolve_path(dir_, layout::snapshot(site_.snapshot));
+  StudyMachine machine = load_machine(
+      store_, to_run,
+      {definition_.revision.id, options_.adopt, options_.search, adopts_waiting_, site_.snapshot});
   const StudyView study = view();
   const std::vector<Trial>& trials = machine.state().trials;
   for_each_run(trials, [&](RunId id, const Run& run) {
@@ -169,14 +226,24 @@ StudyMachine OwnedStudy::resume() {
 
 StudyView OwnedStudy::view() { return view_of(dir_, store_, spec(), std::nullopt); }
 
+Site site_of(const std::string& dir, Store& store, const StudySpec& spec) {
+  Site site{dir, store.identity().id, spec};
+  for (const Executor& executor : store.executors()) {
+    site.has_launched = site.has_launched || is_cluster(executor.launcher);
+    if (!executor.job.empty()) site.recorded_jobs.push_back(executor.job);
+  }
+  return site;
+}
+
 StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate) {
   StoredStudy stored{.progress = store.progress(),
                      .open_attempts = store.open_attempts(),
                      .executors = store.executors()};
   store.for_each_trial([&](Trial trial) { stored.trials.push_back(std::move(trial)); });
   for_each_run(stored.trials, [&](RunId id, const Run& run) {
-    if (!is_finished(run.state) && !run.metrics.empty())
-      stored.curves[id] = curves_of(store, id, spec);
+    if (is_finished(run.state)) return;
+    if (!run.metrics.empty()) stored.curves[id] = curves_of(store, id, spec);
+    if (spec.resources.averages_ranks) stored.rank_curves[id] = store.rank_curves(id);
   });
   Methods methods{make_sampler(spec, spec.seed.value_or(stored.progress.seed)), make_stopper(spec)};
   if (methods.stopper) teach_history(*methods.stopper, store, stored.trials, spec);

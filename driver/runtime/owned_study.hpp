@@ -6,6 +6,7 @@
 #include "common/base/log.hpp"
 #include "common/wire/rendezvous.hpp"
 #include "driver/core/study_machine.hpp"
+#include "driver/launchers/site.hpp"
 #include "driver/recovery/ownership.hpp"
 #include "driver/report/study_view.hpp"
 #include "driver/runtime/definition.hpp"
@@ -17,6 +18,7 @@ struct OpenOptions {
   bool accept_changes = false;
   bool adopt = true;
   bool search = true;
+  bool keeps_snapshot = false;  // Even if the code has changed and there is no result yet.
 };
 
 // Throws UsageError if `dir` has content but is no study.
@@ -36,13 +38,18 @@ class OwnedStudy {
   const Keys& keys() const { return keys_; }
   const Log& log() const { return *log_; }
   bool is_still_owned() const { return ownership_.is_held(); }
+  bool adopts_all() const { return options_.adopt && adopts_waiting_; }
+  const Strings& warnings() const { return warnings_; }
+  Site site() const { return site_; }
   Store& store() { return store_; }
   StudyView view();
 
  private:
   Store open_store();
   void record_definition();
+  void limit_adoption(const StudySpec& before);
   void reevaluate(Changes& changes);
+  void freeze_code();
 
   std::string dir_;
   Definition definition_;
@@ -52,7 +59,14 @@ class OwnedStudy {
   Keys keys_;
   std::optional<Log> log_;
   bool values_changed_ = false;
+  bool has_results_ = false;
+  bool adopts_waiting_ = true;
+  Site site_;
+  Strings warnings_;
 };
+
+// Without its snapshot.
+Site site_of(const std::string& dir, Store& store, const StudySpec& spec);
 
 // What a machine for `spec` starts from.
 StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate);

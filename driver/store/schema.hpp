@@ -29,20 +29,22 @@ CREATE TABLE runs (
   seconds REAL NOT NULL, attempts INTEGER NOT NULL, failures INTEGER NOT NULL,
   losses INTEGER NOT NULL, failed_attempt INTEGER NOT NULL, folder TEXT NOT NULL,
   folder_in_doubt INTEGER NOT NULL, earlier_folders TEXT NOT NULL, owns_metrics_csv INTEGER NOT NULL,
+  code TEXT NOT NULL, snapshot INTEGER NOT NULL,
   stop_state TEXT, stop_reason TEXT, stop_step REAL, stop_value REAL, stop_threshold REAL,
   PRIMARY KEY (trial, repeat)) WITHOUT ROWID;
 CREATE TABLE attempts (
   id INTEGER PRIMARY KEY, trial INTEGER NOT NULL, repeat INTEGER NOT NULL, number INTEGER NOT NULL,
-  ranks TEXT NOT NULL, budget REAL, checkpoint_source TEXT NOT NULL, received INTEGER NOT NULL,
+  ranks TEXT NOT NULL, budget REAL, checkpoint_source TEXT NOT NULL, cause TEXT NOT NULL,
   ending TEXT NOT NULL, detail TEXT NOT NULL);
 CREATE INDEX open_attempts ON attempts (id) WHERE ending = 'open';
 CREATE TABLE points (
   trial INTEGER, repeat INTEGER, rank INTEGER, name TEXT, step REAL, value REAL,
   PRIMARY KEY (trial, repeat, rank, name, step)) WITHOUT ROWID;
 CREATE TABLE executors (
-  id INTEGER PRIMARY KEY, name TEXT NOT NULL, launched INTEGER NOT NULL, host TEXT NOT NULL,
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, launcher TEXT NOT NULL, host TEXT NOT NULL,
   boot TEXT NOT NULL, pid_space TEXT NOT NULL, pid INTEGER NOT NULL, start_ticks INTEGER NOT NULL,
-  slots INTEGER NOT NULL, state TEXT NOT NULL, note TEXT NOT NULL);
+  slots INTEGER NOT NULL, state TEXT NOT NULL, note TEXT NOT NULL, job TEXT NOT NULL,
+  node TEXT NOT NULL);
 )sql"};
 
 inline constexpr auto kVersion = static_cast<std::int64_t>(kMigrations.size());

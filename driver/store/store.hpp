@@ -52,6 +52,7 @@ class Store {
   std::vector<Attempt> open_attempts();
   std::vector<Executor> executors();
   Curve curve(RunId run, const std::string& metric);
+  RankCurves rank_curves(RunId run);
   void for_each_point(RunId run, const std::function<void(const Point&)>& visit);  // By step.
 
   // Durable when it returns. A new identity or revision goes in with the changes that it entails.

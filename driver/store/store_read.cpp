@@ -42,8 +42,8 @@ class Columns : public sql::Row {
     return items;
   }
 
-  const List& pair(const Value& value) const {
-    if (must_be<List>(value).size() != 2) db_.report_damage("a record has the wrong shape");
+  const List& tuple(const Value& value, std::size_t size) const {
+    if (must_be<List>(value).size() != size) db_.report_damage("a record has the wrong shape");
     return must_be<List>(value);
   }
 
@@ -54,7 +54,7 @@ class Columns : public sql::Row {
 std::map<std::string, Sample> read_metrics(Columns& row) {
   std::map<std::string, Sample> metrics;
   for (const auto& [name, sample] : row.json<Map>()) {
-    const List& parts = row.pair(sample);
+    const List& parts = row.tuple(sample, 2);
     const auto* spelled = parts[1].as<std::string>();
     metrics[name] = {row.must(parts[0].number()),
                      row.must(spelled != nullptr ? parse_float(*spelled) : parts[1].number())};
@@ -78,7 +78,9 @@ Run read_run(Columns& row) {
           .folder = row.text(),
           .folder_in_doubt = row.integer() != 0,
           .earlier_folders = row.list<std::string>(),
-          .owns_metrics_csv = row.integer() != 0};
+          .owns_metrics_csv = row.integer() != 0,
+          .code = row.text(),
+          .snapshot = row.integer()};
   if (const auto state = from_name<TrialState>(row.text())) {
     run.stop = StopOrder{row.text(), row.optional_number(), row.optional_number(),
                          row.optional_number(), *state};
@@ -147,7 +149,8 @@ void Store::read_trials(TrialId first, TrialId last, const std::function<void(Tr
       SELECT t.id, t.revision, t.origin, t.variant, t.key, t.params, t.state, t.objectives, t.peak,
              r.seed, r.state, r.reason, r.objectives, r.peak, r.metrics, r.steps, r.seconds, r.attempts,
              r.failures, r.losses, r.failed_attempt, r.folder, r.folder_in_doubt, r.earlier_folders,
-             r.owns_metrics_csv, r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold
+             r.owns_metrics_csv, r.code, r.snapshot,
+           r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold
       FROM runs r JOIN trials t ON t.id = r.trial
       WHERE r.trial BETWEEN ? AND ? ORDER BY r.trial, r.repeat)sql",
            {first, last}, [&](sql::Row plain) {
@@ -185,17 +188,27 @@ void Store::for_each_trial(const std::function<void(Trial)>& visit) {
 std::vector<Attempt> Store::open_attempts() {
   std::vector<Attempt> attempts;
   db_->run(
-      "SELECT id, trial, repeat, number, budget, checkpoint_source, received, ranks FROM attempts "
+      "SELECT id, trial, repeat, number, budget, checkpoint_source, cause, detail, ranks FROM "
+      "attempts "
       "WHERE ending = 'open'",
       {}, [&](sql::Row plain) {
         Columns row(plain, *db_);
-        Attempt attempt{row.integer(),         {row.integer(), row.integer()},
-                        row.integer(),         {},
-                        row.optional_number(), row.text(),
-                        row.integer()};
+        Attempt attempt{row.integer(),
+                        {row.integer(), row.integer()},
+                        row.integer(),
+                        {},
+                        row.optional_number(),
+                        row.text(),
+                        Ending::Open,
+                        row.name<Ending>(),
+                        row.text()};
         for (const Value& rank : row.json<List>()) {
-          attempt.ranks.push_back({row.must_be<std::int64_t>(row.pair(rank)[0]),
-                                   row.must_be<std::int64_t>(row.pair(rank)[1])});
+          const List& parts = row.tuple(rank, 5);
+          const auto number = [&](std::size_t index) {
+            return row.must_be<std::int64_t>(parts[index]);
+          };
+          attempt.ranks.push_back(
+              {number(0), number(1), number(2), number(3), row.must_be<bool>(parts[4])});
         }
         if (attempt.ranks.empty()) db_->report_damage("an attempt has no executor");
         attempts.push_back(std::move(attempt));
@@ -209,10 +222,12 @@ std::vector<Executor> Store::executors() {
     Columns row(plain, *db_);
     executors.push_back({row.integer(),
                          row.text(),
-                         row.integer() != 0,
+                         row.name<LauncherKind>(),
                          {row.text(), row.text(), row.text(), row.integer(), row.integer()},
                          row.integer(),
                          row.name<ExecutorState>(),
+                         row.text(),
+                         row.text(),
                          row.text()});
   });
   return executors;
@@ -226,6 +241,19 @@ Curve Store::curve(RunId run, const std::string& metric) {
       {run.trial, run.repeat, metric},
       [&](sql::Row row) { curve.push_back({row.number(), row.number()}); });
   return curve;
+}
+
+RankCurves Store::rank_curves(RunId run) {
+  RankCurves curves;
+  db_->run(
+      "SELECT rank - 1, name, step, value FROM points WHERE trial = ? AND repeat = ? AND rank > 0 "
+      "ORDER BY rank, name, step",
+      {run.trial, run.repeat}, [&](sql::Row row) {
+        auto& own = curves[row.integer()];
+        Curve& curve = own[row.text()];
+        curve.push_back({row.number(), row.number()});
+      });
+  return curves;
 }
 
 void Store::for_each_point(RunId run, const std::function<void(const Point&)>& visit) {

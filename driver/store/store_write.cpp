@@ -33,7 +33,7 @@ void write(sql::Database& db, RunId id, const Run& run) {
   const auto stop_state = run.stop ? std::optional(name_of(stop.state)) : std::nullopt;
   db.run(
       "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?)",
+      "?, ?, ?)",
       {id.trial,
        id.repeat,
        run.seed,
@@ -52,6 +52,8 @@ void write(sql::Database& db, RunId id, const Run& run) {
        run.folder_in_doubt,
        to_json(run.earlier_folders),
        run.owns_metrics_csv,
+       run.code,
+       run.snapshot,
        stop_state,
        stop.reason,
        stop.step,
@@ -73,19 +75,20 @@ void write(sql::Database& db, const Trial& trial) {
 
 void write(sql::Database& db, const Attempt& attempt) {
   List ranks;
-  for (const Rank& rank : attempt.ranks) ranks.emplace_back(List{rank.executor, rank.slot});
+  for (const Rank& rank : attempt.ranks)
+    ranks.emplace_back(List{rank.executor, rank.slot, rank.received, rank.port, rank.is_open});
   db.run("REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          {attempt.id, attempt.run.trial, attempt.run.repeat, attempt.number, to_json(ranks),
-          attempt.budget, attempt.checkpoint_source, attempt.received, name_of(attempt.ending),
-          attempt.detail});
+          attempt.budget, attempt.checkpoint_source, name_of(attempt.cause),
+          name_of(attempt.ending), attempt.detail});
 }
 
 void write(sql::Database& db, const Executor& executor) {
   const ProcessIdentity& process = executor.process;
-  db.run(
-      "REPLACE INTO executors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {executor.id, executor.name, executor.launched, process.host, process.boot, process.pid_space,
-       process.pid, process.start_ticks, executor.slots, name_of(executor.state), executor.note});
+  db.run("REPLACE INTO executors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         {executor.id, executor.name, name_of(executor.launcher), process.host, process.boot,
+          process.pid_space, process.pid, process.start_ticks, executor.slots,
+          name_of(executor.state), executor.note, executor.job, executor.node});
 }
 
 void write(sql::Database& db, const PointChange& change) {

@@ -14,8 +14,10 @@ constexpr std::int64_t kTicksToDeliver = 2;  // When leaving, before the spool h
 
 }  // namespace
 
-ExecutorMachine::ExecutorMachine(Register self, Duration patience)
-    : self_(std::move(self)), terms_{0, std::chrono::seconds(1), patience} {}
+ExecutorMachine::ExecutorMachine(Register self, Duration patience, bool under_scheduler)
+    : self_(std::move(self)),
+      terms_{0, std::chrono::seconds(1), patience},
+      under_scheduler_(under_scheduler) {}
 
 void ExecutorMachine::on_connected(Epoch epoch) {
   epoch_ = epoch;
@@ -36,7 +38,10 @@ void ExecutorMachine::on_disconnected() {
 }
 
 void ExecutorMachine::on_message(const Message& message) {
-  if (message.epoch != epoch_ || exited_) return;
+  if (exited_) return;
+  if (message.epoch > epoch_ && std::holds_alternative<Hail>(message.body))
+    on_connected(message.epoch);
+  if (message.epoch != epoch_) return;
   silent_ticks_ = 0;
   commits_seen_ = std::max(commits_seen_, message.commits);
   std::visit(
@@ -56,7 +61,7 @@ void ExecutorMachine::on(const Welcome& welcome) {
 
 void ExecutorMachine::on(const Assign& assign) {
   // Whatever is ignored here, the driver sends again or requeues.
-  if (!welcomed_ || leaving_ || assign.slot < 0 || assign.slot >= self_.slots) return;
+  if (!welcomed_ || leaving_ || assign.slot < 0 || assign.slot >= kMostSlots) return;
   AttemptId& latest = latest_[assign.slot];
   if (assign.run.attempt <= latest || assign.after > latest) return;
   latest = assign.run.attempt;
@@ -81,6 +86,13 @@ void ExecutorMachine::hand_back(const Condition& condition) {
     finish(entry.assign.run.attempt, {Ending::Returned, "it had not started"});
     return true;
   });
+}
+
+void ExecutorMachine::on(const Proceed& proceed) {
+  for (const auto& [slot, attempt] : running_) {
+    if (attempt != proceed.attempt || std::exchange(held_.at(attempt).is_released, true)) continue;
+    effects_.emplace_back(Release{slot, proceed.peers});
+  }
 }
 
 void ExecutorMachine::on(const Stop& stop) {
@@ -123,6 +135,7 @@ void ExecutorMachine::on_tick() {
   if (leaving_ && running_.empty()) ++leaving_ticks_;
   if (spool_ == SpoolState::Failed) spool_ = SpoolState::Behind;
   for (auto& [id, held] : held_) {
+    if (held.provisional && std::exchange(held.has_seen_tick, true)) confirm(id, held);
     if (held.stalled) held.in_flight = 0;  // Something was lost: send it all again.
     spool_due_ = spool_due_ || held.stalled;
     held.stalled = !held.unacknowledged.empty();
@@ -130,28 +143,49 @@ void ExecutorMachine::on_tick() {
   announce();
 }
 
+Report& ExecutorMachine::open_report(AttemptId attempt) {
+  Held& held = held_.at(attempt);
+  const bool can_grow =
+      held.unacknowledged.size() > held.sealed &&
+      std::get<Report>(held.unacknowledged.back()).points.size() < kMostPointsPerReport;
+  if (!can_grow) held.unacknowledged.emplace_back(Report{attempt, held.next_sequence()});
+  spool_ = SpoolState::Behind;
+  return std::get<Report>(held.unacknowledged.back());
+}
+
+void ExecutorMachine::on_ready(std::int64_t slot, std::int64_t port) {
+  open_report(running_.at(slot)).port = port;
+}
+
 void ExecutorMachine::on_points(std::int64_t slot, std::vector<Point> points) {
   const AttemptId attempt = running_.at(slot);
-  Held& held = held_.at(attempt);
+  held_.at(attempt).has_reported = true;
   pending_points_ += points.size();
-  for (Point& point : points) {
-    const bool can_grow =
-        held.unacknowledged.size() > held.sealed &&
-        std::get<Report>(held.unacknowledged.back()).points.size() < kMostPointsPerReport;
-    if (!can_grow) held.unacknowledged.emplace_back(Report{attempt, held.next_sequence()});
-    std::get<Report>(held.unacknowledged.back()).points.push_back(std::move(point));
-    spool_ = SpoolState::Behind;
-  }
+  for (Point& point : points) open_report(attempt).points.push_back(std::move(point));
 }
 
 void ExecutorMachine::on_ended(std::int64_t slot, Outcome outcome) {
   const AttemptId attempt = running_.extract(slot).mapped();
-  // A scheduler signals the trial along with its executor, and the trial may well exit with 0.
-  if (preempted_) outcome.ending = Ending::Interrupted;
-  if (outcome.ending == Ending::Interrupted)
-    outcome.detail = held_.at(attempt).stop_reason.value_or("it was interrupted");
-  finish(attempt, std::move(outcome));
+  Held& held = held_.at(attempt);
+  const Ending ending = held.provisional.emplace(std::move(outcome)).ending;
+  if (!under_scheduler_ || leaving_ || ending > Ending::Failed) {
+    confirm(attempt, held);
+  } else if (ending == Ending::Exited && held.has_reported) {
+    // Not after a failure, or a broken script would spend the budget before it is known to be.
+    open_report(attempt).frees_slot = true;
+  }
   start_next(slot);
+}
+
+void ExecutorMachine::confirm(AttemptId attempt, Held& held) {
+  Outcome outcome = *std::exchange(held.provisional, {});
+  // A trial that a scheduler has signalled may well exit with 0.
+  if (preempted_) outcome.ending = Ending::Interrupted;
+  if (outcome.ending == Ending::Interrupted) {
+    outcome.detail = held.stop_reason.value_or("it was interrupted");
+    if (out_of_time_ && !outcome.has_checkpoints) outcome.ending = Ending::Expired;
+  }
+  finish(attempt, std::move(outcome));
 }
 
 void ExecutorMachine::finish(AttemptId attempt, Outcome outcome) {
@@ -182,6 +216,11 @@ void ExecutorMachine::on_preempted() {
   leaving_->may_rejoin = false;
 }
 
+void ExecutorMachine::on_time_limit() {
+  out_of_time_ = true;
+  leave({"the job is near its time limit"});
+}
+
 std::vector<Effect> ExecutorMachine::take_effects() {
   if (!exited_) {
     send_pending();
@@ -207,13 +246,16 @@ void ExecutorMachine::interrupt(std::int64_t slot, const std::string& reason) {
   if (held.stop_reason) return;
   held.stop_reason = reason;
   effects_.emplace_back(Remark{fmt::format("trial {} is stopped early: {}", held.trial, reason)});
-  effects_.emplace_back(Terminate{slot});
+  effects_.emplace_back(Terminate{slot, out_of_time_});
 }
 
 void ExecutorMachine::leave(Exit exit) {
   if (leaving_) return;
   leaving_ = std::move(exit);
   if (!dismissed_) transmit(Leave{});
+  for (auto& [id, held] : held_) {
+    if (held.provisional) confirm(id, held);
+  }
   hand_back([](const Waiting&) { return true; });
   for (const auto& [slot, attempt] : running_) interrupt(slot, leaving_->reason);
 }

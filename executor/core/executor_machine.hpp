@@ -27,8 +27,15 @@ struct Start {
   RunSpec run;
 };
 
+// The rank in that slot may launch its program.
+struct Release {
+  std::int64_t slot = 0;
+  Strings peers;
+};
+
 struct Terminate {
   std::int64_t slot = 0;
+  bool at_time_limit = false;
 };
 
 // Replace the spool with these messages, durably. Answered by on_spooled().
@@ -46,24 +53,29 @@ struct Exit {
   bool may_rejoin = false;  // As a new executor.
 };
 
-using Effect = std::variant<Transmit, Start, Terminate, Spool, Remark, Exit>;
+using Effect = std::variant<Transmit, Start, Release, Terminate, Spool, Remark, Exit>;
 
 // An executor's attempts and unacknowledged reports, as a deterministic state machine with no I/O,
 // clock or thread. Its host feeds it events and then performs take_effects() in order.
 class ExecutorMachine {
  public:
   // `patience` is how long it waits for a driver until one tells it otherwise.
-  ExecutorMachine(Register self, Duration patience);
+  //
+  // A scheduler signals a trial along with its executor, and the trial's exit can be seen first. So
+  // `under_scheduler`, an outcome is held back for a tick.
+  ExecutorMachine(Register self, Duration patience, bool under_scheduler = false);
 
   void on_connected(Epoch epoch);
   void on_disconnected();
   void on_message(const Message& message);
   void on_tick();  // Once per tick_interval().
 
+  void on_ready(std::int64_t slot, std::int64_t port);
   void on_points(std::int64_t slot, std::vector<Point> points);
   void on_ended(std::int64_t slot, Outcome outcome);  // Once none of its processes is left.
   void on_spooled(bool durable);
   void on_preempted();
+  void on_time_limit();
 
   std::vector<Effect> take_effects();
 
@@ -82,7 +94,11 @@ class ExecutorMachine {
     std::size_t sealed = 0;     // How many may have been seen elsewhere, and so cannot grow.
     bool stalled = false;       // No acknowledgement since the last tick.
     bool ended = false;
+    bool is_released = false;
+    bool has_reported = false;
     std::optional<std::string> stop_reason;
+    std::optional<Outcome> provisional;
+    bool has_seen_tick = false;  // Since its outcome became provisional.
 
     std::int64_t next_sequence() const { return acknowledged + std::ssize(unacknowledged) + 1; }
   };
@@ -95,6 +111,7 @@ class ExecutorMachine {
 
   void on(const Welcome& welcome);
   void on(const Assign& assign);
+  void on(const Proceed& proceed);
   void on(const Stop& stop);
   void on(const Ack& ack);
   void on(const Shutdown& shutdown);
@@ -103,6 +120,8 @@ class ExecutorMachine {
   template <class Condition>
   void hand_back(const Condition& condition);
   void finish(AttemptId attempt, Outcome outcome);
+  void confirm(AttemptId attempt, Held& held);
+  Report& open_report(AttemptId attempt);
   void transmit(Body body);
   void announce();
   void interrupt(std::int64_t slot, const std::string& reason);
@@ -115,6 +134,7 @@ class ExecutorMachine {
 
   Register self_;
   Welcome terms_;
+  bool under_scheduler_;
   Epoch epoch_ = 0;
   std::int64_t commits_seen_ = 0;
   bool connected_ = false;
@@ -133,6 +153,7 @@ class ExecutorMachine {
 
   std::optional<Exit> leaving_;
   bool preempted_ = false;
+  bool out_of_time_ = false;
   bool dismissed_ = false;  // The driver wants nothing more.
   std::int64_t leaving_ticks_ = 0;
   bool exited_ = false;

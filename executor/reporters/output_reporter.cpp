@@ -18,12 +18,17 @@ constexpr Duration kFlushDelay(200);
 OutputReporter::OutputReporter(const std::string& folder, const RunSpec& run, bool continues,
                                Log log)
     : trial_(run.trial),
+      is_rank_(run.resources.is_distributed),
       log_(std::move(log)),
-      output_path_(resolve_path(folder, layout::kOutput)),
-      output_(open_file(output_path_, O_WRONLY | O_CREAT | O_APPEND)),
+      own_folder_(is_rank_ ? resolve_path(folder, layout::rank_folder(run.rank)) : folder),
       stream_(run.number > run.failed_attempt + 1),
       scanner_(run.metrics, stream_),
-      table_(resolve_path(folder, layout::kMetrics), continues) {}
+      table_(resolve_path(own_folder_, layout::kMetrics), continues) {
+  if (is_rank_) make_folder(own_folder_);
+  outputs_[resolve_path(own_folder_, layout::kOutput)];
+  if (run.rank == run.resources.lead_rank) outputs_[resolve_path(folder, layout::kOutput)];
+  for (auto& [path, file] : outputs_) file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
+}
 
 template <class Write>
 void OutputReporter::try_write(const Write& write) {
@@ -38,7 +43,9 @@ void OutputReporter::try_write(const Write& write) {
 void OutputReporter::consume(Channel channel, std::string_view bytes) {
   if (bytes.empty()) return;
   try_write([&] {
-    if (!write_all(output_.get(), bytes)) throw_errno("write", output_path_);
+    for (const auto& [path, file] : outputs_) {
+      if (!write_all(file.get(), bytes)) throw_errno("write", path);
+    }
   });
   scanner_.feed(channel, bytes);
   collect();

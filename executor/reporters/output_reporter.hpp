@@ -29,7 +29,7 @@ class OutputReporter {
   const Strings& warnings() const { return warnings_; }
   const std::string& last_error_line() const { return scanner_.last_line(Channel::Stderr); }
   const std::optional<std::string>& write_failure() const { return write_failure_; }
-  bool is_table_displaced() const { return table_.displaced(); }
+  bool is_table_displaced() const { return !is_rank_ && table_.displaced(); }
 
  private:
   void collect();
@@ -37,9 +37,10 @@ class OutputReporter {
   void try_write(const Write& write);
 
   TrialId trial_;
+  bool is_rank_;
   Log log_;
-  std::string output_path_;
-  Fd output_;
+  std::string own_folder_;             // The rank's, or the run's if it has no ranks.
+  std::map<std::string, Fd> outputs_;  // By path.
   PointStream stream_;
   OutputScanner scanner_;
   MetricsTable table_;

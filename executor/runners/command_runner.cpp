@@ -7,6 +7,8 @@
 
 #include "common/base/error.hpp"
 #include "common/command/invocation.hpp"
+#include "common/folders/run_folder.hpp"
+#include "common/folders/scripts.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
 #include "common/os/signals.hpp"
@@ -14,7 +16,7 @@
 #include "common/space/json.hpp"
 #include "executor/reporters/output_reporter.hpp"
 #include "executor/runners/guardian_link.hpp"
-#include "executor/runners/run_folder.hpp"
+#include "executor/runners/trial_environment.hpp"
 
 namespace assay::executor {
 namespace {
@@ -25,65 +27,33 @@ constexpr int kMostReads = 16;
 // Output is left unread this long, so that a trial that ends at once costs one commit, not two.
 constexpr Duration kSettlingTime(5);
 
-TextMap own_environment() {
-  // Nobody sits at the terminal that stdout is, so a pager would wait for ever.
-  TextMap variables{{"PAGER", "cat"}, {"GIT_PAGER", "cat"}};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const auto equals = text.find('=');
-    if (equals != std::string_view::npos)
-      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  variables.emplace("PYTHONUNBUFFERED", "1");  // For a script whose output a wrapper pipes on.
-  return variables;
-}
-
-Order order_for(const RunSpec& run, const RunContext& context, const Invocation& invocation) {
-  static const TextMap inherited = own_environment();
-  TextMap variables = trial_environment(context);
-  variables.insert(invocation.env.begin(), invocation.env.end());
-  Order order{.work_dir = run.command.work_dir, .grace = run.grace, .argv = invocation.argv};
-  for (const auto& [name, value] : variables) order.env.push_back(name + "=" + value);
-  for (const auto& [name, value] : inherited) {
-    if (!variables.contains(name)) order.env.push_back(name + "=" + value);
-  }
-  const std::string path =
-      variables.contains("PATH") ? variables["PATH"] : environment_variable("PATH");
-  order.program = find_program(order.argv.front(), order.work_dir, path);
-  return order;
-}
-
 class CommandRunner : public Runner {
  public:
-  CommandRunner(Mark mark, Log log) : mark_(mark), log_(std::move(log)) {}
+  CommandRunner(std::int64_t slot, Mark mark, Log log, bool prepares_folders)
+      : slot_(slot), mark_(mark), log_(std::move(log)), prepares_folders_(prepares_folders) {}
 
   void start(RunSpec run) override {
     run_ = std::move(run);
-    started_ = Clock::now();
-    timed_out_ = false;
-    settles_at_ = started_ + kSettlingTime;
+    prepared_.reset();
     try {
-      folder_ = prepare_folder(working_directory(), run_);
-      reporter_.emplace(folder_.path, run_, folder_.continues, log_);
-      if (guardian_ && is_ready(guardian_->answer_fd())) {  // It died while it was idle.
-        guardian_->await_obituary();
-        guardian_.reset();
-      }
-      if (!guardian_) guardian_.emplace(mark_);
+      if (prepares_folders_ && run_.rank == 0)
+        prepared_ = prepare_folder(working_directory(), run_);
+      if (!run_.resources.is_distributed) return begin({});
+      rendezvous_ = hold_free_port();
+      unannounced_port_ = rendezvous_.number;
     } catch (const Error& fault) {
-      early_outcome_ = Outcome{Ending::Faulted, fault.what(), run_.seconds_so_far};
-      return;
-    }
-    if (folder_.has_checkpoints) started_ -= from_seconds(run_.seconds_so_far);
-    try {
-      launch();
-    } catch (const Error& failure) {
-      early_outcome_ = Outcome{Ending::Failed, failure.what()};
+      end_early(Ending::Faulted, fault.what());
     }
   }
 
-  void terminate() override {
-    if (is_running()) guardian_->terminate();
+  void release(Strings peers) override {
+    if (!std::exchange(rendezvous_, {}).socket) return;
+    begin(peers);
+  }
+
+  void terminate(std::optional<Duration> grace) override {
+    if (std::exchange(rendezvous_, {}).socket) end_early(Ending::Interrupted, "");
+    if (is_running()) guardian_->terminate(grace.value_or(run_.grace));
   }
 
   std::vector<int> fds(bool reads_output) const override {
@@ -93,7 +63,7 @@ class CommandRunner : public Runner {
   }
 
   std::optional<Clock::time_point> next_timer() const override {
-    if (early_outcome_) return started_;
+    if (early_outcome_ || unannounced_port_ != 0) return Clock::time_point();
     if (!reporter_) return std::nullopt;
     if (settles_at_) return settles_at_;
     const auto flush = reporter_->next_flush();
@@ -102,6 +72,7 @@ class CommandRunner : public Runner {
   }
 
   News poll(bool reads_output) override {
+    if (unannounced_port_ != 0) return {.port = std::exchange(unannounced_port_, 0)};
     if (early_outcome_) {
       reporter_.reset();
       return {.outcome = std::exchange(early_outcome_, {})};
@@ -112,7 +83,7 @@ class CommandRunner : public Runner {
     if (reads_output && !settles_at_) read_output();
     if (run_.timeout && !timed_out_ && Clock::now() >= started_ + *run_.timeout) {
       timed_out_ = true;
-      terminate();
+      terminate({});
     }
     return {.points = reporter_->take_points()};
   }
@@ -121,18 +92,53 @@ class CommandRunner : public Runner {
   static bool is_ready(int fd) { return wait_readable({fd}, Clock::time_point())[0]; }
   bool is_running() const { return reporter_ && !early_outcome_; }
 
-  void launch() {
-    const RunContext context{.trial = run_.trial,
-                             .attempt = run_.number,
-                             .seed = run_.seed,
-                             .folder = folder_.path,
-                             .budget = run_.budget,
-                             .port = uses_placeholder(run_.command, "port") ? free_port() : 0,
-                             .resuming = folder_.has_checkpoints};
+  void end_early(Ending ending, std::string detail) {
+    early_outcome_ = Outcome{ending, std::move(detail), run_.seconds_so_far};
+  }
+
+  void begin(const Strings& peers) {
+    started_ = Clock::now();
+    timed_out_ = false;
+    settles_at_ = started_ + kSettlingTime;
+    try {
+      folder_ = prepared_ ? *prepared_ : open_folder(working_directory(), run_);
+      reporter_.emplace(folder_.path, run_, folder_.continues, log_);
+      if (guardian_ && is_ready(guardian_->answer_fd())) {  // It died while it was idle.
+        guardian_->await_obituary();
+        guardian_.reset();
+      }
+      if (!guardian_) guardian_.emplace(mark_);
+    } catch (const Error& fault) {
+      return end_early(Ending::Faulted, fault.what());
+    }
+    if (folder_.has_checkpoints) started_ -= from_seconds(run_.seconds_so_far);
+    try {
+      launch(peers);
+    } catch (const Error& failure) {
+      end_early(Ending::Failed, failure.what());
+    }
+  }
+
+  void launch(const Strings& peers) {
+    const RunContext context{
+        .trial = run_.trial,
+        .attempt = run_.number,
+        .seed = run_.seed,
+        .folder = folder_.path,
+        .budget = run_.budget,
+        .port = uses_placeholder(run_.command, "port") ? hold_free_port().number : 0,
+        .resuming = folder_.has_checkpoints};
     const Invocation invocation = expand(run_.command, run_.params, context);
-    log_.info(fmt::format("trial {} starts, attempt {}, with {}: {}", run_.trial, run_.number,
+    log_.info(fmt::format("trial {} starts, attempt {}{}, with {}: {}", run_.trial, run_.number,
+                          peers.empty() ? "" : fmt::format(", rank {}", run_.rank),
                           to_json(run_.params), shell_line(invocation)));
-    guardian_->start(order_for(run_, context, invocation));
+    TextMap variables = environment_for(run_, context, invocation.env, slot_, peers);
+    Order order{.work_dir = run_.command.work_dir, .grace = run_.grace, .argv = invocation.argv};
+    for (const auto& [name, value] : variables)
+      order.env.emplace_back(name).append("=").append(value);
+    order.program = find_program(order.argv.front(), order.work_dir, variables["PATH"]);
+    code_ = fingerprint_scripts(run_.command.words, order.work_dir);
+    guardian_->start(order);
   }
 
   // False once there is nothing more to read.
@@ -161,10 +167,13 @@ class CommandRunner : public Runner {
     outcome.names_seen = reporter_->names_seen();
     outcome.warnings = reporter_->warnings();
     outcome.owns_metrics_csv = reporter_->is_table_displaced();
+    outcome.code = code_;
+    outcome.has_checkpoints =
+        outcome.ending == Ending::Interrupted && has_checkpoints(folder_.path);
     if (obituary && obituary->left_processes) {
       log_.warn(fmt::format("trial {} left processes behind, which were ended", run_.trial));
     }
-    News news{reporter_->take_points(), std::move(outcome)};
+    News news{.points = reporter_->take_points(), .outcome = std::move(outcome)};
     reporter_.reset();
     return news;
   }
@@ -190,11 +199,17 @@ class CommandRunner : public Runner {
                                 (last_words.empty() ? "" : ": " + printable(last_words))};
   }
 
+  std::int64_t slot_;
   Mark mark_;
   Log log_;
+  bool prepares_folders_;
   std::optional<GuardianLink> guardian_;
   RunSpec run_;
+  std::optional<RunFolder> prepared_;
+  HeldPort rendezvous_;  // Held while the rank waits for the others.
+  int unannounced_port_ = 0;
   RunFolder folder_;
+  std::string code_;
   std::optional<OutputReporter> reporter_;  // Set while there is an attempt.
   std::optional<Outcome> early_outcome_;    // It could not be started.
   Clock::time_point started_;
@@ -204,8 +219,9 @@ class CommandRunner : public Runner {
 
 }  // namespace
 
-std::unique_ptr<Runner> make_command_runner(Mark mark, Log log) {
-  return std::make_unique<CommandRunner>(mark, std::move(log));
+std::unique_ptr<Runner> make_command_runner(std::int64_t slot, Mark mark, Log log,
+                                            bool prepares_folders) {
+  return std::make_unique<CommandRunner>(slot, mark, std::move(log), prepares_folders);
 }
 
 }  // namespace assay::executor

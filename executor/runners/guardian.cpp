@@ -43,6 +43,8 @@ class Tree {
     return ended < 0;
   }
 
+  void set_grace(Duration grace) { grace_ = grace; }
+
   void terminate() {
     if (std::exchange(terminated_, true)) return;
     (leader_ != 0 ? obituary_.was_ended : obituary_.left_processes) = true;
@@ -94,7 +96,9 @@ Obituary guard(const Order& order, const Signals& signals) {
     const bool ordered = wait_readable({orders, signals.fd()}, tree->timer())[0];
     while (signals.next()) {
     }
-    if (ordered && !receive_order(orders)) orders = -1;
+    const auto next = ordered ? receive_order(orders) : std::nullopt;
+    if (next) tree->set_grace(next->grace);
+    if (ordered && !next) orders = -1;
     if (tree->reap()) return tree->obituary();
     if (ordered) tree->terminate();
     tree->on_timer();

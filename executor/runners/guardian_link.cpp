@@ -91,7 +91,7 @@ void GuardianLink::start(const Order& order) {
   send_order(orders_.get(), order);
 }
 
-void GuardianLink::terminate() const { send_order(orders_.get(), {}); }
+void GuardianLink::terminate(Duration grace) const { send_order(orders_.get(), {.grace = grace}); }
 
 std::optional<Obituary> GuardianLink::await_obituary() const {
   if (auto obituary = receive_obituary(orders_.get())) return obituary;

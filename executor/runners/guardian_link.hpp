@@ -23,7 +23,7 @@ class GuardianLink {
 
   // Nothing is lost if the guardian has died: that shows when its answer is read.
   void start(const Order& order);
-  void terminate() const;
+  void terminate(Duration grace) const;
 
   int answer_fd() const { return orders_.get(); }
   int stdout_fd() const { return stdout_.get(); }  // Reads of these two do not block.

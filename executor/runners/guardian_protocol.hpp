@@ -16,7 +16,7 @@ inline constexpr const char* kGuardianFlag = "--guardian";
 // it saves its work after the executor has died.
 enum GuardianFd { kOrdersFd = 3, kStdoutFd, kStderrFd, kStdoutReaderFd, kStderrReaderFd };
 
-// Start this program. An order without one says to end the running tree.
+// Start this program. An order without one says to end the running tree, within its grace.
 struct Order {
   std::string program;
   std::string work_dir;

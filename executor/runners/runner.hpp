@@ -12,13 +12,16 @@ class Runner {
  public:
   struct News {
     std::vector<Point> points;
+    int port = 0;                    // A rank is ready, and waits for release().
     std::optional<Outcome> outcome;  // The attempt has ended, and nothing of it is left running.
   };
 
   virtual ~Runner() = default;
 
   virtual void start(RunSpec run) = 0;
-  virtual void terminate() = 0;
+  virtual void release(Strings peers) = 0;
+  // `grace` replaces the run's own.
+  virtual void terminate(std::optional<Duration> grace) = 0;
 
   // What to wait for. Without `reads_output` the attempt is left to block on its own output.
   virtual std::vector<int> fds(bool reads_output) const = 0;

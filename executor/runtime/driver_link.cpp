@@ -13,10 +13,12 @@ namespace {
 // The address file is read on a timer, because a shared file system announces no changes.
 constexpr Duration kPauseAfterFailure(250);
 constexpr Duration kPauseForAnswer(3000);
+constexpr std::int64_t kFailuresBeforeComplaint = 8;
 
 }  // namespace
 
-DriverLink::DriverLink(const Keys& keys, const std::string& name) : socket_(keys, name) {}
+DriverLink::DriverLink(const Keys& keys, const std::string& name, bool travels)
+    : socket_(keys, name), travels_(travels) {}
 
 Strings DriverLink::poll(ExecutorMachine& machine, bool link_fd_is_ready) {
   Strings complaints;
@@ -39,6 +41,7 @@ Strings DriverLink::poll(ExecutorMachine& machine, bool link_fd_is_ready) {
   if (const bool up = socket_.link() == Link::Up; up != std::exchange(up_, up)) {
     up ? machine.on_connected(epoch_) : machine.on_disconnected();
     if (up) tried_.clear();
+    if (up) failures_ = 0;
   }
 
   next_search_.reset();
@@ -47,6 +50,9 @@ Strings DriverLink::poll(ExecutorMachine& machine, bool link_fd_is_ready) {
     return last_search_ + (socket_.link() == Link::Down ? kPauseAfterFailure : kPauseForAnswer);
   };
   if (Clock::now() >= due()) {
+    // Long before it gives up, since a job that cannot reach its driver is wasting its allocation.
+    if (!tried_.empty() && ++failures_ == kFailuresBeforeComplaint)
+      complaints.push_back("cannot reach the driver. " + describe_search());
     search();
     if (socket_.link() != Link::Up && std::exchange(up_, false)) machine.on_disconnected();
   }
@@ -59,7 +65,7 @@ void DriverLink::search() {
   const auto address = read_address(".");
   if (!address) return;
   if (address->protocol != kProtocolVersion) throw WrongVersion(address->protocol);
-  if (address->is_copied) {
+  if (address->is_copied && !travels_) {
     throw Error(
         "this folder is a copy, and has no driver of its own. Run it first, or join the original");
   }

@@ -12,10 +12,11 @@ namespace assay::executor {
 // Keeps an executor connected to whichever driver owns the study in the working directory.
 class DriverLink {
  public:
-  DriverLink(const Keys& keys, const std::string& name);
+  // An executor that `travels` has a copy of the address, which is never updated.
+  DriverLink(const Keys& keys, const std::string& name, bool travels);
 
   // Passes messages and changes of the connection to `machine`, and reconnects when that is due.
-  // Returns a complaint about each message that was dropped. Throws Error if a driver refuses us.
+  // Returns complaints, for the log. Throws Error if a driver refuses us.
   Strings poll(ExecutorMachine& machine, bool link_fd_is_ready);
   void send(const Message& message) { socket_.send(message); }
 
@@ -30,7 +31,9 @@ class DriverLink {
   void search();
 
   ClientSocket socket_;
+  bool travels_;
   bool up_ = false;
+  std::int64_t failures_ = 0;
   Epoch epoch_ = 0;
   std::size_t turn_ = 0;
   Strings tried_;

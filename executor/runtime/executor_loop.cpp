@@ -11,10 +11,12 @@
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
+#include "common/os/spawn.hpp"
 #include "common/wire/codec.hpp"
 #include "executor/runners/command_runner.hpp"
 #include "executor/runners/guardian_link.hpp"
 #include "executor/runtime/driver_link.hpp"
+#include "executor/travel/log_relay.hpp"
 
 namespace assay::executor {
 namespace {
@@ -26,16 +28,24 @@ std::string make_up_name() {
   return fmt::format("{}-{}-{}", host, ::getpid(), random_token().substr(0, 4));
 }
 
+bool is_under_scheduler() {
+  return !environment_variable("SLURM_JOB_ID").empty() ||
+         environment_variable("CONTAINER_ID").starts_with("container_");
+}
+
 class ExecutorLoop {
  public:
   ExecutorLoop(const Settings& settings, const Keys& keys, const Signals& signals)
       : name_(settings.name.empty() ? make_up_name() : settings.name),
-        study_id_(keys.study_id),
-        talks_(settings.talks),
+        settings_(settings),
+        journey_{keys, name_, settings.code_dir, settings.patience},
         signals_(signals),
         log_(layout::executor_log(name_)),
-        link_(keys, name_),
-        machine_({name_, identify(::getpid()), settings.slots}, settings.patience) {}
+        link_(keys, name_, travels()),
+        machine_({name_, identify(::getpid()), settings.slots, {}, own_capacity()},
+                 settings.patience, is_under_scheduler()) {
+    if (travels()) relay_.emplace(journey_);
+  }
 
   Exit run() try {
     say(fmt::format("executor {} started on {} (pid {})", name_, host_name(), ::getpid()));
@@ -48,11 +58,14 @@ class ExecutorLoop {
       if (Clock::now() >= last_tick_ + machine_.tick_interval()) {
         last_tick_ = Clock::now();
         machine_.on_tick();
+        if (relay_) relay_->send_news();
       }
       perform_effects();
     }
     if (exit_->orphaned) exit_->reason += ". " + link_.describe_search();
     say("leaving: " + exit_->reason);
+    // Its own log goes with its parcel, and the job's output stays.
+    if (exit_->orphaned && travels()) write_all(STDERR_FILENO, exit_->reason + "\n");
     return *exit_;
   } catch (const Error& failure) {
     log_.warn(failure.what());
@@ -62,9 +75,11 @@ class ExecutorLoop {
  private:
   enum Source { kSignals, kLink };
 
+  bool travels() const { return !settings_.code_dir.empty(); }
+
   void say(const std::string& text) const {
     log_.info(text);
-    if (talks_) write_all(STDERR_FILENO, printable(text, 1000) + "\n");
+    if (settings_.talks) write_all(STDERR_FILENO, printable(text, 1000) + "\n");
   }
 
   std::vector<bool> wait() {
@@ -79,13 +94,19 @@ class ExecutorLoop {
 
   void read_signals() {
     while (const auto number = signals_.next()) {
-      *number == SIGCHLD ? wake_stopped_guardians() : machine_.on_preempted();
+      if (*number == SIGCHLD) {
+        wake_stopped_guardians();
+      } else {
+        *number == SIGUSR1 || *number == SIGALRM ? machine_.on_time_limit()
+                                                 : machine_.on_preempted();
+      }
     }
   }
 
   void poll_runners() {
     for (const auto& [slot, runner] : runners_) {
       Runner::News news = runner->poll(machine_.has_room_for_points());
+      if (news.port != 0) machine_.on_ready(slot, news.port);
       if (!news.points.empty()) machine_.on_points(slot, std::move(news.points));
       if (!news.outcome) continue;
       read_signals();  // A signal that came before the outcome changes what it means.
@@ -98,9 +119,15 @@ class ExecutorLoop {
          effects = machine_.take_effects()) {
       for (Effect& effect : effects) {
         std::visit(Overloaded{
-                       [&](Transmit& transmit) { link_.send(transmit.message); },
+                       [&](Transmit& transmit) { send(transmit.message); },
                        [&](Start& start) { runner_for(start).start(std::move(start.run)); },
-                       [&](Terminate& terminate) { runners_.at(terminate.slot)->terminate(); },
+                       [&](Release& release) {
+                         runners_.at(release.slot)->release(std::move(release.peers));
+                       },
+                       [&](Terminate& order) {
+                         runners_.at(order.slot)
+                             ->terminate(order.at_time_limit ? settings_.notice : std::nullopt);
+                       },
                        [&](Spool& spool) { machine_.on_spooled(write_spool(spool)); },
                        [&](Remark& remark) { say(remark.text); },
                        [&](Exit& exit) { exit_ = exit; },
@@ -110,9 +137,19 @@ class ExecutorLoop {
     }
   }
 
+  void send(const Message& message) {
+    // After this word the driver may end, or have the job cancelled.
+    const auto* leave = std::get_if<Leave>(&message.body);
+    if (relay_ && leave != nullptr && leave->gone) relay_->send_last();
+    link_.send(message);
+  }
+
   Runner& runner_for(const Start& start) {
     auto& runner = runners_[start.slot];
-    if (!runner) runner = make_command_runner(Mark::of(study_id_, start.executor), log_);
+    if (runner) return *runner;
+    runner = make_command_runner(start.slot, Mark::of(journey_.keys.study_id, start.executor), log_,
+                                 !travels());
+    if (travels()) runner = make_travelling_runner(std::move(runner), start.slot, journey_);
     return *runner;
   }
 
@@ -127,12 +164,13 @@ class ExecutorLoop {
   }
 
   std::string name_;
-  std::string study_id_;
-  bool talks_;
+  const Settings& settings_;
+  Journey journey_;
   const Signals& signals_;
   Log log_;
   DriverLink link_;
   ExecutorMachine machine_;
+  std::optional<LogRelay> relay_;
   std::map<std::int64_t, std::unique_ptr<Runner>> runners_;  // By slot.
   Clock::time_point last_tick_ = Clock::now();
   std::optional<Exit> exit_;

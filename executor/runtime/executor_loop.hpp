@@ -9,10 +9,12 @@
 namespace assay::executor {
 
 struct Settings {
-  std::string name;  // Empty to make one up.
-  std::int64_t slots = 1;
+  std::string name;        // Empty to make one up.
+  std::int64_t slots = 0;  // See Register.
   Duration patience{};
-  bool talks = false;  // It also writes its log to stderr.
+  std::optional<Duration> notice;  // The grace of trials at the job's time limit.
+  std::string code_dir;            // Set if it travels: its folder is then not the study's own.
+  bool talks = false;              // It also writes its log to stderr.
 };
 
 // Serves the study in the working directory under one name, until it has to leave. Throws Error.

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
+#include <memory>
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
@@ -32,23 +33,50 @@ int join(const std::string& folder, const Settings& settings) {
   const Keys keys = await_keys(folder);
   // As the working directory, the folder is still found if it is renamed.
   if (::chdir(folder.c_str()) != 0) throw_errno("enter", folder);
-  const Signals signals{SIGTERM, SIGINT, SIGHUP, SIGCHLD};
+  const Signals signals{SIGTERM, SIGINT, SIGHUP, SIGCHLD, SIGUSR1, SIGALRM};
   while (true) {
     const Exit exit = serve(settings, keys, signals);
     if (!exit.may_rejoin || !settings.name.empty()) return exit.orphaned ? kExitFailed : kExitDone;
   }
 }
 
+// The parcel is this executor's own, and goes with it.
+int travel(const std::string& parcel, Settings settings) {
+  const std::string folder = resolve_path(parcel, layout::kParcelStudy);
+  if (!exists(resolve_path(parcel, layout::kParcelExecutor)) || !is_folder(folder)) {
+    throw UsageError(fmt::format("{} is not an unpacked parcel", parcel));
+  }
+  const std::shared_ptr<void> tidy(nullptr, [&](void*) { remove_tree(parcel); });
+  settings.code_dir = resolve_path(parcel, layout::kParcelCode);
+  return join(folder, settings);
+}
+
+std::optional<Duration> read_duration(const char* flag, const std::string& text) {
+  const auto duration = parse_duration(text);
+  if (duration || text.empty()) return duration;
+  throw UsageError(fmt::format("{} {} is not a duration. Write 90s or 2h", flag, text));
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Runs trials for an Assay study until the study ends.", "assay-executor");
   std::string folder;
-  std::string wait = "10m";
+  std::string wait;
+  std::string notice;
+  std::string lifetime;
+  bool in_parcel = false;
   Settings settings;
   app.add_option("--join", folder, "The study's folder, runs/<name>")->type_name("DIR")->required();
-  app.add_option("--slots", settings.slots, "Trials to run at a time (default 1)")
+  app.add_option("--slots", settings.slots,
+                 "Runs at a time (default 1, or as many as fit `resources`)")
       ->check(CLI::Range(std::int64_t{1}, kMostSlots));
   app.add_option("--wait", wait, "How long to wait for a driver at first (default 10m)")
       ->type_name("TIME");
+  app.add_option("--leave-after", lifetime,
+                 "Interrupt the trials and leave after this long, as on USR1")
+      ->type_name("TIME");
+  app.add_option("--notice", notice, "From TERM to KILL at that point (default: the study's grace)")
+      ->type_name("TIME");
+  app.add_flag("--parcel", in_parcel)->group("");
   app.add_option("--launched-as", settings.name)->group("");
   app.set_version_flag("--version", "assay-executor " ASSAY_VERSION);
   try {
@@ -56,12 +84,12 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& failure) {
     return app.exit(failure) == 0 ? kExitDone : kExitUsage;
   }
-  const auto patience = parse_duration(wait);
-  if (!patience)
-    throw UsageError(fmt::format("--wait {} is not a duration. Write 90s or 2h", wait));
-  settings.patience = *patience;
+  settings.patience = read_duration("--wait", wait).value_or(std::chrono::minutes(10));
+  settings.notice = read_duration("--notice", notice);
   settings.talks = settings.name.empty();
-  return join(folder, settings);
+  if (const auto time = read_duration("--leave-after", lifetime))
+    ::alarm(std::chrono::ceil<std::chrono::seconds>(*time).count());
+  return in_parcel ? travel(absolute_path(folder), settings) : join(folder, settings);
 }
 
 }  // namespace

@@ -30,13 +30,13 @@ void Cluster::send_to_driver(const ExecutorHost& from, const Message& message) {
 
 void Cluster::send_to_executor(const Send& send) {
   if (const auto* assign = std::get_if<Assign>(&send.message.body)) {
-    require(store.attempts.contains(assign->run.attempt),
+    require(store.attempts.contains(assign->run.attempt - assign->run.rank),
             "an attempt is committed before it is assigned");
   }
   if (const auto* ack = std::get_if<Ack>(&send.message.body)) {
-    const Attempt& attempt = store.attempts.at(ack->attempt);
-    require(attempt.received >= ack->sequence || attempt.ending != Ending::Open,
-            "what is acknowledged is committed");
+    const Attempt& attempt = std::prev(store.attempts.upper_bound(ack->attempt))->second;
+    const Rank& rank = attempt.ranks.at(ack->attempt - attempt.id);
+    require(rank.received >= ack->sequence || !rank.is_open, "what is acknowledged is committed");
   }
   if (ExecutorHost* to = find_executor(send.peer))
     carry(*to, [to, message = send.message] { to->receive(message); });

@@ -30,6 +30,7 @@ class ExecutorHost {
   void receive(const Message& message);
   void lose_connection();
   void preempt();
+  void reach_time_limit();
   void freeze(std::int64_t for_ms);
   void kill();
 
@@ -49,6 +50,7 @@ class ExecutorHost {
     RunSpec run;
     std::int64_t step = 0;
     bool is_terminated = false;
+    bool is_released = true;
   };
 
   // Runs at once, or when the executor thaws, or never.
@@ -91,6 +93,7 @@ class DriverHost {
   void flush();
   void finish_commit(const Batch& batch);
   void perform(const Action& action);
+  void launch(const Executor& executor);
   void reap(const Reap& order, bool has_signalled);
 
   Cluster& cluster_;
@@ -123,7 +126,8 @@ struct Cluster {
   double mischief_rate = 0;  // Of doubled messages, and of late ones.
 
   std::set<AttemptId> started;
-  std::set<std::string> folders_in_use;
+  std::multimap<std::string, AttemptId> folders_in_use;  // Once for each rank.
+  std::set<std::string> queued_jobs;
 };
 
 }  // namespace assay::sim

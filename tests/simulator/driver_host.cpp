@@ -16,7 +16,8 @@ void DriverHost::start() {
                    Methods{make_sampler(spec, 1), make_stopper(spec)}, cluster_.store.load());
   for (const auto& [id, member] : machine_->state().members) {
     const ExecutorHost* host = cluster_.find_executor(member.record.name);
-    if (host == nullptr || (host->is_local() && !host->is_alive()))
+    if (cluster_.queued_jobs.contains(member.record.name)) continue;
+    if (host == nullptr || ((host->is_local() || member.record.is_launched()) && !host->is_alive()))
       later(1, [this, name = member.record.name] { notice_exit(name); });
   }
   tick();
@@ -80,8 +81,10 @@ void DriverHost::finish_commit(const Batch& batch) {
   const bool fails = std::exchange(next_commit_fails_, false);
   // A commit that reports failure may have reached the disk all the same.
   if (!fails || world_.chance(0.5)) cluster_.store.commit(*batch.changes);
-  require(cluster_.store.progress.count(TrialState::Running) <=
-              cluster_.spec.parallel.value_or(INT64_MAX),
+  // Under a scheduler, a trial whose processes have ended is running until its outcome is certain.
+  require(is_cluster(cluster_.spec.launcher.kind) ||
+              cluster_.store.progress.count(TrialState::Running) <=
+                  cluster_.spec.parallel.value_or(INT64_MAX),
           "no more trials run than `parallel` allows");
   if (fails) {
     world_.trace("a commit fails");
@@ -100,13 +103,7 @@ void DriverHost::finish_commit(const Batch& batch) {
 void DriverHost::perform(const Action& action) {
   std::visit(Overloaded{
                  [&](const Send& send) { cluster_.send_to_executor(send); },
-                 [&](const Launch& launch) {
-                   require(cluster_.store.executors.contains(launch.executor.id),
-                           "a launch is recorded first");
-                   require(cluster_.find_executor(launch.executor.name) == nullptr,
-                           "an executor is launched once");
-                   cluster_.add_executor(launch.executor.name, 1, true);
-                 },
+                 [&](const Launch& order) { launch(order.executor); },
                  [&](const Reap& order) { later(1, [this, order] { reap(order, false); }); },
                  [&](const Note& note) { world_.trace("driver: ", note.text); },
                  [](const auto&) {},
@@ -114,7 +111,21 @@ void DriverHost::perform(const Action& action) {
              action);
 }
 
+void DriverHost::launch(const Executor& executor) {
+  require(cluster_.store.executors.contains(executor.id), "a launch is recorded first");
+  require(cluster_.find_executor(executor.name) == nullptr &&
+              cluster_.queued_jobs.insert(executor.name).second,
+          "an executor is launched once");
+  const bool is_job = is_cluster(executor.launcher);
+  const auto start = [&cluster = cluster_, executor, is_job] {
+    if (cluster.queued_jobs.erase(executor.name) == 1)
+      cluster.add_executor(executor.name, executor.slots, !is_job);
+  };
+  is_job ? world_.after(world_.between(1, 900), start) : start();
+}
+
 void DriverHost::reap(const Reap& order, bool has_signalled) {
+  cluster_.queued_jobs.erase(order.executor.name);
   ExecutorHost* host = cluster_.find_executor(order.executor.name);
   const bool confirmed =
       host == nullptr || (host->is_local() && (!host->is_alive() || order.even_if_alive));
@@ -129,7 +140,7 @@ void DriverHost::reap(const Reap& order, bool has_signalled) {
     for (const Message& message : spool) {
       const auto* finish = std::get_if<Finish>(&message.body);
       if (finish == nullptr || finish->outcome.ending != Ending::Exited ||
-          !machine.state().open.contains(finish->attempt))
+          cluster_.spec.resources.is_distributed || !machine.state().open.contains(finish->attempt))
         continue;
       succeeded.push_back(machine.state().open.at(finish->attempt).run.trial);
     }

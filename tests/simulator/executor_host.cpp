@@ -8,7 +8,7 @@ namespace assay::sim {
 ExecutorHost::ExecutorHost(Cluster& cluster, std::string name, std::int64_t slots, bool is_local)
     : cluster_(cluster), world_(cluster.world), name_(std::move(name)), is_local_(is_local) {
   machine_.emplace(Register{name_, {.host = name_, .pid = 1}, slots},
-                   cluster.spec.recovery.driver_timeout);
+                   cluster.spec.recovery.driver_timeout, is_cluster(cluster.spec.launcher.kind));
   world_.after(world_.between(1, 20), [this] { tick(); });
 }
 
@@ -28,6 +28,11 @@ void ExecutorHost::perform(executor::Effect& effect) {
       Overloaded{
           [&](executor::Transmit& transmit) { cluster_.send_to_driver(*this, transmit.message); },
           [&](executor::Start& order) { start(order.slot, std::move(order.run)); },
+          [&](executor::Release& order) {
+            require(std::ssize(order.peers) == cluster_.spec.resources.ranks,
+                    "ranks start all or none");
+            if (processes_.contains(order.slot)) processes_.at(order.slot).is_released = true;
+          },
           [&](executor::Terminate& order) {
             if (processes_.contains(order.slot)) processes_.at(order.slot).is_terminated = true;
           },
@@ -73,6 +78,10 @@ void ExecutorHost::preempt() {
   for (auto& event : std::exchange(backlog_, {})) handle(std::move(event));
 }
 
+void ExecutorHost::reach_time_limit() {
+  handle([this] { machine_->on_time_limit(); });
+}
+
 void ExecutorHost::freeze(std::int64_t for_ms) {
   frozen_ = true;
   world_.after(for_ms, [this] {
@@ -85,16 +94,23 @@ void ExecutorHost::kill() {
   if (!machine_) return;
   machine_.reset();
   for (auto& [slot, process] : processes_) process.is_terminated = true;  // By their guardians.
-  if (is_local_) world_.after(2, [this] { cluster_.driver.notice_exit(name_); });
+  const bool has_job = is_cluster(cluster_.spec.launcher.kind);
+  if (is_local_ || has_job)
+    world_.after(has_job ? world_.between(2, 800) : 2,
+                 [this] { cluster_.driver.notice_exit(name_); });
 }
 
 void ExecutorHost::start(std::int64_t slot, RunSpec run) {
   world_.trace(name_, " starts attempt ", run.attempt, " of trial ", run.trial, " in ", run.folder);
   require(!processes_.contains(slot), "no slot is overbooked");
   require(cluster_.started.insert(run.attempt).second, "an attempt starts once at most");
-  require(cluster_.folders_in_use.insert(run.folder).second,
+  const auto writer = cluster_.folders_in_use.find(run.folder);
+  require(writer == cluster_.folders_in_use.end() || writer->second == run.attempt - run.rank,
           "one attempt writes to a folder at a time");
-  processes_[slot] = {std::move(run)};
+  cluster_.folders_in_use.emplace(run.folder, run.attempt - run.rank);
+  const bool is_rank = run.resources.is_distributed;
+  processes_[slot] = {.run = std::move(run), .is_released = !is_rank};
+  if (is_rank) machine_->on_ready(slot, 1000 + slot);
   world_.after(1, [this, slot] { advance(slot); });
 }
 
@@ -102,6 +118,7 @@ void ExecutorHost::advance(std::int64_t slot) {
   Process& process = processes_.at(slot);
   const RunSpec& run = process.run;
   if (process.is_terminated) return end(slot, Ending::Interrupted);
+  if (!process.is_released) return world_.after(20, [this, slot] { advance(slot); });
   if (process.step == kSteps) return end(slot, Ending::Exited);
   if (process.step == 1 && !cluster_.has_quick_trials && run.trial % 5 == 3 &&
       run.failed_attempt == 0) {
@@ -109,7 +126,7 @@ void ExecutorHost::advance(std::int64_t slot) {
   }
   ++process.step;
   Point point{"loss", static_cast<double>(process.step),
-              reported_value(run.trial, process.step, run.attempt)};
+              reported_value(run.trial, process.step, run.attempt - run.rank)};
   if (process.step == 1 && run.number > 1) point.supersedes_from = 1;
   handle([this, slot, point] { machine_->on_points(slot, {point}); });
   const bool is_slow = !cluster_.has_quick_trials || world_.chance(0.005);
@@ -118,10 +135,13 @@ void ExecutorHost::advance(std::int64_t slot) {
 }
 
 void ExecutorHost::end(std::int64_t slot, Ending ending) {
-  cluster_.folders_in_use.erase(processes_.at(slot).run.folder);
+  cluster_.folders_in_use.erase(cluster_.folders_in_use.find(processes_.at(slot).run.folder));
   processes_.erase(slot);
   handle([this, slot, ending] {
-    machine_->on_ended(slot, {ending, "simulated", cluster_.has_quick_trials ? 0.001 : 1});
+    machine_->on_ended(slot, {.ending = ending,
+                              .detail = "simulated",
+                              .seconds = cluster_.has_quick_trials ? 0.001 : 1,
+                              .has_checkpoints = true});
   });
 }
 

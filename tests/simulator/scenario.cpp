@@ -15,8 +15,14 @@ StudySpec draw_spec(Cluster& cluster) {
   StudySpec spec{.objectives = {{"loss"}}, .search = {"random"}};
   spec.space = {{"x"}, {{.name = "x", .domain = {FloatRange{0, 1}}, .outputs = {0}}}};
   spec.trials = cluster.has_quick_trials ? world.between(40, 70) : world.between(1, 10);
-  spec.launcher = world.chance(0.5) ? LauncherKind::Local : LauncherKind::Manual;
-  if (spec.launcher == LauncherKind::Local || world.chance(0.5))
+  spec.launcher.kind =
+      std::array{LauncherKind::Local, LauncherKind::Manual, LauncherKind::Slurm}.at(
+          world.between(0, 2));
+  if (spec.launcher.kind != LauncherKind::Manual && !cluster.has_quick_trials && world.chance(0.3))
+    spec.resources = {.is_distributed = true, .ranks = world.between(2, 3)};
+  spec.launcher.slots =
+      spec.launcher.kind == LauncherKind::Slurm ? world.between(1, 2) : spec.resources.ranks;
+  if (spec.launcher.kind != LauncherKind::Manual || world.chance(0.5))
     spec.parallel = world.between(1, cluster.has_quick_trials ? 2 : 4);
   if (world.chance(0.4) && !cluster.has_quick_trials)
     spec.stopping = {{"median", {{"min_trials", 2}, {"interval", 0}}}, 1};
@@ -47,12 +53,13 @@ void harm_executor(Cluster& cluster) {
   if (alive.empty()) return;
   ExecutorHost& victim = *alive[world.between(0, std::ssize(alive) - 1)];
   const std::int64_t time_ms = world.between(20, 1500);
-  const std::array harms{"killed", "frozen", "preempted", "cut off", "out of disk"};
+  const std::array harms{"killed", "frozen", "preempted", "out of time", "cut off", "out of disk"};
   const std::string_view harm = harms.at(world.between(0, harms.size() - 1));
   world.trace(victim.name(), " is ", harm, " (", time_ms, " ms)");
   if (harm == "killed") victim.kill();
   if (harm == "frozen") victim.freeze(time_ms);
   if (harm == "preempted") victim.preempt();
+  if (harm == "out of time") victim.reach_time_limit();
   if (harm == "cut off") victim.cut_off_until_ms = world.now_ms() + time_ms;
   if (harm == "out of disk") {
     victim.disk_is_full = true;
@@ -119,7 +126,8 @@ std::int64_t simulate(std::uint64_t seed, std::ostream* trace) {
   }
   world.after(kFaultyMs, [&] { cluster.loss_rate = cluster.mischief_rate = 0; });
 
-  if (cluster.spec.launcher == LauncherKind::Manual) supply_executors(cluster, world.between(1, 3));
+  if (cluster.spec.launcher.kind == LauncherKind::Manual)
+    supply_executors(cluster, world.between(1, 3));
   cluster.driver.start();
   while (world.step())
     require(world.now_ms() < kLongestMs,

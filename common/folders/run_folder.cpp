@@ -1,4 +1,4 @@
-#include "executor/runners/run_folder.hpp"
+#include "common/folders/run_folder.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -10,7 +10,7 @@
 #include "common/os/files.hpp"
 #include "common/space/json.hpp"
 
-namespace assay::executor {
+namespace assay {
 namespace {
 
 void copy_predecessor(const std::string& study_dir, const RunSpec& run, const std::string& folder) {
@@ -47,6 +47,18 @@ bool put_away(const std::string& folder, std::int64_t attempt) {
 
 }  // namespace
 
+bool has_checkpoints(const std::string& folder) {
+  const std::string checkpoints = resolve_path(folder, layout::kCheckpoints);
+  return ::access(checkpoints.c_str(), R_OK) == 0 && is_folder(checkpoints) &&
+         !list_folder(checkpoints).empty();
+}
+
+RunFolder open_folder(const std::string& study_dir, const RunSpec& run) {
+  const std::string folder = resolve_path(study_dir, run.folder);
+  return {folder, true,
+          !make_folder(resolve_path(folder, layout::kCheckpoints)) && has_checkpoints(folder)};
+}
+
 RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {
   RunFolder folder{resolve_path(study_dir, run.folder)};
   copy_predecessor(study_dir, run, folder.path);
@@ -56,8 +68,7 @@ RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {
     folder.continues = !put_away(folder.path, run.failed_attempt);
   }
 
-  const std::string checkpoints = resolve_path(folder.path, layout::kCheckpoints);
-  folder.has_checkpoints = !make_folder(checkpoints) && !list_folder(checkpoints).empty();
+  folder.has_checkpoints = open_folder(study_dir, run).has_checkpoints;
   const std::string params = resolve_path(folder.path, layout::kParams);
   if (!folder.continues || file_size(params).value_or(0) == 0) {
     if (!write_all(open_file(params, O_WRONLY | O_CREAT | O_TRUNC).get(),
@@ -68,4 +79,4 @@ RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {
   return folder;
 }
 
-}  // namespace assay::executor
+}  // namespace assay

@@ -4,7 +4,7 @@
 
 #include "common/model/run_spec.hpp"
 
-namespace assay::executor {
+namespace assay {
 
 struct RunFolder {
   std::string path;        // Absolute.
@@ -16,4 +16,9 @@ struct RunFolder {
 // crash in the middle of it. Throws Error.
 RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run);
 
-}  // namespace assay::executor
+bool has_checkpoints(const std::string& folder);
+
+// One that another rank or the driver has prepared.
+RunFolder open_folder(const std::string& study_dir, const RunSpec& run);
+
+}  // namespace assay

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "common/base/text.hpp"
+
+namespace assay {
+
+// What a process is allowed to use of its host.
+struct Capacity {
+  std::int64_t cpus = 0;
+  std::int64_t memory_bytes = 0;
+  Strings gpus;  // As CUDA_VISIBLE_DEVICES names them.
+};
+
+}  // namespace assay

@@ -1,0 +1,76 @@
+#include "common/os/run_program.hpp"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include <sys/mman.h>
+#include "common/base/error.hpp"
+#include "common/os/fd.hpp"
+#include "common/os/files.hpp"
+#include "common/os/signals.hpp"
+#include "common/os/spawn.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostBytes = 64 << 20;
+constexpr Duration kLongestWait(100);  // Between looks at `cancelled`.
+
+// Leaves it unreaped, so that its group's id stays its own.
+bool has_ended(pid_t pid) {
+  siginfo_t info{};
+  return ::waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+}  // namespace
+
+ProgramResult run_program(const Strings& argv, const ProgramOptions& options) {
+  std::array<Fd, 2> readers;
+  std::array<Fd, 2> writers;
+  open_pipe(readers[0], writers[0]);
+  open_pipe(readers[1], writers[1]);
+  const Fd input(::memfd_create("input", MFD_CLOEXEC));
+  if (!input || !write_all(input.get(), options.input)) throw_errno("start", argv.front());
+  ::lseek(input.get(), 0, SEEK_SET);
+  const pid_t pid = spawn(
+      {.program = find_program(argv.front(), working_directory(), environment_variable("PATH")),
+       .argv = argv,
+       .env = options.env,
+       .fds = {input.get(), writers[0].get(), writers[1].get()},
+       .dies_with_parent = true});
+  writers = {};
+  const Fd exit = watch_exit(pid);
+
+  ProgramResult result;
+  const Clock::time_point until = Clock::now() + options.patience;
+  std::string buffer(65536, '\0');
+  for (bool ended = false; !result.succeeded;) {
+    const auto ready = wait_readable({readers[0].get(), readers[1].get(), exit.get()},
+                                     ended ? Clock::now() : Clock::now() + kLongestWait);
+    for (const std::size_t index : {0, 1}) {
+      if (!ready[index]) continue;
+      const std::string_view bytes = read_some(readers.at(index).get(), buffer);
+      (index == 0 ? result.out : result.err) += bytes;
+      if (bytes.empty()) readers.at(index) = Fd();
+    }
+    if (ended && !ready[0] && !ready[1]) break;
+    ended = has_ended(pid);
+    result.succeeded = options.has_answered && options.has_answered(result);
+    if (Clock::now() >= until) result.ending = "no answer in " + format_duration(options.patience);
+    if (options.cancelled != nullptr && *options.cancelled) result.ending = "it was interrupted";
+    if (result.out.size() + result.err.size() > kMostBytes) result.ending = "too much output";
+    if (!result.ending.empty()) break;
+  }
+  ::kill(-pid, SIGKILL);
+  int status = 0;
+  ::waitpid(pid, &status, 0);
+  if (result.succeeded || !result.ending.empty()) return result;
+  result.succeeded = status == 0;
+  result.ending = describe_exit(status);
+  return result;
+}
+
+}  // namespace assay

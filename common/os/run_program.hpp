@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "common/base/duration.hpp"
+#include "common/base/text.hpp"
+
+namespace assay {
+
+struct ProgramResult {
+  bool succeeded = false;
+  std::string ending;  // "exit status 1", or "no answer in 60s".
+  std::string out;
+  std::string err;
+};
+
+struct ProgramOptions {
+  Duration patience = std::chrono::seconds(60);
+  std::optional<Strings> env;
+  std::string input;
+  const std::atomic<bool>* cancelled = nullptr;
+  // For a program that does not end by itself: it has succeeded once this holds.
+  std::function<bool(const ProgramResult&)> has_answered;
+};
+
+// Runs a program from PATH and collects what it prints. Blocks, and leaves none of its process
+// group behind. Throws Error if it cannot be started.
+ProgramResult run_program(const Strings& argv, const ProgramOptions& options = {});
+
+}  // namespace assay

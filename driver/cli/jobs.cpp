@@ -1,0 +1,152 @@
+#include "driver/cli/jobs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "common/os/spawn.hpp"
+#include "driver/cli/console.hpp"
+#include "driver/launchers/driver_chain.hpp"
+#include "driver/runtime/driver_client.hpp"
+
+namespace assay::cli {
+namespace {
+
+constexpr Duration kPatienceOfCommands(15'000);
+
+void require_program(LauncherKind kind) {
+  const char* program = kind == LauncherKind::Yarn   ? "yarn"
+                        : kind == LauncherKind::Srun ? "srun"
+                                                     : "sbatch";
+  if (failure_of([&] { find_program(program, "/", environment_variable("PATH")); })) {
+    throw Error(fmt::format(
+        "`{}` is not on PATH. Run this on the cluster's login node, with {}'s module loaded",
+        program, scheduler_name(kind)));
+  }
+  if (kind == LauncherKind::Srun && environment_variable("SLURM_JOB_ID").empty()) {
+    throw Error(
+        "`srun: true` works inside an allocation. Start Assay under salloc or sbatch, or remove "
+        "that");
+  }
+}
+
+// Nothing if there is none, or if it came with a copy of the folder.
+std::optional<DriverChain> recorded_chain(const std::string& dir) {
+  if (!DriverChain::is_recorded(dir)) return std::nullopt;
+  const StudyIdentity identity = open_unowned_store(dir).identity();
+  if (!is_same_folder(dir, identity.folder)) return std::nullopt;
+  return DriverChain({dir, identity.id}, kPatienceOfCommands);
+}
+
+void warn_of(const char* action, const std::function<void()>& work) {
+  if (const auto failure = failure_of(work))
+    tell(fmt::format("warning: could not {}: {}\n", action, *failure));
+}
+
+void end_chain(DriverChain& chain) {
+  warn_of("cancel the driver's next job", [&] {
+    chain.cut();
+    chain.forget();
+  });
+}
+
+std::string progress_mark(const core::State& state) {
+  double steps = 0;
+  for (const auto& [run, track] : state.tracks)
+    steps += static_cast<double>(track.curves().front().size());
+  return fmt::format("{} finished, {} steps", state.progress.finished(), steps);
+}
+
+}  // namespace
+
+JobPreview vet_jobs(LoadedStudy& study, Purpose purpose) {
+  const StudySpec& spec = study.definition.spec;
+  if (!is_cluster(spec.launcher.kind)) return {};
+  Site site{study.dir, "ID", spec};
+  ExecutorId next = 1;
+  if (purpose == Purpose::Check && exists(resolve_path(study.dir, layout::kStore))) {
+    StudyReader reader(study.dir);
+    site.study_id = reader.store().identity().id;
+    next += reader.store().progress().last_executor;
+  }
+
+  const config::Node& place = *study.definition.document.find("launcher");
+  const auto unreachable = failure_of([&] { require_program(spec.launcher.kind); });
+  if (unreachable && purpose != Purpose::Check) place.fail(*unreachable);
+  const std::atomic<bool> never = false;
+  const auto scheduler = make_scheduler(site, spec.launcher.kind, never);
+  JobPreview preview;
+  std::optional<std::string> doubt;
+  try {
+    preview.executor = scheduler->submission(executor_to_launch(next, spec.launcher), {});
+    if (DriverChain::fits(spec) && purpose != Purpose::Run)
+      preview.driver = DriverChain(site).submission(1);
+    if (!unreachable) scheduler->vet(*preview.executor);
+    if (preview.driver && purpose == Purpose::Submit) scheduler->vet(*preview.driver);
+  } catch (const UsageError& refusal) {
+    place.fail(fmt::format("its jobs can never run: {}", refusal.what()));
+  } catch (const Error& failure) {
+    doubt = failure.what();
+  }
+  if (unreachable || doubt)
+    study.warnings.push_back(fmt::format("{} could not be asked whether the jobs fit: {}",
+                                         scheduler_name(spec.launcher.kind),
+                                         unreachable ? *unreachable : *doubt));
+  return preview;
+}
+
+DriveResult drive_as_job(OwnedStudy& study, StudyMachine& machine) {
+  DriverChain chain(study.site());
+  bool has_successor = false;
+  if (chain.note_start(progress_mark(machine.state()))) {
+    warn_of("queue the driver's next job, so the study ends with this one", [&] {
+      chain.queue_successor();
+      has_successor = true;
+    });
+  } else {
+    machine.give_up(fmt::format("{} driver jobs in a row made no progress. See {}",
+                                DriverChain::kMostStalls, layout::kDriverJobsOutput));
+  }
+  DriveResult result = drive(study, machine, {.has_successor = has_successor});
+  if (result.conclusion) {
+    end_chain(chain);
+  } else if (machine.state().running() > 0) {
+    chain.note_progress();
+  }
+  return result;
+}
+
+DriveResult drive_in_person(OwnedStudy& study, StudyMachine& machine,
+                            const std::function<void()>& on_listening) {
+  if (DriverChain::is_recorded(study.dir())) {
+    DriverChain chain(study.site(), kPatienceOfCommands);
+    end_chain(chain);
+  }
+  return drive(study, machine, {on_listening});
+}
+
+void cut_driver_chain(const std::string& dir) {
+  if (auto chain = recorded_chain(dir))
+    warn_of("cancel the driver's next job", [&] { chain->cut(); });
+}
+
+std::string describe_queued_driver(const std::string& dir) {
+  const auto chain = recorded_chain(dir);
+  if (!chain) return "";
+  std::vector<Job> jobs;
+  if (const auto failure = failure_of([&] { jobs = chain->jobs(); }))
+    return "its driver may wait as a job, but " + *failure;
+  std::erase_if(jobs, [](const Job& job) { return job.state == Job::State::Ending; });
+  if (jobs.empty()) return "";
+  const Job& job = *std::ranges::max_element(jobs, {}, &Job::state);
+  if (job.state == Job::State::Running)
+    return fmt::format("its driver is starting as job {}", job.id);
+  return fmt::format("its driver is pending as job {}{}", job.id,
+                     job.reason.empty() ? "" : ": " + job.reason);
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,98 @@
+#include "driver/launchers/driver_chain.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/command/words.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/spawn.hpp"
+#include "common/space/json.hpp"
+#include "driver/launchers/wrapper.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::string_view kLinkName = "driver-";
+constexpr Duration kTimeToHandOver(10'000);
+
+}  // namespace
+
+bool DriverChain::is_recorded(const std::string& study_dir) {
+  return exists(resolve_path(study_dir, layout::kDriverJobs));
+}
+
+Submission DriverChain::submission(std::int64_t link, const Strings& flags) const {
+  const JobSpec& job = site_.spec.launcher.driver_job;
+  const std::string name = site_.tag(kLinkName) + std::to_string(link);
+  const std::string command =
+      shell_line(Strings{own_program(), "run", site_.study_dir, "--as-job"} + flags);
+  return {Slurm::sbatch(job, name, site_.study_dir,
+                        resolve_path(site_.study_dir, layout::kDriverJobsOutput), kTimeToHandOver) +
+              job.extra,
+          fill_wrapper(site_, job, "slurm-driver.sh", {{"command", command}})};
+}
+
+std::string DriverChain::start(const Strings& flags) {
+  const Record record{.link = read().link + 1};
+  const Submission first = submission(record.link, flags);
+  write(record);
+  return slurm_.submit(first);
+}
+
+bool DriverChain::note_start(const std::string& progress_mark) {
+  Record record = read();
+  record.stalls = record.mark == progress_mark ? record.stalls + 1 : 0;
+  record.mark = progress_mark;
+  write(record);
+  return record.stalls < kMostStalls;
+}
+
+void DriverChain::queue_successor() {
+  Record record = read();
+  Submission next = submission(++record.link);
+  write(record);
+  next.argv.push_back("--dependency=afterany:" + environment_variable("SLURM_JOB_ID"));
+  slurm_.submit(next);
+}
+
+void DriverChain::note_progress() { write({.link = read().link}); }
+
+std::vector<Job> DriverChain::jobs() const {
+  std::vector<Job> jobs = slurm_.list(site_.tag(""));
+  std::erase_if(jobs,
+                [](const Job& job) { return !job.is_live() || !job.name.starts_with(kLinkName); });
+  return jobs;
+}
+
+void DriverChain::cut() {
+  Strings waiting;
+  for (const Job& job : jobs()) {
+    if (job.state < Job::State::Running) waiting.push_back(job.id);
+  }
+  slurm_.cancel(waiting);
+}
+
+void DriverChain::forget() const {
+  remove_tree(resolve_path(site_.study_dir, layout::kDriverJobs));
+}
+
+DriverChain::Record DriverChain::read() const {
+  const Value document =
+      parse_json(read_file(resolve_path(site_.study_dir, layout::kDriverJobs), 4096).value_or(""))
+          .value_or(Value());
+  const auto number = [&](const char* key) {
+    const auto* value = document[key].as<std::int64_t>();
+    return value != nullptr ? *value : 0;
+  };
+  return {number("link"), number("stalls"), to_text(document["mark"])};
+}
+
+void DriverChain::write(const Record& record) const {
+  replace_file(
+      resolve_path(site_.study_dir, layout::kDriverJobs),
+      to_pretty_json(Map{{"link", record.link}, {"stalls", record.stalls}, {"mark", record.mark}}),
+      Durability::Synced);
+}
+
+}  // namespace assay

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "driver/launchers/slurm.hpp"
+
+namespace assay {
+
+// The driver as a line of Slurm jobs, each of which queues the next as it starts.
+// Only the study's owner extends it. Calls block, and throw Error.
+class DriverChain {
+ public:
+  static constexpr std::int64_t kMostStalls = 3;
+
+  explicit DriverChain(Site site, Duration patience = ProgramOptions().patience)
+      : site_(std::move(site)), slurm_(nullptr, patience) {}
+
+  static bool fits(const StudySpec& spec) {
+    return spec.launcher.kind == LauncherKind::Slurm && spec.launcher.shared;
+  }
+  // Whether the study may have driver jobs, without asking Slurm.
+  static bool is_recorded(const std::string& study_dir);
+
+  // `flags` are for that one driver's `assay run`.
+  Submission submission(std::int64_t link, const Strings& flags = {}) const;
+
+  // Submits the first link, and returns its job's id.
+  std::string start(const Strings& flags);
+  // Called as a link starts, with anything that changes when the study makes progress. False once
+  // kMostStalls links in a row have made none.
+  bool note_start(const std::string& progress_mark);
+  void queue_successor();
+  // The study was at work when this link's time was up, whether or not that shows.
+  void note_progress();
+
+  std::vector<Job> jobs() const;  // The live ones.
+  // Cancels the links that wait, so that the one that runs is the last.
+  void cut();
+  void forget() const;  // No job is left.
+  const Slurm& slurm() const { return slurm_; }
+
+ private:
+  struct Record {
+    std::int64_t link = 0;  // The last that was submitted.
+    std::int64_t stalls = 0;
+    std::string mark;
+  };
+
+  Record read() const;
+  void write(const Record& record) const;
+
+  Site site_;
+  Slurm slurm_;
+};
+
+}  // namespace assay

@@ -1,0 +1,101 @@
+#include "driver/launchers/parcel.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "driver/launchers/tools.hpp"
+#include "driver/launchers/wrapper.hpp"
+
+namespace assay {
+namespace {
+
+bool lies_below(const std::string& path, const Strings& folders) {
+  return std::ranges::any_of(
+      folders, [&](const std::string& folder) { return path.starts_with(folder + "/"); });
+}
+
+bool is_named(const std::string& path, const Strings& files) {
+  return is_listed(path, files) || lies_below(path, files);
+}
+
+// The C library has to match the node's own loader.
+bool belongs_to_the_node(const std::string& library) {
+  return std::ranges::any_of(std::array{"libc.so", "libm.so", "libdl.so", "librt.so",
+                                        "libpthread.so", "libresolv.so", "libutil.so", "ld-"},
+                             [&](const char* name) { return library.starts_with(name); });
+}
+
+void link_executor(const std::string& stage) {
+  const std::string program = executor_program();
+  make_link(program, resolve_path(stage, layout::kParcelExecutor));
+  for (const Strings& row : rows_of(run_tool({"ldd", program}, {}).out, '>', 2)) {
+    const std::string name = row[0].substr(0, row[0].find(' '));
+    if (belongs_to_the_node(name) || contains(name, "/")) continue;
+    make_link(row[1].substr(0, row[1].rfind(" (")),
+              resolve_path(resolve_path(stage, layout::kParcelLibraries), name));
+  }
+}
+
+void link_code(const Site& site, const std::string& code) {
+  const Strings& files = site.spec.launcher.files;
+  const std::string snapshot = resolve_path(site.study_dir, layout::snapshot(site.snapshot));
+  make_folder(code);
+  // No link is ever made below another, which would write into the user's own folder.
+  for (const auto& [path, status] : list_tree(snapshot)) {
+    if (status.kind == FileStatus::Kind::File && !is_named(path, files))
+      make_link(resolve_path(snapshot, path), resolve_path(code, path));
+  }
+  for (const std::string& path : files) {
+    if (!lies_below(path, files))
+      make_link(resolve_path(site.spec.command.work_dir, path), resolve_path(code, path));
+  }
+}
+
+}  // namespace
+
+std::string Parcel::path() const { return resolve_path(site_.study_dir, layout::kParcel); }
+
+// The parcel is laid out in links, which tar follows.
+std::string Parcel::pack() {
+  if (is_packed_) return path();
+  const std::string stage = path() + ".stage";
+  const std::shared_ptr<void> tidy(nullptr, [&](void*) { remove_tree(stage); });
+  remove_tree(stage);
+  link_executor(stage);
+  link_code(site_, resolve_path(stage, layout::kParcelCode));
+  const std::string study = resolve_path(stage, layout::kParcelStudy);
+  for (const char* name : {layout::kKeys, layout::kDriverAddress})
+    make_link(resolve_path(site_.study_dir, name), resolve_path(study, name));
+  make_folder(resolve_path(study, layout::kExecutors));
+
+  discard();
+  open_file(path(), O_WRONLY | O_CREAT | O_EXCL, 0600);
+  run_tool(Strings{"tar", "--force-local", "-chf", path(), "-C", stage} + list_folder(stage),
+           {.patience = kTimeToCarry, .cancelled = &cancelled_});
+  is_packed_ = true;
+  return path();
+}
+
+void Parcel::discard() {
+  remove_tree(path());
+  is_packed_ = false;
+}
+
+Strings left_behind(const Site& site) {
+  Strings paths;
+  for (const auto& [path, status] :
+       list_tree(resolve_path(site.study_dir, layout::snapshot(site.snapshot)))) {
+    const bool is_hidden = contains("/" + path, "/.");
+    if (status.kind == FileStatus::Kind::Link && !is_hidden &&
+        !is_named(path, site.spec.launcher.files))
+      paths.push_back(path);
+  }
+  return paths;
+}
+
+}  // namespace assay

@@ -1,0 +1,61 @@
+#include "driver/launchers/round.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+
+namespace assay {
+namespace {
+
+// The rest wait for the next round, so that a long line of them delays no cancellation.
+constexpr Duration kTimeToSubmit(10'000);
+
+void submit(Scheduler& scheduler, const RoundPlan& plan, RoundResult& result) {
+  const Clock::time_point until = Clock::now() + kTimeToSubmit;
+  bool has_failed = false;
+  for (const RoundPlan::Order& order : plan.to_submit) {
+    RoundResult::Errand& errand = result.errands[order.executor.name];
+    errand.is_put_off = has_failed || Clock::now() > until;
+    if (errand.is_put_off) continue;
+    errand.failure =
+        failure_of([&] {
+          errand.job = scheduler.submit(order.executor,
+                                        scheduler.submission(order.executor, order.avoided_nodes));
+        }).value_or("");
+    has_failed = !errand.failure.empty();
+  }
+}
+
+}  // namespace
+
+RoundResult run_round(Scheduler& scheduler, const RoundPlan& plan) {
+  RoundResult result;
+  result.cancel_failure = failure_of([&] {
+                            if (!plan.to_cancel.empty()) scheduler.cancel(plan.to_cancel, false);
+                            if (!plan.to_kill.empty()) scheduler.cancel(plan.to_kill, true);
+                          }).value_or("");
+  for (const Job& job : plan.to_supply) {
+    const auto failure = failure_of([&] { scheduler.supply(job); });
+    result.errands[job.name] = {.failure = failure.value_or(""), .has_supplied = !failure};
+  }
+  submit(scheduler, plan, result);
+
+  result.failure = failure_of([&] { result.jobs = scheduler.list(); }).value_or("");
+  if (!result.jobs) return result;
+  for (const auto& [name, id] : plan.expected) {
+    if (find_job(*result.jobs, name) == nullptr) result.autopsies[name] = scheduler.autopsy(id);
+  }
+  result.has_tidied = plan.tidies && std::ranges::none_of(*result.jobs, &Job::is_live);
+  if (result.has_tidied) failure_of([&] { scheduler.tidy(); });
+  return result;
+}
+
+const Job* find_job(const std::vector<Job>& jobs, const std::string& name) {
+  const Job* found = nullptr;
+  for (const Job& job : jobs) {
+    if (job.name == name && (found == nullptr || job.is_live())) found = &job;
+  }
+  return found;
+}
+
+}  // namespace assay

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/model/records.hpp"
+#include "driver/launchers/site.hpp"
+
+namespace assay {
+
+struct Job {
+  // A hopeless job waits for something that will never come.
+  enum class State { Waiting, Hopeless, Running, Ending, Ended };
+
+  std::string id;
+  std::string name;  // Of the executor or driver that it was submitted for.
+  State state = State::Waiting;
+  std::string node;
+  std::string reason;               // Why it waits, or how it ended.
+  bool took_its_processes = false;  // It has ended, and the scheduler saw them all go.
+
+  bool is_live() const { return state != State::Ended; }
+};
+
+struct Submission {
+  Strings argv;
+  std::string script;
+};
+
+// One study's executors in one cluster, through the site's own commands. Every call blocks, under a
+// deadline, and throws Error with the scheduler's message.
+class Scheduler {
+ public:
+  virtual ~Scheduler() = default;
+
+  virtual Submission submission(const Executor& executor, const Strings& avoided_nodes) = 0;
+  // Submits nothing. Throws UsageError if the scheduler would never run such a job.
+  virtual void vet(const Submission& submission) = 0;
+  // Returns the job's id, if that is known yet. The job may exist even if this throws.
+  virtual std::string submit(const Executor& executor, const Submission& submission) = 0;
+
+  // This user's jobs for the study: all that are live, and perhaps some that have ended.
+  virtual std::vector<Job> list() = 0;
+  // Called for a job that has started, until it has once returned.
+  virtual void supply(const Job& /*job*/) {}
+  // What more can be learned of why a job has ended. Empty if nothing.
+  virtual std::string autopsy(const std::string& /*id*/) { return ""; }
+
+  // Only a listing says whether they are gone.
+  virtual void cancel(const Strings& ids, bool by_force) = 0;
+  // No job is left, and what was put in place for them can go.
+  virtual void tidy() {}
+};
+
+// Commands give up once `cancelled` is set. Both arguments must outlive the result.
+std::unique_ptr<Scheduler> make_scheduler(const Site& site, LauncherKind kind,
+                                          const std::atomic<bool>& cancelled);
+
+// For users: "Slurm" or "YARN".
+const char* scheduler_name(LauncherKind kind);
+
+}  // namespace assay

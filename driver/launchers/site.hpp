@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/model/study_spec.hpp"
+
+namespace assay {
+
+// The study, as its launchers and schedulers see it.
+struct Site {
+  std::string study_dir;  // Absolute.
+  std::string study_id;
+  StudySpec spec;
+  std::int64_t snapshot = 0;  // See Run.
+  bool has_launched = false;  // Under an earlier driver.
+  Strings recorded_jobs;      // The scheduler's ids of jobs that are known to be the study's.
+
+  // The start of every job's name. The id is random, so no other study's jobs have it.
+  std::string tag() const { return "assay-" + study_id; }
+  std::string tag(std::string_view of) const { return tag() + "-" + std::string(of); }
+};
+
+}  // namespace assay

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "common/os/run_program.hpp"
+#include "driver/launchers/scheduler.hpp"
+
+namespace assay {
+
+// A batch job for each executor.
+std::unique_ptr<Scheduler> make_slurm_jobs(const Site& site, const std::atomic<bool>& cancelled);
+// A step of this process's own allocation for each.
+std::unique_ptr<Scheduler> make_slurm_steps(const Site& site, const std::atomic<bool>& cancelled);
+
+// Slurm's commands. Calls block, and throw Error.
+class Slurm {
+ public:
+  explicit Slurm(const std::atomic<bool>* cancelled = nullptr,
+                 Duration patience = ProgramOptions().patience);
+
+  std::string run(const Strings& argv, std::string input = {}) const;
+
+  std::string submit(const Submission& submission) const;
+  void vet(const Submission& submission) const;  // See Scheduler.
+  // This user's jobs whose names start with `prefix`, named by the rest.
+  std::vector<Job> list(const std::string& prefix) const;
+  void cancel(const Strings& ids) const;
+
+  // True only if this is that cluster, and it has seen the last of the job's processes.
+  bool has_ended(const std::string& cluster, const std::string& job) const;
+
+  // `sbatch` with all but the resources and the job's extra words. USR1 comes `notice` before the
+  // time limit, or a little earlier.
+  static Strings sbatch(const JobSpec& job, const std::string& name, const std::string& folder,
+                        const std::string& output, Duration notice);
+  static std::string output_option(const std::string& path);
+  static std::string user_option();
+  // What one executor needs.
+  static Strings resource_options(const StudySpec& spec);
+
+ private:
+  ProgramOptions options_;
+};
+
+}  // namespace assay

@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "driver/launchers/parcel.hpp"
+#include "driver/launchers/slurm.hpp"
+#include "driver/launchers/wrapper.hpp"
+
+namespace assay {
+namespace {
+
+class SlurmJobs : public Scheduler {
+ public:
+  SlurmJobs(const Site& site, const std::atomic<bool>& cancelled)
+      : site_(site),
+        launcher_(site.spec.launcher),
+        slurm_(&cancelled),
+        carrier_(&cancelled, kTimeToCarry),
+        parcel_(site, cancelled) {}
+
+  Submission submission(const Executor& executor, const Strings& avoided_nodes) override {
+    const std::string tag = site_.tag(executor.name);
+    Strings argv =
+        launcher_.shared
+            ? Slurm::sbatch(launcher_.job, tag, site_.study_dir,
+                            resolve_path(site_.study_dir, layout::executor_log(executor.name)),
+                            launcher_.notice)
+            : Slurm::sbatch(launcher_.job, tag, launcher_.scratch,
+                            landing_of(executor.name) + ".out", launcher_.notice);
+    argv = argv + Slurm::resource_options(site_.spec) + launcher_.job.extra;
+    if (!avoided_nodes.empty()) {
+      // The last --exclude wins, so it repeats the user's.
+      Strings nodes = avoided_nodes;
+      for (std::size_t index = 1; index < argv.size(); ++index) {
+        if (argv[index].starts_with("--exclude="))
+          nodes.push_back(argv[index].substr(argv[index].find('=') + 1));
+        if (is_listed(argv[index - 1], {"--exclude", "-x"})) nodes.push_back(argv[index]);
+      }
+      argv.push_back("--exclude=" + join(nodes, ","));
+    }
+    return {argv, executor_script(site_, executor, "slurm-executor.sh", landing_of(executor.name))};
+  }
+
+  void vet(const Submission& submission) override { slurm_.vet(submission); }
+
+  std::string submit(const Executor& /*executor*/, const Submission& submission) override {
+    if (!launcher_.shared) parcel_.pack();  // So that a failure here costs no allocation.
+    return slurm_.submit(submission);
+  }
+
+  std::vector<Job> list() override {
+    std::vector<Job> jobs = slurm_.list(site_.tag(""));
+    std::erase_if(
+        jobs, [](const Job& job) { return !job.name.starts_with(name_of(LauncherKind::Slurm)); });
+    for (Job& job : jobs) {
+      if (job.is_live() || launcher_.shared || job.node.empty()) continue;
+      job.reason += fmt::format(", with its output in {}:{}.out", job.node, landing_of(job.name));
+    }
+    return jobs;
+  }
+
+  // The second file says that the first is whole.
+  void supply(const Job& job) override {
+    if (launcher_.shared) return;
+    const Strings sbcast{"sbcast", "--force", "--preserve", "--jobid=" + job.id};
+    carrier_.run(sbcast +
+                 Strings{parcel_.pack(), resolve_path(landing_of(job.name), layout::kParcel)});
+    carrier_.run(sbcast + Strings{resolve_path(site_.study_dir, layout::kDriverAddress),
+                                  landing_of(job.name) + "/sent"});
+  }
+
+  void cancel(const Strings& ids, bool /*by_force*/) override { slurm_.cancel(ids); }
+  void tidy() override { parcel_.discard(); }
+
+ private:
+  std::string landing_of(const std::string& executor) const {
+    return resolve_path(launcher_.scratch, site_.tag(executor));
+  }
+
+  const Site& site_;
+  const LauncherSpec& launcher_;
+  Slurm slurm_;
+  Slurm carrier_;
+  Parcel parcel_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_slurm_jobs(const Site& site, const std::atomic<bool>& cancelled) {
+  return std::make_unique<SlurmJobs>(site, cancelled);
+}
+
+}  // namespace assay

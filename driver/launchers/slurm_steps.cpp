@@ -1,0 +1,114 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+
+#include "common/base/error.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/spawn.hpp"
+#include "driver/launchers/slurm.hpp"
+#include "driver/launchers/tools.hpp"
+#include "driver/launchers/wrapper.hpp"
+
+namespace assay {
+namespace {
+
+// Slurm does not list a step until it has started. Until then, its srun stands for it.
+constexpr std::string_view kWaitingPrefix = "srun:";
+
+class SlurmSteps : public Scheduler {
+ public:
+  SlurmSteps(const Site& site, const std::atomic<bool>& cancelled)
+      : site_(site), slurm_(&cancelled) {}
+
+  Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
+    // A step that names no memory would keep all of its node's from the others.
+    const Strings srun{"srun",
+                       "--job-name=" + site_.tag(executor.name),
+                       "--nodes=1",
+                       "--ntasks=1",
+                       "--exact",
+                       "--mem=0",
+                       "--input=none",
+                       Slurm::output_option(log_of(executor)),
+                       "--open-mode=append"};
+    return {srun + Slurm::resource_options(site_.spec) + site_.spec.launcher.job.extra +
+                Strings{"bash", script_of(executor)},
+            executor_script(site_, executor, "slurm-executor.sh", "")};
+  }
+
+  void vet(const Submission& submission) override {
+    const Strings test{"--immediate=5", "--overlap", "--output=none", "true"};
+    const auto failure = failure_of(
+        [&] { run_tool(Strings(submission.argv.begin(), submission.argv.end() - 2) + test, {}); });
+    if (failure) throw UsageError(*failure);
+  }
+
+  std::string submit(const Executor& executor, const Submission& submission) override {
+    replace_file(script_of(executor), submission.script);
+    const Fd log = open_file(log_of(executor), O_WRONLY | O_CREAT | O_APPEND);
+    children_[executor.name] =
+        spawn({.program = find_program("srun", "/", environment_variable("PATH")),
+               .argv = submission.argv,
+               .fds = {-1, log.get(), log.get()},
+               .new_session = true,
+               .mark = Mark::of(site_.study_id, executor.id)});
+    return "";
+  }
+
+  std::vector<Job> list() override {
+    std::erase_if(children_,
+                  [](const auto& child) { return ::waitpid(child.second, nullptr, WNOHANG) != 0; });
+    std::vector<Job> steps;
+    const std::string prefix = site_.tag("");
+    for (const Strings& row : rows_of(slurm_.run({"squeue", "--noheader", "--all", "--steps",
+                                                  Slurm::user_option(), "--format=%i|%j|%N"}),
+                                      '|', 3)) {
+      if (row[1].starts_with(prefix))
+        steps.push_back({row[0], row[1].substr(prefix.size()), Job::State::Running, row[2]});
+    }
+    for (const auto& [name, pid] : children_) {
+      if (std::ranges::count(steps, name, &Job::name) > 0) continue;
+      steps.push_back({.id = fmt::format("{}{}", kWaitingPrefix, pid),
+                       .name = name,
+                       .reason = "no room in the allocation"});
+    }
+    return steps;
+  }
+
+  // Unlike a job, a step is killed outright unless a signal is named.
+  void cancel(const Strings& ids, bool by_force) override {
+    for (const auto& [name, pid] : children_) {
+      if (is_listed(fmt::format("{}{}", kWaitingPrefix, pid), ids))
+        ::kill(pid, by_force ? SIGKILL : SIGTERM);
+    }
+    Strings steps = ids;
+    std::erase_if(steps, [](const std::string& id) { return id.starts_with(kWaitingPrefix); });
+    if (!steps.empty())
+      slurm_.cancel(Strings{by_force ? "--signal=KILL" : "--signal=TERM"} + steps);
+  }
+
+ private:
+  std::string log_of(const Executor& executor) const {
+    return resolve_path(site_.study_dir, layout::executor_log(executor.name));
+  }
+  std::string script_of(const Executor& executor) const {
+    return resolve_path(site_.study_dir, layout::executor_script(executor.name));
+  }
+
+  const Site& site_;
+  Slurm slurm_;
+  std::map<std::string, pid_t> children_;  // By executor. Not reaped, so the pids are still theirs.
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_slurm_steps(const Site& site, const std::atomic<bool>& cancelled) {
+  return std::make_unique<SlurmSteps>(site, cancelled);
+}
+
+}  // namespace assay

@@ -1,0 +1,79 @@
+#include "driver/runtime/file_service.hpp"
+
+#include <fmt/format.h>
+
+#include "common/base/error.hpp"
+#include "common/folders/run_folder.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "driver/core/attempts.hpp"
+
+namespace assay {
+namespace {
+
+// Neither `..` nor a link that the trial made leads out of the folder.
+std::string path_in(const std::string& folder, const std::string& path, bool follows_last_link) {
+  std::string full = resolve_path(folder, path);
+  const std::string reached = absolute_path(follows_last_link ? full : parent_of(full)) + "/";
+  const bool is_plain = !path.empty() && !contains("/" + path + "/", "/../") &&
+                        !contains("/" + path + "/", "/./") && !path.ends_with('/');
+  if (!is_plain || !reached.starts_with(absolute_path(folder) + "/"))
+    throw Error(fmt::format("'{}' is not in the run's folder", printable(path)));
+  return full;
+}
+
+}  // namespace
+
+void FileService::serve(FileRequest request, std::function<void(FileReply)> then) {
+  const auto run = core::run_held_by(state_, request.executor, request.attempt);
+  const bool is_log = request.attempt == 0 && request.verb == FileVerb::Write &&
+                      state_.ids.contains(request.executor);
+  if (!run && !is_log) return then({request.id, "the attempt is no longer this executor's"});
+
+  worker_.post([this, run, request = std::move(request),
+                then = std::move(then)]() -> Worker::Completion {
+    FileReply reply{request.id};
+    reply.failure = failure_of([&] {
+                      if (run) return carry_out(request, *run, reply);
+                      write_at(path_in(study_dir_, layout::executor_log(request.executor), true),
+                               request.offset, request.bytes);
+                    }).value_or("");
+    return [then, reply = std::move(reply)] { then(reply); };
+  });
+}
+
+void FileService::prepare(const RunSpec& run, FileReply& reply) {
+  // Once for all of its ranks, since a second time would put the first's files away.
+  if (const AttemptId attempt = run.attempt - run.rank; !prepared_.contains(attempt)) {
+    prepare_folder(study_dir_, run);
+    prepared_.insert(attempt);
+    if (std::ssize(prepared_) > kMostParallel) prepared_.erase(prepared_.begin());
+  }
+  const std::string folder = resolve_path(study_dir_, run.folder);
+  for (const auto& [path, status] : list_tree(folder)) {
+    if (path.ends_with(kFileDraftSuffix)) {
+      if (run.rank == 0)
+        remove_tree(resolve_path(folder, path));  // No rank starts before this one.
+    } else if (!path.starts_with(std::string(layout::kAttempts) + "/")) {
+      reply.files[path] = status.target;
+    }
+  }
+}
+
+void FileService::carry_out(const FileRequest& request, const RunSpec& run, FileReply& reply) {
+  if (request.verb == FileVerb::Prepare) return prepare(run, reply);
+  const std::string folder = resolve_path(study_dir_, run.folder);
+  const std::string path = path_in(folder, request.path, request.verb <= FileVerb::Write);
+  switch (request.verb) {
+    case FileVerb::Read: reply.bytes = read_range(path, request.offset, kFileBlockBytes); break;
+    case FileVerb::Write: write_at(path, request.offset, request.bytes); break;
+    case FileVerb::Link: make_link(request.bytes, path); break;
+    case FileVerb::Move:
+      if (exists(path))
+        move_path(path, path_in(folder, request.bytes, false));  // Or it is a repeat.
+      break;
+    default: remove_tree(path);
+  }
+}
+
+}  // namespace assay

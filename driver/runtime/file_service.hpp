@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+
+#include "common/model/messages.hpp"
+#include "common/os/worker.hpp"
+#include "driver/core/state.hpp"
+
+namespace assay {
+
+// Reads and writes in the study's folder for executors that cannot see it, in order and off the
+// event loop. An executor reaches only its own log, and the folders of the attempts that it holds.
+class FileService {
+ public:
+  FileService(std::string study_dir, const core::State& state)
+      : study_dir_(std::move(study_dir)), state_(state) {}
+
+  // `then` runs on the loop.
+  void serve(FileRequest request, std::function<void(FileReply)> then);
+
+  int fd() const { return worker_.fd(); }
+  void run_completions() { worker_.run_completions(); }
+
+ private:
+  void prepare(const RunSpec& run, FileReply& reply);
+  void carry_out(const FileRequest& request, const RunSpec& run, FileReply& reply);
+
+  const std::string study_dir_;
+  const core::State& state_;
+  std::set<AttemptId> prepared_;  // The latest. It belongs to the worker's thread.
+  Worker worker_;
+};
+
+}  // namespace assay

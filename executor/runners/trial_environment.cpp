@@ -1,0 +1,81 @@
+#include "executor/runners/trial_environment.hpp"
+
+#include <algorithm>
+
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "common/os/spawn.hpp"
+#include "common/space/json.hpp"
+
+namespace assay::executor {
+namespace {
+
+constexpr std::array kThreadCounts{"OMP_NUM_THREADS",      "MKL_NUM_THREADS",
+                                   "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS",
+                                   "RAYON_NUM_THREADS",    "TF_NUM_INTRAOP_THREADS"};
+
+TextMap inherited_variables() {
+  // Nobody sits at the terminal that stdout is, so a pager would wait for ever.
+  TextMap variables{{"PAGER", "cat"}, {"GIT_PAGER", "cat"}};
+  for (const std::string& entry : own_environment()) {
+    const auto equals = entry.find('=');
+    if (equals != std::string::npos)
+      variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+  }
+  variables.emplace("PYTHONUNBUFFERED", "1");  // For a script whose output a wrapper pipes on.
+  return variables;
+}
+
+std::string tf_config(const RunSpec& run, const Strings& peers) {
+  std::map<std::string, List> cluster;
+  Map task;
+  for (std::int64_t rank = 0; rank < std::ssize(peers); ++rank) {
+    const bool evaluates =
+        run.resources.tf_roles == TfRoles::Evaluator && rank + 1 == std::ssize(peers);
+    const char* role = evaluates ? "evaluator" : rank == 0 ? "chief" : "worker";
+    if (rank == run.rank) task = {{"type", role}, {"index", cluster[role].size()}};
+    cluster[role].emplace_back(peers[rank]);
+  }
+  Map roles;
+  for (const auto& [role, members] : cluster) roles.push_back({role, members});
+  return to_json(Map{{"cluster", roles}, {"task", task}});
+}
+
+TextMap rank_variables(const RunSpec& run, const RunContext& context, std::int64_t slot,
+                       const Strings& peers) {
+  const std::string& master = peers.front();
+  TextMap variables{
+      {"RANK", std::to_string(run.rank)},
+      {"WORLD_SIZE", std::to_string(peers.size())},
+      {"LOCAL_RANK",
+       std::to_string(std::ranges::find(run.local_slots, slot) - run.local_slots.begin())},
+      {"LOCAL_WORLD_SIZE", std::to_string(run.local_slots.size())},
+      {"MASTER_ADDR", master.substr(0, master.rfind(':'))},
+      {"MASTER_PORT", master.substr(master.rfind(':') + 1)},
+      {"ASSAY_RANK_DIR", resolve_path(context.folder, layout::rank_folder(run.rank))}};
+  if (run.resources.tf_roles != TfRoles::None) variables["TF_CONFIG"] = tf_config(run, peers);
+  return variables;
+}
+
+}  // namespace
+
+TextMap environment_for(const RunSpec& run, const RunContext& context, TextMap of_study,
+                        std::int64_t slot, const Strings& peers) {
+  static const TextMap inherited = inherited_variables();
+  TextMap variables = trial_environment(context);
+  if (!peers.empty()) variables.merge(rank_variables(run, context, slot, peers));
+  if (run.resources.gpus) {
+    // Ranks on one executor see each other's devices, since scripts pick theirs by LOCAL_RANK.
+    variables["CUDA_VISIBLE_DEVICES"] =
+        join(gpus_of_slots(own_capacity(), run.resources, run.local_slots), ",");
+  }
+  variables.merge(of_study);
+  variables.insert(inherited.begin(), inherited.end());
+  for (const char* name : kThreadCounts) {
+    if (run.resources.cpus > 0) variables.emplace(name, std::to_string(run.resources.cpus));
+  }
+  return variables;
+}
+
+}  // namespace assay::executor

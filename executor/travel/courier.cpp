@@ -1,0 +1,77 @@
+#include "executor/travel/courier.hpp"
+
+#include <utility>
+
+#include "common/base/random.hpp"
+#include "common/os/files.hpp"
+
+namespace assay::executor {
+namespace {
+
+using Link = ClientSocket::Link;
+
+constexpr Duration kTimeToConnect(3000);
+constexpr Duration kTimeToAnswer(30'000);  // Then the connection is presumed dead, and made again.
+constexpr Duration kLongestWait(250);  // Between looks at the patience, and between connections.
+
+}  // namespace
+
+Courier::Courier(const Keys& keys, std::string executor, Duration patience)
+    : executor_(std::move(executor)),
+      patience_(patience),
+      endpoints_(read_address(".").value_or(DriverAddress{}).reachable_from_here()),
+      socket_(keys, "files-" + random_token()) {}
+
+Courier::~Courier() {
+  if (socket_.link() == Link::Up) socket_.send({.body = Leave{.gone = true}});
+}
+
+FileReply Courier::ask(FileRequest request) {
+  request.executor = executor_;
+  const std::int64_t id = request.id = ++last_id_;
+  const Message message{.body = std::move(request)};
+  const Clock::time_point since = Clock::now();
+  for (bool is_first = true; !endpoints_.empty() && Clock::now() < since + patience_.load();
+       is_first = false) {
+    if (!is_first) wait_readable({}, Clock::now() + kLongestWait);
+    if (!is_first || socket_.link() != Link::Up)
+      socket_.connect(endpoints_[(turn_ += is_first ? 0 : 1) % endpoints_.size()]);
+    socket_.send(message);
+    if (auto reply = await_reply(id, since)) {
+      if (!reply->failure.empty()) throw Error(reply->failure);
+      return std::move(*reply);
+    }
+  }
+  throw Error("the driver did not answer");
+}
+
+std::optional<FileReply> Courier::await_reply(std::int64_t id, Clock::time_point since) {
+  for (const Clock::time_point sent = Clock::now(); Clock::now() < since + patience_.load();) {
+    const bool is_up = socket_.link() == Link::Up;
+    if (!is_up && socket_.link() != Link::Connecting) break;
+    if (Clock::now() > sent + (is_up ? kTimeToAnswer : kTimeToConnect)) break;
+    if (!socket_.has_input())
+      wait_readable({socket_.fd(), socket_.link_fd()}, Clock::now() + kLongestWait);
+    socket_.follow_link();
+    auto message = socket_.receive();
+    auto* reply = message ? std::get_if<FileReply>(&message->body) : nullptr;
+    if (reply != nullptr && reply->id == id) return std::move(*reply);
+  }
+  return std::nullopt;
+}
+
+std::int64_t Courier::send_file(const std::string& file, std::int64_t offset, FileRequest request) {
+  request.verb = FileVerb::Write;
+  // No further than it reaches now, or a file that keeps growing would never be done.
+  const std::int64_t size = file_size(file).value_or(0);
+  for (offset = std::min(offset, size);;) {
+    request.offset = offset;
+    request.bytes =
+        exists(file) ? read_range(file, offset, std::min(size - offset, kFileBlockBytes)) : "";
+    ask(request);
+    offset += std::ssize(request.bytes);
+    if (offset >= size || request.bytes.empty()) return offset;
+  }
+}
+
+}  // namespace assay::executor

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+
+#include "common/base/error.hpp"
+#include "common/wire/sockets.hpp"
+
+namespace assay::executor {
+
+// Carries file requests to the driver over a connection of its own, so that a large checkpoint
+// never delays a heartbeat. It blocks, and one thread uses it.
+class Courier {
+ public:
+  Courier(const Keys& keys, std::string executor, Duration patience);
+  Courier(const Courier&) = delete;
+  Courier& operator=(const Courier&) = delete;
+  ~Courier();
+
+  // Throws Error if the driver refuses, or is silent for too long.
+  FileReply ask(FileRequest request);
+
+  // Sends the file from `offset` on, to `request`'s path. Returns how far it has got.
+  std::int64_t send_file(const std::string& file, std::int64_t offset, FileRequest request);
+
+  // How long the driver may be silent. Any thread may call this.
+  void set_patience(Duration patience) { patience_ = patience; }
+
+ private:
+  std::optional<FileReply> await_reply(std::int64_t id, Clock::time_point since);
+
+  std::string executor_;
+  std::atomic<Duration> patience_;
+  Strings endpoints_;
+  std::size_t turn_ = 0;
+  std::int64_t last_id_ = 0;
+  ClientSocket socket_;
+};
+
+}  // namespace assay::executor

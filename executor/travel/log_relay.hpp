@@ -1,0 +1,25 @@
+#pragma once
+
+#include "common/os/worker.hpp"
+#include "executor/travel/travelling_runner.hpp"
+
+namespace assay::executor {
+
+// Copies a travelling executor's log to the study's folder, as far as the driver can be reached.
+class LogRelay {
+ public:
+  explicit LogRelay(const Journey& journey);
+
+  void send_news();  // Returns at once.
+  void send_last();  // Blocks for a moment at most.
+
+ private:
+  void post();
+
+  std::string path_;
+  std::int64_t sent_bytes_ = 0;  // These two belong to the worker's thread.
+  Courier courier_;
+  Worker worker_;
+};
+
+}  // namespace assay::executor

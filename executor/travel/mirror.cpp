@@ -1,0 +1,71 @@
+#include "executor/travel/mirror.hpp"
+
+#include "common/model/layout.hpp"
+
+namespace assay::executor {
+namespace {
+
+bool is_log(const std::string& path) {
+  return ("/" + path).ends_with(std::string("/") + layout::kOutput);
+}
+
+}  // namespace
+
+FileRequest Mirror::request(FileVerb verb, std::string path, std::string bytes) const {
+  return {.verb = verb, .path = std::move(path), .bytes = std::move(bytes), .attempt = attempt_};
+}
+
+void Mirror::fetch() {
+  remove_tree(folder_);
+  for (const auto& [path, target] : courier_.ask(request(FileVerb::Prepare, "")).files) {
+    const std::string file = resolve_path(folder_, path);
+    if (!target.empty()) make_link(target, file);
+    FileRequest read = request(FileVerb::Read, path);
+    for (bool has_more = target.empty(); has_more;) {
+      const std::string bytes = courier_.ask(read).bytes;
+      write_at(file, read.offset, bytes);
+      read.offset += std::ssize(bytes);
+      has_more = std::ssize(bytes) == kFileBlockBytes;
+    }
+  }
+  sent_ = list_tree(folder_);
+}
+
+void Mirror::send_changes(bool is_final) {
+  const Listing before = std::exchange(seen_, list_tree(folder_));
+  bool is_complete = true;
+  for (const auto& [path, status] : seen_) {
+    if (sent_.contains(path) && sent_.at(path) == status) continue;
+    const bool has_settled = is_final || (before.contains(path) && before.at(path) == status);
+    const bool is_checkpoint = path.starts_with(layout::kCheckpoints);
+    if (!send(path, status, has_settled) && is_checkpoint) is_complete = false;
+  }
+  // An old checkpoint stays until the one that replaces it has arrived.
+  if (!is_complete) return;
+  std::erase_if(sent_, [&](const auto& entry) {
+    if (!seen_.contains(entry.first)) courier_.ask(request(FileVerb::Remove, entry.first));
+    return !seen_.contains(entry.first);
+  });
+}
+
+bool Mirror::send(const std::string& path, FileStatus status, bool has_settled) {
+  const std::string file = resolve_path(folder_, path);
+  if (status.kind == FileStatus::Kind::Link) {
+    courier_.ask(request(FileVerb::Link, path, status.target));
+  } else if (is_log(path)) {
+    status.size = courier_.send_file(file, sent_[path].size, request(FileVerb::Write, path));
+  } else if (has_settled) {
+    const std::string draft = path + "." + std::to_string(attempt_) + kFileDraftSuffix;
+    courier_.send_file(file, 0, request(FileVerb::Write, draft));
+    const bool is_whole = status_of(file) == status;
+    courier_.ask(is_whole ? request(FileVerb::Move, draft, path)
+                          : request(FileVerb::Remove, draft));
+    if (!is_whole) return false;
+  } else {
+    return false;
+  }
+  sent_[path] = std::move(status);
+  return true;
+}
+
+}  // namespace assay::executor

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+
+#include "common/os/files.hpp"
+#include "executor/travel/courier.hpp"
+
+namespace assay::executor {
+
+// Keeps a run's folder on the driver's host in step with the one here that its trial writes to.
+// Both calls block, and throw Error.
+class Mirror {
+ public:
+  Mirror(Courier& courier, AttemptId attempt, std::string folder)
+      : courier_(courier), attempt_(attempt), folder_(std::move(folder)) {}
+
+  // Brings what earlier attempts left for this one.
+  void fetch();
+
+  // Logs go as they grow. Another file goes whole, so that the driver never holds half a
+  // checkpoint, and unless `is_final` only once it has stood still since the last call.
+  void send_changes(bool is_final);
+
+ private:
+  using Listing = std::map<std::string, FileStatus>;
+
+  FileRequest request(FileVerb verb, std::string path, std::string bytes = {}) const;
+  bool send(const std::string& path, FileStatus status, bool has_settled);
+
+  Courier& courier_;
+  AttemptId attempt_;
+  std::string folder_;
+  Listing sent_;
+  Listing seen_;
+};
+
+}  // namespace assay::executor

@@ -1,0 +1,128 @@
+#include "executor/travel/travelling_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "common/os/worker.hpp"
+#include "executor/travel/mirror.hpp"
+
+namespace assay::executor {
+namespace {
+
+constexpr Duration kShortestPause(1000);
+constexpr int kPausePerSendTime = 3;
+constexpr Duration kPatienceWhenEnding(10'000);
+
+class TravellingRunner : public Runner {
+ public:
+  TravellingRunner(std::unique_ptr<Runner> inner, std::int64_t slot, const Journey& journey)
+      : inner_(std::move(inner)),
+        folder_(fmt::format("slots/{}", slot)),
+        journey_(journey),
+        courier_(journey.keys, journey.executor, journey.patience) {}
+
+  ~TravellingRunner() override { courier_.set_patience({}); }
+
+  void start(RunSpec run) override {
+    // Ranks in different slots each have a folder of their own, as they would on different hosts.
+    run.folder = resolve_path(folder_, run.folder);
+    run.command.work_dir = journey_.code_dir;
+    is_terminated_ = false;
+    courier_.set_patience(journey_.patience);
+    carry([this, attempt = run.attempt,
+           folder = run.folder] { mirror_.emplace(courier_, attempt, folder).fetch(); },
+          [this, run](const std::string& failure) {
+            if (is_terminated_ || !failure.empty()) {
+              outcome_ = {is_terminated_ ? Ending::Interrupted : Ending::Faulted,
+                          "its files could not be fetched: " + failure, run.seconds_so_far};
+              return;
+            }
+            inner_->start(run);
+            is_running_ = true;
+          });
+  }
+
+  void release(Strings peers) override { inner_->release(std::move(peers)); }
+
+  void terminate(std::optional<Duration> grace) override {
+    is_terminated_ = true;
+    courier_.set_patience(std::min(journey_.patience, kPatienceWhenEnding));
+    inner_->terminate(grace);
+  }
+
+  std::vector<int> fds(bool reads_output) const override {
+    std::vector<int> fds = inner_->fds(reads_output);
+    fds.push_back(worker_.fd());
+    return fds;
+  }
+
+  std::optional<Clock::time_point> next_timer() const override {
+    if (!is_running_ || !worker_.idle()) return inner_->next_timer();
+    return std::min(next_send_, inner_->next_timer().value_or(next_send_));
+  }
+
+  News poll(bool reads_output) override {
+    worker_.run_completions();
+    News news = inner_->poll(reads_output);
+    if (news.outcome) {
+      is_running_ = false;
+      send_last(*news.outcome);
+    } else if (is_running_ && worker_.idle() && Clock::now() >= next_send_) {
+      // A failure here is tried again, and at the end decides the outcome.
+      carry([this] { mirror_->send_changes(false); }, [](const std::string&) {});
+    }
+    news.outcome = std::exchange(outcome_, {});
+    return news;
+  }
+
+ private:
+  void send_last(Outcome outcome) {
+    carry(
+        [this] {
+          mirror_->send_changes(true);
+          remove_tree(folder_);
+        },
+        [this, outcome = std::move(outcome)](const std::string& failure) {
+          outcome_ = outcome;
+          if (failure.empty() || outcome.ending == Ending::Interrupted) return;
+          outcome_->ending = Ending::Faulted;
+          outcome_->detail = "its files could not be sent back: " + failure;
+        });
+  }
+
+  // `errand` runs on the worker, and `then` on the loop, with empty text if all went well.
+  void carry(std::function<void()> errand, std::function<void(const std::string&)> then) {
+    worker_.post(
+        [this, errand = std::move(errand), then = std::move(then)]() -> Worker::Completion {
+          const Clock::time_point start = Clock::now();
+          const std::string failure = failure_of(errand).value_or("");
+          return [this, then, failure, cost = Clock::now() - start] {
+            next_send_ =
+                Clock::now() + std::max<Clock::duration>(kShortestPause, kPausePerSendTime * cost);
+            then(failure);
+          };
+        });
+  }
+
+  std::unique_ptr<Runner> inner_;
+  const std::string folder_;
+  Journey journey_;
+  bool is_running_ = false;
+  bool is_terminated_ = false;
+  Clock::time_point next_send_;
+  std::optional<Outcome> outcome_;
+  Courier courier_;  // These two belong to the worker's thread.
+  std::optional<Mirror> mirror_;
+  Worker worker_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_travelling_runner(std::unique_ptr<Runner> inner, std::int64_t slot,
+                                               const Journey& journey) {
+  return std::make_unique<TravellingRunner>(std::move(inner), slot, journey);
+}
+
+}  // namespace assay::executor

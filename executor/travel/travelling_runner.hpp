@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "executor/runners/runner.hpp"
+#include "executor/travel/courier.hpp"
+
+namespace assay::executor {
+
+struct Journey {
+  Keys keys;
+  std::string executor;
+  std::string code_dir;  // Takes the place of the study's working directory.
+  Duration patience{};
+};
+
+// Serves a slot on a host that cannot see the study's folder. It fetches the run's files before
+// `inner` starts, and has sent them back before it gives an outcome.
+std::unique_ptr<Runner> make_travelling_runner(std::unique_ptr<Runner> inner, std::int64_t slot,
+                                               const Journey& journey);
+
+}  // namespace assay::executor
