@@ -93,7 +93,7 @@ JobPreview vet_jobs(LoadedStudy& study, Purpose purpose) {
     doubt = failure.what();
   }
   if (unreachable || doubt)
-    study.warnings.push_back(fmt::format("{} could not be asked whether the jobs fit: {}",
+    study.warnings.push_back(fmt::format("{} did not confirm that the jobs fit: {}",
                                          scheduler_name(spec.launcher.kind),
                                          unreachable ? *unreachable : *doubt));
   return preview;

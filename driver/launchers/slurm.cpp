@@ -18,8 +18,8 @@ namespace {
 bool misleads(std::string_view variable) {
   const std::string_view name = variable.substr(0, variable.find('='));
   if (is_listed(name, {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT"})) return false;
-  return std::ranges::any_of(std::array{"SLURM_", "SLURMD_", "SQUEUE_", "SCANCEL_", "SBATCH_ARRAY_",
-                                        "SBATCH_CLUSTERS", "SBATCH_WAIT="},
+  return std::ranges::any_of(std::array{"SLURM_", "SLURMD_", "SQUEUE_", "SINFO_", "SCANCEL_",
+                                        "SBATCH_ARRAY_", "SBATCH_CLUSTERS", "SBATCH_WAIT="},
                              [&](const char* prefix) { return variable.starts_with(prefix); });
 }
 
@@ -30,6 +30,16 @@ bool is_lasting_refusal(std::string_view message) {
                  "More processors requested than permitted", "nvalid", "unrecognized option",
                  "Access/permission denied"},
       [&](const char* part) { return contains(message, part); });
+}
+
+// Such as "gpu:a100:4(S:0-1),mps:100".
+std::int64_t gpus_in(std::string_view resources) {
+  std::int64_t gpus = 0;
+  for (const std::string_view resource : split(resources, ',')) {
+    if (resource.starts_with("gpu"))
+      gpus += parse_integer(split(resource.substr(0, resource.find('(')), ':').back()).value_or(1);
+  }
+  return gpus;
 }
 
 Job job_from(const Strings& row) {
@@ -75,11 +85,28 @@ std::string Slurm::submit(const Submission& submission) const {
 }
 
 void Slurm::vet(const Submission& submission) const {
-  const auto failure =
-      failure_of([&] { run(submission.argv + Strings{"--test-only"}, submission.script); });
+  ProgramOptions options = options_;
+  options.input = submission.script;
+  vet(submission.argv + Strings{"--test-only"}, options);
+}
+
+void Slurm::vet(const Strings& argv, const ProgramOptions& options) {
+  const auto failure = failure_of([&] { run_tool(argv, options); });
   if (!failure) return;
   if (is_lasting_refusal(*failure)) throw UsageError(*failure);
   throw Error(*failure);
+}
+
+bool Slurm::has_node_for(const StudySpec& spec) const {
+  const Resources& each = spec.resources;
+  const std::int64_t slots = spec.launcher.slots;
+  Strings argv{"sinfo", "--noheader", "--all", "--exact", "--format=%c|%m|%G"};
+  if (!spec.launcher.job.queue.empty()) argv.push_back("--partition=" + spec.launcher.job.queue);
+  return std::ranges::any_of(rows_of(run(argv), '|', 3), [&](const Strings& node) {
+    return parse_integer(node[0]) >= slots * std::max<std::int64_t>(each.cpus, 1) &&
+           parse_integer(node[1]) >= to_mebibytes(slots * each.memory_bytes) &&
+           gpus_in(node[2]) >= gpus_for(each, slots);
+  });
 }
 
 std::vector<Job> Slurm::list(const std::string& prefix) const {

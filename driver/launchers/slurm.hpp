@@ -23,7 +23,11 @@ class Slurm {
   std::string run(const Strings& argv, std::string input = {}) const;
 
   std::string submit(const Submission& submission) const;
-  void vet(const Submission& submission) const;  // See Scheduler.
+  // Runs a command that only tries a request, as Scheduler::vet() does.
+  static void vet(const Strings& argv, const ProgramOptions& options);
+  void vet(const Submission& submission) const;
+  // By their configuration, whether or not they are up.
+  bool has_node_for(const StudySpec& spec) const;
   // This user's jobs whose names start with `prefix`, named by the rest.
   std::vector<Job> list(const std::string& prefix) const;
   void cancel(const Strings& ids) const;

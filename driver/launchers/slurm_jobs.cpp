@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "common/base/error.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "driver/launchers/parcel.hpp"
@@ -41,7 +42,14 @@ class SlurmJobs : public Scheduler {
     return {argv, executor_script(site_, executor, "slurm-executor.sh", landing_of(executor.name))};
   }
 
-  void vet(const Submission& submission) override { slurm_.vet(submission); }
+  void vet(const Submission& submission) override try {
+    slurm_.vet(submission);
+  } catch (const UsageError& refusal) {
+    // Slurm says the same of nodes that are only down.
+    if (contains(refusal.what(), "node configuration") && slurm_.has_node_for(site_.spec))
+      throw Error(refusal.what());
+    throw;
+  }
 
   std::string submit(const Executor& /*executor*/, const Submission& submission) override {
     if (!launcher_.shared) parcel_.pack();  // So that a failure here costs no allocation.

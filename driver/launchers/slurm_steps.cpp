@@ -43,9 +43,7 @@ class SlurmSteps : public Scheduler {
 
   void vet(const Submission& submission) override {
     const Strings test{"--immediate=5", "--overlap", "--output=none", "true"};
-    const auto failure = failure_of(
-        [&] { run_tool(Strings(submission.argv.begin(), submission.argv.end() - 2) + test, {}); });
-    if (failure) throw UsageError(*failure);
+    Slurm::vet(Strings(submission.argv.begin(), submission.argv.end() - 2) + test, {});
   }
 
   std::string submit(const Executor& executor, const Submission& submission) override {

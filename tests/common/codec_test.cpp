@@ -76,7 +76,7 @@ TEST(Codec, NonsenseIsMalformed) {
 TEST(Codec, WhatTheStateMachinesTakeForGrantedIsChecked) {
   const std::pair<Body, const char*> cases[] = {
       {Register{.name = "../x"}, "name"},
-      {Register{.name = "x", .slots = 0}, "slots"},
+      {Register{.name = "x", .slots = -1}, "slots"},
       {Report{.points = {{"loss", NAN, 1}}}, "step"},
       {Finish{}, "ending"},
       {Welcome{.heartbeat = -1s}, "duration"},

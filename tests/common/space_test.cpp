@@ -180,9 +180,9 @@ TEST(ConfigurationKeys, IgnoreOrderAndNumberTypeButNothingElse) {
 
 // Studies on disk hold keys and seeds, and would resume wrongly if these changed.
 TEST(ConfigurationKeys, AndSeededStreamsNeverChange) {
-  EXPECT_EQ(key_of({{"lr", 0.1}, {"opt", "adam"}, {"sizes", List{1, 2}}}), 0U);
+  EXPECT_EQ(key_of({{"lr", 0.1}, {"opt", "adam"}, {"sizes", List{1, 2}}}), 12527502153640515730U);
   EXPECT_EQ(Random(0)(), 0xe220a8397b1dcdafU);  // SplitMix64's first number.
-  EXPECT_EQ(Random(1).derive("lr").integer(1, 1'000'000), 0);
+  EXPECT_EQ(Random(1).derive("lr").integer(1, 1'000'000), 368887);
 }
 
 TEST(JsonText, KeepsOrderAndTypesAndIsAlwaysValid) {

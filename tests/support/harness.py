@@ -13,12 +13,12 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ASSAY_BUILD", ROOT / "build"))
 ASSAY = BUILD / "bin/assay"
 EXECUTOR = BUILD / "bin/assay-executor"
-PATIENCE = 120  # Seconds. Only a test that fails waits this long.
+PATIENCE = int(os.environ.get("ASSAY_TEST_PATIENCE", "120"))  # Seconds. Only a test that fails waits this long.
 
 # Every trial script starts with these. `hold NAME` waits until the test calls release(NAME).
 PRELUDE = """#!/bin/bash
-hold() { until [ -e "open-$1" ]; do sleep 0.02; done; }
-note() { echo "$*" >>ledger; }
+hold() { until [ -e "${TEST_FOLDER:-.}/open-$1" ]; do sleep 0.02; done; }
+note() { echo "$*" >>"${TEST_FOLDER:-.}/ledger"; }
 """
 
 
@@ -167,6 +167,13 @@ class Project:
 
     def log(self):
         return read(self.dir / "driver.log")
+
+    def tag(self):
+        """The start of its jobs' names."""
+        return "assay-" + json.loads(wait_for(lambda: read(self.dir / "keys")))["study"]
+
+    def await_status(self, text):
+        wait_for(lambda: text in self.command("status").stdout, f"'{text}' in the status")
 
     def column(self, name):
         return [trial[name] for trial in self.json("trials")]

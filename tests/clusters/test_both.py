@@ -1,0 +1,91 @@
+"""What Slurm and YARN must both do. Trials reach the test's folder by its path, wherever they run."""
+
+import json
+import signal
+
+from harness import is_alive, kill, read, send, wait_for
+
+CHECKPOINTING = """
+trap 'exit 0' TERM
+echo $ASSAY_ATTEMPT >>"$ASSAY_CHECKPOINT_DIR/saved"; echo step=$ASSAY_ATTEMPT loss=5
+setsid sleep 999 & note $$ $! $(cat "$ASSAY_CHECKPOINT_DIR/saved") "$@"; hold $ASSAY_ATTEMPT
+echo step=9 loss=1"""
+HOLDING = "setsid sleep 999 & note $$ $! $1; hold $1; echo loss=$1"
+
+
+def test_a_full_sweep(cluster, project):
+    script = 'echo "$GREETING from $1"; echo model $1 >"$ASSAY_TRIAL_DIR/model"; echo loss=$1'
+    options = {"executors": 2, "slots": 2, "setup": ["export GREETING='a  b'"]}
+    cluster.define(project, script, options, parameters={"x": list(range(1, 13))}).run()
+    assert project.column("value") == list(range(1, 13))
+    assert set(project.column("attempts")) == {1}
+    assert "a  b from 12" in project.command("logs", 11).stdout
+    assert read(project.dir / "trials/11/model") == "model 12\n"
+    assert read(project.dir / "trials/11/metrics.csv").endswith("12.0\n")
+    logs = list((project.dir / "executors").glob("*.log"))
+    assert 1 <= len(logs) <= 2 and "".join(map(read, logs)).count(" starts, attempt 1") == 12
+    assert cluster.jobs(project) == {}
+    assert not (project.dir / "parcel.tar").exists()
+
+
+def test_a_job_that_is_killed_mid_trial_is_replaced(cluster, project):
+    cluster.define(project, CHECKPOINTING, parameters={"x": 1}, resume_args="--resume")
+    driver = project.start()
+    [[trial, child, *_]] = project.await_ledger(1)
+    wait_for(lambda: read(project.dir / "trials/0/checkpoints/saved"))
+    cluster.cancel(*cluster.jobs(project))
+    assert project.await_ledger(2)[1][2:] == ["1", "2", "1", "--resume"]
+    wait_for(lambda: not is_alive(trial) and not is_alive(child))
+    project.release(2)
+    project.finish(driver)
+    assert (project.column("state"), project.column("value")) == (["completed"], [1])
+    assert project.column("dir") == [str(project.dir / "trials/0")]
+    assert cluster.jobs(project) == {}
+
+
+def test_a_restart_keeps_what_rejoins_kills_the_rest_and_spares_a_bystander(cluster, new_project):
+    project, bystander = new_project("project"), new_project("bystander")
+    keys = {"parameters": {"x": [1, 2]}, "recovery": {"executor_timeout": "5s"}}
+    other = cluster.define(bystander, HOLDING, **keys).start()
+    driver = cluster.define(project, HOLDING, {"executors": 2}, **keys).start()
+    trials = project.await_ledger(2)
+    [[bystanding, *_]] = bystander.await_ledger(1)
+    frozen, healthy = project.executors()
+    kill(driver.pid)
+    send(frozen["pid"], signal.SIGSTOP)
+
+    driver = project.start()
+    project.await_log(f"ended job {frozen['job']} of executor {frozen['name']}, confirmed gone")
+    assert healthy["job"] in cluster.jobs(project)
+    project.release(1, 2)
+    project.finish(driver)
+    attempts = project.column("attempts")
+    assert (attempts[frozen["trials"][0]], attempts[healthy["trials"][0]]) == (2, 1)
+    assert cluster.jobs(project) == {}
+    assert not any(is_alive(pid) for line in trials for pid in line[:2])
+
+    assert is_alive(bystanding) and len(cluster.jobs(bystander)) == 1
+    # `clean` does the same for a driver that is not started again.
+    kill(other.pid)
+    [job] = cluster.jobs(bystander)
+    assert job in [item["id"] for item in bystander.json("clean", "--dry-run")["would_end"]]
+    assert is_alive(bystanding)
+    assert job in [item["id"] for item in bystander.json("clean")["ended"]]
+    assert cluster.jobs(bystander) == {} and not is_alive(bystanding)
+
+
+def test_a_request_that_can_never_fit_is_refused_before_anything_is_made(cluster, project):
+    cluster.define(project, resources={"cpus": 999})
+    assert "its jobs can never run" in project.run(status=2).stderr
+    cluster.define(project, options={"queue": "nowhere"})
+    assert "nowhere" in project.command("check", status=2).stderr
+    assert not project.dir.exists()
+
+
+def test_check_prints_what_would_be_submitted(cluster, project):
+    cluster.define(project, options={"setup": ["module load cuda"], "time": "2h"})
+    report = json.loads(project.command("check", "--json").stdout)
+    submission = report["submissions"]["executor"]
+    assert "\nmodule load cuda\n" in submission["script"] and report["warnings"] == []
+    assert submission["command"][0] == {"slurm": "sbatch", "yarn": "yarn"}[cluster.launcher]
+    assert not project.dir.exists()
