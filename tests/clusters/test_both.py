@@ -1,4 +1,4 @@
-"""What Slurm and YARN must both do. Trials reach the test's folder by its path, wherever they run."""
+"""What Slurm and YARN must both do."""
 
 import json
 import signal

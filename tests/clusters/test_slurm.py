@@ -21,7 +21,9 @@ note $SLURM_JOB_ID $ASSAY_TRIAL "$ASSAY_TRIAL_DIR"
 
 
 def test_jobs_get_the_resources_of_their_slots(slurm, project):
-    script = "note $CUDA_VISIBLE_DEVICES $SLURM_MEM_PER_NODE $OMP_NUM_THREADS; hold all; echo loss=1"
+    script = (
+        "note $CUDA_VISIBLE_DEVICES $SLURM_MEM_PER_NODE $OMP_NUM_THREADS; hold all; echo loss=1"
+    )
     options = {"slots": 2, "partition": "main", "account": "lab", "time": "90s"}
     resources = {"cpus": 1, "gpus": 0.5, "memory": "300M"}
     project.env.pop("OMP_NUM_THREADS", None)
@@ -146,7 +148,7 @@ def test_nodes_that_are_only_down_are_waited_for(slurm, project):
 
 
 def test_trials_finish_elsewhere_when_one_node_fails_them_all(slurm, project):
-    script = '[ $SLURMD_NODENAME = n1 ] && hold all && exit 9; note; hold all; echo loss=$1'
+    script = "[ $SLURMD_NODENAME = n1 ] && hold all && exit 9; note; hold all; echo loss=$1"
     options = {"executors": 2, "extra": ["--exclusive", "--exclude=n[3-4]"]}
     driver = slurm.define(project, script + "; hold end", options).edit(give_up_after=0)
     driver = driver.edit(parameters={"x": list(range(8))}).start()
@@ -224,7 +226,9 @@ def test_an_executor_that_cannot_reach_the_driver_says_what_it_tried(slurm, proj
 
 
 def test_files_travel_where_nodes_cannot_see_the_study(slurm, project, tmp_path):
-    script = 'note $PWD $(cat data/big | wc -c) $(ls left); echo $1 >"$ASSAY_TRIAL_DIR/m"; echo loss=1'
+    script = (
+        'note $PWD $(cat data/big | wc -c) $(ls left); echo $1 >"$ASSAY_TRIAL_DIR/m"; echo loss=1'
+    )
     (tmp_path / "scratch").mkdir()
     project.write("data/big", "x" * 11_000_000)
     project.write("left/big", "x" * 11_000_000)

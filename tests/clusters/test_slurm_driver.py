@@ -84,7 +84,7 @@ def test_slurm_vouches_for_the_death_of_a_driver_on_another_node(slurm, project)
     successor = slurm.await_jobs(project, "RUNNING", "PENDING", "PENDING")[1]
     assert "cannot be checked from this host" in project.run(status=1).stderr
     slurm.cancel(successor)
-    slurm.cancel("--full", "--signal=KILL", job)
+    kill(*project.processes())
     wait_for(lambda: job not in slurm.jobs(project))
     assert list(project.dir.glob("owner/*"))
     slurm.define(project).run()

@@ -81,7 +81,9 @@ def test_without_the_cluster_check_warns_and_run_refuses(project, kind):
 def test_a_wrong_launcher_is_refused(project, options, template, message):
     project.env["PATH"] = str(project.folder)
     project.write("w.sh", template)
-    stderr = project.define(launcher={"slurm": options}, grace=None).command("check", status=2).stderr
+    stderr = (
+        project.define(launcher={"slurm": options}, grace=None).command("check", status=2).stderr
+    )
     assert "study.yaml:" in stderr and message in stderr
 
 

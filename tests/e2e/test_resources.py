@@ -41,7 +41,9 @@ def test_the_affinity_is_what_there_is(project):
     assert not project.dir.exists()
 
 
-@pytest.mark.parametrize("resources", [{"gpus": 1}, {"memory": "900T"}, {"gpus": 1.5}, {"memory": 4}])
+@pytest.mark.parametrize(
+    "resources", [{"gpus": 1}, {"memory": "900T"}, {"gpus": 1.5}, {"memory": 4}]
+)
 def test_what_can_never_fit_is_refused(project, resources):
     project.env["CUDA_VISIBLE_DEVICES"] = ""
     assert "study.yaml:" in project.define(resources=resources).run(status=2).stderr

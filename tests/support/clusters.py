@@ -68,7 +68,9 @@ class Slurm(Cluster):
         self.sandbox("up")
 
     def jobs(self, project, *options):
-        rows = [row.split() for row in self.call("squeue", "-ho", "%i %T %j", *options).splitlines()]
+        rows = [
+            row.split() for row in self.call("squeue", "-ho", "%i %T %j", *options).splitlines()
+        ]
         return {job: state for job, state, name in rows if name.startswith(project.tag())}
 
     def cancel(self, *jobs):

@@ -13,7 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ASSAY_BUILD", ROOT / "build"))
 ASSAY = BUILD / "bin/assay"
 EXECUTOR = BUILD / "bin/assay-executor"
-PATIENCE = int(os.environ.get("ASSAY_TEST_PATIENCE", "120"))  # Seconds. Only a test that fails waits this long.
+PATIENCE = int(
+    os.environ.get("ASSAY_TEST_PATIENCE", "120")
+)  # Seconds. Only a test that fails waits this long.
 
 # Every trial script starts with these. `hold NAME` waits until the test calls release(NAME).
 PRELUDE = """#!/bin/bash
