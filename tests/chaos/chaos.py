@@ -24,7 +24,8 @@ note start $ASSAY_TRIAL $ASSAY_ATTEMPT
 setsid env -i sleep 999 &
 saved=$(ls "$ASSAY_CHECKPOINT_DIR" | tail -n 1)
 for ((step = ${{saved:-1}}; step <= {STEPS}; step++)); do
-  sleep $PAUSE; touch "$ASSAY_CHECKPOINT_DIR/$step"; echo step=$step loss=$ASSAY_TRIAL.$ASSAY_ATTEMPT
+  sleep $PAUSE; touch "$ASSAY_CHECKPOINT_DIR/$step"
+  echo step=$step loss=$ASSAY_TRIAL.$ASSAY_ATTEMPT
 done
 note finish $ASSAY_TRIAL $ASSAY_ATTEMPT"""
 SETTINGS = {
