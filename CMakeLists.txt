@@ -19,7 +19,7 @@ room(common/os USES common/base LINKS Boost::filesystem Threads::Threads)
 room(common/wire USES common/model common/os LINKS zeromq msgpack)
 room(common/metrics USES common/model common/os LINKS PkgConfig::re2)
 room(common/folders USES common/model common/os)
-room(optimizers USES common/model)
+room(optimizers USES common/model LINKS Eigen3::Eigen Boost::headers)
 
 room(driver/core USES optimizers)
 room(driver/config USES common/command common/folders common/metrics optimizers LINKS yaml)

@@ -6,12 +6,6 @@
 
 namespace assay {
 
-// Each is defined in its own file.
-SamplerEntry random_entry();
-SamplerEntry grid_entry();
-SamplerEntry ablation_entry();
-StopperEntry median_entry();
-
 namespace {
 
 template <class Entry>
@@ -24,12 +18,15 @@ const Entry& entry_named(const std::vector<Entry>& entries, const std::string& n
 }  // namespace
 
 const std::vector<SamplerEntry>& sampler_entries() {
-  static const std::vector entries{random_entry(), grid_entry(), ablation_entry()};
+  static const std::vector entries{auto_search_entry(), random_entry(), grid_entry(),
+                                   sobol_entry(),       tpe_entry(),    gp_entry(),
+                                   cmaes_entry(),       pbt_entry(),    ablation_entry()};
   return entries;
 }
 
 const std::vector<StopperEntry>& stopper_entries() {
-  static const std::vector entries{StopperEntry{"none"}, median_entry()};
+  static const std::vector entries{StopperEntry{"none"}, auto_stopping_entry(), median_entry(),
+                                   asha_entry(), hyperband_entry()};
   return entries;
 }
 
@@ -39,6 +36,7 @@ std::unique_ptr<Sampler> make_sampler(const StudySpec& spec, std::int64_t seed) 
 }
 
 std::unique_ptr<Stopper> make_stopper(const StudySpec& spec) {
+  if (spec.search.name == "pbt") return make_pbt_stopper(spec);
   const StopperEntry& entry = entry_named(stopper_entries(), spec.stopping.rule.name);
   return entry.make != nullptr ? entry.make(spec) : nullptr;
 }

@@ -17,11 +17,12 @@ struct MethodOption {
   std::string name;
   Value preset;  // An integer if only integers will do.
   double least = 0;
+  double most = static_cast<double>(kMostTrials);
 };
 
 struct SamplerEntry {
   std::string name;
-  // Throws UnsuitableParameter if the method cannot serve the space.
+  // Throws UsageError, or UnsuitableParameter, if the method cannot serve the study.
   std::unique_ptr<Sampler> (*make)(const StudySpec& spec, std::int64_t seed) = nullptr;
   bool is_exhaustive = false;  // It runs everything unless `trials` says otherwise.
   std::vector<MethodOption> options;
@@ -31,7 +32,30 @@ struct StopperEntry {
   std::string name;
   std::unique_ptr<Stopper> (*make)(const StudySpec& spec) = nullptr;  // Null for `none`.
   std::vector<MethodOption> options;
+  double min_steps = 1;  // Unless the study says.
+  bool can_pause = false;
 };
+
+template <class Kind>
+std::unique_ptr<Sampler> make_as(const StudySpec& spec, std::int64_t seed) {
+  return std::make_unique<Kind>(spec, seed);
+}
+
+// Each is defined beside its method.
+SamplerEntry auto_search_entry();
+SamplerEntry random_entry();
+SamplerEntry grid_entry();
+SamplerEntry sobol_entry();
+SamplerEntry tpe_entry();
+SamplerEntry gp_entry();
+SamplerEntry cmaes_entry();
+SamplerEntry pbt_entry();
+SamplerEntry ablation_entry();
+StopperEntry auto_stopping_entry();
+StopperEntry median_entry();
+StopperEntry asha_entry();
+StopperEntry hyperband_entry();
+std::unique_ptr<Stopper> make_pbt_stopper(const StudySpec& spec);
 
 class UnsuitableParameter : public UsageError {
  public:

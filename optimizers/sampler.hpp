@@ -8,6 +8,7 @@
 
 #include "common/base/ids.hpp"
 #include "common/space/value.hpp"
+#include "optimizers/observation.hpp"
 
 namespace assay {
 
@@ -15,21 +16,23 @@ struct Candidate {
   Configuration params;
   ConfigurationKey key = 0;
   std::string variant;  // Its name, in an ablation.
+  std::string method;
+  std::optional<TrialId> parent;
 };
 
-struct Wait {};       // Ask again when another trial has finished.
+struct Wait {};       // Ask again after the next event.
 struct Exhausted {};  // There is nothing new left.
 using Proposal = std::variant<Candidate, Wait, Exhausted>;
 
 using KeySet = std::unordered_set<ConfigurationKey>;
 
-inline Candidate candidate_of(Configuration params) {
+inline Candidate candidate_of(Configuration params, std::string method = {}) {
   const ConfigurationKey key = key_of(params);
-  return {std::move(params), key, {}};
+  return {std::move(params), key, {}, std::move(method)};
 }
 
-// Chooses configurations. It keeps nothing that a new one, given the same keys, would lack: that
-// is what makes a resumed study equal an unbroken one.
+// Chooses configurations. It keeps nothing that a new one, given the same keys and observations,
+// would lack: that is what makes a resumed study equal an unbroken one.
 class Sampler {
  public:
   virtual ~Sampler() = default;
@@ -37,6 +40,14 @@ class Sampler {
   // Never a configuration whose key is taken. Throws Error if the space cannot be sampled.
   virtual Proposal propose(TrialId trial, const KeySet& taken) = 0;
 
+  // Only a sampler that learns is shown trials. On resuming, finished ones come first, in order.
+  virtual bool learns() const { return false; }
+  virtual void observe(const Observation& /*trial*/) {}
+
+  // What it will do, where its name does not say.
+  virtual std::string plan() const { return ""; }
+
+  // These two depend on the study alone, so any thread may call them at any time.
   // How many configurations there are, if that is finite and quick to find out.
   virtual std::optional<std::int64_t> size() const = 0;
 

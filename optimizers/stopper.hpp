@@ -1,9 +1,11 @@
 #pragma once
 
-#include <cstddef>
+#include <cmath>
+#include <optional>
 #include <string>
-
+#include <vector>
 #include "common/model/curve.hpp"
+#include "optimizers/observation.hpp"
 
 namespace assay {
 
@@ -12,30 +14,72 @@ enum class Decision { Continue, Stop, Pause };
 struct Verdict {
   Decision decision = Decision::Continue;
   std::string reason;
-  double value = 0;  // What was compared with `threshold`.
-  double threshold = 0;
+  std::optional<double> value;  // What was compared with `threshold`.
+  std::optional<double> threshold;
+  std::optional<double> budget;  // For one that goes on from a rung: the next, or infinity.
 };
 
-// A running trial's first objective at one step. All of it is finite.
+// A running trial's first objective at one step. All of it is finite, but for the steps left.
 struct Standing {
   double previous_step = 0;  // Minus infinity at its first report.
   double step = 0;
   double value = 0;
   double best = 0;  // Up to and including `step`.
+  TrialId trial = 0;
+  double steps_left = INFINITY;  // Of the study's `total_steps`.
 };
 
-// Decides whether running trials are worth their time.
+// The steps at which runs are compared. A run's marks are its best values up to each.
+struct Ladder {
+  std::vector<double> rungs;
+  bool marks_latest = false;  // Its value there counts instead.
+
+  double rung_after(double step) const;  // Infinity above the last.
+};
+
+// `first`, and each time `factor` more, for as long as that is below `most`.
+Ladder geometric_ladder(double first, double factor, std::optional<double> most);
+
+// What becomes of a paused trial.
+struct Move {
+  TrialId trial = 0;
+  Verdict verdict;
+};
+
+struct Outlook {
+  bool has_new_trials = true;  // The search can give more.
+  bool is_idle = false;        // Nothing runs.
+};
+
+// Decides whether trials are worth their time.
 class Stopper {
  public:
+  explicit Stopper(Ladder ladder) : ladder_(std::move(ladder)) {}
   virtual ~Stopper() = default;
 
+  const Ladder& ladder() const { return ladder_; }
+
+  // It has been shown the trial's marks up to that step.
   virtual Verdict judge(const Standing& standing) = 0;
+  virtual void observe(const Observation& /*trial*/) {}
 
-  // The curve of a trial that completed or was stopped.
-  virtual void observe(const Curve& finished) = 0;
+  // For a rule that needs whole curves: that of a trial that completed or was stopped, and how
+  // many of the latest it wants again on resuming.
+  virtual void observe_curve(const Curve& /*finished*/) {}
+  virtual std::size_t history_size() const { return 0; }
 
-  // How many of the latest finished trials it wants to observe again on resuming.
-  virtual std::size_t history_size() const = 0;
+  // Whether another trial is worth starting beside those that run.
+  virtual bool has_room(double /*steps_left*/) { return true; }
+
+  // For a rule that pauses. Once it is idle with no new trials and no move, the rest are stopped.
+  virtual double first_budget(TrialId /*trial*/, double /*first_step*/) const { return INFINITY; }
+  virtual std::optional<Move> next_move(const Outlook& /*outlook*/) { return std::nullopt; }
+
+  // The steps at which it judges, for each kind of trial. Empty if it has no such steps.
+  virtual std::vector<std::vector<double>> brackets() const { return {}; }
+
+ private:
+  Ladder ladder_;
 };
 
 }  // namespace assay

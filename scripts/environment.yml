@@ -16,6 +16,7 @@ dependencies:
   - yaml-cpp
   - cli11
   - re2
+  - eigen
   - libsqlite
   - gtest
   - gmock

@@ -1,5 +1,5 @@
 import pytest
-from harness import Project, read
+from harness import ROOT, Project, read
 
 
 @pytest.fixture
@@ -11,6 +11,7 @@ def new_project(tmp_path):
         # An executor's stderr is not looked at, so sanitizers report to files.
         for tool in ("ASAN", "UBSAN", "TSAN"):
             project.env[f"{tool}_OPTIONS"] = f"log_path={tmp_path}/sanitizer"
+        project.env["TSAN_OPTIONS"] += f" suppressions={ROOT}/tests/support/tsan.supp"
         made.append(project)
         return project
 

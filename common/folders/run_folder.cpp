@@ -26,6 +26,19 @@ void copy_predecessor(const std::string& study_dir, const RunSpec& run, const st
   }
 }
 
+void inherit_checkpoints(const std::string& parent, const std::string& folder) {
+  if (has_checkpoints(folder) || !has_checkpoints(parent)) return;
+  const std::string own = resolve_path(folder, layout::kCheckpoints);
+  const std::string draft = own + ".partial";
+  remove_tree(draft);
+  copy_tree(absolute_path(resolve_path(parent, layout::kCheckpoints)), draft);
+  move_path(draft, own);
+}
+
+bool is_real_folder(const std::string& path) {
+  return status_of(path).value_or(FileStatus{}).kind == FileStatus::Kind::Folder;
+}
+
 // False if that attempt's files had been put away before.
 bool put_away(const std::string& folder, std::int64_t attempt) {
   const std::string archive = fmt::format("{}/{}/{}", folder, layout::kAttempts, attempt);
@@ -53,6 +66,25 @@ bool has_checkpoints(const std::string& folder) {
          !list_folder(checkpoints).empty();
 }
 
+Strings set_checkpoints_aside(const std::string& folder) {
+  if (!is_real_folder(folder)) return {};
+  Strings places{folder};
+  const std::string attempts = resolve_path(folder, layout::kAttempts);
+  for (const std::string& name : is_real_folder(attempts) ? list_folder(attempts) : Strings()) {
+    if (is_real_folder(resolve_path(attempts, name)))
+      places.push_back(resolve_path(attempts, name));
+  }
+  Strings aside;
+  for (const std::string& place : places) {
+    const std::string checkpoints = resolve_path(place, layout::kCheckpoints);
+    aside.push_back(checkpoints + ".discarded");
+    if (!status_of(checkpoints)) continue;
+    remove_tree(aside.back());
+    move_path(checkpoints, aside.back());
+  }
+  return aside;
+}
+
 RunFolder open_folder(const std::string& study_dir, const RunSpec& run) {
   const std::string folder = resolve_path(study_dir, run.folder);
   return {folder, true,
@@ -68,6 +100,8 @@ RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {
     folder.continues = !put_away(folder.path, run.failed_attempt);
   }
 
+  if (!run.parent_folder.empty())
+    inherit_checkpoints(resolve_path(study_dir, run.parent_folder), folder.path);
   folder.has_checkpoints = open_folder(study_dir, run).has_checkpoints;
   const std::string params = resolve_path(folder.path, layout::kParams);
   if (!folder.continues || file_size(params).value_or(0) == 0) {

@@ -18,6 +18,10 @@ RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run);
 
 bool has_checkpoints(const std::string& folder);
 
+// Moves the run's checkpoints aside, those of its earlier attempts too, and returns where to, for
+// the caller to delete at leisure. It follows no link.
+Strings set_checkpoints_aside(const std::string& folder);
+
 // One that another rank or the driver has prepared.
 RunFolder open_folder(const std::string& study_dir, const RunSpec& run);
 

@@ -72,7 +72,7 @@ std::optional<double> take_number(std::string_view& text) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error == std::errc::invalid_argument) return std::nullopt;
-  const std::string_view token(text.data(), end);
+  const std::string_view token = text.substr(0, end - text.data());
   if (error != std::errc()) number = std::strtod(std::string(token).c_str(), nullptr);  // 0 or inf.
   text.remove_prefix(token.size());
   if (is_letter(token.back()) && is_word_char(at(text, 0))) return std::nullopt;  // "info", "nano".

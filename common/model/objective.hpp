@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace assay {
 
@@ -23,6 +24,22 @@ struct Objective {
   Use use = Use::Last;
   std::optional<double> target;
 };
+
+// Lower is better.
+constexpr double to_loss(Direction direction, double value) {
+  return direction == Direction::Minimize ? value : -value;
+}
+
+// As good on every objective, and better on one.
+inline bool dominates(const std::vector<double>& a, const std::vector<double>& b,
+                      const std::vector<Objective>& objectives) {
+  for (std::size_t index = 0; index < objectives.size(); ++index) {
+    if (to_loss(objectives[index].direction, b[index]) <
+        to_loss(objectives[index].direction, a[index]))
+      return false;
+  }
+  return a != b;
+}
 
 // Strictly better.
 constexpr bool is_better(Direction direction, double a, double b) {

@@ -44,6 +44,10 @@ struct Run {
   std::map<std::string, Sample> metrics;  // Each at its last step.
   std::int64_t steps = 0;                 // At which the first objective was reported.
   double seconds = 0;
+  double reached = 0;  // The furthest step that it has been charged for.
+  Curve marks;  // The first objective at each rung of the stopper's ladder that it has passed.
+  std::optional<double> budget;  // The step at which it pauses. Infinite after the last rung.
+
   std::int64_t attempts = 0;
   std::int64_t failures = 0;        // Its own, which cost retries.
   std::int64_t losses = 0;          // Executors lost under it since it last made progress.
@@ -71,6 +75,11 @@ struct Trial {
   std::vector<double> values;  // The mean of its runs' values, or none.
   std::optional<double> peak;
   std::vector<Run> runs;
+
+  std::string method;             // The sampler that proposed it.
+  std::optional<TrialId> parent;  // It starts from that one's checkpoints, taken at `first_step`.
+  double first_step = 0;
+  std::int64_t finished_as = 0;  // 1 for the first trial to finish. Models learn in this order.
 };
 
 struct RunId {
@@ -164,6 +173,7 @@ struct Progress {
   AttemptId last_attempt = 0;
   ExecutorId last_executor = 0;
   double seconds = 0;  // With a driver alive, over all drivers.
+  double steps = 0;    // Spent by all runs.
 
   std::int64_t& count(TrialState of) { return counts.at(static_cast<std::size_t>(of)); }
   std::int64_t count(TrialState of) const { return counts.at(static_cast<std::size_t>(of)); }

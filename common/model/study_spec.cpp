@@ -1,6 +1,7 @@
 #include "common/model/study_spec.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace assay {
 
@@ -18,6 +19,12 @@ CommandSpec command_for(const StudySpec& spec, std::string_view variant) {
   const Variant* own = find_variant(spec, variant);
   if (own != nullptr && !own->command.empty()) command.words = own->command;
   return command;
+}
+
+std::optional<double> budget_of(const StudySpec& spec, const Run& run) {
+  return spec.stopping.by_budget && run.budget && std::isfinite(*run.budget)
+             ? run.budget
+             : spec.stopping.max_steps;
 }
 
 std::int64_t seed_of_repeat(std::int64_t study_seed, std::int64_t repeat) {

@@ -9,6 +9,7 @@
 #include "common/base/duration.hpp"
 #include "common/model/launcher_spec.hpp"
 #include "common/model/objective.hpp"
+#include "common/model/records.hpp"
 #include "common/model/run_spec.hpp"
 #include "common/space/space.hpp"
 
@@ -24,6 +25,8 @@ struct StoppingSpec {
   MethodSpec rule{.name = "none"};
   double min_steps = 3;  // No rule judges an earlier step.
   std::optional<double> max_steps;
+  bool pauses = false;     // Runs wait at rungs, and the best go on.
+  bool by_budget = false;  // They are told the rung as {budget}, and end there by themselves.
 };
 
 enum class VariantKind { Baseline, Feature, Layer, Group, Custom };
@@ -68,6 +71,8 @@ struct StudySpec {
   std::optional<std::int64_t> seed;
   std::optional<Duration> timeout;
   std::optional<Duration> deadline;
+  std::optional<double> total_steps;
+  std::optional<std::int64_t> keep_best;  // Other finished trials lose their checkpoints.
   Duration grace = std::chrono::seconds(10);
   std::int64_t retries = 0;
   std::int64_t give_up_after = 5;  // Failures before any success that end the study. 0: never.
@@ -87,6 +92,9 @@ ConfigurationKey key_of(const Variant& variant);
 
 // The study's command, or the variant's own if it has one.
 CommandSpec command_for(const StudySpec& spec, std::string_view variant);
+
+// The step up to which the run's next attempt goes, if there is one.
+std::optional<double> budget_of(const StudySpec& spec, const Run& run);
 
 // Every trial's run number `repeat` gets the same seed, so that trials can be compared in pairs.
 std::int64_t seed_of_repeat(std::int64_t study_seed, std::int64_t repeat);

@@ -122,7 +122,7 @@ pid_t spawn(const SpawnOptions& options) {
 
 std::string find_program(const std::string& name, const std::string& work_dir,
                          std::string_view search_path) {
-  const std::string local = resolve_path(work_dir, name);
+  std::string local = resolve_path(work_dir, name);
   if (contains(name, "/")) {
     if (is_runnable(local)) return local;
     if (!exists(local))

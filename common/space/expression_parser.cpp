@@ -107,8 +107,8 @@ class Parser {
     std::optional<Term> all;
     while (const auto kind = take(operators)) {
       Term right = sum();
-      if (all && (copied_terms_ += count_terms(left)) > kLongestExpression)
-        fail("it is too complex");
+      if (all) copied_terms_ += count_terms(left);
+      if (copied_terms_ > kLongestExpression) fail("it is too complex");
       Term pair = apply(*kind, std::exchange(left, right), right);
       all = all ? apply(Kind::And, std::move(*all), std::move(pair)) : std::move(pair);
     }
@@ -174,7 +174,7 @@ class Parser {
     double number = 0;
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
     if (error != std::errc()) fail(fmt::format("'{}' is not a number", printable(rest_, 20)));
-    const auto integer = parse_integer({rest_.data(), end});
+    const auto integer = parse_integer(rest_.substr(0, end - rest_.data()));
     advance(end - rest_.data());
     return {.literal = integer ? Value(*integer) : Value(number)};
   }

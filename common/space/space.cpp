@@ -86,14 +86,14 @@ bool meets_constraints(const Space& space, const Bindings& bindings) {
   });
 }
 
-Bindings bind_all(const Space& space, const Configuration& given, const Random& stream) {
+Bindings bind_all(const Space& space, const Chooser& choose) {
   Bindings bindings(space.names.size());
   try {
     for (const Parameter& parameter : space.parameters) {
       if (!is_active(parameter, bindings)) continue;
       assign(space, parameter,
              parameter.formula ? parameter.formula->evaluate(bindings)
-                               : std::optional(choose(parameter, given, stream)),
+                               : std::optional(choose(parameter)),
              bindings);
     }
   } catch (const ExpressionError&) {
@@ -101,6 +101,11 @@ Bindings bind_all(const Space& space, const Configuration& given, const Random& 
     if (meets_constraints(space, bindings)) throw;
   }
   return bindings;
+}
+
+Bindings bind_all(const Space& space, const Configuration& given, const Random& stream) {
+  return bind_all(space,
+                  [&](const Parameter& parameter) { return choose(parameter, given, stream); });
 }
 
 // Why `bindings` is no answer to `given`, or nothing if it is one.
@@ -142,7 +147,11 @@ Space cut_for_grid(Space space) {
 }
 
 std::optional<Configuration> draw(const Space& space, const Random& stream) {
-  const Bindings bindings = bind_all(space, {}, stream);
+  return build(space, [&](const Parameter& parameter) { return choose(parameter, {}, stream); });
+}
+
+std::optional<Configuration> build(const Space& space, const Chooser& choose) {
+  const Bindings bindings = bind_all(space, choose);
   if (!meets_constraints(space, bindings)) return std::nullopt;
   return to_configuration(space, bindings);
 }

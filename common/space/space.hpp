@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "common/base/random.hpp"
 #include "common/space/domain.hpp"
 #include "common/space/expression.hpp"
@@ -39,6 +40,10 @@ Space cut_for_grid(Space space);
 // Nothing if the draw breaks a constraint. Each parameter draws from its own part of `stream`, so
 // adding one leaves the values of the others alone.
 std::optional<Configuration> draw(const Space& space, const Random& stream);
+
+// The same, with each active parameter that is not derived chosen by the caller.
+using Chooser = std::function<Value(const Parameter&)>;
+std::optional<Configuration> build(const Space& space, const Chooser& choose);
 
 // `given`, with derived values computed and missing ones drawn. Throws UsageError, with the cause,
 // if the space holds no such configuration.

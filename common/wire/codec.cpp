@@ -35,7 +35,7 @@ auto fields(Is<CommandSpec> auto& r) {
 auto fields(Is<MetricsSpec> auto& r) { return std::tie(r.names, r.step, r.patterns, r.bare_number); }
 auto fields(Is<RunSpec> auto& r) {
   return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
-                  r.earlier_folders, r.failed_attempt, r.budget, r.timeout, r.seconds_so_far, r.grace,
+                  r.earlier_folders, r.failed_attempt, r.parent_folder, r.budget, r.timeout, r.seconds_so_far, r.grace,
                   r.resources, r.rank, r.local_slots);
 }
 auto fields(Is<Outcome> auto& r) {

@@ -52,9 +52,9 @@ void write_keys(const std::string& study_dir, const Keys& keys) {
 
 std::optional<Keys> read_keys(const std::string& study_dir) {
   const Value document = read_document(study_dir, layout::kKeys);
-  const Keys keys{to_text(document["study"]), to_text(document["driver_public"]),
-                  to_text(document["driver_secret"]), to_text(document["client_public"]),
-                  to_text(document["client_secret"])};
+  Keys keys{to_text(document["study"]), to_text(document["driver_public"]),
+            to_text(document["driver_secret"]), to_text(document["client_public"]),
+            to_text(document["client_secret"])};
   for (const auto* key :
        {&keys.driver_public, &keys.driver_secret, &keys.client_public, &keys.client_secret}) {
     std::array<std::uint8_t, 32> raw{};

@@ -61,6 +61,7 @@ struct Preview {
 std::vector<Preview> preview(const LoadedStudy& study, Sampler& sampler, Plan plan,
                              std::int64_t count) {
   const StudySpec& spec = study.definition.spec;
+  const auto stopper = make_stopper(spec);
   std::vector<Preview> samples;
   while (std::ssize(samples) < count) {
     const TrialId id = std::ssize(plan.taken);
@@ -68,10 +69,11 @@ std::vector<Preview> preview(const LoadedStudy& study, Sampler& sampler, Plan pl
     const auto* candidate = std::get_if<Candidate>(&proposal);
     if (candidate == nullptr) break;
     plan.taken.insert(candidate->key);
-    const RunContext context{.trial = id,
-                             .seed = seed_of_repeat(plan.seed, 0),
-                             .folder = fmt::format("{}/{}/{}", study.dir, layout::kTrials, id),
-                             .budget = spec.stopping.max_steps};
+    const RunContext context{
+        .trial = id,
+        .seed = seed_of_repeat(plan.seed, 0),
+        .folder = fmt::format("{}/{}/{}", study.dir, layout::kTrials, id),
+        .budget = budget_of(spec, {.budget = stopper ? stopper->first_budget(id, 0) : INFINITY})};
     samples.push_back({candidate->params,
                        expand(command_for(spec, candidate->variant), candidate->params, context)});
   }
@@ -107,10 +109,26 @@ std::map<std::string, Curve> scan_log(const std::string& path, const StudySpec& 
 
 std::string describe_stopping(const StoppingSpec& stopping) {
   std::string text = stopping.rule.name;
-  if (text != "none")
-    text +=
-        fmt::format(", from step {} ({})", stopping.min_steps, describe(stopping.rule.options, 6));
+  if (text != "none") text += fmt::format(", from step {}", stopping.min_steps);
+  if (!stopping.rule.options.empty())
+    text += fmt::format(" ({})", describe(stopping.rule.options, 6));
+  if (stopping.pauses)
+    text += stopping.by_budget ? ", with each rung as {budget}" : ", pausing at rungs";
   return stopping.max_steps ? fmt::format("{}, up to step {}", text, *stopping.max_steps) : text;
+}
+
+std::vector<std::vector<double>> brackets_of(const StudySpec& spec) {
+  const auto stopper = make_stopper(spec);
+  return stopper ? stopper->brackets() : std::vector<std::vector<double>>();
+}
+
+std::string describe_rungs(const std::vector<double>& rungs) {
+  constexpr std::size_t kMostShown = 12;
+  Strings steps;
+  for (std::size_t index = 0; index < std::min(rungs.size(), kMostShown); ++index)
+    steps.push_back(fmt::format("{:.10g}", rungs[index]));
+  if (rungs.size() > kMostShown) steps.emplace_back("...");
+  return steps.empty() ? "none: these run to the end" : join(steps, ", ");
 }
 
 std::string describe_submission(const Submission& submission, const char* heading) {
@@ -126,22 +144,28 @@ Value submission_json(const std::optional<Submission>& submission) {
                     : Value();
 }
 
-std::string outline(const LoadedStudy& study, const Plan& plan,
+std::string outline(const LoadedStudy& study, const Plan& plan, const Sampler& sampler,
                     std::optional<std::int64_t> trials) {
   const StudySpec& spec = study.definition.spec;
+  const std::string method =
+      spec.search.name + (sampler.plan().empty() ? "" : " (" + sampler.plan() + ")");
   std::vector<Strings> rows{
       {"study", fmt::format("{}, in {}", spec.name, shown_path(study.dir))},
       {"objective", config::describe(spec.objectives)},
-      {"search", fmt::format("{}, {}, {} at a time", spec.search.name,
-                             trials          ? count_of(*trials, "trial")
-                             : spec.deadline ? "until the deadline"
-                                             : "too many trials to count",
+      {"search", fmt::format("{}, {}, {} at a time", method,
+                             trials             ? count_of(*trials, "trial")
+                             : spec.total_steps ? fmt::format("{} steps in all", *spec.total_steps)
+                             : spec.deadline    ? "until the deadline"
+                             : spec.search.name == "pbt" ? "until its population has finished"
+                                                         : "too many trials to count",
                              spec.parallel ? std::to_string(*spec.parallel) : "every slot")},
       {"stopping", describe_stopping(spec.stopping)}};
+  for (const auto& rungs : brackets_of(spec)) rows.push_back({"  rungs", describe_rungs(rungs)});
+  if (!spec.space.parameters.empty()) rows.push_back({"parameters"});
   const Space space = spec.search.name == "grid" ? cut_for_grid(spec.space) : spec.space;
   for (const Parameter& parameter : space.parameters)
     rows.push_back({"  " + parameter.name, config::describe(parameter)});
-  if (!space.parameters.empty()) rows.insert(rows.begin() + 4, {"parameters"});
+
   std::string text = format_table(rows);
   if (!plan.finished) return text;
   text += fmt::format("\nIt has run before: {} finished, {} to run.\n",
@@ -170,7 +194,10 @@ int check_command(const Arguments& arguments) {
     List previews;
     for (const Preview& sample : samples)
       previews.emplace_back(Map{{"params", sample.params}, {"command", sample.invocation.argv}});
-    Map json{{"trials", trials}, {"samples", previews}, {"warnings", study.warnings}};
+    Map json{{"trials", trials},
+             {"samples", previews},
+             {"warnings", study.warnings},
+             {"rungs", brackets_of(spec)}};
     if (plan.finished)
       json.insert(
           json.end(),
@@ -189,8 +216,9 @@ int check_command(const Arguments& arguments) {
     return kExitDone;
   }
 
-  std::string text = outline(study, plan, trials);
-  const bool is_exact = spec.seed || plan.finished || spec.search.name != "random";
+  std::string text = outline(study, plan, *sampler, trials);
+  const bool is_exact = is_listed(spec.search.name, {"grid", "ablation"}) ||
+                        (!sampler->learns() && (spec.seed || plan.finished));
   if (!samples.empty())
     text += is_exact ? "\nIts commands begin:\n" : "\nIts commands will be like these:\n";
   for (const Preview& sample : samples) text += "  " + shell_line(sample.invocation) + "\n";

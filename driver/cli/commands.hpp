@@ -54,6 +54,7 @@ int retry_command(const Arguments& arguments);
 int add_command(const Arguments& arguments);
 int drain_command(const Arguments& arguments);
 int set_command(const Arguments& arguments);
+int ask_tell_command(const Arguments& arguments);
 int clean_command(const Arguments& arguments);
 
 }  // namespace assay::cli

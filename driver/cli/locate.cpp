@@ -101,7 +101,7 @@ std::string locate_study(const Arguments& arguments) {
       shown_path(file), shown_path(dir)));
 }
 
-LoadedStudy load_study(const Arguments& arguments) {
+LoadedStudy load_study(const Arguments& arguments, bool runs_commands) {
   const bool without_file = arguments.study.empty() && arguments.command;
   const auto [folder, file] = without_file ? Target{} : resolve(arguments);
   config::Node document{.kind = config::Node::Kind::Mapping,
@@ -147,7 +147,7 @@ LoadedStudy load_study(const Arguments& arguments) {
   LoadedStudy study{.definition = define(std::move(document), std::move(revision))};
   const StudySpec& spec = study.definition.spec;
   study.dir = folder.empty() ? folder_for(arguments, spec.command.work_dir, spec.name) : folder;
-  study.warnings = config::vet_study(study.definition.document, spec);
+  study.warnings = config::vet_study(study.definition.document, spec, runs_commands);
   return study;
 }
 

@@ -18,7 +18,7 @@ struct LoadedStudy {
 };
 
 // The study as the arguments define it, vetted. Creates nothing. Throws UsageError.
-LoadedStudy load_study(const Arguments& arguments);
+LoadedStudy load_study(const Arguments& arguments, bool runs_commands = true);
 
 // The study as it last ran, or its file as it is now with the settings that it last ran with.
 LoadedStudy reload_study(const Arguments& arguments);

@@ -21,6 +21,12 @@ constexpr const char* kWithoutFile = R"(Without a file, the command follows --:
   --minimize val_loss -p 'lr=log(1e-5,1e-1)' -p opt=adam,sgd -- python train.py {args}
 A parameter is a constant, a list a,b,c, or float(a,b), log(a,b), int(a,b), logint(a,b), normal(mean,sd).)";
 
+constexpr const char* kAskTell = R"(One request a line on stdin, and one reply a line on stdout:
+  {"op": "ask"}                                          a trial and its params, wait, or done
+  {"op": "report", "trial": 0, "step": 1, "value": 0.5}  continue, stop or pause
+  {"op": "tell", "trial": 0, "value": 0.4}               ok
+Nothing is stored without --dir.)";
+
 class Grammar {
  public:
   Grammar() {
@@ -56,7 +62,7 @@ class Grammar {
  private:
   void check_name(const std::string& name) const {
     if (commands_.contains(name)) return;
-    if (is_listed(name, {"importance", "metrics", "report", "dashboard", "import", "ask-tell"})) {
+    if (is_listed(name, {"importance", "metrics", "report", "dashboard", "import"})) {
       throw UsageError(fmt::format("`assay {}` is not yet supported by this version", name));
     }
     Strings known;
@@ -120,6 +126,11 @@ class Grammar {
       add_resuming(*app);
     }
     app_.get_subcommand("run")->add_flag("--as-job", arguments_.as_job)->group("");
+    CLI::App& ask_tell =
+        command("ask-tell", "The optimizers alone, over JSON lines", ask_tell_command);
+    add_definition(ask_tell);
+    add_resuming(ask_tell);
+    ask_tell.footer(kAskTell);
     CLI::App& check =
         command("check", "Validate and preview a study, and start nothing", check_command);
     add_definition(check);

@@ -17,8 +17,10 @@ class AblationReader {
   void read(const Node& block) {
     check_keys(block, {"features", "layers", "groups", "variants", "design"}, {"dataset", "from"});
     for (const Node& section : block.children) check_count(section, kMostListed);
-    if (const Node* design = optional_key(block, "design"))
-      read_word(*design, {"leave-one-out"}, {"add-one-in", "pairs"});
+    if (const Node* design = optional_key(block, "design")) {
+      if (is_listed(design->text, {"add-one-in", "pairs"})) refuse_planned(*design, "this design");
+      read_word(*design, {"leave-one-out"});
+    }
     add(block, {.name = "baseline"});
     if (const Node* list = optional_key(block, "features"))
       read_singles(*list, VariantKind::Feature, features_);
@@ -137,7 +139,6 @@ void read_ablation(const Node& study, StudySpec& spec) {
   if (!spec.start_with.empty())
     study.find("start_with")->fail("an ablation starts with its baseline. Use `ablation.variants`");
   AblationReader(spec).read(*block);
-  spec.stopping.rule = {"none"};  // A difference between a whole run and a cut one means nothing.
 }
 
 }  // namespace assay::config

@@ -34,9 +34,7 @@ void check_placeholders(const Node& node, const std::string& word, bool may_be_w
           "unknown placeholder {{{0}}}.{1} For the braces themselves, write {{{{{0}}}}}", name,
           suggest(name, known)));
     }
-    if (name == "budget" && !spec.stopping.max_steps) {
-      node.fail("{budget} needs a number of steps. Add `stopping: {max_steps: N}`");
-    }
+
     if (expands_to_words(name, parameters) && !(may_be_words && word == "{" + name + "}")) {
       node.fail(
           fmt::format("{{{0}}} becomes several arguments, so it must be a word of its own. For a "
@@ -88,10 +86,7 @@ void read_command(const Node& study, StudySpec& spec) {
       command.spellings[name] = "";
     }
   }
-  const Node* words = study.find("command");
-  if (words == nullptr)
-    study.fail("the study has no `command`. Add one, such as `command: python train.py {args}`");
-  command.words = read_words(*words, spec);
+  if (const Node* words = study.find("command")) command.words = read_words(*words, spec);
   if (const Node* resume = optional_key(study, "resume_args"))
     command.resume_words = read_words(*resume, spec);
   if (const Node* style = optional_key(study, "booleans"))

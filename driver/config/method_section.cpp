@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <cmath>
+#include "common/command/invocation.hpp"
 #include "driver/config/readers.hpp"
 #include "driver/config/sections.hpp"
 #include "optimizers/registry.hpp"
@@ -19,9 +21,9 @@ Strings names_in(const std::vector<Entry>& entries) {
 }
 
 // `median`, or `{rule: median, ...}`.
-const Node& name_node(const Node& method, const std::string& key) {
-  if (!method.is(Node::Kind::Mapping)) return method;
-  if (const Node* name = method.find(key)) return *name;
+const Node* name_node(const Node& method, const std::string& key) {
+  if (!method.is(Node::Kind::Mapping)) return &method;
+  if (const Node* name = method.find(key)) return name;
   method.fail(fmt::format("`{}` needs a `{}`. Add one", method.key, key));
 }
 
@@ -47,10 +49,12 @@ Map read_options(const Node& flat, const std::vector<MethodOption>& options, Str
     const Node* given = optional_key(flat, option.name);
     Value value = option.preset;
     if (given != nullptr && option.preset.as<std::int64_t>() != nullptr) {
-      value = read_integer(*given, static_cast<std::int64_t>(option.least), kMostTrials);
+      value = read_integer(*given, std::llround(option.least), std::llround(option.most));
     } else if (given != nullptr) {
       if (read_number(*given) < option.least)
         refuse_type(*given, fmt::format("at least {}", option.least));
+      if (read_number(*given) > option.most)
+        refuse_type(*given, fmt::format("at most {}", option.most));
       value = read_number(*given);
     }
     values.push_back({option.name, value});
@@ -58,34 +62,33 @@ Map read_options(const Node& flat, const std::vector<MethodOption>& options, Str
   return values;
 }
 
-const SamplerEntry& read_search(const Node& study, StudySpec& spec) {
+const SamplerEntry& read_method(const Node& study, StudySpec& spec) {
   const Node* search = optional_key(study, "search");
-  std::string name = "auto";
-  if (search != nullptr) {
-    Strings known = names_in(sampler_entries());
-    known.insert(known.begin(), "auto");
-    name = read_word(name_node(*search, "method"), known, {"sobol", "tpe", "gp", "cmaes", "pbt"});
-  }
-  if (name == "auto") name = optional_key(study, "ablation") != nullptr ? "ablation" : "random";
+  std::string name = search != nullptr
+                         ? read_word(*name_node(*search, "method"), names_in(sampler_entries()))
+                         : "auto";
+  if (name == "auto" && optional_key(study, "ablation") != nullptr) name = "ablation";
   const SamplerEntry& entry = *std::ranges::find(sampler_entries(), name, &SamplerEntry::name);
   spec.search = {name, read_options(flattened(search != nullptr ? *search : Node{}), entry.options,
                                     {"method"})};
   return entry;
 }
 
-void read_stopping(const Node& stopping, StoppingSpec& spec) {
+void read_rule(const Node& stopping, bool takes_budget, StoppingSpec& spec) {
   const Node flat = flattened(stopping);
   // `{max_steps: 20}` alone only bounds the runs.
   const bool only_bounds = flat.children.size() == 1 && flat.find("max_steps") != nullptr;
-  const std::string name = only_bounds
-                               ? "none"
-                               : read_word(name_node(stopping, "rule"), names_in(stopper_entries()),
-                                           {"auto", "asha", "hyperband"});
+  const std::string name =
+      only_bounds ? "none" : read_word(*name_node(stopping, "rule"), names_in(stopper_entries()));
   const StopperEntry& entry = *std::ranges::find(stopper_entries(), name, &StopperEntry::name);
   spec.rule = {name,
                read_options(flat, entry.options, {"rule", "min_steps", "max_steps", "pause"})};
-  if (const Node* pause = optional_key(flat, "pause"); pause && read_flag(*pause))
-    refuse_planned(*pause, "`pause`");
+  const Node* pause = optional_key(flat, "pause");
+  spec.pauses = pause != nullptr ? read_flag(*pause) : entry.can_pause && takes_budget;
+  if (spec.pauses && !entry.can_pause)
+    pause->fail(fmt::format("the rule {} cannot pause trials. Use asha or hyperband", name));
+
+  spec.min_steps = entry.min_steps;
   const Node* least = optional_key(flat, "min_steps");
   if (least != nullptr) spec.min_steps = read_number(*least);
   if (spec.min_steps < 0) refuse_type(*least, "zero or more");
@@ -109,24 +112,50 @@ void read_start_with(const Node& list, StudySpec& spec) {
 
 }  // namespace
 
-void read_search_and_stopping(const Node& study, StudySpec& spec) {
-  const SamplerEntry& sampler = read_search(study, spec);
-  try {
-    sampler.make(spec, 0);
-  } catch (const UnsuitableParameter& failure) {
-    study.find("parameters")->find(failure.parameter())->fail(failure.what());
-  }
-  if (const Node* stopping = optional_key(study, "stopping"))
-    read_stopping(*stopping, spec.stopping);
+void read_search(const Node& study, StudySpec& spec) {
+  const SamplerEntry& sampler = read_method(study, spec);
   if (const Node* list = optional_key(study, "start_with")) read_start_with(*list, spec);
   if (const Node* seed = optional_key(study, "seed")) spec.seed = read_integer(*seed, 0, INT64_MAX);
   if (const Node* deadline = optional_key(study, "deadline"))
     spec.deadline = read_duration(*deadline);
+  if (const Node* steps = optional_key(study, "total_steps")) {
+    spec.total_steps = read_number(*steps);
+    if (*spec.total_steps <= 0) refuse_type(*steps, "above zero");
+  }
+  if (const Node* keep = optional_key(study, "keep"); keep != nullptr && keep->text != "all") {
+    if (keep->find("best") == nullptr) refuse_type(*keep, "all, or {best: N}");
+    check_keys(*keep, {"best"});
+    spec.keep_best = read_integer(*keep->find("best"), 0, kMostTrials);
+  }
   if (const Node* trials = optional_key(study, "trials")) {
     spec.trials = read_integer(*trials, 1, kMostTrials);
-  } else if (!sampler.is_exhaustive && !spec.deadline) {
+  } else if (!sampler.is_exhaustive && !spec.deadline && !spec.total_steps) {
     spec.trials = kUsualTrials;
   }
+}
+
+void read_stopping(const Node& study, StudySpec& spec) {
+  const bool takes_budget =
+      uses_placeholder(spec.command, "budget") && !is_listed("budget", spec.space.names);
+  const Node* stopping = optional_key(study, "stopping");
+  if (stopping != nullptr) read_rule(*stopping, takes_budget, spec.stopping);
+  if (spec.search.name == "ablation")
+    spec.stopping = {.max_steps = spec.stopping.max_steps};  // A difference between a whole run and
+                                                             // a cut one means nothing.
+  spec.stopping.pauses = spec.stopping.pauses || spec.search.name == "pbt";
+  spec.stopping.by_budget = spec.stopping.pauses && takes_budget;
+}
+
+void check_methods(const Node& study, const StudySpec& spec) {
+  try {
+    std::ranges::find(sampler_entries(), spec.search.name, &SamplerEntry::name)->make(spec, 0);
+  } catch (const UnsuitableParameter& failure) {
+    study.find("parameters")->find(failure.parameter())->fail(failure.what());
+  } catch (const UsageError& failure) {
+    study.find("search")->fail(failure.what());
+  }
+  if (const Node* stopping = optional_key(study, "stopping"))
+    at_place_of(*stopping, [&] { return make_stopper(spec); });
 }
 
 }  // namespace assay::config

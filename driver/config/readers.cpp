@@ -95,12 +95,8 @@ std::int64_t read_bytes(const Node& node) {
   return *bytes;
 }
 
-std::string read_word(const Node& node, const Strings& known, const Strings& planned) {
+std::string read_word(const Node& node, const Strings& known) {
   if (!node.is(Kind::Scalar)) refuse_type(node, "one of " + join(known, ", "));
-  if (is_listed(node.text, planned)) {
-    node.fail(fmt::format("'{}' is not yet supported by this version of Assay. Choose from: {}",
-                          node.text, join(known, ", ")));
-  }
   if (!is_listed(node.text, known)) {
     node.fail(fmt::format("{} cannot be '{}'.{}", subject_of(node), printable(node.text, 60),
                           suggest(node.text, known)));

@@ -26,7 +26,7 @@ double read_number(const Node& node);
 std::int64_t read_integer(const Node& node, std::int64_t least, std::int64_t most);
 Duration read_duration(const Node& node, Duration least = Duration(1));
 std::int64_t read_bytes(const Node& node);
-std::string read_word(const Node& node, const Strings& known, const Strings& planned = {});
+std::string read_word(const Node& node, const Strings& known);
 
 // A list, or one item without the brackets.
 std::span<const Node> read_items(const Node& node);

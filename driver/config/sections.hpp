@@ -11,8 +11,10 @@ inline constexpr std::size_t kMostListed = 1000;  // Constraints, variants, metr
 
 void read_space(const Node& study, StudySpec& spec);
 void read_objectives_and_metrics(const Node& study, StudySpec& spec);
-void read_search_and_stopping(const Node& study, StudySpec& spec);
+void read_search(const Node& study, StudySpec& spec);
 void read_command(const Node& study, StudySpec& spec);
+void read_stopping(const Node& study, StudySpec& spec);
+void check_methods(const Node& study, const StudySpec& spec);
 void read_ablation(const Node& study, StudySpec& spec);
 void read_resources(const Node& study, StudySpec& spec);
 void read_launcher(const Node& study, StudySpec& spec);

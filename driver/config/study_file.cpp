@@ -8,18 +8,6 @@
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
-namespace {
-
-// These keys are understood only at their defaults so far.
-void check_defaults(const Node& study) {
-  for (const auto& [key, preset] : Map{{"repeats", 1}, {"keep", "all"}}) {
-    const Node* node = optional_key(study, key);
-    if (node != nullptr && to_value(*node) != preset) refuse_planned(*node, "`" + key + "`");
-  }
-}
-
-}  // namespace
-
 std::string read_name(const Node& document, const std::string& default_name) {
   constexpr std::size_t kLongestName = 200;
   const Node* node = optional_key(document, "name");
@@ -47,16 +35,20 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
               "trials",   "parallel", "seed",       "repeats",       "start_with", "constraints",
               "timeout",  "deadline", "retries",    "give_up_after", "grace",      "resume_args",
               "booleans", "env",      "metrics",    "keep",          "snapshot",   "launcher",
-              "network",  "recovery", "ablation",   "resources"},
-             {"function", "worker", "total_steps", "retest", "config", "evaluate", "rules"});
-  check_defaults(document);
+              "network",  "recovery", "ablation",   "resources",     "total_steps"},
+             {"function", "worker", "retest", "config", "evaluate", "rules"});
+  if (const Node* repeats = optional_key(document, "repeats");
+      repeats != nullptr && to_value(*repeats) != 1)
+    refuse_planned(*repeats, "`repeats`");
 
   StudySpec spec{.name = read_name(document, default_name)};
   spec.command.work_dir = work_dir;
   read_space(document, spec);
   read_objectives_and_metrics(document, spec);
-  read_search_and_stopping(document, spec);
+  read_search(document, spec);
   read_command(document, spec);
+  read_stopping(document, spec);
+  check_methods(document, spec);
   read_ablation(document, spec);
   read_resources(document, spec);
   read_launcher(document, spec);

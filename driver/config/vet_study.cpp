@@ -36,13 +36,16 @@ class Vetting {
   Vetting(const Node& study, const StudySpec& spec)
       : study_(study), spec_(spec), space_(spec.space) {}
 
-  Strings run() {
+  Strings run(bool runs_commands) {
+    if (runs_commands && spec_.command.words.empty())
+      study_.fail("the study has no `command`. Add one, such as `command: python train.py {args}`");
     try {
       take_samples();
     } catch (const ExpressionError& failure) {
       const Node* node = find_text(study_, failure.expression());
       (node != nullptr ? *node : study_).fail(failure.what());
     }
+    if (!runs_commands) return {};
     check_command(*study_.find("command"), spec_.command);
     for (const Variant& variant : spec_.variants) {
       if (variant.command.empty()) continue;
@@ -51,6 +54,7 @@ class Vetting {
     }
     check_parameters();
     check_fit();
+    check_pausing();
     if (!spec_.variants.empty() && optional_key(study_, "stopping") != nullptr) {
       warn(*study_.find("stopping"),
            "an ablation never stops a trial early, so the rule is ignored");
@@ -87,6 +91,18 @@ class Vetting {
         format_duration(*spec_.timeout), format_duration(*launcher.job.time)));
   }
 
+  void check_pausing() {
+    if (!spec_.stopping.pauses || can_continue()) return;
+    if (spec_.search.name == "pbt")
+      study_.find("search")->fail(
+          "pbt hands checkpoints from trial to trial, and the command does not seem to save any. "
+          "Give it {checkpoint_dir}, or use `search: auto`");
+    if (!spec_.stopping.by_budget)
+      warn(*study_.find("stopping"),
+           "the command does not seem to save in {checkpoint_dir}, so a paused trial would start "
+           "from its first step again");
+  }
+
   bool can_continue() const {
     const CommandSpec& command = spec_.command;
     return !command.resume_words.empty() || uses_placeholder(command, "checkpoint_dir") ||
@@ -115,6 +131,9 @@ class Vetting {
   }
 
   void check_command(const Node& node, const CommandSpec& command) {
+    if (uses_placeholder(command, "budget") && !is_listed("budget", space_.names) &&
+        !spec_.stopping.max_steps)
+      node.fail("{budget} needs a number of steps. Add `stopping: {max_steps: N}`");
     for (const Configuration& sample : samples_) {
       at_place_of(node, [&] { return expand(command, sample, {.budget = 1, .resuming = true}); });
       if (command.words.size() * samples_.size() > kWork) break;
@@ -262,8 +281,8 @@ class Vetting {
 
 }  // namespace
 
-Strings vet_study(const Node& document, const StudySpec& spec) {
-  return Vetting(document, spec).run();
+Strings vet_study(const Node& document, const StudySpec& spec, bool runs_commands) {
+  return Vetting(document, spec).run(runs_commands);
 }
 
 }  // namespace assay::config

@@ -8,13 +8,12 @@
 #include "common/base/names.hpp"
 #include "driver/core/blame.hpp"
 #include "driver/core/ranks.hpp"
+#include "driver/core/results.hpp"
 #include "driver/core/trials.hpp"
 
 namespace assay::core {
 namespace {
 
-// With no progress in between, this many lost executors are the trial's doing.
-constexpr std::int64_t kMostLosses = 5;
 constexpr std::int64_t kMostOutputWarnings = 3;
 // After this many trials this short, a round trip and a commit between them are worth hiding.
 constexpr std::int64_t kProvenQuick = 16;
@@ -33,25 +32,27 @@ Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t ra
   for (const AttemptId other : state.members.at(executor).attempts_in(slot)) {
     if (other < attempt.id) after = other;
   }
-  return {slot,
-          after,
-          {.attempt = attempt.id + rank,
-           .trial = trial.id,
-           .number = attempt.number,
-           .seed = run.seed,
-           .params = trial.params,
-           .command = command_for(state.spec, trial.variant),
-           .metrics = state.spec.metrics,
-           .folder = run.folder,
-           .earlier_folders = run.earlier_folders,
-           .failed_attempt = run.failed_attempt,
-           .budget = attempt.budget,
-           .timeout = state.spec.timeout,
-           .seconds_so_far = run.seconds,
-           .grace = state.spec.grace,
-           .resources = state.spec.resources,
-           .rank = rank,
-           .local_slots = local_slots}};
+  return {
+      slot,
+      after,
+      {.attempt = attempt.id + rank,
+       .trial = trial.id,
+       .number = attempt.number,
+       .seed = run.seed,
+       .params = trial.params,
+       .command = command_for(state.spec, trial.variant),
+       .metrics = state.spec.metrics,
+       .folder = run.folder,
+       .earlier_folders = run.earlier_folders,
+       .failed_attempt = run.failed_attempt,
+       .parent_folder = trial.parent ? state.run({*trial.parent, attempt.run.repeat}).folder : "",
+       .budget = attempt.budget,
+       .timeout = state.spec.timeout,
+       .seconds_so_far = run.seconds,
+       .grace = state.spec.grace,
+       .resources = state.spec.resources,
+       .rank = rank,
+       .local_slots = local_slots}};
 }
 
 // A frozen or cut-off attempt may still write to its folder, and renaming would not stop it.
@@ -105,105 +106,9 @@ Attempt* accept(State& state, const Member& from, AttemptId id, std::int64_t seq
   return attempt;
 }
 
-std::optional<StopOrder> judge(State& state, const Point& point,
-                               const std::optional<Standing>& standing) {
-  if (!std::isfinite(point.value)) {
-    return StopOrder{fmt::format("{} became {} at step {}", point.name, point.value, point.step),
-                     point.step,
-                     {},
-                     {},
-                     TrialState::Diverged};
-  }
-  if (!standing) return std::nullopt;
-  const double last_step = state.spec.stopping.max_steps.value_or(INFINITY);
-  if (standing->step > last_step) {
-    return StopOrder{fmt::format("step {} is past max_steps", standing->step), standing->step,
-                     standing->value, last_step};
-  }
-  if (!state.stopper || standing->step == last_step) return std::nullopt;
-  const Verdict verdict = state.stopper->judge(*standing);
-  if (verdict.decision != Decision::Stop) return std::nullopt;
-  return StopOrder{verdict.reason, standing->step, verdict.value, verdict.threshold};
-}
-
-void record_point(State& state, RunId id, const Point& point) {
-  Run& run = state.run(id);
-  Sample& latest = run.metrics.try_emplace(point.name, Sample{point.step, 0}).first->second;
-  if (point.supersedes_from || point.step >= latest.step) latest = {point.step, point.value};
-
-  const std::vector<Objective>& objectives = state.spec.objectives;
-  const auto objective = std::ranges::find(objectives, point.name, &Objective::metric);
-  if (objective == objectives.end() || point.name == kSecondsMetric) return;
-  Track& track = state.tracks.try_emplace(id, std::vector<Curve>(objectives.size())).first->second;
-  const double furthest = track.furthest_step();
-  const auto standing = track.add(objective - objectives.begin(), point, objective->direction);
-  if (track.furthest_step() > furthest) run.losses = 0;
-  run.steps = std::ssize(track.curves().front());
-
-  if (run.stop && std::isfinite(point.value)) return;
-  if (auto order = judge(state, point, standing)) stop_run(state, id, std::move(*order));
-}
-
-void record_points(State& state, RunId id, const std::vector<Point>& points) {
-  for (const Point& point : points) record_point(state, id, point);
-  state.out.points.push_back({.run = id, .points = points});
-  state.out.trials.insert(id.trial);
-}
-
-void fail_or_retry(State& state, RunId id, std::string reason) {
-  Run& run = state.run(id);
-  state.failed_after_reporting = state.failed_after_reporting || run.steps > 0;
-  if (++run.failures > state.spec.retries) {
-    finish_run(state, id, TrialState::Failed, std::move(reason));
-    return;
-  }
-  state.note(fmt::format("trial {} failed and is retried ({} of {}): {}", id.trial, run.failures,
-                         state.spec.retries, reason));
-  start_over(state, id);
-}
-
-std::string explain_missing(const Strings& missing, const Strings& seen) {
-  const std::string problem = fmt::format("it exited without reporting {}", join(missing, " or "));
-  if (seen.empty())
-    return fmt::format("{}, or any number. Print a line such as {}=0.5", problem, missing[0]);
-  return fmt::format("{}. It printed: {}", problem, join(seen, ", "));
-}
-
-void settle(State& state, RunId id, const Outcome& outcome) {
-  Run& run = state.run(id);
-  const bool by_itself = outcome.ending <= Ending::TimedOut;
-  if (run.stop && (!by_itself || run.stop->state == TrialState::Diverged)) {
-    finish_run(state, id, run.stop->state, run.stop->reason);
-    return;
-  }
-  run.stop.reset();  // It ended before the order reached it.
-
-  const Strings missing = missing_objectives(state, id);
-  if (outcome.ending == Ending::Exited && missing.empty()) {
-    finish_run(state, id, TrialState::Completed, "");
-  } else if (outcome.ending == Ending::Exited) {
-    fail_or_retry(state, id, explain_missing(missing, outcome.names_seen));
-  } else if (by_itself) {
-    fail_or_retry(state, id, outcome.detail);
-  } else if (outcome.ending == Ending::Lost && ++run.losses >= kMostLosses) {
-    finish_run(state, id, TrialState::Failed,
-               fmt::format("its executor was lost {} times in a row, perhaps for lack of memory. "
-                           "The last time: {}",
-                           run.losses, outcome.detail));
-  } else if (outcome.ending == Ending::Expired && ++run.losses >= kMostLosses) {
-    finish_run(state, id, TrialState::Failed,
-               fmt::format("its job ran out of time {} times in a row, and it saves no checkpoint. "
-                           "Save one in {{checkpoint_dir}}, or raise the launcher's `time`",
-                           run.losses));
-  } else {
-    state.note(fmt::format("trial {} is queued again: {}", id.trial, outcome.detail));
-    set_run_state(state, id, TrialState::Queued);
-  }
-}
-
 std::string verdict_on(const State& state, const Run& run, const Outcome& outcome) {
   if (run.state == TrialState::Running) return "has ended here, and waits for its other ranks";
-  if (!is_finished(run.state)) {
+  if (run.state == TrialState::Queued) {
     return fmt::format("is queued again: {}",
                        outcome.ending == Ending::Exited ? "no objective" : outcome.detail);
   }
@@ -257,7 +162,7 @@ void assign(State& state, RunId id, std::vector<Rank> places) {
                         .run = id,
                         .number = ++run.attempts,
                         .ranks = std::move(places),
-                        .budget = state.spec.stopping.max_steps,
+                        .budget = budget_of(state.spec, run),
                         .checkpoint_source = source};
   const bool was_queued = state.queue.erase(id) == 1;
   ASSAY_ASSERT(was_queued);
@@ -342,12 +247,12 @@ void remind(State& state, const Member& member, const std::vector<AttemptId>& he
   }
 }
 
-void stop_run(State& state, RunId id, StopOrder order) {
+void stop_run(State& state, RunId id, const StopOrder& order) {
   Run& run = state.run(id);
   if (is_finished(run.state) || (run.stop && run.stop->state >= order.state)) return;
   run.stop = order;
   state.out.trials.insert(id.trial);
-  if (state.queue.contains(id)) {
+  if (state.queue.contains(id) || run.state == TrialState::Paused) {
     finish_run(state, id, order.state, order.reason);
     return;
   }

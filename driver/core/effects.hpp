@@ -69,12 +69,17 @@ struct Announce {
   RunId run;
 };
 
+// Delete the checkpoints in these folders of one run.
+struct Discard {
+  Strings folders;
+};
+
 struct Note {
   std::string text;
   bool is_warning = false;
 };
 
-using Action = std::variant<Send, Launch, Reap, Forget, Announce, Note>;
+using Action = std::variant<Send, Launch, Reap, Forget, Announce, Discard, Note>;
 
 // Commit `changes`, if there are any, and only then perform `actions`.
 struct Batch {

@@ -9,6 +9,7 @@
 #include "driver/core/demand.hpp"
 #include "driver/core/fleet.hpp"
 #include "driver/core/ranks.hpp"
+#include "driver/core/results.hpp"
 #include "driver/core/trials.hpp"
 
 namespace assay::core {
@@ -20,7 +21,11 @@ bool may_search(const State& state) {
   return state.mandate.searches && !state.exhausted && state.unborn != 0 && !state.search_failure;
 }
 
-bool has_work(const State& state) { return !state.queue.empty() || may_search(state); }
+bool has_paused_work(const State& state) { return state.mandate.searches && !state.paused.empty(); }
+
+bool has_work(const State& state) {
+  return !state.queue.empty() || may_search(state) || has_paused_work(state);
+}
 
 // True while the first trials have all failed and nothing suggests that the next will do better.
 bool is_off_to_a_bad_start(const State& state) {
@@ -40,6 +45,11 @@ bool queue_new_trial(State& state) {
   try {
     Proposal proposal = state.sampler->propose(std::ssize(state.trials), state.keys);
     if (auto* candidate = std::get_if<Candidate>(&proposal)) {
+      if (state.spec.search.name == "auto" && candidate->method != "random" &&
+          std::exchange(state.method, candidate->method) != candidate->method) {
+        state.note(
+            fmt::format("from trial {} on, the search uses {}", state.trials.size(), state.method));
+      }
       create_trial(state, std::move(*candidate), Origin::Search);
       return true;
     }
@@ -54,8 +64,35 @@ bool queue_new_trial(State& state) {
   return false;
 }
 
-bool has_run_ready(State& state) {
-  return !state.queue.empty() || (may_search(state) && queue_new_trial(state));
+void stop_paused(State& state, const std::string& reason) {
+  while (!state.paused.empty()) {
+    const RunId id = *state.paused.begin();
+    stop_run(
+        state, id,
+        {fmt::format("it was paused at step {}, and {}", state.run(id).budget.value_or(0), reason),
+         state.run(id).budget});
+  }
+}
+
+// False if the stopper lets none go on now.
+bool queue_paused_run(State& state) {
+  const Outlook outlook{may_search(state), state.progress.count(TrialState::Running) == 0};
+  while (const auto move =
+             has_paused_work(state) ? state.stopper->next_move(outlook) : std::nullopt) {
+    const RunId id{move->trial, 0};
+    Run& run = state.run(id);
+    if (move->verdict.decision == Decision::Stop) {
+      stop_run(state, id, {move->verdict.reason, run.budget});
+      continue;
+    }
+    run.budget = move->verdict.budget;
+    run.reason.clear();
+    set_run_state(state, id, TrialState::Queued);
+    return true;
+  }
+  if (has_paused_work(state) && outlook.is_idle && !outlook.has_new_trials)
+    stop_paused(state, "others did better");
+  return false;
 }
 
 void dispatch(State& state) {
@@ -69,6 +106,11 @@ void dispatch(State& state) {
 // Lines trials up behind very short ones, so that their slots need not wait for the driver.
 void prefetch(State& state) {
   const auto has_target = [](const Objective& objective) { return objective.target.has_value(); };
+  // Until it has learned a good deal, a model should see each result before its next choice.
+  constexpr std::int64_t kWellTaught = 200;
+  if ((state.sampler->learns() && state.progress.finished() < kWellTaught) ||
+      state.spec.stopping.pauses || state.spec.total_steps)
+    return;
   if (state.running() > state.spec.parallel.value_or(INT64_MAX) ||
       state.spec.resources.is_distributed || std::ranges::any_of(state.spec.objectives, has_target))
     return;
@@ -83,13 +125,19 @@ void prefetch(State& state) {
 
 std::int64_t runs_left(const State& state) {
   const std::int64_t unborn = may_search(state) ? state.unborn.value_or(kMostParallel) : 0;
-  return std::ssize(state.open) - state.vacated + std::ssize(state.queue) + unborn;
+  return std::ssize(state.open) - state.vacated + std::ssize(state.queue) +
+         std::ssize(state.paused) + unborn;
 }
 
 // Running trials keep their values so far.
 void end_early(State& state, const std::string& reason) {
+  stop_paused(state, reason);
   for (const auto& [id, attempt] : state.open) {
     if (!state.lined_up.contains(id)) stop_run(state, attempt.run, {reason});
+  }
+  // One that was about to go on has a value too.
+  for (const RunId id : std::set(state.queue)) {
+    if (!state.run(id).marks.empty()) stop_run(state, id, {reason});
   }
   conclude(state, {StudyState::Finished, reason});
 }
@@ -99,7 +147,8 @@ Conclusion natural_end(const State& state) {
   if (!state.mandate.searches && state.unborn != 0 && !state.target_reached) {
     return {StudyState::Interrupted, "the queued trials have run, and the search has more"};
   }
-  const bool ran_out = state.searched < state.spec.trials.value_or(0);
+  const bool ran_out =
+      state.searched < state.spec.trials.value_or(0) && !state.spec.stopping.pauses;
   return {StudyState::Finished,
           ran_out ? "every configuration has been tried" : "every trial has finished"};
 }
@@ -111,6 +160,8 @@ void run_study(State& state) {
   if (state.mandate.searches && deadline && state.progress.seconds >= to_seconds(*deadline)) {
     return end_early(state, fmt::format("the deadline of {} passed", format_duration(*deadline)));
   }
+  if (state.mandate.searches && steps_left(state) <= 0)
+    return end_early(state, "`total_steps` have been spent");
   if (has_work(state) && is_off_to_a_bad_start(state)) {
     if (!state.open.empty()) return;
     return conclude(state,
@@ -120,7 +171,8 @@ void run_study(State& state) {
   }
   dispatch(state);
   prefetch(state);
-  if (state.open.empty() && !has_work(state)) return conclude(state, natural_end(state));
+  if (state.open.empty() && state.progress.count(TrialState::Running) == 0 && !has_work(state))
+    return conclude(state, natural_end(state));
   size_fleet(state, runs_left(state));
 }
 
@@ -131,6 +183,14 @@ std::string why_work_waits(const State& state) {
 }
 
 }  // namespace
+
+bool has_run_ready(State& state) {
+  if (!state.queue.empty() || queue_paused_run(state)) return true;
+  if (!may_search(state) || (state.stopper && !state.stopper->has_room(steps_left(state))))
+    return false;
+  // That the search has run out may be what a paused run was waiting for.
+  return queue_new_trial(state) || (!may_search(state) && queue_paused_run(state));
+}
 
 void advance(State& state) {
   if (!state.conclusion) run_study(state);
@@ -153,6 +213,7 @@ void conclude(State& state, Conclusion conclusion) {
   state.conclusion = std::move(conclusion);
   for (const auto& [id, member] : state.members) {
     std::vector<AttemptId> held;
+    held.reserve(member.attempts.size());
     for (const auto& [slot, attempt] : member.attempts) held.push_back(attempt);
     remind(state, member, held);
   }

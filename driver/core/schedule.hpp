@@ -8,6 +8,9 @@ namespace assay::core {
 // Does whatever the state now allows. Called before each batch is taken.
 void advance(State& state);
 
+// Whether the queue has a run, once a paused one has been let go on or a new trial drawn.
+bool has_run_ready(State& state);
+
 // Nothing new starts, and running trials are interrupted. The first conclusion stands.
 void conclude(State& state, Conclusion conclusion);
 

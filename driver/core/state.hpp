@@ -82,6 +82,7 @@ struct State {
   std::vector<Trial> trials;
   KeySet keys;
   std::set<RunId> queue;
+  std::set<RunId> paused;
   std::map<RunId, Track> tracks;  // Of unfinished runs that have reported.
   std::map<RunId, RankCurves> rank_curves;
   std::map<AttemptId, Attempt> open;
@@ -90,6 +91,9 @@ struct State {
   std::vector<Rank> hungry;      // Slots whose trials are over sooner than the next can be sent.
   std::int64_t searched = 0;     // Trials that count against `trials`.
   std::optional<std::int64_t> unborn;  // How many more the search will give, if that is known.
+  std::int64_t last_finished_as = 0;
+  std::set<TrialId> keepers;  // Finished, with checkpoints that `keep` has spared so far.
+  std::string method;         // That of the latest trial.
   bool exhausted = false;
   std::optional<std::string> search_failure;
   bool target_reached = false;

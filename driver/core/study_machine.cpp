@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
 #include "driver/core/attempts.hpp"
 #include "driver/core/fleet.hpp"
+#include "driver/core/keeping.hpp"
 #include "driver/core/requests.hpp"
+#include "driver/core/results.hpp"
 #include "driver/core/schedule.hpp"
 #include "driver/core/trials.hpp"
 
@@ -15,7 +18,9 @@ StudyMachine::StudyMachine(StudySpec spec, core::Mandate mandate, Methods method
     : state_{std::move(spec), mandate, std::move(methods.sampler), std::move(methods.stopper)} {
   const StudyState last_ending = stored.progress.state;
   restore(std::move(stored));
+  teach();
   reconcile_with_spec(last_ending);
+  core::review_all_checkpoints(state_);
   state_.failed_at_start = state_.progress.count(TrialState::Failed);
 }
 
@@ -38,7 +43,9 @@ void StudyMachine::restore(StoredStudy stored) {
     if (core::gives_value(trial.state) && !code.empty()) state_.codes.insert(code);
     for (RunId run{trial.id, 0}; run.repeat < std::ssize(trial.runs); ++run.repeat) {
       if (state_.run(run).state == TrialState::Queued) state_.queue.insert(run);
+      if (state_.run(run).state == TrialState::Paused) state_.paused.insert(run);
     }
+    state_.last_finished_as = std::max(state_.last_finished_as, trial.finished_as);
   }
   for (auto& [run, curves] : stored.curves) state_.tracks.emplace(run, std::move(curves));
   state_.rank_curves = std::move(stored.rank_curves);
@@ -54,7 +61,33 @@ void StudyMachine::restore(StoredStudy stored) {
   }
 }
 
+void StudyMachine::teach() {
+  std::vector<TrialId> order(state_.trials.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](TrialId id) {
+    return is_finished(state_.trials[id].state) ? state_.trials[id].finished_as : INT64_MAX;
+  });
+  for (const TrialId id : order) core::show(state_, id);
+}
+
+// With no attempt it was lent out. With no rule to pause it any longer, it goes on to the end.
+void StudyMachine::requeue_strays() {
+  std::set<RunId> attempted;
+  for (const auto& [id, attempt] : state_.open) attempted.insert(attempt.run);
+  for (const Trial& trial : state_.trials) {
+    for (RunId id{trial.id, 0}; !is_finished(trial.state) && id.repeat < std::ssize(trial.runs);
+         ++id.repeat) {
+      Run& run = state_.run(id);
+      const bool is_freed =
+          !state_.spec.stopping.pauses && std::exchange(run.budget, {}).has_value();
+      if (!attempted.contains(id) && (run.state == TrialState::Running || is_freed))
+        core::set_run_state(state_, id, TrialState::Queued);
+    }
+  }
+}
+
 void StudyMachine::reconcile_with_spec(StudyState last_ending) {
+  requeue_strays();
   for (const Trial& trial : state_.trials) {
     const bool outdated = !is_finished(trial.state) && trial.origin == Origin::Search &&
                           trial.revision != state_.mandate.revision &&
@@ -87,6 +120,36 @@ void StudyMachine::on_message(const std::string& peer, const Message& message) {
 }
 
 Reply StudyMachine::on_request(const Request& request) { return core::on_request(state_, request); }
+
+std::optional<TrialId> StudyMachine::lend() {
+  core::advance(state_);
+  const bool has_room = !state_.conclusion && state_.progress.count(TrialState::Running) <
+                                                  state_.spec.parallel.value_or(INT64_MAX);
+  if (!has_room || !core::has_run_ready(state_)) {
+    core::advance(state_);
+    return std::nullopt;
+  }
+  const RunId id = *state_.queue.begin();
+  ++state_.run(id).attempts;
+  core::set_run_state(state_, id, TrialState::Running);
+  return id.trial;
+}
+
+void StudyMachine::on_lent_points(TrialId trial, const std::vector<Point>& points, bool are_last) {
+  const RunId id{trial, 0};
+  if (are_last && state_.run(id).budget) state_.run(id).budget = INFINITY;
+  core::record_points(state_, id, points);
+  if (!are_last && core::steps_left(state_) <= 0)
+    core::stop_run(state_, id, {"`total_steps` have been spent"});
+  if (are_last || state_.run(id).stop)
+    core::settle(state_, id, {are_last ? Ending::Exited : Ending::Interrupted});
+}
+
+void StudyMachine::on_end_of_lending() {
+  core::advance(state_);
+  requeue_strays();
+  core::conclude(state_, {StudyState::Interrupted, "its requests ended"});
+}
 
 void StudyMachine::on_sighted(const Executor& seen) {
   const auto member = state_.members.find(seen.id);

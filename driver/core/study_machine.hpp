@@ -26,6 +26,12 @@ class StudyMachine {
   void on_message(const std::string& peer, const Message& message);
   Reply on_request(const Request& request);
 
+  // For a caller that runs trials itself, with no executors. Nothing if it must wait, or if the
+  // study is over. A trial is its own for as long as it is running.
+  std::optional<TrialId> lend();
+  void on_lent_points(TrialId trial, const std::vector<Point>& points, bool are_last);
+  void on_end_of_lending();
+
   // What its launcher has learned: the process, or the job, its node, and as `note` why it has not
   // joined.
   void on_sighted(const Executor& seen);
@@ -55,6 +61,8 @@ class StudyMachine {
 
  private:
   void restore(StoredStudy stored);
+  void teach();
+  void requeue_strays();
   void reconcile_with_spec(StudyState last_ending);
 
   core::State state_;

@@ -6,6 +6,7 @@
 
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
+#include "driver/core/keeping.hpp"
 
 namespace assay::core {
 namespace {
@@ -26,6 +27,13 @@ void update_total(State& state) {
   if (state.unborn) state.progress.total = std::ssize(state.trials) + *state.unborn;
 }
 
+// What the user adds, or runs again by itself, goes straight to the end.
+void set_out(const State& state, const Trial& trial, Run& run) {
+  run.reached = trial.first_step;
+  if (state.spec.stopping.pauses && state.mandate.searches && trial.origin == Origin::Search)
+    run.budget = state.stopper->first_budget(trial.id, trial.first_step);
+}
+
 std::vector<Curve> curves_of(const State& state, RunId id) {
   const auto track = state.tracks.find(id);
   if (track == state.tracks.end()) return std::vector<Curve>(state.spec.objectives.size());
@@ -44,7 +52,13 @@ TrialId create_trial(State& state, Candidate candidate, Origin origin) {
                           .variant = std::move(candidate.variant),
                           .key = candidate.key,
                           .params = std::move(candidate.params),
-                          .runs = {run}});
+                          .runs = {run},
+                          .method = std::move(candidate.method),
+                          .parent = candidate.parent});
+  Trial& trial = state.trials.back();
+  if (trial.parent) trial.first_step = state.run({*trial.parent, 0}).budget.value_or(0);
+  set_out(state, trial, trial.runs.front());
+  show(state, id);
   state.keys.insert(candidate.key);
   state.queue.insert({id, 0});
   ++state.progress.count(TrialState::Queued);
@@ -57,6 +71,32 @@ TrialId create_trial(State& state, Candidate candidate, Origin origin) {
   return id;
 }
 
+void show(State& state, TrialId id) {
+  if (!state.stopper && !state.sampler->learns()) return;
+  const Trial& trial = state.trials[id];
+  const Run& run = trial.runs.front();
+  const Observation observation{.trial = id,
+                                .params = trial.params,
+                                .key = trial.key,
+                                .state = trial.state,
+                                .values = trial.values,
+                                .marks = run.marks,
+                                .reached = run.reached,
+                                .budget = run.budget,
+                                .parent = trial.parent,
+                                .has_reported = run.steps > 0,
+                                .is_blameless = run.failures == 0};
+  if (state.stopper) state.stopper->observe(observation);
+  if (state.sampler->learns()) state.sampler->observe(observation);
+}
+
+void pause_run(State& state, RunId id, std::string reason) {
+  state.run(id).stop.reset();
+  state.run(id).reason = std::move(reason);
+  set_run_state(state, id, TrialState::Paused);
+  state.note(fmt::format("trial {} is paused: {}", id.trial, state.run(id).reason));
+}
+
 void set_run_state(State& state, RunId id, TrialState next) {
   Trial& trial = state.trials.at(id.trial);
   state.run(id).state = next;
@@ -64,6 +104,11 @@ void set_run_state(State& state, RunId id, TrialState next) {
     state.queue.insert(id);
   } else {
     state.queue.erase(id);
+  }
+  if (next == TrialState::Paused) {
+    state.paused.insert(id);
+  } else {
+    state.paused.erase(id);
   }
   --state.progress.count(trial.state);
   aggregate(trial);
@@ -75,6 +120,9 @@ void set_run_state(State& state, RunId id, TrialState next) {
     for (const Trial& other : state.trials) consider_for_best(state, other);
   }
   consider_for_best(state, trial);
+  if (is_finished(trial.state)) trial.finished_as = ++state.last_finished_as;
+  if (next != TrialState::Running) show(state, id.trial);
+  review_checkpoints(state, trial);
 }
 
 void finish_run(State& state, RunId id, TrialState ending, std::string reason) {
@@ -83,7 +131,7 @@ void finish_run(State& state, RunId id, TrialState ending, std::string reason) {
   if (gives_value(ending)) {
     const std::vector<Curve> curves = curves_of(state, id);
     evaluate(run, curves, state.spec.objectives);
-    if (state.stopper) state.stopper->observe(curves.front());
+    if (state.stopper) state.stopper->observe_curve(curves.front());
   }
   state.tracks.erase(id);
   state.rank_curves.erase(id);
@@ -102,6 +150,7 @@ void start_over(State& state, RunId id) {
          .earlier_folders = run.earlier_folders};
   state.tracks.erase(id);
   state.rank_curves.erase(id);
+  set_out(state, state.trials[id.trial], run);
   state.out.points.push_back({.run = id, .erase_all = true});
   set_run_state(state, id, TrialState::Queued);
 }

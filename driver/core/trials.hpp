@@ -16,6 +16,11 @@ TrialId create_trial(State& state, Candidate candidate, Origin origin);
 // Keeps the queue, the counters, the trial's own state and the best trial in step with the run.
 void set_run_state(State& state, RunId id, TrialState next);
 
+// Shows it to the sampler and the stopper.
+void show(State& state, TrialId id);
+
+void pause_run(State& state, RunId id, std::string reason);
+
 // A completed or stopped run takes its values from its curves.
 void finish_run(State& state, RunId id, TrialState ending, std::string reason);
 

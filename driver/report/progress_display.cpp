@@ -59,12 +59,14 @@ void ProgressDisplay::say(const std::string& line) {
   changed_ = true;
 }
 
-void ProgressDisplay::announce(const Trial& trial, const Progress& progress) {
+void ProgressDisplay::announce(const Trial& trial, const Progress& progress,
+                               std::int64_t still_to_come) {
   const Run& run = trial.runs.front();
   const char* colour = trial.state == TrialState::Completed ? "32"
                        : trial.state == TrialState::Stopped ? "33"
                                                             : "31";
-  Strings parts{fmt::format("[{}{}] trial {} {}", progress.finished(),
+  Strings parts{fmt::format("[{}{}] trial {} {}",
+                            std::max<std::int64_t>(progress.finished() - still_to_come, 1),
                             progress.total ? fmt::format("/{}", *progress.total) : "", trial.id,
                             paint(name_of(trial.state), colour))};
   if (run.stop && run.stop->step) parts[0] += fmt::format(" at step {}", *run.stop->step);
@@ -146,6 +148,7 @@ std::string ProgressDisplay::bar_line() const {
     share = finished / total;
     if (fresh > 0) left = elapsed / fresh * (total - finished);
   }
+  if (const auto total = state_.spec.total_steps) share = std::max(share, progress.steps / *total);
   if (const auto deadline = state_.spec.deadline) {
     share = std::max(share, progress.seconds / to_seconds(*deadline));
     left = std::clamp(to_seconds(*deadline) - progress.seconds, 0.0, left.value_or(INFINITY));

@@ -19,7 +19,8 @@ class ProgressDisplay {
   ~ProgressDisplay();  // Takes the panel away, and writes what is left.
 
   void say(const std::string& line);
-  void announce(const Trial& trial, const Progress& progress);
+  // `progress` already counts so many more, which were committed with it.
+  void announce(const Trial& trial, const Progress& progress, std::int64_t still_to_come);
 
   void mark_changed() { changed_ = changed_ || is_terminal_; }
   std::optional<Clock::time_point> next_draw() const;

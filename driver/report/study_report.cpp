@@ -167,6 +167,7 @@ Map status_json(const StudyView& study) {
       {"objective", single ? objectives.front() : objectives},
       {"seed", progress.seed},
       {"seconds", progress.seconds},
+      {"steps", progress.steps},
       {"total", progress.total},
       {"finished", progress.finished()},
       {"counts", counts},
@@ -205,7 +206,15 @@ std::string winners_text(const StudyView& study) {
                     trial.state == TrialState::Stopped ? " (stopped early)" : "");
     for (const auto& [name, value] : trial.params)
       text += fmt::format("  {} = {}\n", name, printable(to_text(value)));
-    blocks.push_back(text + "Reproduce it with:\n  " + study.command_line_of(trial) + "\n");
+    Strings ancestors;
+    for (auto heir = std::optional(trial); heir && heir->parent; heir = study.trial(*heir->parent))
+      ancestors.push_back(fmt::format("trial {} at step {}", *heir->parent, heir->first_step));
+    blocks.push_back(text);
+    if (study.invocation_of(trial).argv.empty()) continue;
+    blocks.back() += (ancestors.empty() ? "Reproduce it with:"
+                                        : fmt::format("It took over from {}. Its own command was:",
+                                                      join(ancestors, ", which did from "))) +
+                     "\n  " + study.command_line_of(trial) + "\n";
   }
   return join(blocks, "\n");
 }

@@ -15,13 +15,6 @@ Trial as_seen(Trial trial, bool has_driver) {
   return trial;
 }
 
-bool dominates(const Trial& a, const Trial& b, const std::vector<Objective>& objectives) {
-  for (std::size_t index = 0; index < objectives.size(); ++index) {
-    if (is_better(objectives[index].direction, b.values[index], a.values[index])) return false;
-  }
-  return a.values != b.values;
-}
-
 }  // namespace
 
 Progress StudyView::progress() const {
@@ -48,11 +41,12 @@ std::vector<Trial> StudyView::winners() const {
   }
   for_each_trial([&](const Trial& trial) {
     const auto beats_it = [&](const Trial& other) {
-      return dominates(other, trial, spec.objectives);
+      return dominates(other.values, trial.values, spec.objectives);
     };
     if (trial.values.empty() || std::ranges::any_of(front, beats_it)) return;
-    std::erase_if(front,
-                  [&](const Trial& other) { return dominates(trial, other, spec.objectives); });
+    std::erase_if(front, [&](const Trial& other) {
+      return dominates(trial.values, other.values, spec.objectives);
+    });
     front.push_back(trial);
   });
   std::ranges::stable_sort(front, [&](const Trial& a, const Trial& b) {
@@ -64,6 +58,7 @@ std::vector<Trial> StudyView::winners() const {
 Invocation StudyView::invocation_of(const Trial& trial) const {
   constexpr int kExamplePort = 29500;
   const StudySpec then = spec_of_revision(trial.revision);
+  if (then.command.words.empty()) return {};  // It came through ask-tell.
   const Run& run = trial.runs.front();
   return expand(command_for(then, trial.variant), trial.params,
                 {.trial = trial.id,

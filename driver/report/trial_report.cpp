@@ -70,6 +70,8 @@ Map trial_json(const std::string& study_dir, const Trial& trial) {
           {"stop", stop},
           {"variant", text_or_null(trial.variant)},
           {"revision", trial.revision},
+          {"method", text_or_null(trial.method)},
+          {"parent", trial.parent},
           {"code", text_or_null(run.code)},
           {"snapshot", run.snapshot > 0 ? Value(run.snapshot) : Value()}};
 }

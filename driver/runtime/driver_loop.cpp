@@ -99,13 +99,14 @@ class DriverLoop {
 
   void introduce() {
     const Progress& progress = state_.progress;
-    const std::string text =
-        fmt::format("{} {} in {}: {} search, seed {}{}",
-                    state_.trials.empty() ? "Starting" : "Resuming", printable(state_.spec.name),
-                    shown_path(study_.dir()), state_.spec.search.name, progress.seed,
-                    state_.trials.empty()
-                        ? ""
-                        : fmt::format(", {} finished", count_of(progress.finished(), "trial")));
+    const std::string plan = state_.sampler->plan();
+    const std::string text = fmt::format(
+        "{} {} in {}: {} search{}, seed {}{}", state_.trials.empty() ? "Starting" : "Resuming",
+        printable(state_.spec.name), shown_path(study_.dir()), state_.spec.search.name,
+        plan.empty() ? "" : " (" + plan + ")", progress.seed,
+        state_.trials.empty()
+            ? ""
+            : fmt::format(", {} finished", count_of(progress.finished(), "trial")));
     log_.info(fmt::format("driver {}, pid {}. {}", progress.epoch, ::getpid(), text));
     display_.say(text);
     if (state_.spec.launcher.kind == LauncherKind::Manual) {
@@ -118,8 +119,8 @@ class DriverLoop {
   }
 
   void take_events() {
-    enum Source { kSignals, kArchivist, kFiles, kMessages, kFirstConnectionFd };
-    std::vector<int> fds{signals_.fd(), archivist_.fd(), files_.fd(),
+    enum Source { kSignals, kArchivist, kFiles, kModel, kMessages, kFirstConnectionFd };
+    std::vector<int> fds{signals_.fd(), archivist_.fd(), files_.fd(), study_.model_wakeup().fd(),
                          is_gathering_ ? -1 : socket_.fd()};
     for (const int fd : socket_.connection_fds()) fds.push_back(fd);
     const auto first_supervised = std::ssize(fds);
@@ -130,6 +131,7 @@ class DriverLoop {
     machine_.on_clock(to_seconds(Clock::now() - started_));
     if (ready[kArchivist]) archivist_.run_completions();
     if (ready[kFiles]) files_.run_completions();
+    if (ready[kModel]) study_.model_wakeup().clear();
     read_messages();
     if (std::count(ready.begin() + kFirstConnectionFd, supervised, true) > 0)
       socket_.tend_connections();
@@ -228,6 +230,9 @@ class DriverLoop {
   }
 
   void perform(const Batch& batch) {
+    std::int64_t unannounced = std::ranges::count_if(batch.actions, [](const Action& action) {
+      return std::holds_alternative<Announce>(action);
+    });
     for (const Action& action : batch.actions) {
       std::visit(
           Overloaded{
@@ -237,7 +242,8 @@ class DriverLoop {
               [&](const Forget& forget) {
                 remove_tree(resolve_path(study_.dir(), layout::executor_spool(forget.executor)));
               },
-              [&](const Announce& finished) { announce(batch, finished); },
+              [&](const Announce& finished) { announce(batch, finished, --unannounced); },
+              [&](const Discard& order) { discard(order); },
               [&](const Note& note) { note.is_warning ? warn(note.text) : log_.info(note.text); },
           },
           action);
@@ -250,14 +256,21 @@ class DriverLoop {
     display_.mark_changed();
   }
 
-  void announce(const Batch& batch, const Announce& finished) {
+  void discard(const Discard& order) {
+    for (const std::string& folder : order.folders) {
+      if (const auto failure = failure_of([&] { files_.discard_checkpoints(folder); }))
+        warn(*failure);
+    }
+  }
+
+  void announce(const Batch& batch, const Announce& finished, std::int64_t still_to_come) {
     const Trial* trial = batch.trial_of(finished);
     if (trial == nullptr || !batch.changes) return;
     log_.info(fmt::format(
         "trial {} {} {}{}", trial->id, name_of(trial->state),
         describe_values(trial->values, state_.spec.objectives),
         trial->state == TrialState::Completed ? "" : " (" + trial->runs.front().reason + ")"));
-    display_.announce(*trial, batch.changes->progress);
+    display_.announce(*trial, batch.changes->progress, still_to_come);
   }
 
   void warn(const std::string& text) {

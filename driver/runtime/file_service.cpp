@@ -42,6 +42,15 @@ void FileService::serve(FileRequest request, std::function<void(FileReply)> then
   });
 }
 
+void FileService::discard_checkpoints(const std::string& folder) {
+  deleter_.run_completions();
+  // They are out of the way at once, in case the run starts over.
+  deleter_.post([aside = set_checkpoints_aside(resolve_path(study_dir_, folder))] {
+    for (const std::string& path : aside) remove_tree(path);
+    return Worker::Completion();
+  });
+}
+
 void FileService::prepare(const RunSpec& run, FileReply& reply) {
   // Once for all of its ranks, since a second time would put the first's files away.
   if (const AttemptId attempt = run.attempt - run.rank; !prepared_.contains(attempt)) {

@@ -20,6 +20,9 @@ class FileService {
   // `then` runs on the loop.
   void serve(FileRequest request, std::function<void(FileReply)> then);
 
+  // Deletes the checkpoints in the run folder, which is relative to the study. Throws Error.
+  void discard_checkpoints(const std::string& folder);
+
   int fd() const { return worker_.fd(); }
   void run_completions() { worker_.run_completions(); }
 
@@ -31,6 +34,7 @@ class FileService {
   const core::State& state_;
   std::set<AttemptId> prepared_;  // The latest. It belongs to the worker's thread.
   Worker worker_;
+  Worker deleter_;
 };
 
 }  // namespace assay

@@ -13,12 +13,13 @@
 #include "driver/core/trials.hpp"
 #include "driver/launchers/parcel.hpp"
 #include "driver/report/copies.hpp"
+#include "driver/runtime/background_sampler.hpp"
 #include "optimizers/registry.hpp"
 
 namespace assay {
 namespace {
 
-const std::string& prepared(const std::string& dir) {
+std::string prepared(const std::string& dir) {
   check_study_folder(dir);
   make_folder(dir);
   return dir;
@@ -48,7 +49,7 @@ void teach_history(Stopper& stopper, Store& store, const std::vector<Trial>& tri
   });
   for (std::size_t index = valued.size() - std::min(valued.size(), stopper.history_size());
        index < valued.size(); ++index) {
-    stopper.observe(store.curve(valued[index], spec.objectives.front().metric));
+    stopper.observe_curve(store.curve(valued[index], spec.objectives.front().metric));
   }
 }
 
@@ -199,6 +200,7 @@ void OwnedStudy::reevaluate(Changes& changes) {
   for (Trial& trial : changes.trials) {
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
       Run& run = trial.runs[id.repeat];
+      if (is_finished(run.state)) run.marks.clear();
       if (core::gives_value(run.state))
         core::evaluate(run, curves_of(store_, id, spec()), spec().objectives);
     }
@@ -214,7 +216,8 @@ StudyMachine OwnedStudy::resume() {
     to_run.command.work_dir = resolve_path(dir_, layout::snapshot(site_.snapshot));
   StudyMachine machine = load_machine(
       store_, to_run,
-      {definition_.revision.id, options_.adopt, options_.search, adopts_waiting_, site_.snapshot});
+      {definition_.revision.id, options_.adopt, options_.search, adopts_waiting_, site_.snapshot},
+      options_.has_loop ? model_wakeup_ : nullptr);
   const StudyView study = view();
   const std::vector<Trial>& trials = machine.state().trials;
   for_each_run(trials, [&](RunId id, const Run& run) {
@@ -235,7 +238,8 @@ Site site_of(const std::string& dir, Store& store, const StudySpec& spec) {
   return site;
 }
 
-StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate) {
+StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate,
+                          const std::shared_ptr<const Wakeup>& model_wakeup) {
   StoredStudy stored{.progress = store.progress(),
                      .open_attempts = store.open_attempts(),
                      .executors = store.executors()};
@@ -245,7 +249,12 @@ StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate man
     if (!run.metrics.empty()) stored.curves[id] = curves_of(store, id, spec);
     if (spec.resources.averages_ranks) stored.rank_curves[id] = store.rank_curves(id);
   });
-  Methods methods{make_sampler(spec, spec.seed.value_or(stored.progress.seed)), make_stopper(spec)};
+  const std::int64_t seed = spec.seed.value_or(stored.progress.seed);
+  Methods methods{make_sampler(spec, seed), make_stopper(spec)};
+  // A population's next trial is quick to find, and right only for that very moment.
+  if (model_wakeup && methods.sampler->learns() && spec.search.name != "pbt")
+    methods.sampler = run_in_background(std::move(methods.sampler), random_entry().make(spec, seed),
+                                        model_wakeup);
   if (methods.stopper) teach_history(*methods.stopper, store, stored.trials, spec);
   return {spec, mandate, std::move(methods), std::move(stored)};
 }

@@ -18,6 +18,7 @@ struct OpenOptions {
   bool accept_changes = false;
   bool adopt = true;
   bool search = true;
+  bool has_loop = true;         // Otherwise models run in the caller's thread.
   bool keeps_snapshot = false;  // Even if the code has changed and there is no result yet.
 };
 
@@ -40,6 +41,7 @@ class OwnedStudy {
   bool is_still_owned() const { return ownership_.is_held(); }
   bool adopts_all() const { return options_.adopt && adopts_waiting_; }
   const Strings& warnings() const { return warnings_; }
+  const Wakeup& model_wakeup() const { return *model_wakeup_; }  // See run_in_background().
   Site site() const { return site_; }
   Store& store() { return store_; }
   StudyView view();
@@ -61,6 +63,7 @@ class OwnedStudy {
   bool values_changed_ = false;
   bool has_results_ = false;
   bool adopts_waiting_ = true;
+  std::shared_ptr<const Wakeup> model_wakeup_ = std::make_shared<Wakeup>();
   Site site_;
   Strings warnings_;
 };
@@ -69,7 +72,8 @@ class OwnedStudy {
 Site site_of(const std::string& dir, Store& store, const StudySpec& spec);
 
 // What a machine for `spec` starts from.
-StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate);
+StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate,
+                          const std::shared_ptr<const Wakeup>& model_wakeup = {});
 
 StudyView view_of(const std::string& dir, Store& store, const StudySpec& spec,
                   std::optional<ProcessIdentity> driver);

@@ -16,17 +16,19 @@ CREATE TABLE progress (
   one INTEGER PRIMARY KEY CHECK (one = 1), state TEXT NOT NULL, note TEXT NOT NULL,
   epoch INTEGER NOT NULL, commits INTEGER NOT NULL, seed INTEGER NOT NULL, counts TEXT NOT NULL,
   total INTEGER, best INTEGER, last_attempt INTEGER NOT NULL, last_executor INTEGER NOT NULL,
-  seconds REAL NOT NULL);
+  seconds REAL NOT NULL, steps REAL NOT NULL);
 CREATE TABLE revisions (
   id INTEGER PRIMARY KEY, text TEXT NOT NULL, name TEXT NOT NULL, file TEXT NOT NULL,
   work_dir TEXT NOT NULL, relative_work_dir TEXT NOT NULL, settings TEXT NOT NULL);
 CREATE TABLE trials (
   id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, origin TEXT NOT NULL, variant TEXT NOT NULL,
-  key INTEGER NOT NULL, params TEXT NOT NULL, state TEXT NOT NULL, objectives TEXT NOT NULL, peak REAL);
+  key INTEGER NOT NULL, params TEXT NOT NULL, state TEXT NOT NULL, objectives TEXT NOT NULL, peak REAL,
+  method TEXT NOT NULL, parent INTEGER, first_step REAL NOT NULL, finished_as INTEGER NOT NULL);
 CREATE TABLE runs (
   trial INTEGER, repeat INTEGER, seed INTEGER NOT NULL, state TEXT NOT NULL, reason TEXT NOT NULL,
   objectives TEXT NOT NULL, peak REAL, metrics TEXT NOT NULL, steps INTEGER NOT NULL,
-  seconds REAL NOT NULL, attempts INTEGER NOT NULL, failures INTEGER NOT NULL,
+  seconds REAL NOT NULL, reached REAL NOT NULL, marks TEXT NOT NULL, budget REAL,
+  attempts INTEGER NOT NULL, failures INTEGER NOT NULL,
   losses INTEGER NOT NULL, failed_attempt INTEGER NOT NULL, folder TEXT NOT NULL,
   folder_in_doubt INTEGER NOT NULL, earlier_folders TEXT NOT NULL, owns_metrics_csv INTEGER NOT NULL,
   code TEXT NOT NULL, snapshot INTEGER NOT NULL,

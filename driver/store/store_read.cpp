@@ -62,6 +62,15 @@ std::map<std::string, Sample> read_metrics(Columns& row) {
   return metrics;
 }
 
+Curve read_marks(Columns& row) {
+  Curve marks;
+  for (const Value& mark : row.json<List>()) {
+    const List& parts = row.tuple(mark, 2);
+    marks.push_back({row.must(parts[0].number()), row.must(parts[1].number())});
+  }
+  return marks;
+}
+
 Run read_run(Columns& row) {
   Run run{.seed = row.integer(),
           .state = row.name<TrialState>(),
@@ -71,6 +80,9 @@ Run read_run(Columns& row) {
           .metrics = read_metrics(row),
           .steps = row.integer(),
           .seconds = row.number(),
+          .reached = row.number(),
+          .marks = read_marks(row),
+          .budget = row.optional_number(),
           .attempts = row.integer(),
           .failures = row.integer(),
           .losses = row.integer(),
@@ -120,20 +132,15 @@ Progress Store::progress() {
   std::optional<Progress> found;
   db_->run(
       "SELECT state, note, epoch, commits, seed, total, best, last_attempt, last_executor, "
-      "seconds, counts FROM progress",
+      "seconds, steps, counts FROM progress",
       {}, [&](sql::Row plain) {
         Columns row(plain, *db_);
-        Progress progress{row.name<StudyState>(),
-                          row.text(),
-                          row.integer(),
-                          row.integer(),
-                          row.integer(),
-                          {},
-                          row.optional_integer(),
-                          row.optional_integer(),
-                          row.integer(),
-                          row.integer(),
-                          row.number()};
+        Progress progress{row.name<StudyState>(), row.text(),
+                          row.integer(),          row.integer(),
+                          row.integer(),          {},
+                          row.optional_integer(), row.optional_integer(),
+                          row.integer(),          row.integer(),
+                          row.number(),           row.number()};
         for (const auto& [name, count] : row.json<Map>()) {
           progress.count(row.must(from_name<TrialState>(name))) = row.must_be<std::int64_t>(count);
         }
@@ -147,7 +154,9 @@ void Store::read_trials(TrialId first, TrialId last, const std::function<void(Tr
   std::optional<Trial> trial;
   db_->run(R"sql(
       SELECT t.id, t.revision, t.origin, t.variant, t.key, t.params, t.state, t.objectives, t.peak,
-             r.seed, r.state, r.reason, r.objectives, r.peak, r.metrics, r.steps, r.seconds, r.attempts,
+           t.method, t.parent, t.first_step, t.finished_as,
+             r.seed, r.state, r.reason, r.objectives, r.peak, r.metrics, r.steps, r.seconds,
+           r.reached, r.marks, r.budget, r.attempts,
              r.failures, r.losses, r.failed_attempt, r.folder, r.folder_in_doubt, r.earlier_folders,
              r.owns_metrics_csv, r.code, r.snapshot,
            r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold
@@ -163,7 +172,12 @@ void Store::read_trials(TrialId first, TrialId last, const std::function<void(Tr
                         row.json<Map>(),
                         row.name<TrialState>(),
                         row.list<double>(),
-                        row.optional_number()};
+                        row.optional_number(),
+                        {},
+                        row.text(),
+                        row.optional_integer(),
+                        row.number(),
+                        row.integer()};
              if (!trial || trial->id != next.id) {
                if (next.id != (trial ? trial->id + 1 : first))
                  db_->report_damage("a trial is missing");

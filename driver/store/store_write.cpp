@@ -22,18 +22,20 @@ void write(sql::Database& db, const Progress& progress) {
   Map counts;
   for (const char* name : names_of(TrialState{}))
     counts.push_back({name, progress.counts.at(counts.size())});
-  db.run("REPLACE INTO progress VALUES (1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  db.run("REPLACE INTO progress VALUES (1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          {name_of(progress.state), progress.note, progress.epoch, progress.commits, progress.seed,
           to_json(counts), progress.total, progress.best, progress.last_attempt,
-          progress.last_executor, progress.seconds});
+          progress.last_executor, progress.seconds, progress.steps});
 }
 
 void write(sql::Database& db, RunId id, const Run& run) {
+  List marks;
+  for (const auto& [step, value] : run.marks) marks.emplace_back(List{step, value});
   const StopOrder stop = run.stop.value_or(StopOrder{});
   const auto stop_state = run.stop ? std::optional(name_of(stop.state)) : std::nullopt;
   db.run(
       "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?, ?)",
+      "?, ?, ?, ?, ?, ?)",
       {id.trial,
        id.repeat,
        run.seed,
@@ -44,6 +46,9 @@ void write(sql::Database& db, RunId id, const Run& run) {
        metrics_json(run),
        run.steps,
        run.seconds,
+       run.reached,
+       to_json(marks),
+       run.budget,
        run.attempts,
        run.failures,
        run.losses,
@@ -62,10 +67,11 @@ void write(sql::Database& db, RunId id, const Run& run) {
 }
 
 void write(sql::Database& db, const Trial& trial) {
-  db.run("REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  db.run("REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          {trial.id, trial.revision, name_of(trial.origin), trial.variant,
           static_cast<std::int64_t>(trial.key), to_json(trial.params), name_of(trial.state),
-          to_json(trial.values), trial.peak});
+          to_json(trial.values), trial.peak, trial.method, trial.parent, trial.first_step,
+          trial.finished_as});
   RunId id{trial.id, 0};
   for (const Run& run : trial.runs) {
     write(db, id, run);

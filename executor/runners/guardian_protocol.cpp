@@ -13,7 +13,7 @@ using Length = std::array<char, sizeof(std::size_t)>;
 
 bool send_words(int fd, const Strings& words) {
   std::string frame(sizeof(Length), '\0');
-  for (const std::string& word : words) frame.append(word.c_str()).push_back('\0');
+  for (const std::string& word : words) frame.append(word, 0, word.find('\0')).push_back('\0');
   const auto length = std::bit_cast<Length>(frame.size() - sizeof(Length));
   frame.replace(0, length.size(), length.data(), length.size());
   return write_all(fd, frame);

@@ -11,7 +11,7 @@ class AblationSampler : public Sampler {
  public:
   explicit AblationSampler(const std::vector<Variant>& variants) {
     for (const Variant& variant : variants) {
-      candidates_.push_back({variant.params, key_of(variant), variant.name});
+      candidates_.push_back({variant.params, key_of(variant), variant.name, "ablation"});
     }
   }
 

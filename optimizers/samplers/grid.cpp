@@ -11,7 +11,7 @@ class GridSampler : public Sampler {
   explicit GridSampler(Space grid) : grid_(std::move(grid)), walker_(grid_) {}
 
   Proposal propose(TrialId /*trial*/, const KeySet& taken) override {
-    return next_unused_cell(walker_, taken);
+    return next_unused_cell(walker_, taken, "grid");
   }
 
   std::optional<std::int64_t> size() const override { return count_cells(grid_); }

@@ -24,11 +24,11 @@ class RandomSampler : public Sampler {
     for (std::int64_t draws = 0; draws < most_draws && repeats < most_repeats; ++draws) {
       auto params = draw(space_, stream_.derive(trial).derive(draws));
       if (!params) continue;
-      Candidate candidate = candidate_of(std::move(*params));
+      Candidate candidate = candidate_of(std::move(*params), "random");
       if (!taken.contains(candidate.key)) return candidate;
       ++repeats;
     }
-    if (walker_) return next_unused_cell(*walker_, taken);
+    if (walker_) return next_unused_cell(*walker_, taken, "random");
     if (repeats > 0) return Exhausted{};  // Its continuous parameters are never active.
     throw Error("no random draw satisfies the constraints. Loosen them, or narrow the ranges");
   }

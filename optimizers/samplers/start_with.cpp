@@ -11,7 +11,7 @@ class StartWith : public Sampler {
       : rest_(std::move(rest)) {
     for (const Configuration& given : spec.start_with) {
       const Random stream = Random(seed).derive("start_with").derive(key_of(given));
-      Candidate candidate = candidate_of(complete(spec.space, given, stream));
+      Candidate candidate = candidate_of(complete(spec.space, given, stream), "start_with");
       if (!is_first(candidate)) first_.push_back(std::move(candidate));
     }
   }
@@ -20,6 +20,10 @@ class StartWith : public Sampler {
     while (next_ < first_.size() && taken.contains(first_[next_].key)) ++next_;
     return next_ < first_.size() ? first_[next_] : rest_->propose(trial, taken);
   }
+
+  bool learns() const override { return rest_->learns(); }
+  void observe(const Observation& trial) override { rest_->observe(trial); }
+  std::string plan() const override { return rest_->plan(); }
 
   std::optional<std::int64_t> size() const override {
     const auto size = rest_->size();

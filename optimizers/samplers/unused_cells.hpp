@@ -6,7 +6,7 @@
 namespace assay {
 
 // The next cell whose key is not taken. Throws Error rather than search for more than seconds.
-inline Proposal next_unused_cell(CellWalker& walker, const KeySet& taken) {
+inline Proposal next_unused_cell(CellWalker& walker, const KeySet& taken, const char* method) {
   constexpr std::int64_t kStepsPerCell = 50'000'000;
   while (true) {
     std::int64_t budget = kStepsPerCell;
@@ -16,7 +16,7 @@ inline Proposal next_unused_cell(CellWalker& walker, const KeySet& taken) {
       throw Error(
           "the constraints exclude 50 million cells in a row. Narrow the parameters' ranges");
     }
-    Candidate candidate = candidate_of(std::move(*cell));
+    Candidate candidate = candidate_of(std::move(*cell), method);
     if (!taken.contains(candidate.key)) return candidate;
   }
 }

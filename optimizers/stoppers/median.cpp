@@ -18,7 +18,9 @@ constexpr std::size_t kMostRecords = 1000;
 class MedianStopper : public Stopper {
  public:
   explicit MedianStopper(const StudySpec& spec)
-      : objective_(spec.objectives.front()), min_steps_(spec.stopping.min_steps) {
+      : Stopper(geometric_ladder(1, 2, spec.stopping.max_steps)),
+        objective_(spec.objectives.front()),
+        min_steps_(spec.stopping.min_steps) {
     const Value options = spec.stopping.rule.options;
     min_trials_ = options["min_trials"].number().value_or(0);
     interval_ = options["interval"].number().value_or(0);
@@ -37,7 +39,7 @@ class MedianStopper : public Stopper {
             standing.best, threshold};
   }
 
-  void observe(const Curve& finished) override {
+  void observe_curve(const Curve& finished) override {
     if (finished.empty()) return;
     Curve records;
     for (const Sample& sample : finished) {
@@ -108,7 +110,7 @@ std::unique_ptr<Stopper> make_median(const StudySpec& spec) {
 }  // namespace
 
 StopperEntry median_entry() {
-  return {"median", make_median, {{"min_trials", 5, 1}, {"interval", 0.0, 0}}};
+  return {"median", make_median, {{"min_trials", 5, 1}, {"interval", 0.0, 0}}, 3};
 }
 
 }  // namespace assay

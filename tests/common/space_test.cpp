@@ -11,7 +11,7 @@
 namespace assay {
 namespace {
 
-using namespace test;
+using namespace test;  // NOLINT(google-build-using-namespace)
 
 constexpr int kDraws = 4000;
 

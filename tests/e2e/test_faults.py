@@ -107,7 +107,7 @@ def test_64_executors_finish_without_file_locks(project):
 
 def talk(project, message, *key_folders):
     peer = [BUILD / "tests/raw_peer", project.dir, *key_folders]
-    return subprocess.check_output(peer, input=message, timeout=60).decode()
+    return subprocess.check_output(peer, input=message, env=project.env, timeout=60).decode()
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,8 @@ def test_what_can_never_fit_is_refused(project, resources):
 
 
 def test_thread_counts_follow_cpus_unless_the_user_set_them(project):
-    project.env = {"PATH": os.environ["PATH"], "MKL_NUM_THREADS": "7"}
+    project.env.pop("OMP_NUM_THREADS", None)
+    project.env["MKL_NUM_THREADS"] = "7"
     script = "note $OMP_NUM_THREADS $MKL_NUM_THREADS $OPENBLAS_NUM_THREADS; echo loss=1"
     project.define(script, resources={"cpus": 1}, env={"OPENBLAS_NUM_THREADS": 9}).run()
     assert set(project.ledger()) == {"1 7 9"}

@@ -30,7 +30,7 @@ class MedianRule : public testing::TestWithParam<Direction> {
                                           .min_steps = settings.min_steps}});
     for (Curve curve : finished) {
       for (Sample& sample : curve) sample.value = mirrored(sample.value);
-      stopper_->observe(curve);
+      stopper_->observe_curve(curve);
     }
   }
 

@@ -1,40 +1,19 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <set>
 
 #include "optimizers/ablation/design.hpp"
 #include "optimizers/registry.hpp"
 #include "tests/common/refusal.hpp"
-#include "tests/common/space_builder.hpp"
+#include "tests/optimizers/search.hpp"
 
 namespace assay {
 namespace {
 
-using namespace test;
+using namespace test;  // NOLINT(google-build-using-namespace)
 
-constexpr std::size_t kAll = 1000;
-
-StudySpec study_of(const std::string& method, Space space) {
-  return {.space = std::move(space), .search = {.name = method}};
-}
-
-// Up to `most` configurations. With `resume_every`, a new sampler takes over that often.
-Strings proposals(const StudySpec& spec, std::size_t most = kAll, std::int64_t seed = 1,
-                  std::size_t resume_every = kAll) {
-  Strings proposed;
-  KeySet taken;
-  std::unique_ptr<Sampler> sampler;
-  while (proposed.size() < most) {
-    if (proposed.size() % resume_every == 0) sampler = make_sampler(spec, seed);
-    const Proposal proposal = sampler->propose(std::ssize(proposed), taken);
-    if (std::holds_alternative<Exhausted>(proposal)) break;
-    const auto& candidate = std::get<Candidate>(proposal);
-    EXPECT_TRUE(taken.insert(candidate.key).second) << describe(candidate.params);
-    EXPECT_TRUE(sampler->covers(candidate)) << describe(candidate.params);
-    proposed.push_back(describe(candidate.params));
-  }
-  return proposed;
-}
+Strings proposals(const StudySpec& spec) { return Search{spec}.proposals(); }
 
 Strings sorted(Strings items) {
   std::ranges::sort(items);
@@ -45,6 +24,19 @@ Strings sorted(Strings items) {
 class SamplerContract : public testing::TestWithParam<std::string> {
  protected:
   static StudySpec study(Space space) { return study_of(GetParam(), std::move(space)); }
+
+  // A grid cuts each range into points.
+  static Domain floats(double low, double high, bool log = false) {
+    FloatRange range{low, high, log};
+    if (GetParam() == "grid") range.points = 7;
+    return {range};
+  }
+
+  static void expect_size(const StudySpec& spec, std::int64_t size) {
+    // A population may breed for as long as it runs.
+    EXPECT_EQ(make_sampler(spec, 1)->size(),
+              GetParam() == "pbt" ? std::nullopt : std::optional(size));
+  }
 
   // 45 cells.
   static StudySpec triangle() {
@@ -69,7 +61,7 @@ TEST_P(SamplerContract, UsesUpAFiniteSpaceWithoutDuplicatesOrForbiddenCells) {
     for (int a = 1; a < b; ++a) allowed.push_back(describe({{"a", a}, {"b", b}}));
   }
   EXPECT_EQ(sorted(proposals(triangle())), sorted(allowed));
-  EXPECT_EQ(make_sampler(triangle(), 1)->size(), 45);
+  expect_size(triangle(), 45);
 }
 
 TEST_P(SamplerContract, FindsEvenACellThatDrawsWouldMiss) {
@@ -83,33 +75,93 @@ TEST_P(SamplerContract, RunsASpaceOfConstantsOnce) {
   EXPECT_EQ(proposals(study({})), Strings{""});
 }
 
+TEST_P(SamplerContract, KeepsToBoundsStepsAndConstraintsWhereTheBestLiesBeyondThem) {
+  const Search search{
+      study(space_of({{"lr", floats(1e-5, 0.1, true)},
+                      {"drop", {SteppedRange{.first = 0, .step = 5, .count = 11, .decimals = 2}}},
+                      {"layers", integers(1, 8)},
+                      {"batch", one_of({64, 16, 32})}},
+                     {"layers * batch <= 256"})),
+      80, reporting([](const Configuration& params) {
+        return -std::log(number_in(params, "lr")) - number_in(params, "drop") -
+               number_in(params, "layers") * number_in(params, "batch") / 100;
+      })};
+  const auto trials = search.run();
+  ASSERT_EQ(trials.size(), 80U);
+  for (const Observation& trial : trials) {
+    const auto of = [&](const char* name) { return number_in(trial.params, name); };
+    EXPECT_TRUE(of("lr") >= 1e-5 && of("lr") <= 0.1 && of("drop") >= 0 && of("drop") <= 0.5 &&
+                of("drop") == std::round(of("drop") * 20) * 5 / 100 && of("layers") >= 1 &&
+                of("layers") * of("batch") <= 256)
+        << describe(trial.params);
+  }
+}
+
+TEST_P(SamplerContract, MaximizingMirrorsMinimizing) {
+  const auto loss = [](const Configuration& params) {
+    return std::abs(number_in(params, "x") - 0.3) + number_in(params, "y");
+  };
+  Search search{study(space_of({{"x", floats(0, 1)}, {"y", floats(0, 1)}})), 30, reporting(loss)};
+  const Strings minimized = search.proposals();
+  search.spec.objectives.front().direction = Direction::Maximize;
+  search.script = reporting([&](const Configuration& params) { return -loss(params); });
+  EXPECT_EQ(search.proposals(), minimized);
+}
+
+TEST_P(SamplerContract, GoesOnWhateverTheValues) {
+  const std::vector<double> cycles[] = {
+      {NAN}, {1}, {0, NAN}, {1e300, -1e300, 1e-300}, {1.7e308, -1.7e308}, {1, 1 + 1e-15, INFINITY}};
+  for (const std::vector<double>& values : cycles) {
+    std::size_t calls = 0;
+    const Search search{
+        study(space_of({{"x", floats(0, 1)}, {"y", floats(-1e300, 1e300)}})), 40,
+        reporting([&](const Configuration&) { return values[calls++ % values.size()]; })};
+    EXPECT_EQ(search.run().size(), 40U) << values.back();
+  }
+}
+
 TEST_P(SamplerContract, GivesInactiveParametersNoCells) {
+  if (GetParam() == "cmaes") {
+    EXPECT_TRUE(refuses<UnsuitableParameter>([&] { make_sampler(study(optimizer_space()), 1); },
+                                             "`search: gp`"));
+    return;
+  }
   EXPECT_EQ(sorted(proposals(study(optimizer_space()))),
             (Strings{"opt=adam", "opt=sgd momentum=0.0", "opt=sgd momentum=0.5",
                      "opt=sgd momentum=0.9"}));
 }
 
 TEST_P(SamplerContract, ResumedEqualsUnbroken) {
-  StudySpec spec = triangle();
-  spec.start_with = {{{"a", 3}}, {{"a", 1}, {"b", 2}}};
-  const Strings unbroken = proposals(spec);
-  for (const std::size_t every : {1, 7}) EXPECT_EQ(proposals(spec, kAll, 1, every), unbroken);
+  Search search{.spec = triangle(), .parallel = GetParam() == "pbt" ? 1U : 3U};
+  search.spec.start_with = {{{"a", 3}}, {{"a", 1}, {"b", 2}}};
+  const Strings unbroken = search.proposals();
+  for (const std::size_t every : {1, 7}) {
+    search.resume_every = every;
+    EXPECT_EQ(search.proposals(), unbroken);
+  }
+}
+
+TEST_P(SamplerContract, DependsOnTheSeed) {
+  Search search{study(space_of({{"x", floats(0, 1)}})), 5};
+  const Strings first = search.proposals();
+  search.seed = 2;
+  EXPECT_EQ(search.proposals() == first, GetParam() == "grid");
 }
 
 TEST_P(SamplerContract, StartsOnAHugeSpaceWithoutListingIt) {
   const Domain billion = integers(1, 1'000'000'000);
-  EXPECT_EQ(proposals(study(space_of({{"a", billion}, {"b", billion}, {"c", billion}})), 20).size(),
-            20U);
+  const Search search{study(space_of({{"a", billion}, {"b", billion}, {"c", billion}})), 20};
+  EXPECT_EQ(search.run().size(), 20U);
 }
 
 TEST_P(SamplerContract, StartWithComesFirstAndIsNotRepeated) {
-  StudySpec spec = study(optimizer_space());
-  spec.start_with = {{{"momentum", 0.9}}, {{"opt", "adam"}}, {{"opt", "sgd"}, {"momentum", 0.9}}};
+  StudySpec spec = triangle();
+  spec.start_with = {{{"a", 9}}, {{"b", 2}}, {{"a", 9}, {"b", 10}}};
   const Strings all = proposals(spec);
-  ASSERT_EQ(all.size(), 4U);
-  EXPECT_EQ(all[0], "opt=sgd momentum=0.9");
-  EXPECT_EQ(all[1], "opt=adam");
-  EXPECT_EQ(make_sampler(spec, 1)->size(), 4);
+  ASSERT_EQ(all.size(), 45U);
+  EXPECT_EQ(all[0], "a=9 b=10");
+  EXPECT_EQ(all[1], "a=1 b=2");
+  expect_size(spec, 45);
 }
 
 TEST_P(SamplerContract, DoesNotCoverWhatARevisionRemoved) {
@@ -120,10 +172,20 @@ TEST_P(SamplerContract, DoesNotCoverWhatARevisionRemoved) {
     EXPECT_FALSE(sampler->covers(candidate_of(params))) << describe(params);
 }
 
-TEST(RandomSearch, DependsOnTheSeedAlone) {
-  const StudySpec spec = study_of("random", space_of({{"x", {FloatRange{0, 1}}}}));
-  EXPECT_EQ(proposals(spec, 20, 1), proposals(spec, 20, 1, 3));
-  EXPECT_NE(proposals(spec, 20, 1), proposals(spec, 20, 2));
+TEST(StartWith, ActivatesWhatItNames) {
+  StudySpec spec = study_of("random", optimizer_space());
+  spec.start_with = {{{"momentum", 0.9}}};
+  EXPECT_EQ(proposals(spec).front(), "opt=sgd momentum=0.9");
+}
+
+TEST(SobolSearch, PutsOneTrialInEachCellOfAnEvenGrid) {
+  const Search search{
+      study_of("sobol", space_of({{"x", {FloatRange{0, 8}}}, {"y", {FloatRange{0, 8}}}})), 64};
+  std::set<std::pair<double, double>> cells;
+  for (const Observation& trial : search.run())
+    cells.emplace(std::floor(number_in(trial.params, "x")),
+                  std::floor(number_in(trial.params, "y")));
+  EXPECT_EQ(cells.size(), 64U);
 }
 
 TEST(GridSearch, VariesTheLastParameterFastestAndAddsAStartOffTheGrid) {
@@ -156,7 +218,7 @@ TEST(AblationSearch, RunsTheBaselineAndThenEachVariantOnce) {
                          "lr=5 twice=10 ablated_features= ablated_layers=",
                          "lr=1 twice=2 ablated_features= ablated_layers="};
   EXPECT_EQ(proposals(spec), expected);
-  EXPECT_EQ(proposals(spec, kAll, 2, 1), expected);
+  EXPECT_EQ((Search{.spec = spec, .seed = 2, .resume_every = 1}.proposals()), expected);
 }
 
 TEST(AblationSearch, RefusesASearchedParameter) {

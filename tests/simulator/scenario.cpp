@@ -10,6 +10,15 @@ namespace {
 constexpr std::int64_t kFaultyMs = 2500;
 constexpr std::int64_t kLongestMs = 120'000;
 
+StoppingSpec draw_stopping(World& world) {
+  const std::array<MethodSpec, 4> rules{{{"median", {{"min_trials", 2}, {"interval", 0}}},
+                                         {"auto"},
+                                         {"asha", {{"reduction_factor", 2}}},
+                                         {"hyperband", {{"reduction_factor", 2}}}}};
+  const std::int64_t rule = world.between(0, rules.size() - 1);
+  return {rules.at(rule), 1, kSteps, rule >= 2 && world.chance(0.7)};
+}
+
 StudySpec draw_spec(Cluster& cluster) {
   World& world = cluster.world;
   StudySpec spec{.objectives = {{"loss"}}, .search = {"random"}};
@@ -24,8 +33,7 @@ StudySpec draw_spec(Cluster& cluster) {
       spec.launcher.kind == LauncherKind::Slurm ? world.between(1, 2) : spec.resources.ranks;
   if (spec.launcher.kind != LauncherKind::Manual || world.chance(0.5))
     spec.parallel = world.between(1, cluster.has_quick_trials ? 2 : 4);
-  if (world.chance(0.4) && !cluster.has_quick_trials)
-    spec.stopping = {{"median", {{"min_trials", 2}, {"interval", 0}}}, 1};
+  if (world.chance(0.6) && !cluster.has_quick_trials) spec.stopping = draw_stopping(world);
   spec.retries = world.between(0, 1);
   spec.give_up_after = 0;
   spec.recovery = {Duration(500), Duration(2000)};

@@ -13,11 +13,13 @@ from harness import ROOT, read, wait_for
 
 class Cluster:
     launcher = ""
+    port = ""
 
     def __init__(self):
         # Sockets live in it, so its path must be short.
         self.folder = Path(tempfile.mkdtemp(prefix=self.launcher))
-        self.env = dict(os.environ)
+        # Not the usual ports, which a sandbox that was started by hand may have.
+        self.env = os.environ | {"SANDBOX_PORT": self.port}
 
     def sandbox(self, verb):
         script = ROOT / f"tests/clusters/{self.launcher}-sandbox"
@@ -56,6 +58,7 @@ class Cluster:
 
 class Slurm(Cluster):
     launcher = "slurm"
+    port = "17817"
     controller = "ctld"
     variables = ("SLURM_CONF",)
 
@@ -86,6 +89,7 @@ class Slurm(Cluster):
 
 class Yarn(Cluster):
     launcher = "yarn"
+    port = "19032"
     controller = "rm"
     variables = ("PATH", "HADOOP_HOME", "HADOOP_CONF_DIR")
     LIVE = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"

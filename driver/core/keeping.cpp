@@ -1,0 +1,63 @@
+#include "driver/core/keeping.hpp"
+
+#include <algorithm>
+
+namespace assay::core {
+namespace {
+
+std::set<TrialId> spared_among(const State& state, std::vector<TrialId> ranked) {
+  const std::vector<Objective>& objectives = state.spec.objectives;
+  std::erase_if(ranked, [&](TrialId id) { return state.trials[id].values.empty(); });
+  std::ranges::stable_sort(ranked, {}, [&](TrialId id) {
+    return to_loss(objectives.front().direction, state.trials[id].values.front());
+  });
+  std::set<TrialId> spared(ranked.begin(),
+                           ranked.begin() + std::min(std::ssize(ranked), *state.spec.keep_best));
+  for (const TrialId id : objectives.size() > 1 ? ranked : std::vector<TrialId>()) {
+    const auto beats_it = [&](TrialId other) {
+      return dominates(state.trials[other].values, state.trials[id].values, objectives);
+    };
+    if (std::ranges::none_of(ranked, beats_it)) spared.insert(id);
+  }
+  // An heir that starts over needs them again.
+  const auto spare_parent = [&](RunId heir) {
+    if (const auto parent = state.trials[heir.trial].parent;
+        parent && !is_finished(state.run(heir).state))
+      spared.insert(*parent);
+  };
+  std::ranges::for_each(state.queue, spare_parent);
+  std::ranges::for_each(state.paused, spare_parent);
+  for (const auto& [id, attempt] : state.open) spare_parent(attempt.run);
+  return spared;
+}
+
+void discard_the_rest(State& state) {
+  const std::set<TrialId> spared =
+      spared_among(state, {state.keepers.begin(), state.keepers.end()});
+  std::erase_if(state.keepers, [&](TrialId id) {
+    if (spared.contains(id)) return false;
+    for (const Run& run : state.trials[id].runs)
+      state.out.actions.emplace_back(Discard{run.earlier_folders + Strings{run.folder}});
+    return true;
+  });
+}
+
+}  // namespace
+
+void review_checkpoints(State& state, const Trial& trial) {
+  if (!state.spec.keep_best) return;
+  state.keepers.erase(trial.id);
+  if (!is_finished(trial.state)) return;
+  state.keepers.insert(trial.id);
+  discard_the_rest(state);
+}
+
+void review_all_checkpoints(State& state) {
+  if (!state.spec.keep_best) return;
+  for (const Trial& trial : state.trials) {
+    if (is_finished(trial.state)) state.keepers.insert(trial.id);
+  }
+  discard_the_rest(state);
+}
+
+}  // namespace assay::core

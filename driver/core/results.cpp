@@ -1,0 +1,169 @@
+#include "driver/core/results.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+#include "driver/core/attempts.hpp"
+#include "driver/core/trials.hpp"
+
+namespace assay::core {
+namespace {
+
+// With no progress in between, this many lost executors are the trial's doing.
+constexpr std::int64_t kMostLosses = 5;
+
+// It was told where to end, and does so by itself.
+bool ends_at_rung(const State& state, const Run& run) {
+  return state.spec.stopping.by_budget && run.budget && std::isfinite(*run.budget);
+}
+
+void mark_rungs(State& state, RunId id, const Standing& standing) {
+  Run& run = state.run(id);
+  const Ladder& ladder = state.stopper->ladder();
+  const std::size_t before = run.marks.size();
+  const double last = run.marks.empty() ? state.trials[id.trial].first_step : run.marks.back().step;
+  // One that overshoots its pause has not earned a mark further on.
+  const double end = std::min(standing.step, run.budget.value_or(INFINITY));
+  for (auto rung = std::ranges::upper_bound(ladder.rungs, last);
+       rung != ladder.rungs.end() && *rung <= end; ++rung) {
+    run.marks.push_back({*rung, ladder.marks_latest ? standing.value : standing.best});
+  }
+  if (run.marks.size() > before) show(state, id.trial);
+}
+
+std::optional<StopOrder> judge(State& state, RunId id, Standing standing) {
+  Run& run = state.run(id);
+  const double last_step = state.spec.stopping.max_steps.value_or(INFINITY);
+  if (standing.step > last_step)
+    return StopOrder{fmt::format("step {} is past max_steps", standing.step), standing.step,
+                     standing.value, last_step};
+  if (!state.stopper || (ends_at_rung(state, run) && standing.step <= *run.budget))
+    return std::nullopt;
+  mark_rungs(state, id, standing);
+  if (run.stop || standing.step == last_step) return std::nullopt;
+
+  standing.trial = id.trial;
+  standing.steps_left = steps_left(state);
+  const Verdict verdict = state.stopper->judge(standing);
+  if (verdict.budget) {
+    run.budget = verdict.budget;
+    show(state, id.trial);
+  }
+  if (verdict.decision == Decision::Continue) return std::nullopt;
+  return StopOrder{verdict.reason, standing.step, verdict.value, verdict.threshold,
+                   verdict.decision == Decision::Pause ? TrialState::Paused : TrialState::Stopped};
+}
+
+void record_point(State& state, RunId id, const Point& point) {
+  Run& run = state.run(id);
+  Sample& latest = run.metrics.try_emplace(point.name, Sample{point.step, 0}).first->second;
+  if (point.supersedes_from || point.step >= latest.step) latest = {point.step, point.value};
+
+  const std::vector<Objective>& objectives = state.spec.objectives;
+  const auto objective = std::ranges::find(objectives, point.name, &Objective::metric);
+  if (objective == objectives.end() || point.name == kSecondsMetric) return;
+  Track& track = state.tracks.try_emplace(id, std::vector<Curve>(objectives.size())).first->second;
+  const double furthest = track.furthest_step();
+  const auto standing = track.add(objective - objectives.begin(), point, objective->direction);
+  if (track.furthest_step() > furthest) run.losses = 0;
+  const bool is_first = std::exchange(run.steps, std::ssize(track.curves().front())) == 0;
+  charge(state, run, track.furthest_step());
+  if (is_first && state.trials[id.trial].parent) show(state, id.trial);
+
+  if (!std::isfinite(point.value)) {
+    stop_run(state, id,
+             {fmt::format("{} became {} at step {}", point.name, point.value, point.step),
+              point.step,
+              {},
+              {},
+              TrialState::Diverged});
+  } else if (standing && (!run.stop || run.stop->state == TrialState::Paused)) {
+    if (const auto order = judge(state, id, *standing)) stop_run(state, id, *order);
+  }
+}
+
+// Its steps are its own affair: it may have printed one value, with none.
+void pause_at_budget(State& state, RunId id) {
+  Run& run = state.run(id);
+  const Objective& objective = state.spec.objectives.front();
+  const auto track = state.tracks.find(id);
+  const Use use = state.stopper->ladder().marks_latest ? Use::Last : Use::Best;
+  const bool is_timed = objective.metric == kSecondsMetric;
+  std::erase_if(run.marks, [&](const Sample& mark) { return mark.step >= *run.budget; });
+  run.marks.push_back({*run.budget, is_timed ? run.seconds
+                                             : summarize(track->second.curves().front(), use,
+                                                         objective.direction)});
+  pause_run(state, id, fmt::format("it waits at step {}", *run.budget));
+}
+
+void fail_or_retry(State& state, RunId id, std::string reason) {
+  Run& run = state.run(id);
+  state.failed_after_reporting = state.failed_after_reporting || run.steps > 0;
+  if (++run.failures > state.spec.retries) {
+    finish_run(state, id, TrialState::Failed, std::move(reason));
+    return;
+  }
+  state.note(fmt::format("trial {} failed and is retried ({} of {}): {}", id.trial, run.failures,
+                         state.spec.retries, reason));
+  start_over(state, id);
+}
+
+std::string explain_missing(const Strings& missing, const Strings& seen) {
+  const std::string problem = fmt::format("it exited without reporting {}", join(missing, " or "));
+  if (seen.empty())
+    return fmt::format("{}, or any number. Print a line such as {}=0.5", problem, missing[0]);
+  return fmt::format("{}. It printed: {}", problem, join(seen, ", "));
+}
+
+}  // namespace
+
+void record_points(State& state, RunId id, const std::vector<Point>& points) {
+  for (const Point& point : points) record_point(state, id, point);
+  state.out.points.push_back({.run = id, .points = points});
+  state.out.trials.insert(id.trial);
+}
+
+void settle(State& state, RunId id, const Outcome& outcome) {
+  Run& run = state.run(id);
+  const bool by_itself = outcome.ending <= Ending::TimedOut;
+  if (run.stop && (!by_itself || run.stop->state == TrialState::Diverged)) {
+    const StopOrder order = *run.stop;
+    return order.state == TrialState::Paused ? pause_run(state, id, order.reason)
+                                             : finish_run(state, id, order.state, order.reason);
+  }
+  run.stop.reset();  // It ended before the order reached it.
+
+  const Strings missing = missing_objectives(state, id);
+  if (outcome.ending == Ending::Exited && missing.empty()) {
+    if (state.spec.stopping.by_budget) charge(state, run, budget_of(state.spec, run).value_or(0));
+    ends_at_rung(state, run) ? pause_at_budget(state, id)
+                             : finish_run(state, id, TrialState::Completed, "");
+  } else if (outcome.ending == Ending::Exited) {
+    fail_or_retry(state, id, explain_missing(missing, outcome.names_seen));
+  } else if (by_itself) {
+    fail_or_retry(state, id, outcome.detail);
+  } else if (outcome.ending == Ending::Lost && ++run.losses >= kMostLosses) {
+    finish_run(state, id, TrialState::Failed,
+               fmt::format("its executor was lost {} times in a row, perhaps for lack of memory. "
+                           "The last time: {}",
+                           run.losses, outcome.detail));
+  } else if (outcome.ending == Ending::Expired && ++run.losses >= kMostLosses) {
+    finish_run(state, id, TrialState::Failed,
+               fmt::format("its job ran out of time {} times in a row, and it saves no checkpoint. "
+                           "Save one in {{checkpoint_dir}}, or raise the launcher's `time`",
+                           run.losses));
+  } else {
+    state.note(fmt::format("trial {} is queued again: {}", id.trial, outcome.detail));
+    set_run_state(state, id, TrialState::Queued);
+  }
+}
+
+void charge(State& state, Run& run, double step) {
+  if (step > run.reached) state.progress.steps += step - std::exchange(run.reached, step);
+}
+
+double steps_left(const State& state) {
+  return state.spec.total_steps.value_or(INFINITY) - state.progress.steps;
+}
+
+}  // namespace assay::core

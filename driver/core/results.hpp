@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+#include "driver/core/state.hpp"
+
+// What a run's points and outcome make of it.
+namespace assay::core {
+
+// Judges the run by each as it comes.
+void record_points(State& state, RunId id, const std::vector<Point>& points);
+
+// None of the run's processes is left. It is finished, paused, or queued again.
+void settle(State& state, RunId id, const Outcome& outcome);
+
+// Counts the steps up to this one against `total_steps`, unless they have been.
+void charge(State& state, Run& run, double step);
+double steps_left(const State& state);
+
+}  // namespace assay::core

@@ -1,0 +1,102 @@
+#include "driver/runtime/ask_tell.hpp"
+
+#include <fmt/format.h>
+#include <cmath>
+#include "common/base/error.hpp"
+#include "common/space/json.hpp"
+
+namespace assay {
+namespace {
+
+void check_fields(const Map& request, const Strings& known) {
+  for (const Field& field : request) {
+    if (!is_listed(field.name, known))
+      throw UsageError(fmt::format("unknown field '{}'.{}", printable(field.name, 60),
+                                   suggest(field.name, known)));
+  }
+}
+
+Map ask(StudyMachine& machine) {
+  const core::State& state = machine.state();
+  const auto id = machine.lend();
+  if (!id && state.search_failure) throw Error(*state.search_failure);
+  if (!id)
+    return {{state.conclusion ||
+                     (state.unborn == 0 && state.queue.empty() && !state.spec.stopping.pauses)
+                 ? "done"
+                 : "wait",
+             true}};
+  const Trial& trial = state.trials[*id];
+  Map reply{{"trial", *id}, {"params", trial.params}};
+  if (const auto budget = trial.runs.front().budget; budget && std::isfinite(*budget))
+    reply.push_back({"budget", *budget});
+  if (trial.parent)
+    reply.insert(reply.end(), {{"parent", *trial.parent}, {"step", trial.first_step}});
+  return reply;
+}
+
+const Run& running(const core::State& state, const Value& id) {
+  const auto* number = id.as<std::int64_t>();
+  if (number == nullptr) throw UsageError("`trial` must be the number that `ask` gave");
+  if (*number < 0 || *number >= std::ssize(state.trials))
+    throw UsageError(fmt::format("there is no trial {}", *number));
+  const Run& run = state.run({*number, 0});
+  if (run.state != TrialState::Running)
+    throw UsageError(fmt::format("trial {} is {}, not running", *number, name_of(run.state)));
+  return run;
+}
+
+std::vector<Point> points_of(const Map& request, double step,
+                             const std::vector<Objective>& objectives) {
+  const Value* given = find_field(request, "value");
+  if (given == nullptr)
+    throw UsageError("`value` is missing. For a trial that diverged, give null");
+  const List values = given->as<List>() != nullptr
+                          ? *given->as<List>()
+                          : List(given->is_null() ? objectives.size() : 1, *given);
+  if (values.size() != objectives.size())
+    throw UsageError(fmt::format("`value` must hold {}, one for each objective",
+                                 count_of(std::ssize(objectives), "number")));
+  std::vector<Point> points;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (!values[index].number() && !values[index].is_null())
+      throw UsageError("`value` must be a number, or null for a trial that diverged");
+    points.push_back({objectives[index].metric, step, values[index].number().value_or(NAN)});
+  }
+  return points;
+}
+
+Map take_value(StudyMachine& machine, const Value& request, bool is_last) {
+  const core::State& state = machine.state();
+  const Run& run = running(state, request["trial"]);
+  const TrialId id = *request["trial"].as<std::int64_t>();
+  const double next_step = std::min(
+      run.reached + 1, std::max(state.spec.stopping.max_steps.value_or(INFINITY), run.reached));
+  const auto step = request["step"].is_null() && is_last ? next_step : request["step"].number();
+  if (!step) throw UsageError("`step` must be a number");
+  machine.on_lent_points(id, points_of(*request.as<Map>(), *step, state.spec.objectives), is_last);
+  if (is_last) return {{"ok", true}};
+  return {{"decision", run.state == TrialState::Running  ? "continue"
+                       : run.state == TrialState::Paused ? "pause"
+                                                         : "stop"}};
+}
+
+}  // namespace
+
+Map answer_request(StudyMachine& machine, std::string_view line) try {
+  if (line.size() > kLongestRequestBytes) throw UsageError("the line is longer than 1 MiB");
+  const Value request = parse_json(line).value_or(Value());
+  if (request.as<Map>() == nullptr)
+    throw UsageError(
+        R"(a request is a JSON object on one line, such as {"op": "ask"}. For NaN, write null)");
+  const std::string op = to_text(request["op"]);
+  if (!is_listed(op, {"ask", "report", "tell"}))
+    throw UsageError("`op` must be ask, report or tell");
+  check_fields(*request.as<Map>(),
+               op == "ask" ? Strings{"op"} : Strings{"op", "trial", "step", "value"});
+  return op == "ask" ? ask(machine) : take_value(machine, request, op == "tell");
+} catch (const Error& failure) {
+  return {{"error", failure.what()}};
+}
+
+}  // namespace assay

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include "common/base/random.hpp"
+#include "common/space/space.hpp"
+
+namespace assay {
+
+// A configuration as models see it. On a numeric axis it lies in [0, 1], on a log scale where the
+// parameter has one. On a categorical axis it is an option's index, and on an inactive one NaN.
+using Coordinates = std::vector<double>;
+
+struct Axis {
+  enum class Kind { Continuous, Discrete, Categorical };
+
+  Kind kind = Kind::Continuous;
+  std::int64_t count = 0;  // Of its values, unless it is continuous.
+  std::string parameter;
+
+  bool is_categorical() const { return kind == Kind::Categorical; }
+};
+
+// An axis for each searched parameter, and one for each range among a choice's options.
+class Encoding {
+ public:
+  explicit Encoding(Space space);
+  Encoding(const Encoding&) = delete;
+  Encoding& operator=(const Encoding&) = delete;
+
+  const std::vector<Axis>& axes() const { return axes_; }
+  std::size_t size() const { return axes_.size(); }
+
+  // Nothing if it has an option that the space has lost. Beyond a range, it lies outside [0, 1].
+  std::optional<Coordinates> encode(const Configuration& params) const;
+  // Nothing if it breaks a constraint, or cannot be computed.
+  std::optional<Configuration> decode(const Coordinates& point) const;
+
+  // Uniform shares give what a random draw would, weights included.
+  double from_share(std::size_t axis, double share) const;
+  Coordinates draw(Random& random) const;
+  // Gives inactive axes a value, which a change elsewhere may call for.
+  void fill(Coordinates& point, Random& random) const;
+  // Moves a full point onto the space's values, and blanks its inactive axes. False as decode().
+  bool settle(Coordinates& point) const;
+
+ private:
+  // A domain, with its axis if it has more than one value.
+  struct Node {
+    const Domain* domain = nullptr;
+    std::optional<std::size_t> axis;
+    std::vector<Node> options;   // A choice's, in the order of its axis.
+    std::vector<double> shares;  // Of the options up to each.
+  };
+
+  Node add(const Domain& domain, const std::string& parameter);
+  void index(const Node& node);
+  bool locate(const Node& node, const Value& value, Coordinates& point) const;
+  Value value_of(const Node& node, const Coordinates& point) const;
+  double snap(std::size_t axis, double position) const;
+
+  const Space space_;
+  std::vector<Axis> axes_;
+  std::vector<Node> parameters_;
+  std::vector<const Node*> nodes_;  // By axis.
+  bool is_plain_ = true;            // Every axis is always active, and every point allowed.
+};
+
+}  // namespace assay

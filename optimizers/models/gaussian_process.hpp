@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+#include "optimizers/models/encoding.hpp"
+
+namespace assay {
+
+// A Matern 5/2 kernel's settings, as logarithms: one over the squared length scale of each axis,
+// then the variance of the signal and that of the noise.
+using Kernel = std::vector<double>;
+
+struct Sampled {
+  std::vector<const Coordinates*> points;
+  std::vector<double> scores;  // About standard.
+};
+
+// Minus the log of likelihood times prior, with its gradient. Infinite if the kernel is singular.
+double kernel_cost(const std::vector<Axis>& axes, const Sampled& data, const Kernel& kernel,
+                   std::vector<double>& gradient);
+Kernel fit_kernel(const std::vector<Axis>& axes, const Sampled& data);
+
+// The posterior, with a constant mean that is estimated from the data.
+class GaussianProcess {
+ public:
+  struct Belief {
+    double mean = 0;
+    double variance = 0;
+  };
+
+  // `pending` points are taken to turn out as expected, which makes others more promising.
+  GaussianProcess(const std::vector<Axis>& axes, const Kernel& kernel, const Sampled& data,
+                  const std::vector<const Coordinates*>& pending);
+  ~GaussianProcess();
+
+  Belief belief_at(const Coordinates& point) const;
+
+  // The log of the expected improvement. The gradient is 0 on categorical and inactive axes.
+  double promise_at(const Coordinates& point, std::vector<double>& gradient) const;
+  // The same for many, each plus its bonus. Only `most` of them are worked out: those with the
+  // highest upper bounds. The others get minus infinity.
+  std::vector<double> promises(const std::vector<Coordinates>& points,
+                               const std::vector<double>& bonuses, std::size_t most) const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace assay

@@ -1,0 +1,56 @@
+#include "optimizers/models/history.hpp"
+
+#include <algorithm>
+
+namespace assay {
+
+void History::observe(const Observation& trial) {
+  auto known = unfinished_.extract(trial.trial);
+  if (!known && trial.trial <= newest_)
+    std::erase_if(finished_, [&](const Entry& entry) { return entry.record.trial == trial.trial; });
+  newest_ = std::max(newest_, trial.trial);
+  auto point = known ? std::move(known.mapped().point) : encoding_.encode(trial.params);
+  if (!point) return;
+  Entry entry{record_of(trial, objectives_), std::move(*point)};
+  if (!is_finished(trial.state)) {
+    unfinished_[trial.trial] = std::move(entry);
+  } else if (entry.record.is_telling()) {
+    finished_.push_back(std::move(entry));
+    ++lessons_;
+  }
+  // One of the best goes to the back instead. Few enough are that this ends soon.
+  for (std::size_t turns = 0; finished_.size() > kMostKept; ++turns) {
+    if (turns < kMostKept / 2 && is_among_best(finished_.front().record))
+      finished_.push_back(finished_.front());
+    finished_.pop_front();
+  }
+}
+
+bool History::is_among_best(const Record& record) const {
+  const std::size_t most_better = objectives_.size() == 1 ? kMostKept / 8 : 1;
+  if (record.state != TrialState::Completed || record.losses.empty()) return false;
+  std::size_t better = 0;
+  for (const Entry& entry : finished_) {
+    const std::vector<double>& other = entry.record.losses;
+    const bool is_as_good =
+        &entry.record != &record && std::ranges::equal(other, record.losses, std::less_equal());
+    if (is_as_good && ++better == most_better) return false;
+  }
+  return true;
+}
+
+History::Evidence History::evidence() const {
+  Evidence evidence;
+  const auto add = [&](const Entry& entry) {
+    if (!entry.record.is_telling()) return evidence.pending.push_back(&entry.point);
+    evidence.records.push_back(&entry.record);
+    evidence.points.push_back(&entry.point);
+  };
+  std::ranges::for_each(finished_, add);
+  auto first = unfinished_.begin();
+  if (unfinished_.size() > kMostKept) first = std::prev(unfinished_.end(), kMostKept);
+  std::for_each(first, unfinished_.end(), [&](const auto& entry) { add(entry.second); });
+  return evidence;
+}
+
+}  // namespace assay

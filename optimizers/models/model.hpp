@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <vector>
+#include "optimizers/models/history.hpp"
+
+namespace assay {
+
+using Prospects = std::vector<std::pair<double, Coordinates>>;  // Each with its promise.
+
+inline void sort_best_first(Prospects& prospects) {
+  std::ranges::stable_sort(prospects, std::greater(), &Prospects::value_type::first);
+}
+
+// Suggests where to look next, from what a search has found so far.
+class Model {
+ public:
+  struct Question {
+    const History::Evidence& evidence;  // With at least one record.
+    std::int64_t lessons = 0;           // See History.
+    std::vector<double> weights;        // See scores_of().
+    Random random;
+  };
+
+  virtual ~Model() = default;
+
+  // Settled points, the most promising first.
+  virtual Prospects suggest(Question question) = 0;
+};
+
+// Expected improvement under a Gaussian process.
+std::unique_ptr<Model> make_gp_model(const Encoding& encoding);
+// A tree-structured Parzen estimator: where good trials are dense and the others are not.
+std::unique_ptr<Model> make_tpe_model(const Encoding& encoding);
+
+// Back into [0, 1], as off a mirror.
+inline double reflected(double position) {
+  const double folded = std::fmod(std::abs(position), 2);
+  return folded > 1 ? 2 - folded : folded;
+}
+
+}  // namespace assay

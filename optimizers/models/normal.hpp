@@ -1,0 +1,16 @@
+#pragma once
+
+namespace assay {
+
+// The standard normal distribution.
+double normal_cdf(double z);
+double normal_quantile(double share);  // Strictly between 0 and 1.
+
+// log E[max(z + N, 0)], and its derivative. Exact far into the tail, where the plain form is 0.
+struct LogImprovement {
+  double value = 0;
+  double slope = 0;
+};
+LogImprovement log_improvement(double z);
+
+}  // namespace assay

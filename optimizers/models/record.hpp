@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+#include "common/model/objective.hpp"
+#include "optimizers/observation.hpp"
+
+namespace assay {
+
+// How a trial has done. Every value is a loss, so lower is better.
+struct Record {
+  TrialId trial = 0;
+  TrialState state = TrialState::Queued;
+  bool is_bad = false;  // See Observation.
+  std::vector<double> losses;
+  Curve marks;
+
+  // It has something to be ranked by.
+  bool is_telling() const {
+    return is_bad || (state != TrialState::Failed && (!losses.empty() || !marks.empty()));
+  }
+};
+
+inline Record record_of(const Observation& trial, const std::vector<Objective>& objectives) {
+  Record record{trial.trial, trial.state, trial.is_bad(), trial.values, trial.marks};
+  for (std::size_t index = 0; index < record.losses.size(); ++index)
+    record.losses[index] = to_loss(objectives[index].direction, record.losses[index]);
+  for (Sample& mark : record.marks) mark.value = to_loss(objectives.front().direction, mark.value);
+  return record;
+}
+
+using Records = std::vector<const Record*>;
+
+}  // namespace assay

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+#include "optimizers/models/record.hpp"
+
+namespace assay {
+
+// Where a trial stands among others, from 0 for the best. Those that tie share a range of places.
+struct Place {
+  double first = 0;
+  double last = 0;
+};
+
+// Ranks trials that ran for different lengths, without comparing values from different steps. At
+// each rung, those that got there share out the places that they held, by their marks. At the end
+// the completed ones do so by their values. Bad trials come last.
+std::vector<Place> places_of(const Records& records);
+
+// Keeps the better half as it is, and spreads the worse half like a normal tail, so that diverged
+// runs do not flatten the rest. Infinity is allowed. The result has mean 0 and deviation 1 or 0.
+std::vector<double> warp(const std::vector<double>& losses);
+
+// One warped number for each, for a model to minimize. Several objectives are joined so that the
+// best lies on the Pareto front, where `weights` points to.
+std::vector<double> scores_of(const Records& records, const std::vector<double>& weights);
+
+}  // namespace assay

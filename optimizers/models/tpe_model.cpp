@@ -1,0 +1,161 @@
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include "optimizers/models/knob.hpp"
+#include "optimizers/models/model.hpp"
+#include "optimizers/models/scores.hpp"
+
+namespace assay {
+namespace {
+
+using Eigen::ArrayXf;
+using Eigen::Index;
+
+constexpr int kCandidates = 24;
+constexpr int kMostDraws = 500;  // Under constraints.
+constexpr double kGoodShare = 0.15;
+constexpr std::size_t kMostGood = 25;
+
+// A mixture with a kernel on each point, over all axes at once, and one that is flat. A kernel is
+// flat along the axes that are inactive in its point.
+class Parzen {
+ public:
+  Parzen(const Encoding& encoding, const std::vector<const Coordinates*>& points,
+         std::vector<double> weights, double least_width)
+      : encoding_(encoding),
+        weights_(std::move(weights)),
+        centres_(std::ssize(points) + 1, encoding.size()) {
+    weights_.push_back(std::accumulate(weights_.begin(), weights_.end(), 0.0) /
+                       static_cast<double>(points.size()));
+    std::partial_sum(weights_.begin(), weights_.end(), std::back_inserter(totals_));
+    log_weights_ = (Eigen::ArrayXd::Map(weights_.data(), centres_.rows()) / totals_.back())
+                       .cast<float>()
+                       .log();
+    for (Index row = 0; row < std::ssize(points); ++row)
+      centres_.row(row) = Eigen::ArrayXd::Map(points[row]->data(), centres_.cols()).cast<float>();
+    centres_.bottomRows(1) = NAN;
+    is_active_ = (!centres_.isNaN()).cast<float>();
+    centres_ = centres_.isNaN().select(0, centres_);
+    for (Index axis = 0; axis < centres_.cols(); ++axis)
+      widths_.push_back(width_of(axis, least_width));
+  }
+
+  Coordinates draw(Random& random) const {
+    const Index row = std::min<Index>(
+        std::ranges::upper_bound(totals_, random.uniform() * totals_.back()) - totals_.begin(),
+        centres_.rows() - 1);
+    Coordinates point(encoding_.size(), NAN);
+    for (Index axis = 0; axis < centres_.cols(); ++axis) {
+      if (is_active_(row, axis) == 0) continue;
+      if (!encoding_.axes()[axis].is_categorical()) {
+        point[axis] = reflected(centres_(row, axis) + widths_[axis] * random.normal());
+      } else if (random.uniform() > widths_[axis]) {
+        point[axis] = centres_(row, axis);
+      }
+    }
+    encoding_.fill(point, random);
+    return point;
+  }
+
+  // Relative to the flat density.
+  double log_density(const Coordinates& point) const {
+    ArrayXf logs = log_weights_;
+    for (Index axis = 0; axis < centres_.cols(); ++axis) {
+      if (std::isnan(point[axis])) continue;
+      const auto offsets = centres_.col(axis) - static_cast<float>(point[axis]);
+      const float width = widths_[axis];
+      if (const Axis& own = encoding_.axes()[axis]; own.is_categorical()) {
+        const float same = std::log((1 - width) * static_cast<float>(own.count) + width);
+        logs += is_active_.col(axis) * (same + offsets.abs().min(1) * (std::log(width) - same));
+      } else {
+        const float peak = -std::log(width * std::sqrt(2 * std::numbers::pi_v<float>));
+        logs += is_active_.col(axis) * (peak - offsets.square() * (0.5F / width / width));
+      }
+    }
+    const float largest = logs.maxCoeff();
+    return largest + std::log((logs - largest).max(-30).exp().sum());
+  }
+
+ private:
+  // On a categorical axis, the chance that a kernel gives any option rather than its own.
+  float width_of(Index index, double least_width) const {
+    const Axis& axis = encoding_.axes()[index];
+    const double count = is_active_.col(index).sum();
+    const auto options = static_cast<double>(axis.count);
+    if (axis.is_categorical())
+      return static_cast<float>(std::clamp(options / (count + options), KNOB(TC, 0.2), 0.9));
+    const double mean = centres_.col(index).sum() / std::max(count, 1.0);
+    // With one flat point's worth, so that a few that happen to agree do not pin the axis.
+    const double squares =
+        (is_active_.col(index) * (centres_.col(index) - static_cast<float>(mean)).square()).sum() +
+        KNOB(TP, 0.25) / 12;
+    const double width =
+        KNOB(TW, 0.7) * std::sqrt(squares / (count + 0.25)) * std::pow(count + 1, -0.2);
+    return static_cast<float>(
+        std::max({width, least_width, options > 0 ? KNOB(TD, 0.4) / options : 0}));
+  }
+
+  const Encoding& encoding_;
+  std::vector<double> weights_;
+  std::vector<double> totals_;
+  ArrayXf log_weights_;
+  Eigen::ArrayXXf centres_;  // A row for each kernel.
+  Eigen::ArrayXXf is_active_;
+  std::vector<float> widths_;
+};
+
+class TpeModel : public Model {
+ public:
+  explicit TpeModel(const Encoding& encoding) : encoding_(encoding) {}
+
+  Prospects suggest(Question question) override {
+    const History::Evidence& evidence = question.evidence;
+    const std::vector<double> scores = scores_of(evidence.records, question.weights);
+    std::vector<std::size_t> order(scores.size());
+    std::iota(order.begin(), order.end(), 0);
+    const std::size_t good_count = std::min(
+        static_cast<std::size_t>(std::ceil(kGoodShare * static_cast<double>(scores.size()))),
+        kMostGood);
+    std::ranges::partial_sort(order, order.begin() + static_cast<std::ptrdiff_t>(good_count), {},
+                              [&](std::size_t index) { return std::pair(scores[index], index); });
+
+    std::vector<const Coordinates*> good;
+    std::vector<double> weights;
+    // Running trials count among the rest, which keeps new ones away from them.
+    std::vector<const Coordinates*> rest = evidence.pending;
+    for (std::size_t place = 0; place < order.size(); ++place) {
+      const bool is_good =
+          place < good_count && (place == 0 || !evidence.records[order[place]]->is_bad);
+      (is_good ? good : rest).push_back(evidence.points[order[place]]);
+      if (is_good) weights.push_back(static_cast<double>(good_count - place));
+    }
+    if (rest.empty()) return {};
+    const double least_width =
+        std::max(KNOB(TL, 2) / static_cast<double>(question.lessons + 10), 0.002);
+    const Parzen likely(encoding_, good, weights, least_width);
+    const Parzen others(encoding_, rest, std::vector<double>(rest.size(), 1), least_width);
+
+    Prospects found;
+    for (int draws = 0; draws < kMostDraws && std::ssize(found) < kCandidates; ++draws) {
+      Coordinates point = likely.draw(question.random);
+      if (!encoding_.settle(point)) continue;
+      const double ratio = likely.log_density(point) - others.log_density(point);
+      found.emplace_back(ratio, std::move(point));
+    }
+    sort_best_first(found);
+    return found;
+  }
+
+ private:
+  const Encoding& encoding_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> make_tpe_model(const Encoding& encoding) {
+  return std::make_unique<TpeModel>(encoding);
+}
+
+}  // namespace assay

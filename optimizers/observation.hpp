@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+#include "common/model/records.hpp"
+
+namespace assay {
+
+// One trial as optimizers see it. They are shown it again whenever it changes. See Trial and Run.
+struct Observation {
+  TrialId trial = 0;
+  Configuration params;
+  ConfigurationKey key = 0;
+  TrialState state = TrialState::Queued;
+  std::vector<double> values;
+  Curve marks;
+  double reached = 0;
+  std::optional<double> budget;
+  std::optional<TrialId> parent;
+
+  bool has_reported = false;
+  bool is_blameless = false;  // It failed through no fault of its configuration.
+
+  bool is_bad() const {
+    return state == TrialState::Diverged || (state == TrialState::Failed && !is_blameless);
+  }
+};
+
+}  // namespace assay

@@ -1,0 +1,61 @@
+#include "optimizers/pbt/population.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace assay {
+
+Population::Population(const StudySpec& spec) : direction_(spec.objectives.front().direction) {
+  const Value options = spec.search.options;
+  size_ = std::llround(options["population"].number().value_or(0));
+  quantile_ = options["quantile"].number().value_or(0);
+}
+
+void Population::observe(const Observation& trial) {
+  members_.erase(trial.trial);
+  if (!is_finished(trial.state)) members_[trial.trial] = trial;
+  if (trial.state == TrialState::Completed && trial.budget) ++completed_;
+  for (const Sample& mark : trial.marks)
+    results_[mark.step][trial.trial] = to_loss(direction_, mark.value);
+}
+
+std::int64_t Population::vacancies() const {
+  return std::max<std::int64_t>(size_ - std::ssize(members_) - completed_, 0);
+}
+
+std::optional<double> Population::gathered_at() const {
+  double rung = INFINITY;
+  double on_the_way = INFINITY;
+  for (const auto& [id, member] : members_) {
+    double& lowest = member.state == TrialState::Paused ? rung : on_the_way;
+    lowest = std::min(lowest, member.budget.value_or(INFINITY));
+  }
+  return rung < on_the_way ? std::optional(rung) : std::nullopt;
+}
+
+std::vector<TrialId> Population::ranking_at(double rung) const {
+  std::vector<TrialId> ranking;
+  const auto results = results_.find(rung);
+  if (results == results_.end()) return ranking;
+  for (const auto& [trial, loss] : results->second) ranking.push_back(trial);
+  std::ranges::stable_sort(ranking, {}, [&](TrialId trial) { return results->second.at(trial); });
+  return ranking;
+}
+
+std::size_t Population::share_of(std::size_t ranked) const {
+  return std::min(static_cast<std::size_t>(std::ceil(quantile_ * static_cast<double>(ranked))),
+                  ranked / 2);
+}
+
+std::vector<TrialId> Population::parents_at(double rung) const {
+  std::vector<TrialId> parents = ranking_at(rung);
+  parents.resize(std::min(parents.size(), std::max<std::size_t>(share_of(parents.size()), 1)));
+  std::erase_if(parents, [&](TrialId trial) {
+    const auto member = members_.find(trial);
+    return member == members_.end() || member->second.state != TrialState::Paused ||
+           member->second.budget != rung;
+  });
+  return parents;
+}
+
+}  // namespace assay

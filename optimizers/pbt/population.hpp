@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <vector>
+#include "common/model/study_spec.hpp"
+#include "optimizers/observation.hpp"
+
+namespace assay {
+
+// Population-based training. Every member pauses at every rung. Once all have, the worst are
+// stopped, and new trials take their places from the checkpoints of the best.
+//
+// Its sampler and its stopper each keep one of these, and so agree without talking.
+class Population {
+ public:
+  explicit Population(const StudySpec& spec);
+
+  void observe(const Observation& trial);
+
+  std::int64_t vacancies() const;
+  std::int64_t size() const { return size_; }
+  bool has_ended() const { return completed_ > 0 && members_.empty(); }
+  const std::map<TrialId, Observation>& members() const { return members_; }
+
+  // The lowest rung at which members wait, if none is still on its way there.
+  std::optional<double> gathered_at() const;
+  // Of those that waited there, the best first: how many are the top, and the bottom.
+  std::vector<TrialId> ranking_at(double rung) const;
+  std::size_t share_of(std::size_t ranked) const;
+  // The best of those that still wait there.
+  std::vector<TrialId> parents_at(double rung) const;
+
+ private:
+  Direction direction_;
+  std::int64_t size_ = 0;
+  double quantile_ = 0;
+  std::map<TrialId, Observation> members_;               // The unfinished trials.
+  std::map<double, std::map<TrialId, double>> results_;  // Losses, by rung.
+  std::int64_t completed_ = 0;                           // They keep their places.
+};
+
+}  // namespace assay

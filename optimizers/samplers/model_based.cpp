@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+#include <cmath>
+#include "optimizers/models/knob.hpp"
+#include "optimizers/models/model.hpp"
+#include "optimizers/samplers/sobol.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::int64_t kUsualStartupTrials = 10;
+// Beyond these, `auto` finds a Gaussian process too slow for what it adds.
+constexpr std::int64_t kMostGpTrials = 1000;
+constexpr std::int64_t kMostGpFeatures = 100;
+
+// Sobol points until there is enough to learn from, then a Gaussian process, and from `tpe_from`
+// finished trials on a Parzen estimator.
+class ModelBasedSampler : public SobolSampler {
+ public:
+  ModelBasedSampler(const StudySpec& spec, std::int64_t seed)
+      : SobolSampler(spec, seed),
+        objectives_(spec.objectives.size()),
+        history_(encoding(), spec.objectives) {
+    startup_trials_ = std::llround(
+        Value(spec.search.options)["startup_trials"].number().value_or(kUsualStartupTrials));
+    if (KNOB(START, 0) > 0) startup_trials_ = KNOB(START, 0);
+    tpe_from_ = spec.search.name == "tpe" ? 0 : INT64_MAX;
+    if (spec.search.name == "auto") choose(spec);
+  }
+
+  bool learns() const override { return true; }
+  void observe(const Observation& trial) override { history_.observe(trial); }
+  std::string plan() const override { return plan_; }
+
+  Proposal propose(TrialId trial, const KeySet& taken) override {
+    const History::Evidence evidence = history_.evidence();
+    const auto sound = std::ranges::count(evidence.records, false, &Record::is_bad);
+    const bool is_ready =
+        trial >= startup_trials_ && sound >= 2 &&
+        std::ssize(evidence.records) >= std::min(startup_trials_ / 2, kUsualStartupTrials);
+    if (!is_ready || encoding().size() == 0) return SobolSampler::propose(trial, taken);
+
+    const bool uses_tpe = history_.lessons() >= tpe_from_;
+    Random random = stream_for(trial);
+    if (KNOB(MIX, 0) > 0 && random.uniform() < KNOB(MIX, 0))
+      return SobolSampler::propose(trial, taken);
+    std::vector<double> weights = draw_weights(random);
+    for (const auto& [promise, point] :
+         (uses_tpe ? tpe_ : gp_)
+             ->suggest({evidence, history_.lessons(), std::move(weights), random})) {
+      if (auto candidate = candidate_at(point, taken, uses_tpe ? "tpe" : "gp"))
+        return std::move(*candidate);
+    }
+    return SobolSampler::propose(trial, taken);
+  }
+
+ private:
+  void choose(const StudySpec& spec) {
+    std::int64_t features = 0;
+    for (const Axis& axis : encoding().axes()) features += axis.is_categorical() ? axis.count : 1;
+    const bool is_long = spec.trials > kMostGpTrials;
+    tpe_from_ = is_long || features > kMostGpFeatures ? 0 : kMostGpTrials;
+    plan_ = fmt::format("sobol for {}, then ", count_of(startup_trials_, "trial"));
+    if (tpe_from_ == 0) {
+      plan_ += is_long ? "tpe, for so many trials" : "tpe, for so large a space";
+    } else {
+      plan_ += spec.trials ? "gp" : fmt::format("gp, and tpe from trial {} on", tpe_from_);
+    }
+  }
+
+  // Uniform over all trade-offs between the objectives.
+  std::vector<double> draw_weights(Random& random) const {
+    std::vector<double> weights(objectives_);
+    for (double& weight : weights) weight = -std::log1p(-random.uniform());
+    return weights;
+  }
+
+  std::size_t objectives_;
+  std::int64_t startup_trials_ = 0;
+  std::int64_t tpe_from_ = 0;
+  std::string plan_;
+  History history_;
+  std::unique_ptr<Model> gp_ = make_gp_model(encoding());
+  std::unique_ptr<Model> tpe_ = make_tpe_model(encoding());
+};
+
+SamplerEntry entry_named(const char* name) {
+  return {name, make_as<ModelBasedSampler>, false, {{"startup_trials", kUsualStartupTrials, 1}}};
+}
+
+}  // namespace
+
+SamplerEntry auto_search_entry() { return entry_named("auto"); }
+SamplerEntry gp_entry() { return entry_named("gp"); }
+SamplerEntry tpe_entry() { return entry_named("tpe"); }
+
+}  // namespace assay

@@ -1,0 +1,25 @@
+#include "optimizers/stopper.hpp"
+
+#include <algorithm>
+
+namespace assay {
+
+double Ladder::rung_after(double step) const {
+  const auto next = std::ranges::upper_bound(rungs, step);
+  return next == rungs.end() ? INFINITY : *next;
+}
+
+Ladder geometric_ladder(double first, double factor, std::optional<double> most) {
+  constexpr std::size_t kMostRungs = 40;
+  constexpr double kBelow = 1 - 1e-9;  // 0.1 * 3 * 3 is not quite 0.9.
+  Ladder ladder;
+  for (double step = first > 0 ? first : 1;
+       step < most.value_or(1e12) * kBelow && ladder.rungs.size() < kMostRungs;) {
+    ladder.rungs.push_back(step);
+    // Whole steps stay whole, whatever the factor.
+    step = step == std::floor(step) ? std::max(std::round(step * factor), step + 1) : step * factor;
+  }
+  return ladder;
+}
+
+}  // namespace assay

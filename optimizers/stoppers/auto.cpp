@@ -1,0 +1,209 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include "optimizers/models/knob.hpp"
+#include "optimizers/models/record.hpp"
+#include "optimizers/registry.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostRemembered = 500;
+constexpr std::size_t kWitnesses = 8;
+constexpr double kLateFactor = 4;  // A rung is late if it is at least this many times further.
+
+std::optional<double> mark_at(const Record& record, double step) {
+  const auto mark = std::ranges::find(record.marks, step, &Sample::step);
+  return mark == record.marks.end() ? std::nullopt : std::optional(mark->value);
+}
+
+bool has_result(const Record& record) {
+  return record.state == TrialState::Completed && !record.losses.empty();
+}
+
+double latest_loss(const Record& record) {
+  return has_result(record) ? record.losses.front() : record.marks.back().value;
+}
+
+// How far one is behind the other at the latest point that both have reached, if that is late.
+std::optional<double> late_gap(const Record& one, const Record& other, double step) {
+  if (has_result(one) && has_result(other)) return latest_loss(one) - latest_loss(other);
+  const double common = std::min(one.marks.back().step, other.marks.back().step);
+  const auto own = mark_at(one, common);
+  const auto theirs = mark_at(other, common);
+  return common >= kLateFactor * step && own && theirs ? std::optional(*own - *theirs)
+                                                       : std::nullopt;
+}
+
+// Stops a trial that is clearly behind where the best trials so far were at the same step.
+//
+// So the cut is as hard as early and late standings agree. If the best were ahead from the start,
+// few others get past the first rung. If they warmed up slowly, so may the rest.
+class AutoStopper : public Stopper {
+ public:
+  explicit AutoStopper(const StudySpec& spec)
+      : Stopper(geometric_ladder(spec.stopping.min_steps, 2, spec.stopping.max_steps)),
+        objectives_(spec.objectives),
+        max_steps_(spec.stopping.max_steps),
+        is_thrifty_(spec.total_steps.has_value()) {}
+
+  void observe(const Observation& trial) override {
+    records_.erase(trial.trial);
+    running_.erase(trial.trial);
+    bars_.clear();
+    if (!is_finished(trial.state)) running_[trial.trial] = trial.reached;
+    Record record = record_of(trial, objectives_);
+    if (record.marks.empty() || record.is_bad || trial.state == TrialState::Failed) return;
+
+    longest_ = std::max(longest_, trial.reached);
+    if (has_result(record)) {
+      longest_completed_ = std::max(longest_completed_, trial.reached);
+      if (!winner_ || latest_loss(record) < winner_->value)
+        winner_ = {trial.reached, latest_loss(record)};
+    }
+    records_[trial.trial] = std::move(record);
+    if (records_.size() > kMostRemembered) {
+      records_.erase(std::ranges::max_element(records_, {}, [](const auto& entry) {
+        return std::pair(is_finished(entry.second.state), latest_loss(entry.second));
+      }));
+    }
+  }
+
+  Verdict judge(const Standing& standing) override {
+    running_[standing.trial] = standing.step;
+    longest_ = std::max(longest_, standing.step);
+    const auto own = records_.find(standing.trial);
+    if (own == records_.end()) return {};
+    const Curve& marks = own->second.marks;
+    // The first to get somewhere has no rivals there yet, and is judged by the rung before.
+    for (auto mark = marks.rbegin(); mark != marks.rend(); ++mark) {
+      const auto bar = bar_at(mark->step);
+      if (!bar) continue;
+      if (mark->value <= *bar) break;
+      const Objective& objective = objectives_.front();
+      const double value = to_loss(objective.direction, mark->value);
+      const double threshold = to_loss(objective.direction, *bar);
+      return {Decision::Stop,
+              fmt::format("by step {} its best {} was {:.6g}, and to keep up with the best trials "
+                          "it needed {:.6g}",
+                          mark->step, objective.metric, value, threshold),
+              value, threshold};
+    }
+    if (!crowds_out_better(own->second, standing.steps_left)) return {};
+    return {Decision::Stop,
+            fmt::format("at step {}, the rest of `total_steps` was needed to finish better trials",
+                        standing.step)};
+  }
+
+  // A trial that has only just begun will most likely be stopped soon.
+  bool has_room(double steps_left) override {
+    constexpr double kSureShare =
+        0.25;  // Of its length, after which a trial is expected to finish.
+    double needed = length() * KNOB(ROOM, 1);
+    for (const auto& [trial, step] : running_)
+      needed += std::min(step / std::max(kSureShare * length(), 1.0), 1.0) * steps_to_go(step);
+    return running_.empty() || needed <= steps_left;
+  }
+
+  std::vector<std::vector<double>> brackets() const override { return {ladder().rungs}; }
+
+ private:
+  // Of a good run. Bad ones may end early, and so does one that is told to be short.
+  double length() const {
+    if (!winner_) return max_steps_.value_or(longest_);
+    if (longest_ > longest_completed_)
+      return std::midpoint(longest_, max_steps_.value_or(longest_));
+    return std::midpoint(winner_->step, longest_completed_);
+  }
+
+  double steps_to_go(double step) const {
+    return step < length() ? length() - step : std::max(max_steps_.value_or(step) - step, 0.0) / 2;
+  }
+
+  bool crowds_out_better(const Record& own, double steps_left) const {
+    if (!std::isfinite(steps_left)) return false;
+    double needed = 0;
+    for (const auto& [trial, step] : running_) {
+      const auto other = records_.find(trial);
+      const auto theirs =
+          other != records_.end() ? mark_at(other->second, own.marks.back().step) : std::nullopt;
+      if (theirs && std::pair(*theirs, trial) < std::pair(own.marks.back().value, own.trial))
+        needed += steps_to_go(step);
+    }
+    return needed > 0 && needed + steps_to_go(running_.at(own.trial)) > steps_left;
+  }
+
+  std::optional<double> bar_at(double step) {
+    const auto [entry, is_new] = bars_.try_emplace(step);
+    if (is_new) entry->second = work_out_bar(step);
+    return entry->second;
+  }
+
+  // The worse mark of the two best trials, plus a share of how much gaps between good trials have
+  // changed after that step. Nothing until some have been seen to go on.
+  std::optional<double> work_out_bar(double step) const {
+    Records best;
+    for (const auto& [trial, record] : records_) {
+      if (mark_at(record, step)) best.push_back(&record);
+    }
+    if (best.size() < 3) return std::nullopt;
+    std::ranges::stable_sort(best, {}, [](const Record* record) { return latest_loss(*record); });
+    if (KNOB(DEDUP, 1) > 0) {
+      best.erase(std::ranges::unique(
+                     best, {}, [](const Record* record) { return record->marks.front().value; })
+                     .begin(),
+                 best.end());
+      if (best.size() < 3) return std::nullopt;
+    }
+    double pace = *mark_at(*best[0], step);
+    for (int index = 1; index < KNOB(INC, 2); ++index)
+      pace = std::max(pace, *mark_at(*best[index], step));
+    const bool has_results = std::ranges::count_if(best, [](const Record* record) {
+                               return has_result(*record);
+                             }) >= KNOB(FULL, 3);
+    std::erase_if(best, [&](const Record* record) {
+      return !has_result(*record) &&
+             (has_results || !is_thrifty_ || record->marks.back().step < kLateFactor * step);
+    });
+    best.resize(std::min(best.size(), kWitnesses));
+
+    std::vector<double> swings;
+    double reversals = 0;
+    for (auto one = best.begin(); one != best.end(); ++one) {
+      for (auto other = best.begin(); other != one; ++other) {
+        const auto late = late_gap(**one, **other, step);
+        if (!late) continue;
+        const double early = *mark_at(**one, step) - *mark_at(**other, step);
+        if (!std::isfinite(*late - early)) continue;
+        swings.push_back(std::abs(*late - early));
+        reversals += early * *late < 0 ? 1 : 0;
+      }
+    }
+    if (swings.size() < KNOB(PAIRS, 3)) return std::nullopt;
+    std::ranges::sort(swings);
+    const double contrariness =
+        std::max(2 * reversals / static_cast<double>(swings.size()) - 1, 0.0);
+    return pace + (KNOB(KAPPA, 0.1) + KNOB(ANTI, 1) * contrariness) * swings[swings.size() * 3 / 4];
+  }
+
+  std::vector<Objective> objectives_;
+  std::optional<double> max_steps_;
+  bool is_thrifty_;  // Steps are short, so it cannot wait for whole runs to learn from.
+  std::map<TrialId, Record> records_;  // Of sound trials that have marks.
+  std::map<TrialId, double> running_;  // The step that each unfinished trial is at.
+  double longest_ = 0;
+  double longest_completed_ = 0;
+  std::optional<Sample> winner_;  // The length and loss of the best completed trial.
+  std::map<double, std::optional<double>> bars_;  // By rung, until the next observation.
+};
+
+}  // namespace
+
+StopperEntry auto_stopping_entry() {
+  return {"auto", [](const StudySpec& spec) -> std::unique_ptr<Stopper> {
+            return std::make_unique<AutoStopper>(spec);
+          }};
+}
+
+}  // namespace assay

@@ -1,0 +1,177 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+#include <numbers>
+#include <utility>
+#include "optimizers/registry.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostCompared = 1000;
+
+double factor_of(const StudySpec& spec) {
+  return Value(spec.stopping.rule.options)["reduction_factor"].number().value_or(0);
+}
+
+// Asynchronous successive halving: at each rung, one trial in `factor` goes on. Hyperband deals
+// the trials into brackets, each of which starts judging one rung later than the one before.
+class HalvingStopper : public Stopper {
+ public:
+  explicit HalvingStopper(const StudySpec& spec)
+      : Stopper(
+            geometric_ladder(spec.stopping.min_steps, factor_of(spec), spec.stopping.max_steps)),
+        objective_(spec.objectives.front()),
+        factor_(factor_of(spec)),
+        pauses_(spec.stopping.pauses) {
+    const bool has_brackets = spec.stopping.rule.name == "hyperband";
+    if (!spec.stopping.max_steps && (has_brackets || spec.stopping.by_budget)) {
+      throw UsageError(
+          has_brackets
+              ? "hyperband needs to know how long a run is. Add `max_steps`, or use `rule: asha`"
+              : "the last {budget} is `max_steps`. Add that");
+    }
+    // Hyperband's shares, which give each bracket about the same number of steps.
+    const std::size_t count = ladder().rungs.size();
+    for (std::size_t first = 0; first <= (has_brackets ? count : 0); ++first) {
+      const auto halvings = static_cast<double>(count - first);
+      totals_.push_back((totals_.empty() ? 0 : totals_.back()) +
+                        std::pow(factor_, halvings) / (halvings + 1));
+    }
+  }
+
+  void observe(const Observation& trial) override {
+    const std::size_t bracket = bracket_of(trial.trial);
+    for (auto& [place, rung] : rungs_) {
+      if (place.second != bracket) continue;
+      rung.waiting.erase(trial.trial);
+      if (trial.marks.empty()) rung.losses.erase(trial.trial);  // It starts over.
+    }
+    for (const Sample& mark : trial.marks) {
+      Rung& rung = rungs_[{mark.step, bracket}];
+      const double loss = to_loss(objective_.direction, mark.value);
+      rung.losses[trial.trial] = loss;
+      if (rung.losses.size() > kMostCompared) rung.losses.erase(rung.losses.begin());
+      if (trial.state == TrialState::Paused && trial.budget == mark.step)
+        rung.waiting[trial.trial] = loss;
+    }
+    budgets_.erase(trial.trial);
+    if (!is_finished(trial.state) && trial.budget) budgets_[trial.trial] = *trial.budget;
+  }
+
+  Verdict judge(const Standing& standing) override {
+    const std::size_t bracket = bracket_of(standing.trial);
+    const auto passed =
+        std::ranges::upper_bound(ladder().rungs, standing.step) - ladder().rungs.begin();
+    if (std::cmp_less_equal(passed, bracket)) return {};
+    const double step = ladder().rungs[passed - 1];
+    const auto budget = budgets_.find(standing.trial);
+    if (pauses_ ? budget == budgets_.end() || step < budget->second
+                : step <= standing.previous_step)
+      return {};
+
+    const Rung& rung = rungs_[{pauses_ ? budget->second : step, bracket}];
+    const auto own = rung.losses.find(standing.trial);
+    const double loss =
+        own != rung.losses.end() ? own->second : to_loss(objective_.direction, standing.best);
+    const double count = static_cast<double>(rung.losses.size()) / factor_;
+    if (pauses_) {
+      const bool goes_on =
+          static_cast<double>(count_ahead(rung, standing.trial, loss)) < std::floor(count);
+      return goes_on ? Verdict{.budget = ladder().rung_after(step)}
+                     : Verdict{Decision::Pause, fmt::format("it waits at step {}", step)};
+    }
+    // A stop is for good, so it rounds in the trial's favour.
+    const double cut = rung.losses.empty() ? loss : cut_of(rung, std::ceil(count));
+    if (loss <= cut) return {};
+    const double value = to_loss(objective_.direction, loss);
+    const double threshold = to_loss(objective_.direction, cut);
+    return {
+        Decision::Stop,
+        fmt::format(
+            "at step {} its best {} was {:.6g}, and the best 1 in {} of {} had {:.6g} or better",
+            standing.step, objective_.metric, value, factor_,
+            count_of(std::ssize(rung.losses), "trial"), threshold),
+        value, threshold};
+  }
+
+  double first_budget(TrialId trial, double /*first_step*/) const override {
+    const std::size_t bracket = bracket_of(trial);
+    return pauses_ && bracket < ladder().rungs.size() ? ladder().rungs[bracket] : INFINITY;
+  }
+
+  // The highest rung first. At the very end, the best of each goes on even if it had few rivals.
+  std::optional<Move> next_move(const Outlook& outlook) override {
+    const double least = outlook.is_idle && !outlook.has_new_trials ? 1 : 0;
+    for (auto entry = rungs_.rbegin(); entry != rungs_.rend(); ++entry) {
+      const Rung& rung = entry->second;
+      if (rung.waiting.empty()) continue;
+      const auto best = std::ranges::min_element(
+          rung.waiting, {}, [](const auto& waiting) { return waiting.second; });
+      const double places =
+          std::max(std::floor(static_cast<double>(rung.losses.size()) / factor_), least);
+      if (static_cast<double>(count_ahead(rung, best->first, best->second)) < places)
+        return Move{best->first, {.budget = ladder().rung_after(entry->first.first)}};
+    }
+    return std::nullopt;
+  }
+
+  std::vector<std::vector<double>> brackets() const override {
+    std::vector<std::vector<double>> brackets;
+    for (std::ptrdiff_t first = 0; first < std::ssize(totals_); ++first)
+      brackets.emplace_back(ladder().rungs.begin() + first, ladder().rungs.end());
+    return brackets;
+  }
+
+ private:
+  struct Rung {
+    std::map<TrialId, double> losses;
+    std::map<TrialId, double> waiting;
+  };
+
+  // By the golden ratio, which deals them out evenly at any count.
+  std::size_t bracket_of(TrialId trial) const {
+    const double share = std::fmod(static_cast<double>(trial) * std::numbers::phi, 1);
+    return std::ranges::upper_bound(totals_, share * totals_.back()) - totals_.begin();
+  }
+
+  // Of equals, the older trial is ahead.
+  static std::int64_t count_ahead(const Rung& rung, TrialId trial, double loss) {
+    return std::ranges::count_if(rung.losses, [&](const auto& other) {
+      return std::pair(other.second, other.first) < std::pair(loss, trial);
+    });
+  }
+
+  // The loss of the last one that goes on.
+  static double cut_of(const Rung& rung, double places) {
+    std::vector<double> losses;
+    for (const auto& [trial, loss] : rung.losses) losses.push_back(loss);
+    const auto last = losses.begin() + std::lround(places) - 1;
+    std::ranges::nth_element(losses, last);
+    return *last;
+  }
+
+  Objective objective_;
+  double factor_;
+  bool pauses_;
+  std::vector<double> totals_;                            // Of the brackets' shares, up to each.
+  std::map<std::pair<double, std::size_t>, Rung> rungs_;  // By step and bracket.
+  std::map<TrialId, double> budgets_;
+};
+
+StopperEntry entry_named(const char* name) {
+  return {name,
+          [](const StudySpec& spec) -> std::unique_ptr<Stopper> {
+            return std::make_unique<HalvingStopper>(spec);
+          },
+          {{"reduction_factor", 3.0, 1.5, 100}},
+          1,
+          true};
+}
+
+}  // namespace
+
+StopperEntry asha_entry() { return entry_named("asha"); }
+StopperEntry hyperband_entry() { return entry_named("hyperband"); }
+
+}  // namespace assay
