@@ -17,6 +17,8 @@ dependencies:
   - cli11
   - re2
   - eigen
+  - libprotobuf
+  - bzip2
   - libsqlite
   - gtest
   - gmock

@@ -6,7 +6,8 @@
 {
   BUILD_PACKAGES=(g++ cmake ninja-build ccache pkg-config libzmq3-dev 'cppzmq-dev|libzmq3-dev'
     'libmsgpack-cxx-dev|libmsgpack-dev' nlohmann-json3-dev libboost-dev libboost-filesystem-dev
-    libspdlog-dev libyaml-cpp-dev libcli11-dev libre2-dev libsqlite3-dev libeigen3-dev)
+    libspdlog-dev libyaml-cpp-dev libcli11-dev libre2-dev libsqlite3-dev libeigen3-dev
+    libprotobuf-dev libbz2-dev)
   EXAMPLE_PACKAGES=(python3-sklearn)
   TEST_PACKAGES=(libgtest-dev libgmock-dev python3-pytest iproute2)
   CLUSTER_PACKAGES=(slurm-wlm munge maven default-jdk-headless)

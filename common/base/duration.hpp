@@ -16,6 +16,11 @@ std::optional<Duration> parse_duration(std::string_view text);
 // `250ms`, `42s`, `3m05s`, `2h10m`.
 std::string format_duration(Duration duration);
 
+inline std::optional<Clock::time_point> earliest(std::optional<Clock::time_point> one,
+                                                 std::optional<Clock::time_point> other) {
+  return one && (!other || *one < *other) ? one : other;
+}
+
 inline double to_seconds(Clock::duration duration) {
   return std::chrono::duration<double>(duration).count();
 }

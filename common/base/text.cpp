@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -78,6 +79,10 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 }
 
 std::optional<double> parse_float(std::string_view text) { return parse_whole<double>(text); }
+
+bool NaturalOrder::operator()(const std::string& a, const std::string& b) const {
+  return ::strverscmp(a.c_str(), b.c_str()) < 0;
+}
 
 std::string format_number(double number) { return fmt::format("{}", number); }
 

@@ -33,6 +33,11 @@ inline Strings operator+(Strings first, const Strings& second) {
 bool is_listed(std::string_view name, const Strings& names);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
+// With runs of digits compared as numbers: `ckpt-9` comes before `ckpt-10`.
+struct NaturalOrder {
+  bool operator()(const std::string& a, const std::string& b) const;
+};
+
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator);

@@ -21,7 +21,15 @@ std::string built_in_value(std::string_view name, const RunContext& context) {
   if (name == "seed") return std::to_string(context.seed);
   if (name == "port") return std::to_string(context.port);
   if (name == "budget" && context.budget) return format_number(*context.budget);
+  if (const auto found = context.of_checkpoint.find(name); found != context.of_checkpoint.end())
+    return found->second;
   throw UsageError(fmt::format("{{{}}} has no value here", name));
+}
+
+std::string escaped_for_glob(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) escaped.append(is_one_of(c, "*?[\\") ? 1 : 0, '\\') += c;
+  return escaped;
 }
 
 class Expander {
@@ -30,15 +38,18 @@ class Expander {
       : command_(command), params_(params), context_(context) {}
 
   // Nothing if the word names a parameter that is inactive or null.
-  std::optional<std::string> fill(std::string_view word) const {
+  std::optional<std::string> fill(std::string_view word, bool is_glob = false) const {
     std::string filled;
+    const auto put = [&](const std::string& value) {
+      filled += is_glob ? escaped_for_glob(value) : value;
+    };
     for (const Piece& piece : parse_placeholders(word, command_.parameters)) {
       if (!piece.is_placeholder) {
         filled += piece.text;
       } else if (!is_listed(piece.text, command_.parameters)) {
-        filled += built_in_value(piece.text, context_);
+        put(piece.text == "work_dir" ? command_.work_dir : built_in_value(piece.text, context_));
       } else if (const Value* value = find_field(params_, piece.text); value && !value->is_null()) {
-        filled += spell_value(command_, *value);
+        put(spell_value(command_, *value));
       } else {
         return std::nullopt;
       }
@@ -92,6 +103,18 @@ Invocation expand(const CommandSpec& command, const Configuration& params,
   }
   if (invocation.argv.empty()) throw UsageError("the command is empty. Name a program to run");
   return invocation;
+}
+
+Strings expand_globs(const Strings& globs, const CommandSpec& command, const Configuration& params,
+                     const RunContext& context) {
+  const Expander expander(command, params, context);
+  Strings patterns;
+  for (const std::string& glob : globs) {
+    if (const auto filled = expander.fill(glob, true))
+      patterns.push_back(
+          filled->starts_with('/') ? *filled : escaped_for_glob(context.folder) + "/" + *filled);
+  }
+  return patterns;
 }
 
 TextMap trial_environment(const RunContext& context) {

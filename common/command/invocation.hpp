@@ -16,6 +16,7 @@ struct RunContext {
   std::optional<double> budget;
   int port = 0;
   bool resuming = false;  // It continues and has checkpoints.
+  TextMap of_checkpoint;  // For an evaluator: see checkpoint_placeholders().
 };
 
 // A command with its placeholders filled in.
@@ -27,6 +28,11 @@ struct Invocation {
 // Throws UsageError if a positional argument names a parameter that has no value.
 Invocation expand(const CommandSpec& command, const Configuration& params,
                   const RunContext& context);
+
+// Absolute patterns, in which the placeholders' values match only themselves. One that names a
+// parameter without a value is left out.
+Strings expand_globs(const Strings& globs, const CommandSpec& command, const Configuration& params,
+                     const RunContext& context);
 
 // ASSAY_TRIAL and its kin.
 TextMap trial_environment(const RunContext& context);

@@ -61,7 +61,7 @@ Strings placeholders_in(std::string_view word, const Strings& parameters) {
 
 const Strings& built_in_placeholders() {
   static const Strings names{"args",           "overrides", "params_file", "trial", "trial_dir",
-                             "checkpoint_dir", "seed",      "budget",      "port"};
+                             "checkpoint_dir", "seed",      "budget",      "port",  "work_dir"};
   return names;
 }
 

@@ -24,6 +24,9 @@ Strings placeholders_in(std::string_view word, const Strings& parameters);
 // Those that every study has.
 const Strings& built_in_placeholders();
 
+// Those that only the command of `evaluate` has.
+inline Strings checkpoint_placeholders() { return {"checkpoint", "step", "eval_seed"}; }
+
 // {args} and {overrides}, which become several words.
 bool expands_to_words(std::string_view name, const Strings& parameters);
 

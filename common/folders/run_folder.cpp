@@ -35,10 +35,6 @@ void inherit_checkpoints(const std::string& parent, const std::string& folder) {
   move_path(draft, own);
 }
 
-bool is_real_folder(const std::string& path) {
-  return status_of(path).value_or(FileStatus{}).kind == FileStatus::Kind::Folder;
-}
-
 // False if that attempt's files had been put away before.
 bool put_away(const std::string& folder, std::int64_t attempt) {
   const std::string archive = fmt::format("{}/{}/{}", folder, layout::kAttempts, attempt);
@@ -50,6 +46,11 @@ bool put_away(const std::string& folder, std::int64_t attempt) {
       // The log goes on, and the archive shows how that attempt ended.
       remove_tree(resolve_path(draft, name));
       copy_tree(resolve_path(folder, name), resolve_path(draft, name));
+    } else if (const auto mark = name.find(layout::kEventsMark);
+               mark != std::string::npos && name.ends_with(layout::kOwnEventsSuffix)) {
+      // Or TensorBoard would show the failed attempt as a trial of its own.
+      move_path(resolve_path(folder, name),
+                resolve_path(draft, "events" + name.substr(mark + layout::kEventsMark.size())));
     } else if (name != layout::kAttempts) {
       move_path(resolve_path(folder, name), resolve_path(draft, name));
     }

@@ -16,6 +16,9 @@ std::string csv_cell(const Value& value);
 std::string csv_row(const List& values);
 
 // The cells of one line, still quoted.
-Strings raw_csv_cells(std::string_view line);
+Strings raw_csv_cells(std::string_view line, char separator = ',');
+
+// What such a cell says: without its quotes, outer spaces, or the apostrophe of csv_cell().
+std::string csv_text(std::string_view cell);
 
 }  // namespace assay

@@ -78,7 +78,8 @@ void OutputScanner::scan(Stream& stream, const Segment& segment) {
 }
 
 void OutputScanner::scan_structured(const Stream& stream, std::string_view json, Segment::End end) {
-  const auto line = parse_structured(json, spec_.step);
+  const auto line =
+      to_structured(parse_printed_json(json).value_or(Value()), {spec_.step, "step", "epoch"});
   if (!line) {
     points_.warn("structured",
                  end == Segment::End::Overflow

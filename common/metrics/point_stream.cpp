@@ -9,7 +9,7 @@
 namespace assay {
 
 void PointStream::add(const Reading& reading) {
-  if (series_.size() >= kMostMetrics && !has(reading.name)) {
+  if (series_.size() >= kMostMetrics && !has(reading.name) && !is_listed(reading.name, declared_)) {
     warn("names", fmt::format("a run can report {} metrics: '{}' and any further ones are ignored",
                               kMostMetrics, reading.name));
     return;
@@ -18,6 +18,16 @@ void PointStream::add(const Reading& reading) {
   Series& series = entry->second;
   if (reading.source < series.source) return;
 
+  if (reading.is_old) {
+    // It settles which source the metric has, even if the driver knows the point.
+    series = {reading.source, reading.step.kind, is_new ? reading.step.number : series.lowest_step,
+              reading.step.number, true};
+    const Value* known = find_field(last_steps_, reading.name);
+    if (known == nullptr || reading.step.number > known->number())
+      points_.push_back({reading.name, reading.step.number, reading.value});
+    return;
+  }
+  const bool follows_old = std::exchange(series.is_old, false);
   const bool restarts = is_new || reading.source > series.source;
   const double count = restarts ? 1 : std::floor(series.last_step) + 1;
   Point point{reading.name, reading.step.kind == StepKind::Counted ? count : reading.step.number,
@@ -25,9 +35,11 @@ void PointStream::add(const Reading& reading) {
   series.lowest_step = is_new ? point.step : std::min(series.lowest_step, point.step);
   if (restarts) {
     if (continues_ || !is_new) point.supersedes_from = series.lowest_step;
+  } else if (reading.erases_from) {
+    point.supersedes_from = std::min(*reading.erases_from, point.step);
   } else if (reading.step.kind > series.kind) {
     point.supersedes_from = point.step;  // What came before was measured in another unit.
-  } else if (point.step < series.last_step) {
+  } else if (point.step < series.last_step && !follows_old) {
     warn("backwards", fmt::format("the step of '{}' went backwards, from {} to {}. If that is not "
                                   "the script's step, name the right one in `metrics.step`",
                                   reading.name, series.last_step, point.step));
@@ -36,6 +48,11 @@ void PointStream::add(const Reading& reading) {
   series.source = reading.source;
   series.last_step = point.step;
   points_.push_back(std::move(point));
+}
+
+std::optional<Source> PointStream::source_of(const std::string& name) const {
+  const auto found = series_.find(name);
+  return found == series_.end() ? std::nullopt : std::optional(found->second.source);
 }
 
 void PointStream::warn(const std::string& kind, std::string text) {

@@ -9,13 +9,14 @@
 
 #include "common/base/text.hpp"
 #include "common/model/curve.hpp"
+#include "common/space/value.hpp"
 
 namespace assay {
 
 inline constexpr std::size_t kMostMetrics = 1000;
 
 // Both in rising order of precedence.
-enum class Source { Text, Structured };
+enum class Source { Text, File, Structured, Evaluation };
 enum class StepKind { Counted, Step, Epoch, Named };
 
 struct Step {
@@ -30,6 +31,8 @@ struct Reading {
   double value = 0;
   Step step;
   Source source = Source::Text;
+  std::optional<double> erases_from;  // Its source has restarted there.
+  bool is_old = false;                // An earlier attempt left it, and may have reported it.
 };
 
 // Merges one attempt's readings into points. It counts where there are no steps, keeps each metric
@@ -37,10 +40,13 @@ struct Reading {
 class PointStream {
  public:
   // `continues` if the run may have points from an earlier attempt.
-  explicit PointStream(bool continues) : continues_(continues) {}
+  // There is always room for the `declared` metrics. For `last_steps`, see RunSpec.
+  explicit PointStream(bool continues, Strings declared = {}, Map last_steps = {})
+      : continues_(continues), declared_(std::move(declared)), last_steps_(std::move(last_steps)) {}
 
   void add(const Reading& reading);
   bool has(const std::string& name) const { return series_.contains(name); }
+  std::optional<Source> source_of(const std::string& name) const;
 
   // Only the first warning of each kind is kept.
   void warn(const std::string& kind, std::string text);
@@ -54,9 +60,12 @@ class PointStream {
     StepKind kind = StepKind::Counted;
     double lowest_step = 0;
     double last_step = 0;
+    bool is_old = false;
   };
 
   bool continues_;
+  Strings declared_;
+  Map last_steps_;
   std::map<std::string, Series> series_;
   std::vector<Point> points_;
   std::set<std::string> warned_;

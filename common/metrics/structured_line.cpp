@@ -20,7 +20,7 @@ std::string with_non_finite_quoted(std::string_view json) {
     if (json[0] == '"') in_string = !in_string;
     bool quote = false;
     if (!in_string && (json[0] == '-' || is_word_char(json[0]))) {
-      size = std::min(json.find_first_of(" \t,:]}\""), json.size());
+      size = std::min(json.find_first_of(" \t\r\n,:]}\""), json.size());
       quote = !std::isfinite(parse_float(json.substr(0, size)).value_or(0));
     }
     mended.append(quote ? 1 : 0, '"').append(json.substr(0, size)).append(quote ? 1 : 0, '"');
@@ -51,13 +51,15 @@ std::optional<std::string_view> structured_part(std::string_view line) {
   return rest.starts_with('{') ? std::optional(rest) : std::nullopt;
 }
 
-std::optional<StructuredLine> parse_structured(std::string_view json, std::string_view step_key) {
-  const auto document = parse_json(with_non_finite_quoted(json));
-  if (!document || document->as<Map>() == nullptr) return std::nullopt;
+std::optional<Value> parse_printed_json(std::string_view json) {
+  return parse_json(with_non_finite_quoted(json));
+}
+
+std::optional<StructuredLine> to_structured(const Value& document, const Strings& step_keys) {
+  if (document.as<Map>() == nullptr) return std::nullopt;
   StructuredLine line;
-  flatten(*document->as<Map>(), "", line);
-  for (const std::string_view key :
-       {step_key, std::string_view("step"), std::string_view("epoch")}) {
+  flatten(*document.as<Map>(), "", line);
+  for (const std::string& key : step_keys) {
     const auto found = std::ranges::find(line.values, key, &std::pair<std::string, double>::first);
     if (key.empty() || found == line.values.end()) continue;
     if (!std::isfinite(found->second)) return std::nullopt;

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "common/base/text.hpp"
+#include "common/space/value.hpp"
 
 namespace assay {
 
@@ -17,8 +19,11 @@ struct StructuredLine {
 // What follows `@assay` in the line, or nothing if it is not such a line.
 std::optional<std::string_view> structured_part(std::string_view line);
 
-// The step is under `step_key` if there is one, else `step`, else `epoch`. Nothing if the text is
-// not a JSON object.
-std::optional<StructuredLine> parse_structured(std::string_view json, std::string_view step_key);
+// JSON as programs write it, with NaN and infinities bare.
+std::optional<Value> parse_printed_json(std::string_view json);
+
+// The step is under the first of `step_keys` that is there. Nothing if the document is not an
+// object, or its step is not finite.
+std::optional<StructuredLine> to_structured(const Value& document, const Strings& step_keys);
 
 }  // namespace assay

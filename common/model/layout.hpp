@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 // The names in a study's folder.
 namespace assay::layout {
@@ -25,15 +26,30 @@ inline constexpr const char* kResult = "result.json";  // In a run's folder too.
 inline constexpr const char* kParams = "hparams.json";
 inline constexpr const char* kOutput = "output.log";
 inline constexpr const char* kMetrics = "metrics.csv";
+inline constexpr const char* kParamsCsv = "hparams.csv";
+inline constexpr const char* kEvaluatorOutput = "evaluate.log";
+inline constexpr const char* kEvaluations = "evaluations.jsonl";
 inline constexpr const char* kCheckpoints = "checkpoints";
 inline constexpr const char* kAttempts = "attempts";
 
 // Used where the trial wrote a file of the usual name itself.
 inline constexpr const char* kSpareMetrics = "assay-metrics.csv";
 inline constexpr const char* kSpareResult = "assay-result.json";
+inline constexpr const char* kSpareParamsCsv = "assay-hparams.csv";
+inline constexpr const char* kPackedSuffix = ".bz2";
+
+// How Assay's result.json is told from one that the trial wrote.
+inline constexpr std::string_view kResultOpening = "{\n  \"written_by\": \"assay\"";
+
+// TensorBoard takes any file with this in its name for an event file.
+inline constexpr std::string_view kEventsMark = "tfevents";
+inline constexpr std::string_view kOwnEventsSuffix = ".by-assay";
+inline constexpr const char* kStudyEvents = "events.out.tfevents.study.by-assay";
+
+inline constexpr std::string_view kRankPrefix = "training_logs_";
 
 inline std::string rank_folder(std::int64_t rank) {
-  return "training_logs_" + std::to_string(rank);
+  return std::string(kRankPrefix) + std::to_string(rank);
 }
 
 inline std::string snapshot(std::int64_t number) {

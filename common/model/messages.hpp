@@ -43,8 +43,9 @@ struct Outcome {
   Strings names_seen;  // Printed beside a number, to explain a missing objective.
   Strings warnings;    // About what it printed.
   bool owns_metrics_csv = false;
-  bool has_checkpoints = false;  // Said only if it was interrupted.
-  std::string code;              // See Run.
+  bool has_checkpoints = false;    // Said only if it was interrupted.
+  std::string code;                // See Run.
+  std::optional<StopOrder> alarm;  // Why the executor itself ended it.
 };
 
 struct Finish {

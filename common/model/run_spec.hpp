@@ -6,9 +6,11 @@
 #include <optional>
 #include <string>
 
+#include <vector>
 #include "common/base/duration.hpp"
 #include "common/base/ids.hpp"
 #include "common/base/text.hpp"
+#include "common/model/health.hpp"
 #include "common/model/resources.hpp"
 #include "common/space/value.hpp"
 
@@ -30,12 +32,24 @@ struct CommandSpec {
   TextMap spellings;   // From `arg`. Empty text leaves the parameter out of {args}.
 };
 
-// What to look for in printed text.
+// Where to look for metrics, and how to keep them.
 struct MetricsSpec {
   Strings names;  // The objectives first.
   std::string step;
   TextMap patterns;
   std::string bare_number;  // The metric that a bare last line stands for, if any.
+  Strings files;            // Globs, with their placeholders still in them.
+  bool writes_events = true;
+  Strings objectives;
+};
+
+struct EvaluateSpec {
+  Strings words;
+  Strings globs;
+  std::int64_t every = 1;
+  bool skips_to_latest = false;
+  Duration settle = std::chrono::seconds(1);  // Unchanged this long, a checkpoint is complete.
+  std::optional<Duration> timeout;
 };
 
 // Everything an executor needs for one rank of one attempt. Folders are relative to the study's
@@ -48,6 +62,9 @@ struct RunSpec {
   Configuration params;
   CommandSpec command;
   MetricsSpec metrics;
+  std::vector<HealthRule> rules;
+  std::optional<EvaluateSpec> evaluate;
+  Map last_steps;  // Of each metric that the driver has from earlier attempts.
   std::string folder;
   // Abandoned to attempts that may still be alive, oldest first. If `folder` is missing, it starts
   // as a copy of the newest of these that exists.
@@ -62,6 +79,8 @@ struct RunSpec {
   Resources resources;
   std::int64_t rank = 0;
   std::vector<std::int64_t> local_slots;  // Of the attempt's ranks on this executor, in order.
+
+  bool is_lead() const { return rank == resources.lead_rank; }
 };
 
 }  // namespace assay

@@ -62,6 +62,10 @@ struct StudySpec {
   Space space;
   std::vector<Objective> objectives;
   MetricsSpec metrics;
+  bool packs_metrics = false;  // A finished run's metrics.csv becomes metrics.csv.bz2.
+  bool writes_params_csv = false;
+  std::vector<HealthRule> rules;
+  std::optional<EvaluateSpec> evaluate;
   MethodSpec search;
   StoppingSpec stopping;
   std::vector<Configuration> start_with;  // As written, so possibly partial.

@@ -110,6 +110,10 @@ bool is_folder(const std::string& path) {
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool is_real_folder(const std::string& path) {
+  return status_of(path).value_or(FileStatus{}).kind == FileStatus::Kind::Folder;
+}
+
 std::optional<std::int64_t> file_size(const std::string& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
@@ -147,10 +151,14 @@ std::map<std::string, FileStatus> list_tree(const std::string& folder) {
 }
 
 std::string read_range(const std::string& path, std::int64_t offset, std::int64_t most_bytes) {
-  const Fd file = open_file(path, O_RDONLY);
+  return read_range(open_file(path, O_RDONLY).get(), offset, most_bytes, path);
+}
+
+std::string read_range(int fd, std::int64_t offset, std::int64_t most_bytes,
+                       std::string_view name) {
   std::string bytes(most_bytes, '\0');
-  const ssize_t size = TEMP_FAILURE_RETRY(::pread(file.get(), bytes.data(), bytes.size(), offset));
-  if (size < 0) throw_errno("read", path);
+  const ssize_t size = TEMP_FAILURE_RETRY(::pread(fd, bytes.data(), bytes.size(), offset));
+  if (size < 0) throw_errno("read", name);
   bytes.resize(size);
   return bytes;
 }
@@ -240,6 +248,8 @@ std::string parent_of(const std::string& path) {
   const fs::path parent = fs::path(path).parent_path();
   return parent.empty() ? "." : parent.string();
 }
+
+std::string file_name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 std::string stem_of(const std::string& path) { return fs::path(path).stem(); }
 

@@ -57,6 +57,7 @@ void sync_folder(const std::string& path);
 bool exists(const std::string& path);
 bool is_writable(const std::string& path);
 bool is_folder(const std::string& path);
+bool is_real_folder(const std::string& path);  // Not a link to one.
 std::optional<std::int64_t> file_size(const std::string& path);
 
 // Of the path itself, even if it is a link.
@@ -76,6 +77,8 @@ std::map<std::string, FileStatus> list_tree(const std::string& folder);
 
 // Up to `most_bytes` from `offset` on.
 std::string read_range(const std::string& path, std::int64_t offset, std::int64_t most_bytes);
+std::string read_range(int fd, std::int64_t offset, std::int64_t most_bytes,
+                       std::string_view name = "it");
 
 // The file then ends with `bytes`. It is created, with its folders, if it is not there.
 void write_at(const std::string& path, std::int64_t offset, std::string_view bytes);
@@ -96,6 +99,7 @@ std::string absolute_path(const std::string& path);
 std::string relative_path(const std::string& path, const std::string& base);
 std::string resolve_path(const std::string& base, const std::string& path);  // Unless absolute.
 std::string parent_of(const std::string& path);
+std::string file_name_of(const std::string& path);
 std::string stem_of(const std::string& path);
 
 // Relative to the working directory if it lies below it.

@@ -14,6 +14,7 @@
 #include "common/base/error.hpp"
 #include "common/base/random.hpp"
 #include "common/os/files.hpp"
+#include "common/os/glob.hpp"
 #include "common/os/host.hpp"
 
 namespace assay {
@@ -125,6 +126,19 @@ std::vector<ProcessInfo> find_trees(const std::function<bool(const ProcessInfo&)
   };
   for (const ProcessInfo* top : unvisited) visit(*top, false);
   return found;
+}
+
+Strings files_written_by(pid_t pid) {
+  const std::string folder = "/proc/" + std::to_string(pid) + "/fd";
+  Strings paths;
+  for (const std::string& name : visible_names(folder)) {
+    // The link's own mode says how the file was opened.
+    const std::string link = resolve_path(folder, name);
+    struct stat status{};
+    if (::lstat(link.c_str(), &status) == 0 && (status.st_mode & S_IWUSR) != 0)
+      paths.push_back(status_of(link).value_or(FileStatus{}).target);
+  }
+  return paths;
 }
 
 void send_signal(const ProcessInfo& process, int number) {

@@ -10,6 +10,7 @@
 
 #include "common/base/ids.hpp"
 #include "common/base/process_identity.hpp"
+#include "common/base/text.hpp"
 #include "common/os/fd.hpp"
 
 namespace assay {
@@ -52,6 +53,9 @@ std::string command_line_of(pid_t pid);
 // The live processes that `is_root` picks and all their descendants, parents first. Never this
 // process or its ancestors. Throws Error if they cannot be listed.
 std::vector<ProcessInfo> find_trees(const std::function<bool(const ProcessInfo&)>& is_root);
+
+// The paths that it has open for writing.
+Strings files_written_by(pid_t pid);
 
 // Does nothing if the process has ended, even if its pid now names another.
 void send_signal(const ProcessInfo& process, int number);

@@ -32,15 +32,24 @@ auto fields(Is<Point> auto& r) { return std::tie(r.name, r.step, r.value, r.supe
 auto fields(Is<CommandSpec> auto& r) {
   return std::tie(r.words, r.resume_words, r.env, r.work_dir, r.booleans, r.parameters, r.spellings);
 }
-auto fields(Is<MetricsSpec> auto& r) { return std::tie(r.names, r.step, r.patterns, r.bare_number); }
+auto fields(Is<MetricsSpec> auto& r) {
+  return std::tie(r.names, r.step, r.patterns, r.bare_number, r.files, r.writes_events, r.objectives);
+}
+auto fields(Is<Reduction> auto& r) { return std::tie(r.operation, r.is_absolute); }
+auto fields(Is<HealthRule> auto& r) {
+  return std::tie(r.symptom, r.metric, r.training, r.reduction, r.from_step, r.patience, r.margin,
+                  r.direction, r.above, r.below, r.silence);
+}
+auto fields(Is<EvaluateSpec> auto& r) { return std::tie(r.words, r.globs, r.every, r.skips_to_latest, r.settle, r.timeout); }
+auto fields(Is<StopOrder> auto& r) { return std::tie(r.reason, r.step, r.value, r.threshold); }
 auto fields(Is<RunSpec> auto& r) {
   return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
                   r.earlier_folders, r.failed_attempt, r.parent_folder, r.budget, r.timeout, r.seconds_so_far, r.grace,
-                  r.resources, r.rank, r.local_slots);
+                  r.resources, r.rank, r.local_slots, r.rules, r.evaluate, r.last_steps);
 }
 auto fields(Is<Outcome> auto& r) {
   return std::tie(r.ending, r.detail, r.seconds, r.names_seen, r.warnings, r.owns_metrics_csv,
-                  r.has_checkpoints, r.code);
+                  r.has_checkpoints, r.code, r.alarm);
 }
 auto fields(Is<Register> auto& r) { return std::tie(r.name, r.process, r.slots, r.attempts, r.capacity); }
 auto fields(Is<Heartbeat> auto& r) { return std::tie(r.attempts); }

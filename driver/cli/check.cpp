@@ -161,6 +161,13 @@ std::string outline(const LoadedStudy& study, const Plan& plan, const Sampler& s
                              spec.parallel ? std::to_string(*spec.parallel) : "every slot")},
       {"stopping", describe_stopping(spec.stopping)}};
   for (const auto& rungs : brackets_of(spec)) rows.push_back({"  rungs", describe_rungs(rungs)});
+  if (!spec.metrics.files.empty()) rows.push_back({"metric files", join(spec.metrics.files, ", ")});
+  if (spec.evaluate)
+    rows.push_back({"evaluate", fmt::format("{}, on {}", join(spec.evaluate->words, " "),
+                                            join(spec.evaluate->globs, ", "))});
+  for (const HealthRule& rule : spec.rules)
+    rows.push_back(
+        {"rule", name_of(rule.symptom) + (rule.metric.empty() ? "" : ", on " + rule.metric)});
   if (!spec.space.parameters.empty()) rows.push_back({"parameters"});
   const Space space = spec.search.name == "grid" ? cut_for_grid(spec.space) : spec.space;
   for (const Parameter& parameter : space.parameters)

@@ -9,6 +9,21 @@
 
 namespace assay::cli {
 
+struct MetricsArguments {
+  std::string path;
+  std::string name;
+  std::string step_key;
+  std::optional<double> step;
+  std::optional<std::string> timeout;
+  std::optional<std::string> reduce;
+  std::optional<std::string> mode;
+  std::optional<std::string> worker;
+  bool wait = false;
+  bool absolute = false;
+  bool json_lines = false;
+  bool lists_workers = false;
+};
+
 // Every command's arguments. Each uses its own few.
 struct Arguments {
   std::string study;
@@ -38,6 +53,7 @@ struct Arguments {
   std::vector<std::int64_t> trial_ids;
   std::string executor;
   Strings assignments;
+  MetricsArguments metrics;
 };
 
 // Each returns the exit status, or throws Error.
@@ -49,6 +65,7 @@ int trials_command(const Arguments& arguments);
 int best_command(const Arguments& arguments);
 int ablation_command(const Arguments& arguments);
 int logs_command(const Arguments& arguments);
+int metrics_command(const Arguments& arguments);
 int stop_command(const Arguments& arguments);
 int retry_command(const Arguments& arguments);
 int add_command(const Arguments& arguments);

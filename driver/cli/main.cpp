@@ -27,6 +27,10 @@ constexpr const char* kAskTell = R"(One request a line on stdin, and one reply a
   {"op": "tell", "trial": 0, "value": 0.4}               ok
 Nothing is stored without --dir.)";
 
+constexpr const char* kMetrics =
+    R"(It reads TensorBoard events, CSV, JSON Lines, JSON and trainer_state.json.
+Exit status with --step: 0 available, 3 skipped, 4 not there yet, 5 never: training has ended.)";
+
 class Grammar {
  public:
   Grammar() {
@@ -35,6 +39,7 @@ class Grammar {
     app_.require_subcommand(1);
     add_running();
     add_reading();
+    add_metrics();
     add_steering();
   }
 
@@ -62,7 +67,7 @@ class Grammar {
  private:
   void check_name(const std::string& name) const {
     if (commands_.contains(name)) return;
-    if (is_listed(name, {"importance", "metrics", "report", "dashboard", "import"})) {
+    if (is_listed(name, {"importance", "report", "dashboard", "import"})) {
       throw UsageError(fmt::format("`assay {}` is not yet supported by this version", name));
     }
     Strings known;
@@ -151,6 +156,32 @@ class Grammar {
     logs.add_option("TRIAL", arguments_.trial_ids, "Its number")->required()->expected(1);
     logs.add_flag("-f,--follow", arguments_.follow, "Keep printing until the trial has finished")
         ->excludes("--json");
+  }
+
+  void add_metrics() {
+    commands_["metrics"] = metrics_command;
+    CLI::App& app =
+        *app_.add_subcommand("metrics", "Series from a trial's folder or any metric file");
+    MetricsArguments& given = arguments_.metrics;
+    app.add_option("PATH", given.path, "A file or a folder")->required()->type_name("");
+    app.add_option("NAME", given.name, "One metric, such as loss or eval/loss")->type_name("");
+    app.add_flag("--json", arguments_.json, "Print {name: [[step, value], ...]}");
+    app.add_flag("--jsonl", given.json_lines, "Print one object per step")->excludes("--json");
+    app.add_flag("--csv", arguments_.csv, "Print one row per step")->excludes("--json", "--jsonl");
+    app.add_option("--step", given.step, "Only this step")->type_name("N");
+    app.add_flag("--wait", given.wait, "Wait while it is not there yet");
+    app.add_option("--timeout", given.timeout, "Wait, but no longer than this")->type_name("TIME");
+    app.add_option("--reduce", given.reduce, "min, max, mean, std, variance, sum, prod, l1 or l2")
+        ->type_name("OP");
+    app.add_flag("--abs", given.absolute, "Reduce the absolute values")->needs("--reduce");
+    app.add_option("--mode", given.mode, "Only train, eval or predict")->type_name("MODE");
+    app.add_option("--worker", given.worker, "This worker's, and not the first's")
+        ->type_name("NAME");
+    app.add_flag("--workers", given.lists_workers, "List the workers, or those of --step")
+        ->excludes("--jsonl", "--csv");
+    app.add_option("--step-key", given.step_key, "The column or key that holds the step")
+        ->type_name("NAME");
+    app.footer(kMetrics);
   }
 
   void add_steering() {

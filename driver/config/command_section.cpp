@@ -21,15 +21,14 @@ std::string read_template(const Node& node) {
 }
 
 void check_placeholders(const Node& node, const std::string& word, bool may_be_words,
-                        const StudySpec& spec) {
+                        const StudySpec& spec, const Strings& extra = {}) {
   const Strings& parameters = spec.command.parameters;
   for (const std::string& name : placeholders_in(word, parameters)) {
-    if (is_listed(name, parameters)) continue;
+    if (is_listed(name, parameters) || is_listed(name, extra)) continue;
     if (name == "config" || name == "dataset" || name.starts_with("dataset."))
       refuse_planned(node, "{" + name + "}");
     if (!is_listed(name, built_in_placeholders())) {
-      Strings known = parameters;
-      known.insert(known.end(), built_in_placeholders().begin(), built_in_placeholders().end());
+      const Strings known = parameters + built_in_placeholders() + extra;
       node.fail(fmt::format(
           "unknown placeholder {{{0}}}.{1} For the braces themselves, write {{{{{0}}}}}", name,
           suggest(name, known)));
@@ -58,14 +57,28 @@ void read_environment(const Node& env, StudySpec& spec) {
 
 }  // namespace
 
-Strings read_words(const Node& node, const StudySpec& spec) {
+Strings read_globs(const Node& node, const StudySpec& spec) {
+  constexpr std::size_t kMostGlobs = 100;
+  if (node.is(Kind::Sequence)) check_count(node, kMostGlobs);
+  Strings globs;
+  for (const Node& item : read_items(node)) {
+    const std::string& glob = globs.emplace_back(read_template(item));
+    if (glob.empty()) item.fail("the pattern is empty. Write one, such as '**/*tfevents*'");
+    check_placeholders(item, glob, false, spec);
+  }
+  return globs;
+}
+
+Strings read_words(const Node& node, const StudySpec& spec, const Strings& extra_placeholders) {
   Strings words;
   if (node.is(Kind::Scalar)) {
     words = at_place_of(node, [&] { return split_words(node.text); });
-    for (const std::string& word : words) check_placeholders(node, word, true, spec);
+    for (const std::string& word : words)
+      check_placeholders(node, word, true, spec, extra_placeholders);
   } else {
     for (const Node& item : read_items(node)) {
-      check_placeholders(item, words.emplace_back(read_template(item)), true, spec);
+      check_placeholders(item, words.emplace_back(read_template(item)), true, spec,
+                         extra_placeholders);
     }
   }
   if (words.empty() && node.key == "command")

@@ -1,41 +1,18 @@
 #include "driver/config/document.hpp"
 
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include <fcntl.h>
+#include "common/base/encoding.hpp"
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
 
 namespace assay::config {
 namespace {
-
-constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-
-// Null for UTF-8. Without a byte order mark, UTF-16 shows by the zero half of its first letter.
-const char* wide_encoding(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return "UTF-16";
-  if (bytes.size() < 2 || (bytes[0] == '\0') == (bytes[1] == '\0')) return nullptr;
-  return bytes[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
-}
-
-std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
-  iconv_t converter = ::iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  std::string text(3 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  ::iconv(converter, &in, &in_left, &out, &out_left);
-  ::iconv_close(converter);
-  text.resize(text.size() - out_left);
-  return in_left == 0 ? std::optional(text) : std::nullopt;
-}
 
 Value scalar_value(const Node& node) {
   const std::string& text = node.text;
@@ -85,7 +62,9 @@ void read_text_blocks(const std::string& path,
   const std::string opening =
       file_size(path) > 0 ? read_file(path, kUtf8Mark.size()).value_or("") : "";
   if (const char* wide = wide_encoding(opening)) {
-    if (const auto text = to_utf8(read_file(path).value_or(""), wide)) return consume(*text);
+    if (const auto text = to_utf8(read_file(path).value_or(""), wide))
+      return consume(
+          std::string_view(*text).substr(text->starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0));
   }
   const Fd file = open_file(path, O_RDONLY);
   if (opening == kUtf8Mark) ::lseek(file.get(), std::ssize(kUtf8Mark), SEEK_SET);
@@ -107,8 +86,7 @@ std::string read_study_text(const std::string& path) {
         "names");
   }
   const char* wide = wide_encoding(*bytes);
-  auto text = to_utf8(*bytes, wide != nullptr ? wide : "UTF-8");
-  if (!text && wide == nullptr) text = to_utf8(*bytes, "WINDOWS-1252");
+  const auto text = wide != nullptr ? to_utf8(*bytes, wide) : narrow_to_utf8(*bytes);
   if (!text || text->find('\0') != std::string::npos) {
     file.fail("this is not a text file. A study file is YAML or JSON, saved as UTF-8");
   }

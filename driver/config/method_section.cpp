@@ -27,20 +27,6 @@ const Node* name_node(const Node& method, const std::string& key) {
   method.fail(fmt::format("`{}` needs a `{}`. Add one", method.key, key));
 }
 
-// Options stand beside the method's name, or under `options`.
-Node flattened(const Node& method) {
-  Node flat{.kind = Node::Kind::Mapping, .place = method.place};
-  for (const Node& child : method.children) {
-    if (child.key != "options") {
-      flat.children.push_back(child);
-    } else if (!child.is(Node::Kind::Null)) {
-      for (const Node& option : read_entries(child, "{min_trials: 5}"))
-        flat.children.push_back(option);
-    }
-  }
-  return flat;
-}
-
 Map read_options(const Node& flat, const std::vector<MethodOption>& options, Strings other_keys) {
   for (const MethodOption& option : options) other_keys.push_back(option.name);
   check_keys(flat, other_keys);
@@ -111,6 +97,19 @@ void read_start_with(const Node& list, StudySpec& spec) {
 }
 
 }  // namespace
+
+Node flattened(const Node& method) {
+  Node flat{.kind = Node::Kind::Mapping, .place = method.place};
+  for (const Node& child : method.children) {
+    if (child.key != "options") {
+      flat.children.push_back(child);
+    } else if (!child.is(Node::Kind::Null)) {
+      for (const Node& option : read_entries(child, "{min_trials: 5}"))
+        flat.children.push_back(option);
+    }
+  }
+  return flat;
+}
 
 void read_search(const Node& study, StudySpec& spec) {
   const SamplerEntry& sampler = read_method(study, spec);

@@ -33,24 +33,30 @@ Objective read_objective(const Node& node) {
         "several, write a list of them");
   }
   const Node& metric = least != nullptr ? *least : *most;
-  Objective objective{checked_name(metric, read_text(metric)),
+  Objective objective{read_metric_name(metric),
                       least != nullptr ? Direction::Minimize : Direction::Maximize};
   if (const Node* use = optional_key(node, "use")) objective.use = read_enum<Use>(*use);
   if (const Node* target = optional_key(node, "target")) objective.target = read_number(*target);
   return objective;
 }
 
-void read_metrics(const Node& node, MetricsSpec& metrics) {
-  check_keys(node, {"names", "step", "patterns"}, {"files"});
+void read_metrics(const Node& node, StudySpec& spec) {
+  MetricsSpec& metrics = spec.metrics;
+  check_keys(node,
+             {"names", "step", "patterns", "files", "tensorboard", "compress", "hparams_csv"});
+  if (const Node* flag = optional_key(node, "tensorboard"))
+    metrics.writes_events = read_flag(*flag);
+  if (const Node* flag = optional_key(node, "compress")) spec.packs_metrics = read_flag(*flag);
+  if (const Node* flag = optional_key(node, "hparams_csv"))
+    spec.writes_params_csv = read_flag(*flag);
   if (const Node* names = optional_key(node, "names")) {
     check_count(*names, kMostListed);
     for (const Node& item : read_items(*names)) {
-      const std::string name = checked_name(item, read_text(item));
+      const std::string name = read_metric_name(item);
       if (!is_listed(name, metrics.names)) metrics.names.push_back(name);
     }
   }
-  if (const Node* step = optional_key(node, "step"))
-    metrics.step = checked_name(*step, read_text(*step));
+  if (const Node* step = optional_key(node, "step")) metrics.step = read_metric_name(*step);
   if (const Node* patterns = optional_key(node, "patterns")) {
     check_count(*patterns, kMostPatterns);
     for (const Node& entry : read_entries(*patterns, R"({loss: 'loss is (\S+)'})")) {
@@ -77,8 +83,17 @@ void read_objectives_and_metrics(const Node& study, StudySpec& spec) {
     spec.objectives.push_back(objective);
     if (objective.metric != kSecondsMetric) spec.metrics.names.push_back(objective.metric);
   }
+  spec.metrics.objectives = spec.metrics.names;
   if (spec.metrics.names.size() == 1) spec.metrics.bare_number = spec.metrics.names.front();
-  if (const Node* metrics = optional_key(study, "metrics")) read_metrics(*metrics, spec.metrics);
+  if (const Node* metrics = optional_key(study, "metrics")) read_metrics(*metrics, spec);
 }
+
+void read_metric_files(const Node& study, StudySpec& spec) {
+  const Node* metrics = optional_key(study, "metrics");
+  if (const Node* files = metrics != nullptr ? optional_key(*metrics, "files") : nullptr)
+    spec.metrics.files = read_globs(*files, spec);
+}
+
+std::string read_metric_name(const Node& node) { return checked_name(node, read_text(node)); }
 
 }  // namespace assay::config

@@ -13,6 +13,9 @@ void read_space(const Node& study, StudySpec& spec);
 void read_objectives_and_metrics(const Node& study, StudySpec& spec);
 void read_search(const Node& study, StudySpec& spec);
 void read_command(const Node& study, StudySpec& spec);
+void read_metric_files(const Node& study, StudySpec& spec);
+void read_evaluate(const Node& study, StudySpec& spec);
+void read_rules(const Node& study, StudySpec& spec);
 void read_stopping(const Node& study, StudySpec& spec);
 void check_methods(const Node& study, const StudySpec& spec);
 void read_ablation(const Node& study, StudySpec& spec);
@@ -21,7 +24,12 @@ void read_launcher(const Node& study, StudySpec& spec);
 void read_placement(const Node& study, StudySpec& spec);
 
 // A command as a string or a list, with its placeholders checked.
-Strings read_words(const Node& node, const StudySpec& spec);
+Strings read_words(const Node& node, const StudySpec& spec, const Strings& extra_placeholders = {});
+Strings read_globs(const Node& node, const StudySpec& spec);
+std::string read_metric_name(const Node& node);
+
+// A mapping's entries, with those under its key `options` beside them.
+Node flattened(const Node& method);
 
 void check_count(const Node& list, std::size_t most);
 

@@ -31,12 +31,13 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
                     document.is(Node::Kind::Null) ? "the file is empty" : "this is not a mapping"));
   }
   check_keys(document,
-             {"name",     "command",  "parameters", "objective",     "search",     "stopping",
-              "trials",   "parallel", "seed",       "repeats",       "start_with", "constraints",
-              "timeout",  "deadline", "retries",    "give_up_after", "grace",      "resume_args",
-              "booleans", "env",      "metrics",    "keep",          "snapshot",   "launcher",
-              "network",  "recovery", "ablation",   "resources",     "total_steps"},
-             {"function", "worker", "retest", "config", "evaluate", "rules"});
+             {"name",     "command",  "parameters", "objective",     "search",      "stopping",
+              "trials",   "parallel", "seed",       "repeats",       "start_with",  "constraints",
+              "timeout",  "deadline", "retries",    "give_up_after", "grace",       "resume_args",
+              "booleans", "env",      "metrics",    "keep",          "snapshot",    "launcher",
+              "network",  "recovery", "ablation",   "resources",     "total_steps", "evaluate",
+              "rules"},
+             {"function", "worker", "retest", "config"});
   if (const Node* repeats = optional_key(document, "repeats");
       repeats != nullptr && to_value(*repeats) != 1)
     refuse_planned(*repeats, "`repeats`");
@@ -47,6 +48,9 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
   read_objectives_and_metrics(document, spec);
   read_search(document, spec);
   read_command(document, spec);
+  read_metric_files(document, spec);
+  read_evaluate(document, spec);
+  read_rules(document, spec);
   read_stopping(document, spec);
   check_methods(document, spec);
   read_ablation(document, spec);

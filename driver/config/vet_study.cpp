@@ -52,6 +52,11 @@ class Vetting {
       check_command(*study_.find("ablation")->find("variants")->find(variant.name),
                     command_for(spec_, variant.name));
     }
+    if (spec_.evaluate) {
+      CommandSpec evaluator = spec_.command;
+      evaluator.words = spec_.evaluate->words;
+      check_command(*study_.find("evaluate"), evaluator);
+    }
     check_parameters();
     check_fit();
     check_pausing();
@@ -134,8 +139,10 @@ class Vetting {
     if (uses_placeholder(command, "budget") && !is_listed("budget", space_.names) &&
         !spec_.stopping.max_steps)
       node.fail("{budget} needs a number of steps. Add `stopping: {max_steps: N}`");
+    RunContext context{.budget = 1, .resuming = true};
+    for (const std::string& name : checkpoint_placeholders()) context.of_checkpoint[name];
     for (const Configuration& sample : samples_) {
-      at_place_of(node, [&] { return expand(command, sample, {.budget = 1, .resuming = true}); });
+      at_place_of(node, [&] { return expand(command, sample, context); });
       if (command.words.size() * samples_.size() > kWork) break;
     }
     for (std::size_t index = 0; index < command.words.size(); ++index)

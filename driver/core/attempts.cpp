@@ -32,6 +32,8 @@ Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t ra
   for (const AttemptId other : state.members.at(executor).attempts_in(slot)) {
     if (other < attempt.id) after = other;
   }
+  Map last_steps;
+  for (const auto& [name, sample] : run.metrics) last_steps.push_back({name, sample.step});
   return {
       slot,
       after,
@@ -42,6 +44,9 @@ Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t ra
        .params = trial.params,
        .command = command_for(state.spec, trial.variant),
        .metrics = state.spec.metrics,
+       .rules = state.spec.rules,
+       .evaluate = state.spec.evaluate,
+       .last_steps = last_steps,
        .folder = run.folder,
        .earlier_folders = run.earlier_folders,
        .failed_attempt = run.failed_attempt,
@@ -226,6 +231,7 @@ void on_finish(State& state, Member& from, const Finish& finish) {
     if (++state.output_warnings <= kMostOutputWarnings)
       state.warn(fmt::format("trial {}: {}", id.trial, warning));
   }
+  if (outcome.alarm) stop_run(state, id, *outcome.alarm);
   end_rank(state, from, finish.attempt, outcome);
   state.send(from.record.name,
              Ack{finish.attempt, finish.sequence, verdict_on(state, state.run(id), outcome)});

@@ -63,6 +63,12 @@ void record_point(State& state, RunId id, const Point& point) {
   const auto objective = std::ranges::find(objectives, point.name, &Objective::metric);
   if (objective == objectives.end() || point.name == kSecondsMetric) return;
   Track& track = state.tracks.try_emplace(id, std::vector<Curve>(objectives.size())).first->second;
+  // Marks are kept for a run that pauses, since it has been promoted by them.
+  if (point.supersedes_from && objective == objectives.begin() && !state.spec.stopping.pauses) {
+    if (std::erase_if(run.marks,
+                      [&](const Sample& mark) { return mark.step >= *point.supersedes_from; }) > 0)
+      show(state, id.trial);
+  }
   const double furthest = track.furthest_step();
   const auto standing = track.add(objective - objectives.begin(), point, objective->direction);
   if (track.furthest_step() > furthest) run.losses = 0;
@@ -112,7 +118,7 @@ std::string explain_missing(const Strings& missing, const Strings& seen) {
   const std::string problem = fmt::format("it exited without reporting {}", join(missing, " or "));
   if (seen.empty())
     return fmt::format("{}, or any number. Print a line such as {}=0.5", problem, missing[0]);
-  return fmt::format("{}. It printed: {}", problem, join(seen, ", "));
+  return fmt::format("{}. It reported: {}", problem, join(seen, ", "));
 }
 
 }  // namespace

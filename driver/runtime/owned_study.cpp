@@ -13,6 +13,7 @@
 #include "driver/core/trials.hpp"
 #include "driver/launchers/parcel.hpp"
 #include "driver/report/copies.hpp"
+#include "driver/report/experiment.hpp"
 #include "driver/runtime/background_sampler.hpp"
 #include "optimizers/registry.hpp"
 
@@ -219,6 +220,8 @@ StudyMachine OwnedStudy::resume() {
       {definition_.revision.id, options_.adopt, options_.search, adopts_waiting_, site_.snapshot},
       options_.has_loop ? model_wakeup_ : nullptr);
   const StudyView study = view();
+  if (to_run.metrics.writes_events && !to_run.command.words.empty())
+    export_experiment(dir_, to_run);
   const std::vector<Trial>& trials = machine.state().trials;
   for_each_run(trials, [&](RunId id, const Run& run) {
     if (is_finished(run.state) && (values_changed_ || lacks_copies(dir_, run)))

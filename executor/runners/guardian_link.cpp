@@ -11,7 +11,9 @@
 #include <cstdlib>
 #include <set>
 
+#include <algorithm>
 #include "common/base/error.hpp"
+#include "common/os/files.hpp"
 #include "common/os/spawn.hpp"
 
 namespace assay::executor {
@@ -19,6 +21,10 @@ namespace {
 
 // Wide, so that progress bars neither cut nor wrap their metrics.
 constexpr winsize kTerminalSize{.ws_row = 50, .ws_col = 200};
+
+constexpr std::size_t kReadBytes = 65536;
+// At a time, so that a trial that prints without pause cannot hold up heartbeats.
+constexpr int kMostReads = 16;
 
 // Any other child of this process is what a dead guardian left behind.
 std::set<pid_t>& guardians() {
@@ -92,6 +98,41 @@ void GuardianLink::start(const Order& order) {
 }
 
 void GuardianLink::terminate(Duration grace) const { send_order(orders_.get(), {.grace = grace}); }
+
+void GuardianLink::ensure(std::optional<GuardianLink>& link, Mark mark) {
+  if (link && link->has_answer()) {
+    link->await_obituary();
+    link.reset();
+  }
+  if (!link) link.emplace(mark);
+}
+
+bool GuardianLink::read_output(
+    const std::function<void(Channel, std::string_view)>& consume) const {
+  static std::string buffer(kReadBytes, '\0');
+  for (int reads = 0; reads < kMostReads; ++reads) {
+    const std::string_view out = read_some(stdout_fd(), buffer);
+    consume(Channel::Stdout, out);
+    const std::string_view err = read_some(stderr_fd(), buffer);
+    consume(Channel::Stderr, err);
+    if (out.empty() && err.empty()) return false;
+  }
+  return true;
+}
+
+bool GuardianLink::has_answer() const {
+  return wait_readable({answer_fd()}, Clock::time_point())[0];
+}
+
+bool GuardianLink::is_writing_any(const Strings& files) const {
+  std::set<std::string> written;
+  for (const ProcessInfo& process :
+       find_trees([&](const ProcessInfo& root) { return root.pid == guardian_; })) {
+    for (std::string& path : files_written_by(process.pid)) written.insert(std::move(path));
+  }
+  return std::ranges::any_of(
+      files, [&](const std::string& file) { return written.contains(absolute_path(file)); });
+}
 
 std::optional<Obituary> GuardianLink::await_obituary() const {
   if (auto obituary = receive_obituary(orders_.get())) return obituary;

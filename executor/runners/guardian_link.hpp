@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "common/metrics/output_scanner.hpp"
 #include "common/os/processes.hpp"
 #include "executor/runners/guardian_protocol.hpp"
 
@@ -24,6 +25,14 @@ class GuardianLink {
   // Nothing is lost if the guardian has died: that shows when its answer is read.
   void start(const Order& order);
   void terminate(Duration grace) const;
+
+  // Replaces a guardian that is missing, or has died while it was idle.
+  static void ensure(std::optional<GuardianLink>& link, Mark mark);
+
+  // Passes on some of what has been printed. False once there is nothing more.
+  bool read_output(const std::function<void(Channel, std::string_view)>& consume) const;
+  bool has_answer() const;
+  bool is_writing_any(const Strings& files) const;
 
   int answer_fd() const { return orders_.get(); }
   int stdout_fd() const { return stdout_.get(); }  // Reads of these two do not block.

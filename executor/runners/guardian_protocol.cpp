@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "common/os/fd.hpp"
+#include "common/os/signals.hpp"
+#include "common/os/spawn.hpp"
 
 namespace assay::executor {
 namespace {
@@ -31,6 +33,14 @@ std::optional<Strings> receive_words(int fd) {
 std::int64_t number(const std::string& word) { return parse_integer(word).value_or(0); }
 
 }  // namespace
+
+std::string describe_failure(const std::optional<Obituary>& obituary,
+                             const std::string& last_words) {
+  if (!obituary) return "its guardian process was killed";
+  if (!obituary->start_failure.empty()) return obituary->start_failure;
+  return describe_exit(static_cast<int>(obituary->wait_status)) +
+         (last_words.empty() ? "" : ": " + printable(last_words));
+}
 
 bool send_order(int fd, const Order& order) {
   Strings words{order.program, order.work_dir, std::to_string(order.grace.count()),

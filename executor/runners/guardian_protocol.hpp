@@ -31,7 +31,13 @@ struct Obituary {
   bool was_ended = false;       // The program was still running when it was told to end.
   bool left_processes = false;  // Others outlived the program, and were ended.
   std::string start_failure;
+
+  bool succeeded() const { return wait_status == 0 && !was_ended && start_failure.empty(); }
 };
+
+// Without an obituary, the guardian itself has died.
+std::string describe_failure(const std::optional<Obituary>& obituary,
+                             const std::string& last_words);
 
 // Sending returns false, and receiving nothing, once the other side is gone.
 bool send_order(int fd, const Order& order);

@@ -98,7 +98,7 @@ Prior prior_of(const std::vector<Axis>& axes, std::size_t index) {
   if (index == axes.size()) return {0, KNOB(AS, 1)};
   if (index > axes.size()) return {KNOB(NM, -4), KNOB(NS, 2)};
   // With more axes, each is expected to matter less.
-  const double mean = (axes[index].is_categorical() ? KNOB(CM, 0.5) : KNOB(WM, 2)) -
+  const double mean = (axes[index].is_categorical() ? KNOB(CM, 0.5) : KNOB(WM, 2.5)) -
                       std::log(static_cast<double>(axes.size()));
   return {mean, KNOB(WS, 2)};
 }

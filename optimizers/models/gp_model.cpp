@@ -50,7 +50,7 @@ double chance_to_refine(const std::vector<Axis>& axes, const Records& records) {
   const auto fine =
       static_cast<double>(std::max<std::ptrdiff_t>(std::ranges::count_if(axes, is_fine), 1));
   return std::pow(
-      count_in(records, TrialState::Completed) / (KNOB(DENSE, 12) * std::min(fine, 10.0)), 2);
+      count_in(records, TrialState::Completed) / (KNOB(DENSE, 20) * std::min(fine, 10.0)), 2);
 }
 
 // Where most trials are stopped, a long shot costs little, and a near copy of the leader a whole
@@ -59,7 +59,7 @@ int candidates_to_survey(const Records& records) {
   const double completed = count_in(records, TrialState::Completed);
   const double stopped = count_in(records, TrialState::Stopped);
   const double share = completed + stopped > 0 ? completed / (completed + stopped) : 0;
-  return static_cast<int>(std::max(KNOB(MANY, 256) * share * share, KNOB(FEW, 12)));
+  return static_cast<int>(std::max(KNOB(MANY, 256) * std::pow(share, KNOB(SP, 8)), KNOB(FEW, 16)));
 }
 
 // One search for the point with the highest expected improvement.

@@ -37,7 +37,7 @@ Plateaus::Plateaus(const std::vector<Axis>& axes, const History::Evidence& evide
   }
   if (witnesses.size() > kMostWitnesses)
     witnesses.erase(witnesses.begin(), witnesses.end() - kMostWitnesses);
-  if (KNOB(PLAT, 1) == 0 ||
+  if (KNOB(PLAT, 2) == 0 ||
       std::ranges::none_of(witnesses, [](const auto& witness) { return witness.second; }))
     return;
 
@@ -63,7 +63,7 @@ Plateaus::Plateaus(const std::vector<Axis>& axes, const History::Evidence& evide
 }
 
 double Plateaus::log_novelty(const Coordinates& point) const {
-  return width_ > 0 ? KNOB(PLAT, 1) *
+  return width_ > 0 ? KNOB(PLAT, 2) *
                           log_chance_of_news(distance_to_nearest(point, points_.size()), width_)
                     : 0;
 }

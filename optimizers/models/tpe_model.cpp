@@ -90,9 +90,9 @@ class Parzen {
     // With one flat point's worth, so that a few that happen to agree do not pin the axis.
     const double squares =
         (is_active_.col(index) * (centres_.col(index) - static_cast<float>(mean)).square()).sum() +
-        KNOB(TP, 0.25) / 12;
+        KNOB(TP, 1) / 12;
     const double width =
-        KNOB(TW, 0.7) * std::sqrt(squares / (count + 0.25)) * std::pow(count + 1, -0.2);
+        KNOB(TW, 1.2) * std::sqrt(squares / (count + 0.25)) * std::pow(count + 1, -0.2);
     return static_cast<float>(
         std::max({width, least_width, options > 0 ? KNOB(TD, 0.4) / options : 0}));
   }
@@ -133,7 +133,7 @@ class TpeModel : public Model {
     }
     if (rest.empty()) return {};
     const double least_width =
-        std::max(KNOB(TL, 2) / static_cast<double>(question.lessons + 10), 0.002);
+        std::max(KNOB(TL, 6) / static_cast<double>(question.lessons + 10), 0.002);
     const Parzen likely(encoding_, good, weights, least_width);
     const Parzen others(encoding_, rest, std::vector<double>(rest.size(), 1), least_width);
 

@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t kMostRemembered = 500;
 constexpr std::size_t kWitnesses = 8;
-constexpr double kLateFactor = 4;  // A rung is late if it is at least this many times further.
+const double kLateFactor =
+    KNOB(LATE, 4);  // A rung is late if it is at least this many times further.
 
 std::optional<double> mark_at(const Record& record, double step) {
   const auto mark = std::ranges::find(record.marks, step, &Sample::step);
@@ -166,7 +167,7 @@ class AutoStopper : public Stopper {
       return !has_result(*record) &&
              (has_results || !is_thrifty_ || record->marks.back().step < kLateFactor * step);
     });
-    best.resize(std::min(best.size(), kWitnesses));
+    best.resize(std::min<std::size_t>(best.size(), KNOB(WIT, kWitnesses)));
 
     std::vector<double> swings;
     double reversals = 0;
@@ -183,8 +184,10 @@ class AutoStopper : public Stopper {
     if (swings.size() < KNOB(PAIRS, 3)) return std::nullopt;
     std::ranges::sort(swings);
     const double contrariness =
-        std::max(2 * reversals / static_cast<double>(swings.size()) - 1, 0.0);
-    return pace + (KNOB(KAPPA, 0.1) + KNOB(ANTI, 1) * contrariness) * swings[swings.size() * 3 / 4];
+        std::max(2 * reversals / static_cast<double>(swings.size()) - KNOB(RB, 1), 0.0);
+    return pace + (KNOB(KAPPA, 0.1) + KNOB(ANTI, 1) * contrariness) *
+                      swings[static_cast<std::size_t>(static_cast<double>(swings.size()) *
+                                                      KNOB(SQ, 0.75))];
   }
 
   std::vector<Objective> objectives_;

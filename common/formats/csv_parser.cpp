@@ -1,0 +1,182 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "common/base/encoding.hpp"
+#include "common/base/error.hpp"
+#include "common/formats/parser.hpp"
+#include "common/metrics/csv.hpp"
+#include "common/metrics/printed_values.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostColumns = 10'000;
+
+char separator_of(std::string_view header) {
+  return std::ranges::max(std::string_view(",;\t"), {},
+                          [&](char separator) { return raw_csv_cells(header, separator).size(); });
+}
+
+std::optional<double> number_in(std::string_view cell, char separator) {
+  cell = trim(cell);
+  if (cell.size() > 1 && cell.front() == '"' && cell.back() == '"')
+    cell = trim(cell.substr(1, cell.size() - 2));
+  if (cell.empty()) return std::nullopt;
+  if (const auto number = parse_float(cell)) return number;
+  if (cell.ends_with('%') || cell.ends_with(')')) return leading_value(cell);
+
+  // A spreadsheet's: 0,5 and 1.234,5 where commas do not part the cells, else 1,234.5.
+  const auto comma = cell.rfind(',');
+  if (comma == std::string_view::npos) return std::nullopt;
+  const bool could_group = separator == ',' && cell.size() - comma == 4 && !cell.starts_with("0,");
+  const bool is_decimal = !could_group && !contains(cell.substr(comma), ".");
+  std::string plain(cell);
+  std::erase(plain, is_decimal ? '.' : ',');
+  std::ranges::replace(plain, ',', '.');
+  return parse_float(plain);
+}
+
+class CsvParser : public Parser {
+ public:
+  explicit CsvParser(const ParserContext& context)
+      : sink_(context.sink), step_keys_(context.step_keys()) {}
+
+  void feed(std::string_view bytes) override {
+    for (const char c : bytes) {
+      // A quote in the middle of a cell, as in 5", opens nothing.
+      if (c == '"' && (in_quotes_ || row_.empty() || is_one_of(row_.back(), ",;\t \"")))
+        in_quotes_ = !in_quotes_;
+      if (in_quotes_ || (c != '\n' && c != '\r')) {
+        if (row_.empty()) row_line_ = line_;
+        row_ += c;
+      } else if (!row_.empty()) {
+        read_row();
+      }
+      if (c == '\n') ++line_;
+      if (row_.size() > kLongestRowBytes) {
+        throw Error(fmt::format("line {}: a row may have 1 MiB. {}", row_line_,
+                                in_quotes_ ? "Close its quote" : "Is this a file of metrics?"));
+      }
+    }
+  }
+
+  bool finish() override {
+    const bool is_torn =
+        in_quotes_ || (!row_.empty() && raw_csv_cells(row_, separator_).size() < columns_.size());
+    if (!is_torn) read_row();
+    if (!columns_.empty() && !step_column_ && !has_rows_) {
+      throw Error(
+          "this is not a table of numbers. If it is a script's output, try `assay check STUDY "
+          "--log FILE`");
+    }
+    if (in_quotes_ && line_ > row_line_)
+      throw Error(fmt::format("line {}: a quote is never closed. Close it", row_line_));
+    return !is_torn;
+  }
+
+ private:
+  void read_row() {
+    const std::string row = std::exchange(row_, {});
+    const bool is_empty = row.find_first_not_of(",; \t\"\x1a") == std::string::npos;
+    if (is_empty || (row.starts_with('#') && !is_header(row)) || row.starts_with("sep=")) return;
+    if (columns_.empty()) return read_header(row);
+
+    const Strings cells = raw_csv_cells(row, separator_);
+    numbers_.clear();
+    for (const std::string& cell : cells) numbers_.push_back(number_in(cell, separator_));
+    if (std::ranges::none_of(numbers_, &std::optional<double>::has_value)) {
+      // A restart appends a header of its own, and a title may stand above the first.
+      if (is_header(row) || (!has_rows_ && !step_column_ && cells.size() > columns_.size()))
+        read_header(row);
+      return;
+    }
+    has_rows_ = true;
+    while (numbers_.size() > columns_.size() && trim(cells[numbers_.size() - 1]).empty())
+      numbers_.pop_back();
+    if (numbers_.size() > columns_.size()) {
+      return sink_.complain(fmt::format(
+          "line {} has {} cells under {} names, and is left out. Name every column in the header",
+          row_line_, numbers_.size(), columns_.size()));
+    }
+    numbers_.resize(columns_.size());
+    if (step_column_ && !read_step(cells)) return;
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      const std::optional<double>& number = numbers_[column];
+      if (number && column != step_column_ && !columns_[column].empty())
+        sink_.take({Format::Csv, columns_[column], step_, *number});
+    }
+  }
+
+  // A row without one is at the step of the row before.
+  bool read_step(const Strings& cells) {
+    const std::size_t column = step_column_.value_or(0);
+    const std::string text = column < cells.size() ? csv_text(cells[column]) : "";
+    if (text.empty()) return true;
+    const double step = numbers_[column].value_or(NAN);
+    if (std::isfinite(step)) {
+      step_ = step;
+    } else {
+      sink_.complain(fmt::format("line {} is left out: its {} is '{}', where a number belongs",
+                                 row_line_, printable(columns_[column]), printable(text, 40)));
+    }
+    return std::isfinite(step);
+  }
+
+  static Strings names_in(std::string_view row) {
+    Strings names;
+    for (const std::string& cell :
+         raw_csv_cells(row.substr(row.starts_with('#') ? 1 : 0), separator_of(row)))
+      names.push_back(csv_text(cell));
+    return names;
+  }
+
+  std::optional<std::size_t> step_column_in(const Strings& names) const {
+    for (const std::string& key : step_keys_) {
+      const auto found = std::ranges::find_if(
+          names, [&](const std::string& name) { return equal_ignoring_case(name, key); });
+      if (!key.empty() && found != names.end()) return found - names.begin();
+    }
+    return std::nullopt;
+  }
+
+  bool is_header(std::string_view row) const { return step_column_in(names_in(row)).has_value(); }
+
+  void read_header(const std::string& row) {
+    separator_ = separator_of(row);
+    columns_ = names_in(narrow_to_utf8(row).value_or(row));
+    step_column_ = step_column_in(columns_);
+    if (columns_.size() > kMostColumns)
+      throw Error(fmt::format("line {}: a table may have {} columns", row_line_, kMostColumns));
+    if (std::ranges::all_of(
+            columns_, [](const std::string& name) { return parse_float(name).has_value(); })) {
+      throw Error(fmt::format(
+          "line {} has numbers where the columns' names belong. Add a header, such as step,loss",
+          row_line_));
+    }
+  }
+
+  EntrySink& sink_;
+  Strings step_keys_;
+  std::string row_;
+  bool in_quotes_ = false;
+  std::int64_t line_ = 1;
+  std::int64_t row_line_ = 1;
+
+  char separator_ = ',';
+  Strings columns_;
+  std::optional<std::size_t> step_column_;
+  std::optional<double> step_;
+  bool has_rows_ = false;
+  std::vector<std::optional<double>> numbers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> make_csv_parser(const ParserContext& context) {
+  return std::make_unique<CsvParser>(context);
+}
+
+}  // namespace assay

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/text.hpp"
+
+// Which files hold metrics, and what their paths say about them.
+namespace assay {
+
+inline constexpr std::size_t kMostMetricFiles = 100'000;
+
+struct Sighting {
+  std::string path;
+  bool is_guess = false;      // Found by its name alone, so it counts only if it has steps.
+  bool is_own_table = false;  // A metrics.csv that Assay wrote.
+};
+
+// The likely files below a folder. In a finished or running trial's folder, those are Assay's table
+// and the trial's own event files.
+std::vector<Sighting> sightings_below(const std::string& folder);
+
+// What a running trial's `metrics.files` match. Never a file that Assay wrote.
+std::vector<Sighting> sightings_of(const Strings& globs, const std::string& run_folder);
+
+// Whether Assay or smdebug has marked the run that `path` belongs to as over. Nothing if it is not
+// known to belong to one.
+std::optional<bool> has_ended(const std::string& path);
+
+struct Provenance {
+  std::string folder;  // From the root, without the parts that say any of the below.
+  std::string stem;    // Empty for event files, of which a folder's all belong together.
+  std::string worker;
+  std::optional<double> step;  // Of the checkpoint folder that it lies in.
+};
+
+// With `joins_versions`, Lightning's `version_N` folders are taken as restarts of one run.
+Provenance provenance_of(const std::string& relative_path, bool joins_versions);
+
+}  // namespace assay

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/base/text.hpp"
+#include "common/formats/bulk.hpp"
+
+namespace assay {
+
+// Where files in one folder have the same metric, the later of these is believed.
+enum class Format { Result, Records, Csv, Events, OwnTable };
+
+enum class Mode { Train, Eval, Predict };
+constexpr auto names_of(Mode) { return std::array{"train", "eval", "predict"}; }
+
+inline constexpr std::size_t kLongestRowBytes = 1 << 20;  // Of CSV or JSON.
+
+// One value in a metric file. It is valid only while it is being passed on.
+struct Entry {
+  Format format = Format::Events;
+  std::string_view tag;
+  std::optional<double> step;
+  double value = 0;
+  std::function<Bulk()> decode;  // Set for a tensor or a histogram. Throws Error.
+  bool is_histogram = false;
+  std::optional<Mode> mode;  // If the file says so, with the step within that mode.
+  double mode_step = 0;
+};
+
+class EntrySink {
+ public:
+  virtual ~EntrySink() = default;
+
+  virtual void take(const Entry& entry) = 0;
+  virtual void start_session(double step) = 0;  // TensorFlow's mark of a (re)start.
+  // Something was left out, and reading goes on.
+  virtual void complain(const std::string& problem) = 0;
+};
+
+// Reads one file in bounded memory, however its bytes are split. It throws Error, with the place,
+// where it cannot go on.
+class Parser {
+ public:
+  virtual ~Parser() = default;
+
+  virtual void feed(std::string_view bytes) = 0;
+
+  // Nothing more will come. False if the file ends in the middle of a record, which is left out.
+  virtual bool finish() = 0;
+};
+
+struct ParserContext {
+  EntrySink& sink;
+  std::string file_name;
+  std::string step_key;  // The user's name for the step, if any.
+
+  Strings step_keys() const {
+    return {step_key, "step", "global_step", "_step", "round_num", "iteration", "epoch"};
+  }
+};
+
+// For any format, compressed or not, in any usual encoding: the first bytes decide.
+std::unique_ptr<Parser> make_parser(const ParserContext& context);
+
+std::unique_ptr<Parser> make_event_parser(const ParserContext& context);
+std::unique_ptr<Parser> make_csv_parser(const ParserContext& context);
+std::unique_ptr<Parser> make_json_parser(const ParserContext& context);
+
+}  // namespace assay

@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "common/base/names.hpp"
+#include "common/os/files.hpp"
+#include "driver/cli/commands.hpp"
+#include "driver/cli/console.hpp"
+#include "driver/query/answers.hpp"
+#include "driver/query/availability.hpp"
+
+namespace assay::cli {
+namespace {
+
+using query::StepState;
+
+enum StepStatus { kExitSkipped = 3, kExitNotYet = 4, kExitNever = 5 };
+
+constexpr Duration kShortestPause(100);
+constexpr int kPausePerLookTime = 5;
+
+template <class Enum>
+Enum option_value(const char* option, const std::string& text) {
+  if (const auto value = from_name<Enum>(text)) return *value;
+  throw UsageError(fmt::format("{} has no '{}'.{}", option, printable(text, 60),
+                               suggest(text, all_names<Enum>())));
+}
+
+query::Query query_of(const MetricsArguments& given) {
+  query::Query query{
+      absolute_path(given.path), given.name, given.step_key, given.step, {}, given.worker};
+  if (given.step && !std::isfinite(*given.step)) throw UsageError("--step must be a finite number");
+  if (given.mode) query.mode = option_value<Mode>("--mode", *given.mode);
+  if (given.reduce)
+    query.reduction = {option_value<Operation>("--reduce", *given.reduce), given.absolute};
+  return query;
+}
+
+Clock::time_point deadline_of(const MetricsArguments& given) {
+  if (!given.timeout) return given.wait ? Clock::time_point::max() : Clock::time_point();
+  const auto timeout = parse_duration(*given.timeout);
+  if (!timeout) throw UsageError("--timeout must be a duration, such as 90s or 2h");
+  return Clock::now() + *timeout;
+}
+
+struct Finding {
+  std::vector<query::Column> columns;
+  query::Availability step;
+  bool has_ended = false;
+};
+
+Finding find(query::Library& library, const query::Query& query, Clock::time_point deadline) {
+  while (true) {
+    const Clock::time_point start = Clock::now();
+    // First, since what is written before the mark of the end must then be seen.
+    const std::optional<bool> ended = has_ended(query.path);
+    library.look(ended.value_or(deadline == Clock::time_point()));
+    Finding found{.columns = library.columns(), .has_ended = ended == true};
+    if (query.step) {
+      found.step = availability_of(*query.step, found.columns, library.shelf(), found.has_ended);
+    } else if (!found.columns.empty() || found.has_ended) {
+      found.step.state = StepState::Available;
+    }
+    if (found.step.state != StepState::NotYet || start >= deadline || !library.problems().empty())
+      return found;
+    const auto pause =
+        std::max<Clock::duration>(kShortestPause, kPausePerLookTime * (Clock::now() - start));
+    std::this_thread::sleep_until(std::min(Clock::now() + pause, deadline));
+  }
+}
+
+// Says why there is no value, if there is none.
+int status_of_step(const query::Availability& found, std::optional<double> step) {
+  const std::string subject = step ? fmt::format("step {}", *step) : "the metric";
+  const std::string last =
+      found.last_step ? fmt::format(" The last step is {}.", *found.last_step) : "";
+  const std::string awaited = printable(join(found.awaited, ", "));
+  switch (found.state) {
+    case StepState::Available: break;
+    case StepState::Skipped:
+      tell(fmt::format("{} was skipped.{}\n", subject, last));
+      return kExitSkipped;
+    case StepState::Never:
+      tell(fmt::format("{} will never come: training has ended.{}\n", subject, last));
+      return kExitNever;
+    case StepState::NotYet:
+      tell(fmt::format("{} is not there yet{}{}.{}\n", subject,
+                       awaited.empty() ? "" : " from worker ", awaited, last));
+      return kExitNotYet;
+  }
+  return kExitDone;
+}
+
+void refuse_empty(const query::Library& library, const query::Query& query) {
+  const std::string path = shown_path(query.path);
+  if (library.names().empty() && !library.problems().empty())
+    throw UsageError(join(library.problems(), "\n"));
+  if (query.worker && !is_listed(*query.worker, library.workers())) {
+    throw UsageError(fmt::format("{} has no worker '{}'.{}", path, printable(*query.worker),
+                                 library.workers().empty()
+                                     ? " Leave out --worker"
+                                     : suggest(*query.worker, library.workers())));
+  }
+  if (query.name.empty()) return tell(fmt::format("{} has no metrics\n", path));
+  throw UsageError(fmt::format(
+      "{} has no '{}'{}.{}", path, printable(query.name),
+      query.mode ? fmt::format(" in {} mode", name_of(*query.mode)) : "",
+      query.mode || library.names().empty() ? "" : suggest(query.name, library.names())));
+}
+
+void print_workers(const Finding& found, bool has_step, bool as_json) {
+  std::set<std::string, NaturalOrder> all;
+  for (const query::Column& column : found.columns) {
+    for (const auto& [worker, curves] : column.workers) all.insert(worker);
+  }
+  all.erase("");
+  const Strings workers = has_step ? found.step.workers : Strings(all.begin(), all.end());
+  if (as_json) return print_json(workers);
+  for (const std::string& worker : workers) print(printable(worker) + "\n");
+}
+
+query::Layout layout_of(const Arguments& arguments) {
+  if (arguments.metrics.json_lines) return query::Layout::JsonLines;
+  if (arguments.csv) return query::Layout::Csv;
+  return arguments.json ? query::Layout::Json : query::Layout::Text;
+}
+
+}  // namespace
+
+int metrics_command(const Arguments& arguments) {
+  const MetricsArguments& given = arguments.metrics;
+  const query::Query query = query_of(given);
+  const bool waits = given.wait || given.timeout;
+  if (!waits && !exists(query.path))
+    throw UsageError(
+        fmt::format("{}: there is no such file or folder. Check the path", given.path));
+
+  query::Library library(query);
+  Finding found = find(library, query, deadline_of(given));
+  const bool may_come =
+      found.step.state == StepState::NotYet && (waits || query.step) && library.problems().empty();
+  const bool has_nothing = query.step && library.names().empty() && library.problems().empty();
+  if (found.columns.empty() && !may_come && !has_nothing) refuse_empty(library, query);
+  const int status = waits || query.step ? status_of_step(found.step, query.step) : kExitDone;
+
+  if (!query.name.empty() && !found.columns.empty()) {
+    const std::string meant = std::exchange(found.columns.front().name, query.name);
+    if (!query.name.ends_with(meant))
+      tell(fmt::format("'{}' is taken to mean '{}'\n", query.name, meant));
+  }
+  if (given.lists_workers) {
+    print_workers(found, query.step.has_value(), arguments.json);
+  } else {
+    if (status != kExitDone) found.columns.clear();
+    write_answer(query, found.columns, library.shelf(), layout_of(arguments), print);
+  }
+  for (const std::string& path : library.torn_files())
+    tell(fmt::format("{} ends in the middle of a record, and may still be growing\n", path));
+  for (const std::string& problem : library.problems()) tell("assay: " + problem + "\n");
+  return library.problems().empty() ? status : kExitFailed;
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "driver/query/library.hpp"
+
+namespace assay::query {
+
+enum class StepState { Available, Skipped, NotYet, Never };
+
+struct Availability {
+  StepState state = StepState::NotYet;
+  Strings workers;  // That have written the step.
+  Strings awaited;  // That have not got there.
+  std::optional<double> last_step;
+};
+
+// A step is complete once every worker that has written anything has written it.
+Availability availability_of(double step, const std::vector<Column>& columns, Shelf& shelf,
+                             bool has_ended);
+
+}  // namespace assay::query

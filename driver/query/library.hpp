@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/formats/metric_files.hpp"
+#include "driver/query/shelf.hpp"
+
+// What `assay metrics` asks of a file or a folder.
+namespace assay::query {
+
+struct Query {
+  std::string path;  // Absolute.
+  std::string name;  // Empty for all.
+  std::string step_key;
+  std::optional<double> step;
+  std::optional<Mode> mode;
+  std::optional<std::string> worker;
+  std::optional<Reduction> reduction;
+};
+
+enum class Kind { Scalar, Tensor, Histogram };
+constexpr auto names_of(Kind) { return std::array{"scalar", "tensor", "histogram"}; }
+
+// One metric, as each worker has it. The curves of one worker are read as one.
+struct Column {
+  std::string name;
+  Kind kind = Kind::Scalar;
+  std::map<std::string, std::vector<std::size_t>, NaturalOrder> workers;
+  Fit fit;
+};
+
+// Reads the query's files, and holds what may answer it.
+//
+// A tensor's sample is its reduction if one is asked for. Else, if it was asked for by name, it is
+// the shelf's handle for its JSON.
+class Library : private MetricFiles::Listener {
+ public:
+  explicit Library(Query query);
+
+  // Takes in what is new. Only a `last` look reads a last line that has no newline.
+  void look(bool is_last);
+
+  // All of them by name, or the one that the query names, or none. Throws UsageError if the name
+  // could mean several.
+  std::vector<Column> columns() const;
+
+  Shelf& shelf() { return shelf_; }
+  Strings names() const;
+  Strings workers() const { return {workers_.begin(), workers_.end()}; }
+  const Strings& problems() const { return problems_; }
+  const Strings& torn_files() const { return torn_files_; }
+
+ private:
+  struct Holding {
+    Series series;
+    Kind kind = Kind::Scalar;
+    Fit fit;
+    bool is_known = false;
+    bool is_wanted = false;
+    bool is_in_mode = false;  // By its name.
+    bool has_samples = false;
+  };
+
+  void take(const Series& series, const Entry& entry) override;
+  void erase(const Series& series, double from) override { shelf_.erase(series.id, from); }
+  void complain(const std::string& path, const std::string& problem) override;
+  void note_torn(const std::string& path) override;
+
+  Holding& holding_of(const Series& series);
+  double sample_of_bulk(Holding& holding, const Entry& entry, double step);
+
+  Query query_;
+  std::optional<MetricFiles> files_;  // Once the path is there.
+  Shelf shelf_;
+  std::vector<Holding> holdings_;  // By series.
+  std::set<std::string, NaturalOrder> workers_;
+  Strings problems_;
+  Strings torn_files_;
+};
+
+}  // namespace assay::query

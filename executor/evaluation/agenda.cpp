@@ -1,0 +1,64 @@
+#include "executor/evaluation/agenda.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/os/files.hpp"
+
+namespace assay::executor {
+
+Agenda::Agenda(const RunSpec& run, Strings globs, std::string folder,
+               const std::vector<Evaluation>& earlier)
+    : spec_(run.evaluate.value_or(EvaluateSpec{})),
+      globs_(std::move(globs)),
+      step_word_(run.metrics.step),
+      folder_(std::move(folder)) {
+  for (const Evaluation& evaluation : earlier) {
+    evaluated_.emplace(evaluation.checkpoint, evaluation.digest);
+    last_counted_step_ = evaluation.step;
+  }
+}
+
+void Agenda::pass_over_all() {
+  for (const Checkpoint& checkpoint : find_checkpoints(globs_, step_word_))
+    seen_[checkpoint.path] = {
+        .stamp = stamp_of(files_of(checkpoint)), .number = ++completed_, .is_done = true};
+}
+
+std::optional<Agenda::Item> Agenda::next(Clock::time_point now,
+                                         const IsBeingWritten& is_being_written) {
+  std::vector<Checkpoint> complete = find_checkpoints(globs_, step_word_);
+  std::erase_if(complete, [&](const Checkpoint& checkpoint) {
+    const Strings files = files_of(checkpoint);
+    const std::uint64_t stamp = stamp_of(files);
+    if (stamp == 0) return true;
+    Sighting& sighting = seen_[checkpoint.path];
+    if (sighting.stamp != stamp) sighting = {stamp, last_news_ = now};
+    const bool is_complete = sighting.number > 0 || !is_being_written ||
+                             ((checkpoint.is_announced || now - sighting.since >= spec_.settle) &&
+                              !is_being_written(files));
+    if (is_complete && sighting.number == 0) sighting.number = ++completed_;
+    return !is_complete;
+  });
+
+  for (const Checkpoint& checkpoint : complete) {
+    Sighting& sighting = seen_.at(checkpoint.path);
+    const bool is_newest = &checkpoint == &complete.back();
+    const bool is_due = (is_newest && !is_being_written) ||
+                        (spec_.skips_to_latest ? is_newest : sighting.number % spec_.every == 0);
+    if (!is_due || std::exchange(sighting.is_done, true)) continue;
+    const std::string name = relative_path(checkpoint.path, folder_);
+    const std::string digest = fmt::format("{:016x}", digest_of(files_of(checkpoint)));
+    if (evaluated_.contains({name, digest})) continue;
+    return Item{checkpoint,
+                {name, digest, checkpoint.step ? *checkpoint.step : ++last_counted_step_}};
+  }
+  return std::nullopt;
+}
+
+bool Agenda::has_changed(const Checkpoint& checkpoint) const {
+  return stamp_of(files_of(checkpoint)) != seen_.at(checkpoint.path).stamp;
+}
+
+}  // namespace assay::executor

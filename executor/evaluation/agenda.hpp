@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "common/model/run_spec.hpp"
+#include "executor/evaluation/checkpoints.hpp"
+#include "executor/evaluation/ledger.hpp"
+
+namespace assay::executor {
+
+// Decides which of a run's checkpoints is to be evaluated next.
+class Agenda {
+ public:
+  struct Item {
+    Checkpoint checkpoint;
+    Evaluation evaluation;  // With neither its seed nor its metrics.
+  };
+
+  // Whether the trial has one of these files open for writing.
+  using IsBeingWritten = std::function<bool(const Strings& files)>;
+
+  Agenda(const RunSpec& run, Strings globs, std::string folder,
+         const std::vector<Evaluation>& earlier);
+
+  // What is there now is another trial's work, which this one starts from.
+  void pass_over_all();
+
+  // Without `is_being_written`, training is over, so all are complete and the last is due.
+  std::optional<Item> next(Clock::time_point now, const IsBeingWritten& is_being_written);
+
+  // It has been replaced, written to or removed since next() gave it.
+  bool has_changed(const Checkpoint& checkpoint) const;
+
+  Clock::time_point last_news() const { return last_news_; }
+  bool has_seen_any() const { return !seen_.empty(); }
+
+ private:
+  struct Sighting {
+    std::uint64_t stamp = 0;
+    Clock::time_point since;
+    std::int64_t number = 0;  // Among the complete ones of the run, from 1. 0 until it is one.
+    bool is_done = false;
+  };
+
+  EvaluateSpec spec_;
+  Strings globs_;
+  std::string step_word_;
+  std::string folder_;
+  std::set<std::pair<std::string, std::string>> evaluated_;  // By earlier attempts, with digests.
+  std::map<std::string, Sighting> seen_;
+  std::int64_t completed_ = 0;
+  double last_counted_step_ = 0;
+  Clock::time_point last_news_ = Clock::now();
+};
+
+}  // namespace assay::executor

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace assay::executor {
+
+struct Evaluation {
+  std::string checkpoint;  // From the run's folder.
+  std::string digest;
+  double step = 0;
+  std::int64_t seed = 0;
+  std::map<std::string, double> metrics;
+};
+
+// A run's evaluations.jsonl has a line for each evaluation that succeeded, so that a later attempt
+// repeats none. Lines that cannot be read are passed over. Both throw Error.
+std::vector<Evaluation> read_ledger(const std::string& path);
+void append_to_ledger(const std::string& path, const Evaluation& evaluation);
+
+}  // namespace assay::executor

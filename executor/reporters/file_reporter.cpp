@@ -1,0 +1,194 @@
+#include "executor/reporters/file_reporter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "common/base/error.hpp"
+#include "common/os/files.hpp"
+#include "common/os/glob.hpp"
+
+namespace assay::executor {
+namespace {
+
+using Stage = MetricFiles::Stage;
+
+constexpr std::int64_t kSliceBytes = 256 << 10;
+constexpr Duration kShortestPause(100);
+constexpr int kPausePerLookTime = 30;
+constexpr std::size_t kMostNamesSeen = 20;
+
+std::string shared_folder_of(const Strings& globs) {
+  std::string shared = globs.empty() ? "" : fixed_folder_of(globs.front());
+  for (const std::string& glob : globs) {
+    while (shared.size() > 1 && !(fixed_folder_of(glob) + "/").starts_with(shared + "/"))
+      shared = parent_of(shared);
+  }
+  return shared.empty() ? "/" : shared;
+}
+
+}  // namespace
+
+FileReporter::FileReporter(Strings globs, std::string folder, const RunSpec& run, bool continues,
+                           PointStream& points, HealthMonitor& health)
+    : globs_(std::move(globs)),
+      folder_(std::move(folder)),
+      run_(run),
+      continues_(continues),
+      points_(points),
+      health_(health),
+      files_({shared_folder_of(globs_), run.metrics.step, true}, *this) {}
+
+bool FileReporter::read_old() {
+  reads_old_ = true;
+  if (!read(Stage::Growing)) return false;
+  reads_old_ = false;
+  if (!continues_) files_.forget_rows();
+  return true;
+}
+
+void FileReporter::read_if_due() {
+  if (Clock::now() >= next_look_) read(Stage::Growing);
+}
+
+bool FileReporter::read_last(bool succeeded) {
+  // A pass that was under way has gone by files that may have grown since.
+  if (!has_begun_last_ && is_behind_) {
+    read(Stage::Growing);
+    return false;
+  }
+  has_begun_last_ = true;
+  if (!read(succeeded ? Stage::Finished : Stage::Growing)) return false;
+  if (succeeded && !has_seen_a_file_) {
+    points_.warn(
+        "no files",
+        fmt::format("no file matched `metrics.files`: {}. A relative pattern starts in the "
+                    "run's folder, and {{work_dir}} is the script's",
+                    join(run_.metrics.files, ", ")));
+  }
+  return true;
+}
+
+bool FileReporter::read(Stage stage) {
+  const Clock::time_point start = Clock::now();
+  if (!is_behind_) {
+    std::vector<Sighting> found = sightings_of(globs_, folder_);
+    std::erase_if(found, [&](const Sighting& file) {
+      const auto rank =
+          parse_integer(provenance_of(relative_path(file.path, folder_), true).worker);
+      return run_.resources.is_distributed && rank && rank != run_.rank;
+    });
+    has_seen_a_file_ = has_seen_a_file_ || !found.empty();
+    files_.follow(found);
+  }
+  const Clock::duration cost = Clock::now() - start;
+  is_behind_ = !files_.read(kSliceBytes, stage);
+  next_look_ = is_behind_ ? start
+                          : Clock::now() +
+                                std::max<Clock::duration>(kShortestPause, kPausePerLookTime * cost);
+  return !is_behind_;
+}
+
+void FileReporter::take(const Series& series, const Entry& entry) {
+  if (reads_old_ && (!continues_ || entry.decode || series.stored)) return;
+  const double step = entry.step.value_or(0);
+  health_.note_activity(Clock::now());
+  if (entry.decode) {
+    const auto failure =
+        failure_of([&] { health_.observe_bulk(series.name(), step, entry.decode); });
+    if (failure) complain(series.name(), *failure);
+    return;
+  }
+  if (series.stored)
+    return health_.observe_stored(series.name(), step, *series.stored, entry.value);
+
+  Route& route = route_of(series);
+  Reading reading{.value = entry.value,
+                  .step = {StepKind::Named, step},
+                  .source = Source::File,
+                  .erases_from = std::exchange(route.erased_from, {}),
+                  .is_old = reads_old_};
+  if (!reads_old_ && !std::exchange(route.is_fresh, true) && !reading.erases_from)
+    reading.erases_from = step;
+  for (const auto& [name, fit] : route.names) offer(name, fit, series, reading);
+}
+
+void FileReporter::erase(const Series& series, double from) {
+  routes_.resize(std::max(routes_.size(), series.id + 1));
+  std::optional<double>& erased = routes_[series.id].erased_from;
+  erased = std::min(from, erased.value_or(from));
+}
+
+void FileReporter::complain(const std::string& path, const std::string& problem) {
+  if (!reads_old_ || continues_)
+    points_.warn(
+        path, fmt::format("{}: {}", path.starts_with(folder_) ? relative_path(path, folder_) : path,
+                          problem));
+}
+
+FileReporter::Route& FileReporter::route_of(const Series& series) {
+  routes_.resize(std::max(routes_.size(), series.id + 1));
+  Route& route = routes_[series.id];
+  if (!route.names.empty()) return route;
+  for (const std::string& name : run_.metrics.names) {
+    if (const Fit fit = fit_of(name, series)) route.names.emplace_back(name, fit);
+  }
+  const auto taken = claims_.find(series.name());
+  const bool clashes = taken != claims_.end() && taken->second.holder->format == series.format;
+  const std::string own = clashes ? series.long_name() : series.name();
+  if (!is_listed(own, run_.metrics.names))
+    route.names.emplace_back(own, Fit{Fit::Whole, series.format});
+  if (names_seen_.size() < kMostNamesSeen && !is_listed(own, names_seen_))
+    names_seen_.push_back(own);
+  return route;
+}
+
+void FileReporter::offer(const std::string& name, Fit fit, const Series& series, Reading reading) {
+  Claim& claim = claims_[name];
+  const std::pair strength(fit, !reading.is_old);
+  if (claim.holder != &series && claim.holder != nullptr) {
+    if (strength < claim.strength) return;
+    if (strength == claim.strength && !reading.is_old) {
+      const bool is_first_tie = std::exchange(claim.rival, &series) == nullptr;
+      if (is_first_tie && !is_listed(name, run_.metrics.objectives))
+        points_.warn(name, describe_tie(name, claim));
+      return;
+    }
+    claim.rival = nullptr;
+    reading.erases_from = fit > claim.strength.first ? claim.lowest_step : reading.step.number;
+  }
+  claim.holder = &series;
+  claim.strength = strength;
+  claim.lowest_step = std::min(claim.lowest_step, reading.step.number);
+  reading.name = name;
+  points_.add(reading);
+}
+
+std::string FileReporter::describe_tie(const std::string& name, const Claim& claim) {
+  const bool needs_files = claim.holder->name() == claim.rival->name();
+  return fmt::format("'{}' could mean '{}' or '{}'. Name one in full", name,
+                     needs_files ? claim.holder->long_name() : claim.holder->name(),
+                     needs_files ? claim.rival->long_name() : claim.rival->name());
+}
+
+std::optional<std::string> FileReporter::ambiguity() const {
+  for (const auto& [name, claim] : claims_) {
+    if (claim.rival != nullptr && is_listed(name, run_.metrics.objectives) &&
+        points_.source_of(name) == Source::File)
+      return "the objective " + describe_tie(name, claim);
+  }
+  return std::nullopt;
+}
+
+bool FileReporter::is_in_events(const std::string& name) const {
+  const auto claim = claims_.find(name);
+  if (claim == claims_.end() || points_.source_of(name) != Source::File) return false;
+  const Series& series = *claim->second.holder;
+  // The HParams page looks for a declared metric in the run's own folder alone.
+  const bool is_at_top =
+      series.from.folder.empty() && series.root == file_name_of(folder_) && series.tag == name;
+  return series.format == Format::Events && (is_at_top || !is_listed(name, run_.metrics.names));
+}
+
+}  // namespace assay::executor

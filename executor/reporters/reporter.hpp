@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/log.hpp"
+#include "common/formats/event_writer.hpp"
+#include "common/metrics/metrics_table.hpp"
+#include "common/metrics/output_scanner.hpp"
+#include "common/model/messages.hpp"
+#include "executor/reporters/file_reporter.hpp"
+
+namespace assay::executor {
+
+// Turns all that one attempt reports into points for the driver, and keeps its output.log,
+// metrics.csv and event file. Points keep flowing if those cannot be written.
+class Reporter {
+ public:
+  // `globs` are absolute. `run` must outlive it. Throws Error if the log cannot be opened.
+  Reporter(const std::string& folder, const RunSpec& run, bool continues, Strings globs, Log log);
+
+  void consume(Channel channel, std::string_view bytes);
+  void end_output(bool succeeded);
+
+  // Null if this rank follows no files.
+  FileReporter* files() { return files_ ? &*files_ : nullptr; }
+  const FileReporter* files() const { return files_ ? &*files_ : nullptr; }
+  PointStream& stream() { return stream_; }
+  HealthMonitor& health() { return health_; }
+  const HealthMonitor& health() const { return health_; }
+
+  // Also brings the files up to date if next_flush() has come.
+  std::vector<Point> take_points();
+  std::optional<Clock::time_point> next_flush() const { return next_flush_; }
+
+  // Completes the files, and adds what it has seen to the outcome.
+  void finish(Outcome& outcome);
+
+  const std::string& last_error_line() const { return scanner_.last_line(Channel::Stderr); }
+  const std::optional<std::string>& write_failure() const { return write_failure_; }
+
+ private:
+  void collect();
+  template <class Write>
+  void try_write(const Write& write);
+
+  const RunSpec& run_;
+  Log log_;
+  std::string own_folder_;             // The rank's, or the run's if it has no ranks.
+  bool leaves_usual_table_;            // The trial may write a metrics.csv for Assay to read.
+  std::map<std::string, Fd> outputs_;  // By path.
+  PointStream stream_;
+  OutputScanner scanner_;
+  HealthMonitor health_;
+  std::optional<FileReporter> files_;
+  MetricsTable table_;
+  std::optional<EventWriter> events_;
+  std::vector<Point> points_;
+  Strings warnings_;
+  std::optional<Clock::time_point> next_flush_;
+  std::optional<std::string> write_failure_;
+};
+
+}  // namespace assay::executor

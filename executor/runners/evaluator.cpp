@@ -1,0 +1,202 @@
+#include "executor/runners/evaluator.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/base/random.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/spawn.hpp"
+
+namespace assay::executor {
+namespace {
+
+constexpr Duration kShortestPause(100);
+constexpr int kPausePerLookTime = 30;
+constexpr Duration kUsualWaitBeforeWarning = std::chrono::hours(1);
+
+}  // namespace
+
+Evaluator::Evaluator(Setting setting, PointStream& points)
+    : setting_(std::move(setting)),
+      spec_(setting_.run.evaluate.value_or(EvaluateSpec{})),
+      points_(points),
+      ledger_(resolve_path(setting_.context.folder, layout::kEvaluations)) {
+  const RunSpec& run = setting_.run;
+  const std::vector<Evaluation> earlier = read_ledger(ledger_);
+  agenda_.emplace(run, expand_globs(spec_.globs, run.command, run.params, setting_.context),
+                  setting_.context.folder, earlier);
+  if (!setting_.continues) agenda_->pass_over_all();
+  for (const Evaluation& evaluation : earlier) record(evaluation, true);
+}
+
+std::vector<int> Evaluator::fds() const {
+  if (!job_ || !guardian_) return {};
+  return {guardian_->answer_fd(), guardian_->stdout_fd(), guardian_->stderr_fd()};
+}
+
+std::optional<Clock::time_point> Evaluator::next_timer() const {
+  if (!job_) return is_over_ || has_given_up_ ? std::nullopt : std::optional(next_look_);
+  return spec_.timeout && !job_->timed_out ? std::optional(job_->started + *spec_.timeout)
+                                           : std::nullopt;
+}
+
+void Evaluator::poll(const GuardianLink* training) {
+  if (job_ && guardian_) {
+    if (guardian_->has_answer()) {
+      conclude();
+    } else if (read_output(); spec_.timeout && !job_->timed_out &&
+                              Clock::now() >= job_->started + *spec_.timeout) {
+      job_->timed_out = true;
+      guardian_->terminate(setting_.run.grace);
+    }
+  }
+  if (training == nullptr) has_given_up_ = false;  // The last checkpoint is evaluated in any case.
+  if (!job_ && !is_over_ && !has_given_up_ && (training == nullptr || Clock::now() >= next_look_))
+    look(training);
+}
+
+void Evaluator::cancel(Duration grace) {
+  was_cut_short_ = was_cut_short_ || !is_done();
+  is_over_ = true;
+  if (job_ && guardian_) guardian_->terminate(grace);
+}
+
+void Evaluator::look(const GuardianLink* training) {
+  Agenda::IsBeingWritten is_being_written;
+  if (training != nullptr)
+    is_being_written = [&](const Strings& files) { return training->is_writing_any(files); };
+  const Clock::time_point now = Clock::now();
+  std::optional<Agenda::Item> item;
+  if (const auto failure = failure_of([&] { item = agenda_->next(now, is_being_written); }))
+    warn("look", *failure);
+  if (item) return start(std::move(*item));
+  next_look_ = Clock::now() +
+               std::max<Clock::duration>(kShortestPause, kPausePerLookTime * (Clock::now() - now));
+  if (training != nullptr) return mind_the_wait();
+
+  is_over_ = true;
+  if (!agenda_->has_seen_any() && !has_results_) {
+    last_failure_ = fmt::format(
+        "training ended, and no checkpoint matched {}. Save them there, or correct `evaluate.glob`",
+        join(spec_.globs, " or "));
+    warn("none", last_failure_);
+  }
+  if (!last_failure_.empty() && is_needed()) verdict_ = {Ending::Failed, last_failure_};
+}
+
+void Evaluator::mind_the_wait() {
+  const Clock::duration waited = Clock::now() - std::max(agenda_->last_news(), idle_since_);
+  const auto complaint = [&](Duration wait) {
+    return fmt::format("no new checkpoint has matched {} for {}", join(spec_.globs, " or "),
+                       format_duration(wait));
+  };
+  const Duration patience = spec_.timeout ? *spec_.timeout / 2 : kUsualWaitBeforeWarning;
+  if (waited >= patience) warn("waiting", complaint(patience));
+  if (!spec_.timeout || waited < *spec_.timeout) return;
+
+  has_given_up_ = true;
+  const std::string reason =
+      "the evaluator gave up: " + complaint(*spec_.timeout) + " (`evaluate.timeout`)";
+  warn("gave up", reason);
+  if (is_needed())
+    verdict_ = has_results_ ? Outcome{.ending = Ending::Interrupted, .alarm = StopOrder{reason}}
+                            : Outcome{Ending::Failed, reason};
+}
+
+void Evaluator::start(Agenda::Item item) {
+  const RunSpec& run = setting_.run;
+  Evaluation& evaluation = item.evaluation;
+  evaluation.seed = Random(run.seed)
+                        .derive(evaluation.checkpoint)
+                        .derive(format_number(evaluation.step))
+                        .integer(1, INT32_MAX);
+  RunContext context = setting_.context;
+  context.resuming = false;
+  context.of_checkpoint = {{"checkpoint", item.checkpoint.path},
+                           {"step", format_number(evaluation.step)},
+                           {"eval_seed", std::to_string(evaluation.seed)}};
+  CommandSpec command = run.command;
+  command.words = spec_.words;
+  const auto failure = failure_of([&] {
+    const Order order = setting_.order_for(command, context);
+    if (!output_)
+      output_ = open_file(resolve_path(context.folder, layout::kEvaluatorOutput),
+                          O_WRONLY | O_CREAT | O_APPEND);
+    GuardianLink::ensure(guardian_, setting_.mark);
+    setting_.log.info(fmt::format("trial {} evaluates {} as step {}", run.trial,
+                                  evaluation.checkpoint, evaluation.step));
+    write_all(output_.get(), fmt::format("==> {} <==\n", evaluation.checkpoint));
+    guardian_->start(order);
+    job_.emplace(item, run.metrics);
+  });
+  if (failure) fail(item, *failure);
+}
+
+bool Evaluator::read_output() {
+  return guardian_ && guardian_->read_output([this](Channel channel, std::string_view bytes) {
+    write_all(output_.get(), bytes);
+    if (!job_) return;
+    job_->scanner.feed(channel, bytes);
+    for (const Point& point : job_->points.take_points())
+      job_->item.evaluation.metrics[point.name] = point.value;
+  });
+}
+
+void Evaluator::conclude() {
+  if (!job_ || !guardian_) return;
+  const std::optional<Obituary> obituary = guardian_->await_obituary();
+  while (read_output()) {
+  }
+  if (!obituary) guardian_.reset();
+  const bool succeeded = obituary && obituary->succeeded();
+  job_->scanner.finish(succeeded);
+  Evaluation& evaluation = job_->item.evaluation;
+  for (const Point& point : job_->points.take_points())
+    evaluation.metrics[point.name] = point.value;
+
+  if (succeeded) {
+    last_failure_.clear();
+    record(evaluation, false);
+    if (const auto failure = failure_of([&] { append_to_ledger(ledger_, evaluation); }))
+      warn("ledger", *failure);
+  } else if (job_->timed_out) {
+    fail(job_->item, fmt::format("it took over {} (`evaluate.timeout`)",
+                                 format_duration(spec_.timeout.value_or(Duration()))));
+  } else if (!is_over_ && !agenda_->has_changed(job_->item.checkpoint)) {
+    fail(job_->item, describe_failure(obituary, job_->scanner.last_line(Channel::Stderr)));
+  }
+  job_.reset();
+  idle_since_ = Clock::now();
+}
+
+void Evaluator::record(const Evaluation& evaluation, bool is_old) {
+  has_results_ = true;
+  for (const auto& [name, value] : evaluation.metrics)
+    points_.add({.name = name,
+                 .value = value,
+                 .step = {StepKind::Named, evaluation.step},
+                 .source = Source::Evaluation,
+                 .is_old = is_old});
+}
+
+void Evaluator::fail(const Agenda::Item& item, const std::string& cause) {
+  last_failure_ = fmt::format("evaluating {} failed: {}", item.evaluation.checkpoint, cause);
+  warn("failed", fmt::format("{}. See {}", last_failure_, layout::kEvaluatorOutput));
+}
+
+void Evaluator::warn(const std::string& kind, const std::string& text) {
+  points_.warn("evaluate " + kind, text);
+}
+
+// Unless training reports every objective itself.
+bool Evaluator::is_needed() const {
+  return std::ranges::any_of(setting_.run.metrics.objectives, [&](const std::string& name) {
+    return points_.source_of(name).value_or(Source::Evaluation) == Source::Evaluation;
+  });
+}
+
+}  // namespace assay::executor

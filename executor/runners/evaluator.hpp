@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/log.hpp"
+#include "common/command/invocation.hpp"
+#include "common/model/messages.hpp"
+#include "executor/evaluation/agenda.hpp"
+#include "executor/runners/guardian_link.hpp"
+
+namespace assay::executor {
+
+// Runs the command of `evaluate` on one attempt's checkpoints, one at a time, beside its training.
+class Evaluator {
+ public:
+  struct Setting {
+    const RunSpec& run;
+    RunContext context;
+    bool continues = false;
+    std::function<Order(const CommandSpec&, const RunContext&)> order_for;  // Throws Error.
+    Mark mark;
+    Log log;
+  };
+
+  // Its readings and warnings go to `points`. Throws Error.
+  Evaluator(Setting setting, PointStream& points);
+
+  // Does what is due, without blocking. `training` is null once that has succeeded.
+  void poll(const GuardianLink* training);
+  void cancel(Duration grace);
+
+  std::vector<int> fds() const;
+  std::optional<Clock::time_point> next_timer() const;
+
+  bool is_done() const { return is_over_ && !job_; }
+  bool was_cut_short() const { return was_cut_short_; }
+
+  // Set if the run's objective needed an evaluation that did not come. An alarm keeps its value.
+  const std::optional<Outcome>& verdict() const { return verdict_; }
+
+ private:
+  struct Job {
+    Job(Agenda::Item what, const MetricsSpec& metrics)
+        : item(std::move(what)), scanner(metrics, points) {}
+
+    Agenda::Item item;
+    PointStream points{false};
+    OutputScanner scanner;
+    Clock::time_point started = Clock::now();
+    bool timed_out = false;
+  };
+
+  void look(const GuardianLink* training);
+  void mind_the_wait();
+  void start(Agenda::Item item);
+  bool read_output();
+  void conclude();
+  void record(const Evaluation& evaluation, bool is_old);
+  void fail(const Agenda::Item& item, const std::string& cause);
+  void warn(const std::string& kind, const std::string& text);
+  bool is_needed() const;
+
+  Setting setting_;
+  EvaluateSpec spec_;
+  PointStream& points_;
+  std::string ledger_;
+  std::optional<Agenda> agenda_;
+  std::optional<GuardianLink> guardian_;
+  Fd output_;
+  std::optional<Job> job_;
+  Clock::time_point next_look_;
+  Clock::time_point idle_since_ = Clock::now();
+  bool has_given_up_ = false;
+
+  bool is_over_ = false;
+  bool was_cut_short_ = false;
+  bool has_results_ = false;
+  std::string last_failure_;  // Of the latest evaluation.
+  std::optional<Outcome> verdict_;
+};
+
+}  // namespace assay::executor
