@@ -23,4 +23,3 @@ dependencies:
   - gtest
   - gmock
   - scikit-learn
-  - pytest

@@ -9,9 +9,9 @@
     libspdlog-dev libyaml-cpp-dev libcli11-dev libre2-dev libsqlite3-dev libeigen3-dev
     libprotobuf-dev libbz2-dev)
   EXAMPLE_PACKAGES=(python3-sklearn)
-  TEST_PACKAGES=(libgtest-dev libgmock-dev python3-pytest iproute2)
+  TEST_PACKAGES=(libgtest-dev libgmock-dev python3-venv iproute2)
   CLUSTER_PACKAGES=(slurm-wlm munge maven default-jdk-headless)
-  LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev shellcheck python3-venv)
+  LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev shellcheck)
 }
 
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
@@ -55,4 +55,17 @@ install_packages() {
   mapfile -t missing < <(missing_packages "$@")
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/assay
+
+# python_tools NAME REQUIREMENTS: prints the folder of programs of a cached environment with those.
+python_tools() {
+  local folder=$CACHE/$1
+  if ! cmp -s "$2" "$folder/requirements.txt" || ! "$folder/bin/python" -c '' 2>/dev/null; then
+    echo "Installing with pip, in $folder: $(xargs <"$2")" >&2
+    python3 -m venv --clear "$folder" && "$folder/bin/pip" install --quiet -r "$2" >&2 || return
+    cp "$2" "$folder/requirements.txt"
+  fi
+  echo "$folder/bin"
 }

@@ -10,8 +10,9 @@ endfunction()
 
 if(ASSAY_FUZZ)
   add_custom_target(fuzzers)
-  foreach(subject wire expression scanner)
-    test_program(${subject}_fuzzer SOURCES fuzz/${subject}_fuzzer.cpp LINKS common_wire common_metrics)
+  foreach(subject wire expression scanner events text checkpoint)
+    test_program(${subject}_fuzzer SOURCES fuzz/${subject}_fuzzer.cpp
+                 LINKS common_wire common_formats executor_evaluation)
     target_link_options(${subject}_fuzzer PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers ${subject}_fuzzer)
   endforeach()
@@ -36,6 +37,6 @@ target_compile_options(network_fs PRIVATE -fno-sanitize=all)
 target_link_options(network_fs PRIVATE -fno-sanitize=all)
 test_program(unflushed SOURCES support/unflushed.cpp)
 
-add_test(NAME end_to_end COMMAND ${PROJECT_SOURCE_DIR}/scripts/python -m pytest -q e2e
+add_test(NAME end_to_end COMMAND ${PROJECT_SOURCE_DIR}/scripts/pytest -q e2e
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(end_to_end PROPERTIES ENVIRONMENT ASSAY_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 3000)

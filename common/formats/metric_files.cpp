@@ -43,11 +43,12 @@ class MetricFiles::Reader : public EntrySink {
         const auto news = file_.read(is_broken_ ? 0 : kBlockBytes, stage != Stage::Growing);
         if (news.starts_over) start_over();
         budget -= std::ssize(news.bytes);
+        is_disowned_ = is_disowned_ && news.bytes.empty();
         if (!news.bytes.empty()) parser().feed(news.bytes);
         has_more = news.has_more || news.starts_over;
       });
     }
-    if (stage == Stage::Finished && parser_ && !is_broken_) {
+    if (stage == Stage::Finished && parser_ && !is_broken_ && !is_disowned_) {
       guard([&] {
         if (!parser_->finish() && is_trusted()) files_.listener_.note_torn(sighting_.path);
       });
@@ -56,6 +57,8 @@ class MetricFiles::Reader : public EntrySink {
     }
     return true;
   }
+
+  void disown() { is_disowned_ = true; }
 
   void take(const Entry& entry) override {
     if (!entry.step && !is_trusted() && entry.format != Format::Result)
@@ -148,6 +151,7 @@ class MetricFiles::Reader : public EntrySink {
   std::map<std::string, Cursor, std::less<>> cursors_;  // By tag.
   bool has_given_ = false;
   bool is_broken_ = false;
+  bool is_disowned_ = false;  // Until it changes.
   int complaints_ = 0;
 };
 
@@ -178,7 +182,8 @@ bool MetricFiles::read(std::int64_t most_bytes, Stage stage) {
   return true;
 }
 
-void MetricFiles::forget_rows() {
+void MetricFiles::disown() {
+  for (const auto& [path, reader] : readers_) reader->disown();
   for (auto& [key, known] : known_) {
     known.rows = 0;
     known.last_rows.clear();

@@ -48,8 +48,8 @@ class MetricFiles {
   // Reads about that much of what is new. True once nothing is left.
   bool read(std::int64_t most_bytes, Stage stage);
 
-  // What has been read so far will not be recognized if a file repeats it.
-  void forget_rows();
+  // What is in the files so far is another run's. Rows that repeat it are new.
+  void disown();
 
  private:
   class Reader;

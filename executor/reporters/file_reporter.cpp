@@ -44,7 +44,7 @@ bool FileReporter::read_old() {
   reads_old_ = true;
   if (!read(Stage::Growing)) return false;
   reads_old_ = false;
-  if (!continues_) files_.forget_rows();
+  if (!continues_) files_.disown();
   return true;
 }
 
