@@ -78,6 +78,12 @@ class CsvParser : public Parser {
   }
 
  private:
+  struct Content {
+    bool has_numbers = false;
+    std::string oddity;
+    bool is_reported = false;
+  };
+
   void read_row() {
     const std::string row = std::exchange(row_, {});
     const bool is_empty = row.find_first_not_of(",; \t\"\x1a") == std::string::npos;
@@ -105,9 +111,24 @@ class CsvParser : public Parser {
     if (step_column_ && !read_step(cells)) return;
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       const std::optional<double>& number = numbers_[column];
-      if (number && column != step_column_ && !columns_[column].empty())
-        sink_.take({Format::Csv, columns_[column], step_, *number});
+      if (column == step_column_ || columns_[column].empty()) continue;
+      if (number) sink_.take({Format::Csv, columns_[column], step_, *number});
+      if (column < cells.size())
+        note_cell(column, number ? std::nullopt : std::optional(cells[column]));
     }
+  }
+
+  // A column of text is no metric, but a garbled number among numbers is worth a word.
+  void note_cell(std::size_t column, const std::optional<std::string>& unread) {
+    Content& content = contents_[column];
+    const auto is_telling = [](char c) { return is_digit(c) || !is_ascii(c) || c == '#'; };
+    content.has_numbers = content.has_numbers || !unread;
+    if (unread && content.oddity.empty() && std::ranges::any_of(*unread, is_telling)) {
+      content.oddity = fmt::format("line {}: its {} is left out, since '{}' is not a plain number",
+                                   row_line_, printable(columns_[column]), printable(*unread, 40));
+    }
+    if (content.has_numbers && !content.oddity.empty() && !std::exchange(content.is_reported, true))
+      sink_.complain(content.oddity);
   }
 
   // A row without one is at the step of the row before.
@@ -148,6 +169,7 @@ class CsvParser : public Parser {
     separator_ = separator_of(row);
     columns_ = names_in(narrow_to_utf8(row).value_or(row));
     step_column_ = step_column_in(columns_);
+    contents_.assign(columns_.size(), {});
     if (columns_.size() > kMostColumns)
       throw Error(fmt::format("line {}: a table may have {} columns", row_line_, kMostColumns));
     if (std::ranges::all_of(
@@ -167,6 +189,7 @@ class CsvParser : public Parser {
 
   char separator_ = ',';
   Strings columns_;
+  std::vector<Content> contents_;
   std::optional<std::size_t> step_column_;
   std::optional<double> step_;
   bool has_rows_ = false;

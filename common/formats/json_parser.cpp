@@ -30,7 +30,7 @@ class JsonParser : public Parser {
 
   void feed(std::string_view bytes) override {
     for (const char c : bytes) {
-      if (c == '\n' && (in_string_ || (has_lines_ && depth_ > 0))) drop_object();
+      if (c == '\n' && (in_string_ || (has_lines_ && !in_list_ && depth_ > 0))) drop_object();
       if (depth_ > 0) {
         step_inside(c);
       } else if (!ignores_line_) {

@@ -143,10 +143,11 @@ def test_text_reads_the_same_however_it_was_saved(project, content):
 def test_a_bad_line_costs_only_itself(project):
     save(project, "a.jsonl", '{"step": 1, "loss": 0.5}\n{"step": 9, "lo\n{"step": 2, "loss": 0.25}\n')
     save(project, "a.csv", "step,loss\n1,0.5\n9,1,1\n2,0.25\n")
-    for name, line in (("a.jsonl", 2), ("a.csv", 3)):
+    save(project, "b.csv", "step,loss\n0,about 1\n1,0.5\n2,0.25\n")
+    for name, line in (("a.jsonl", 2), ("a.csv", 3), ("b.csv", 2)):
         result = project.assay("metrics", name, "--json", status=1)
         assert json.loads(result.stdout) == LOSS
-        assert f"{name}: line {line} " in result.stderr
+        assert f"{name}: line {line}" in result.stderr
 
 
 def test_exports_open_in_pandas_and_hold_no_formula(project):
