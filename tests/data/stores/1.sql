@@ -1,0 +1,94 @@
+PRAGMA application_id = 1095979865;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE attempts (
+  id INTEGER PRIMARY KEY, trial INTEGER NOT NULL, repeat INTEGER NOT NULL, number INTEGER NOT NULL,
+  ranks TEXT NOT NULL, budget REAL, checkpoint_source TEXT NOT NULL, cause TEXT NOT NULL,
+  ending TEXT NOT NULL, detail TEXT NOT NULL);
+INSERT INTO "attempts" VALUES(1,0,0,1,'[[1,0,2,0,false]]',3.0,'','exited','exited','');
+INSERT INTO "attempts" VALUES(2,1,0,1,'[[1,0,1,0,false]]',3.0,'','exited','exited','');
+INSERT INTO "attempts" VALUES(3,2,0,1,'[[1,0,1,0,false]]',3.0,'','exited','exited','');
+INSERT INTO "attempts" VALUES(4,3,0,1,'[[1,0,1,0,false]]',3.0,'','failed','failed','exit status 1');
+CREATE TABLE executors (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, launcher TEXT NOT NULL, host TEXT NOT NULL,
+  boot TEXT NOT NULL, pid_space TEXT NOT NULL, pid INTEGER NOT NULL, start_ticks INTEGER NOT NULL,
+  slots INTEGER NOT NULL, state TEXT NOT NULL, note TEXT NOT NULL, job TEXT NOT NULL,
+  node TEXT NOT NULL);
+INSERT INTO "executors" VALUES(1,'local-1','local','host','boot','pids',31242,332848,1,'gone','every trial has finished','','');
+CREATE TABLE identity (
+  one INTEGER PRIMARY KEY CHECK (one = 1), id TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL);
+INSERT INTO "identity" VALUES(1,'27b5884f6c795045','10151576-1798202195.667080977','/project/runs/study');
+CREATE TABLE points (
+  trial INTEGER, repeat INTEGER, rank INTEGER, name TEXT, step REAL, value REAL,
+  PRIMARY KEY (trial, repeat, rank, name, step)) WITHOUT ROWID;
+INSERT INTO "points" VALUES(0,0,0,'loss',1.0,1.0);
+INSERT INTO "points" VALUES(0,0,0,'loss',2.0,1.0);
+INSERT INTO "points" VALUES(0,0,0,'loss',3.0,1.0);
+INSERT INTO "points" VALUES(0,0,0,'size',1.0,1.0);
+INSERT INTO "points" VALUES(0,0,0,'size',2.0,2.0);
+INSERT INTO "points" VALUES(0,0,0,'size',3.0,3.0);
+INSERT INTO "points" VALUES(1,0,0,'loss',1.0,9.0);
+INSERT INTO "points" VALUES(1,0,0,'loss',2.0,9.0);
+INSERT INTO "points" VALUES(1,0,0,'loss',3.0,9.0);
+INSERT INTO "points" VALUES(1,0,0,'size',1.0,1.0);
+INSERT INTO "points" VALUES(1,0,0,'size',2.0,2.0);
+INSERT INTO "points" VALUES(1,0,0,'size',3.0,3.0);
+INSERT INTO "points" VALUES(2,0,0,'loss',1.0,NULL);
+INSERT INTO "points" VALUES(2,0,0,'loss',2.0,NULL);
+INSERT INTO "points" VALUES(2,0,0,'loss',3.0,NULL);
+INSERT INTO "points" VALUES(2,0,0,'size',1.0,1.0);
+INSERT INTO "points" VALUES(2,0,0,'size',2.0,2.0);
+INSERT INTO "points" VALUES(2,0,0,'size',3.0,3.0);
+INSERT INTO "points" VALUES(3,0,0,'loss',1.0,4.0);
+INSERT INTO "points" VALUES(3,0,0,'loss',2.0,4.0);
+INSERT INTO "points" VALUES(3,0,0,'loss',3.0,4.0);
+INSERT INTO "points" VALUES(3,0,0,'size',1.0,1.0);
+INSERT INTO "points" VALUES(3,0,0,'size',2.0,2.0);
+INSERT INTO "points" VALUES(3,0,0,'size',3.0,3.0);
+CREATE TABLE progress (
+  one INTEGER PRIMARY KEY CHECK (one = 1), state TEXT NOT NULL, note TEXT NOT NULL,
+  epoch INTEGER NOT NULL, commits INTEGER NOT NULL, seed INTEGER NOT NULL, counts TEXT NOT NULL,
+  total INTEGER, best INTEGER, last_attempt INTEGER NOT NULL, last_executor INTEGER NOT NULL,
+  seconds REAL NOT NULL, steps REAL NOT NULL);
+INSERT INTO "progress" VALUES(1,'finished','every trial has finished',1,11,7,'{"queued":0,"running":0,"paused":0,"completed":2,"stopped":0,"diverged":1,"failed":1}',4,0,4,1,0.088703351,12.0);
+CREATE TABLE revisions (
+  id INTEGER PRIMARY KEY, text TEXT NOT NULL, name TEXT NOT NULL, file TEXT NOT NULL,
+  work_dir TEXT NOT NULL, relative_work_dir TEXT NOT NULL, settings TEXT NOT NULL);
+INSERT INTO "revisions" VALUES(1,'command: [sh, -c, "for step in 1 2 3; do echo step=$step loss={x} size=$step; done; [ {x} != 4 ]"]
+parameters:
+  x: [1, 9, "nan", 4, 0]
+  kind: {value: [a, 2]}
+objective:
+  minimize: loss
+metrics:
+  names: [size]
+search: grid
+stopping:
+  max_steps: 3
+seed: 7
+trials: 4
+','study','study.yaml','/project','../..','["trials=4"]');
+CREATE TABLE runs (
+  trial INTEGER, repeat INTEGER, seed INTEGER NOT NULL, state TEXT NOT NULL, reason TEXT NOT NULL,
+  objectives TEXT NOT NULL, peak REAL, metrics TEXT NOT NULL, steps INTEGER NOT NULL,
+  seconds REAL NOT NULL, reached REAL NOT NULL, marks TEXT NOT NULL, budget REAL,
+  attempts INTEGER NOT NULL, failures INTEGER NOT NULL,
+  losses INTEGER NOT NULL, failed_attempt INTEGER NOT NULL, folder TEXT NOT NULL,
+  folder_in_doubt INTEGER NOT NULL, earlier_folders TEXT NOT NULL, owns_metrics_csv INTEGER NOT NULL,
+  code TEXT NOT NULL, snapshot INTEGER NOT NULL,
+  stop_state TEXT, stop_reason TEXT, stop_step REAL, stop_value REAL, stop_threshold REAL,
+  PRIMARY KEY (trial, repeat)) WITHOUT ROWID;
+INSERT INTO "runs" VALUES(0,0,1580511559,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,3.0]}',3,0.007827639,3.0,'[]',NULL,1,0,0,0,'trials/0',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL);
+INSERT INTO "runs" VALUES(1,0,1580511559,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,3.0]}',3,0.002751663,3.0,'[]',NULL,1,0,0,0,'trials/1',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL);
+INSERT INTO "runs" VALUES(2,0,1580511559,'diverged','loss became nan at step 1','[]',NULL,'{"loss":[3.0,"nan"],"size":[3.0,3.0]}',3,0.003873263,3.0,'[]',NULL,1,0,0,0,'trials/2',0,'[]',0,'',0,'diverged','loss became nan at step 1',1.0,NULL,NULL);
+INSERT INTO "runs" VALUES(3,0,1580511559,'failed','exit status 1','[]',NULL,'{"loss":[3.0,4.0],"size":[3.0,3.0]}',3,0.00135626,3.0,'[]',NULL,1,1,0,0,'trials/3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL);
+CREATE TABLE trials (
+  id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, origin TEXT NOT NULL, variant TEXT NOT NULL,
+  key INTEGER NOT NULL, params TEXT NOT NULL, state TEXT NOT NULL, objectives TEXT NOT NULL, peak REAL,
+  method TEXT NOT NULL, parent INTEGER, first_step REAL NOT NULL, finished_as INTEGER NOT NULL);
+INSERT INTO "trials" VALUES(0,1,'search','',735316863431488209,'{"x":1,"kind":["a",2]}','completed','[1.0]',1.0,'grid',NULL,0.0,1);
+INSERT INTO "trials" VALUES(1,1,'search','',-4116364085723897027,'{"x":9,"kind":["a",2]}','completed','[9.0]',9.0,'grid',NULL,0.0,2);
+INSERT INTO "trials" VALUES(2,1,'search','',-5342975228579497810,'{"x":"nan","kind":["a",2]}','diverged','[]',NULL,'grid',NULL,0.0,3);
+INSERT INTO "trials" VALUES(3,1,'search','',5585247275649340371,'{"x":4,"kind":["a",2]}','failed','[]',NULL,'grid',NULL,0.0,4);
+CREATE INDEX open_attempts ON attempts (id) WHERE ending = 'open';
+COMMIT;
