@@ -174,6 +174,11 @@ bool is_network_folder(const std::string& folder) {
   return ::fcntl(open_file(folder, O_RDONLY).get(), F_GETLK, &probe) != 0;
 }
 
+std::string temporary_folder() {
+  const std::string folder = environment_variable("TMPDIR");
+  return folder.empty() ? "/tmp" : folder;
+}
+
 bool is_disk_full(const std::string& folder) {
   struct statfs system{};
   return ::statfs(folder.c_str(), &system) == 0 && system.f_blocks > 0 &&

@@ -30,6 +30,8 @@ bool is_network_folder(const std::string& folder);
 
 bool is_disk_full(const std::string& folder);
 
+std::string temporary_folder();  // TMPDIR, or else /tmp.
+
 // Stays the same when a folder is renamed, and differs for a copy.
 std::string folder_identity(const std::string& folder);
 bool is_same_folder(const std::string& folder, const std::string& identity);

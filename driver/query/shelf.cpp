@@ -6,7 +6,7 @@
 
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
-#include "common/os/spawn.hpp"
+#include "common/os/host.hpp"
 
 namespace assay::query {
 namespace {
@@ -55,7 +55,7 @@ void Shelf::erase(std::size_t curve, double from) {
 
 std::int64_t Shelf::store(std::string_view bytes) {
   const std::string folder =
-      environment_variable("TMPDIR").empty() ? "/tmp" : environment_variable("TMPDIR");
+      temporary_folder();
   if (!file_) {
     std::string path = folder + "/assay-XXXXXX";
     file_ = Fd(::mkstemp(path.data()));

@@ -9,7 +9,6 @@
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
-#include "common/os/spawn.hpp"
 #include "driver/store/schema.hpp"
 #include "driver/store/store.hpp"
 
@@ -24,8 +23,7 @@ std::string store_file(const std::string& study_dir) {
 }
 
 std::string make_scratch_folder() {
-  const std::string base = environment_variable("TMPDIR");
-  std::string path = (base.empty() ? "/tmp" : base) + "/assay-XXXXXX";
+  std::string path = temporary_folder() + "/assay-XXXXXX";
   if (::mkdtemp(path.data()) == nullptr) throw_errno("create", path);
   return path;
 }

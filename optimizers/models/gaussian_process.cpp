@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include "optimizers/models/knob.hpp"
 #include "optimizers/models/minimize.hpp"
 #include "optimizers/models/normal.hpp"
 
@@ -85,7 +84,7 @@ double noise_of(const Kernel& kernel) { return std::exp(kernel.back()) + kLeastN
 // By generalized least squares, so that a crowd of good trials counts as little more than one.
 double constant_mean(const Eigen::LLT<MatrixXd>& factor, const VectorXd& scores) {
   const VectorXd weights = factor.solve(VectorXd::Ones(scores.size()));
-  return KNOB(GLS, 1) * weights.dot(scores) / weights.sum();
+  return  weights.dot(scores) / weights.sum();
 }
 
 // Normal, on the logarithms.
@@ -95,12 +94,12 @@ struct Prior {
 };
 
 Prior prior_of(const std::vector<Axis>& axes, std::size_t index) {
-  if (index == axes.size()) return {0, KNOB(AS, 1)};
-  if (index > axes.size()) return {KNOB(NM, -4), KNOB(NS, 2)};
+  if (index == axes.size()) return {0, 1};
+  if (index > axes.size()) return {-4, 2};
   // With more axes, each is expected to matter less.
-  const double mean = (axes[index].is_categorical() ? KNOB(CM, 0.5) : KNOB(WM, 2.5)) -
+  const double mean = (axes[index].is_categorical() ? 0.5 : 2.5) -
                       std::log(static_cast<double>(axes.size()));
-  return {mean, KNOB(WS, 2)};
+  return {mean, 2};
 }
 
 }  // namespace
@@ -162,11 +161,7 @@ struct GaussianProcess::Parts {
 
   double promise_of(double expected, double variance) const {
     const double deviation = std::sqrt(std::max(variance, kLeastVariance));
-    const double gain =
-        std::log(deviation) + log_improvement((record - expected) / deviation).value;
-    if (KNOB(COST, 0) == 0) return gain;
-    return gain - std::log(KNOB(COST, 0) + normal_cdf((record + KNOB(CB, 0.3) - expected) /
-                                                      std::sqrt(deviation * deviation + noise)));
+    return std::log(deviation) + log_improvement((record - expected) / deviation).value;
   }
 
   Features features;
@@ -188,7 +183,7 @@ GaussianProcess::GaussianProcess(const std::vector<Axis>& axes, const Kernel& ke
   std::vector<const Coordinates*> all = data.points;
   all.insert(all.end(), pending.begin(), pending.end());
   self.points = self.features.of(all);
-  VectorXd noises = VectorXd::Constant(std::ssize(all), kLeastNoise + KNOB(PN, 0) * self.noise);
+  VectorXd noises = VectorXd::Constant(std::ssize(all), kLeastNoise );
   noises.head(known).setConstant(self.noise);
   self.factorize(noises);
 
@@ -200,15 +195,13 @@ GaussianProcess::GaussianProcess(const std::vector<Axis>& axes, const Kernel& ke
   };
   const VectorXd scores = VectorXd::Map(data.scores.data(), known);
   const VectorXd shares = solve(VectorXd::Ones(known));
-  self.mean = KNOB(GLS, 1) * shares.dot(scores) / shares.sum() + KNOB(MEAN, 0);
+  self.mean =  shares.dot(scores) / shares.sum() ;
   self.weights = VectorXd::Zero(std::ssize(all));
   self.weights.head(known) = solve(scores.array() - self.mean);
 
-  self.record = std::lerp((scores - self.noise * self.weights.head(known)).minCoeff(),
-                          scores.minCoeff(), KNOB(OBS, 1));
+  self.record = scores.minCoeff();
   for (const Coordinates* point : pending)
     self.record = std::min(self.record, belief_at(*point).mean);
-  self.record -= KNOB(XI, 0);
 }
 
 GaussianProcess::~GaussianProcess() = default;

@@ -4,7 +4,6 @@
 #include <unordered_set>
 #include <utility>
 #include "optimizers/models/gaussian_process.hpp"
-#include "optimizers/models/knob.hpp"
 #include "optimizers/models/minimize.hpp"
 #include "optimizers/models/model.hpp"
 #include "optimizers/models/plateaus.hpp"
@@ -13,7 +12,9 @@
 namespace assay {
 namespace {
 
+constexpr double kDenseTrialsPerAxis = 20;
 constexpr int kRandomCandidates = 256;
+constexpr int kFewestCandidates = 16;
 constexpr int kNeighbours = 256;
 constexpr std::size_t kNeighbourhoods = 5;
 constexpr std::size_t kWorkedOut = 96;
@@ -50,7 +51,7 @@ double chance_to_refine(const std::vector<Axis>& axes, const Records& records) {
   const auto fine =
       static_cast<double>(std::max<std::ptrdiff_t>(std::ranges::count_if(axes, is_fine), 1));
   return std::pow(
-      count_in(records, TrialState::Completed) / (KNOB(DENSE, 20) * std::min(fine, 10.0)), 2);
+      count_in(records, TrialState::Completed) / (kDenseTrialsPerAxis * std::min(fine, 10.0)), 2);
 }
 
 // Where most trials are stopped, a long shot costs little, and a near copy of the leader a whole
@@ -59,7 +60,7 @@ int candidates_to_survey(const Records& records) {
   const double completed = count_in(records, TrialState::Completed);
   const double stopped = count_in(records, TrialState::Stopped);
   const double share = completed + stopped > 0 ? completed / (completed + stopped) : 0;
-  return static_cast<int>(std::max(KNOB(MANY, 256) * std::pow(share, KNOB(SP, 8)), KNOB(FEW, 16)));
+  return std::max(static_cast<int>(kRandomCandidates * std::pow(share, 8)), kFewestCandidates);
 }
 
 // One search for the point with the highest expected improvement.
@@ -81,16 +82,16 @@ class Hunt {
 
   Prospects refine(const std::vector<const Coordinates*>& best_known) {
     for (int count = 0; count < kRandomCandidates; ++count) consider(encoding_.draw(random_));
-    for (int count = 0; count < KNOB(NEI, kNeighbours); ++count)
+    for (int count = 0; count < kNeighbours; ++count)
       consider(neighbour_of(*best_known[count % best_known.size()]));
     weigh();
-    for (int round = 0; round < KNOB(ROUNDS, kRounds) && !found_.empty(); ++round) {
+    for (int round = 0; round < kRounds && !found_.empty(); ++round) {
       for (int count = 0; count < kNeighboursPerRound; ++count)
         consider(neighbour_of(found_[count % std::min(found_.size(), kNeighbourhoods)].second));
       weigh();
     }
     for (std::size_t index = 0;
-         index < std::min<std::size_t>(found_.size(), KNOB(POLISH, kPolished)); ++index)
+         index < std::min(found_.size(), kPolished); ++index)
       consider(polished(found_[index].second));
     weigh();
     return std::move(found_);
@@ -105,14 +106,7 @@ class Hunt {
   void weigh() {
     std::vector<double> novelties;
     novelties.reserve(fresh_.size());
-    for (const Coordinates& point : fresh_) {
-      double edge = 0;
-      for (std::size_t index = 0; index < point.size(); ++index)
-        if (!std::isnan(point[index]) && !encoding_.axes()[index].is_categorical() &&
-            (encoding_.axes()[index].count == 0 || encoding_.axes()[index].count > 15))
-          edge += std::pow(std::abs(2 * point[index] - 1), KNOB(EP, 4));
-      novelties.push_back(plateaus_.log_novelty(point) - KNOB(EDGE, 0) * edge);
-    }
+    for (const Coordinates& point : fresh_) novelties.push_back(plateaus_.log_novelty(point));
     const std::vector<double> promises = process_.promises(fresh_, novelties, kWorkedOut);
     for (std::size_t index = 0; index < fresh_.size(); ++index) {
       if (std::isfinite(promises[index]))
@@ -137,7 +131,7 @@ class Hunt {
       point[index] = axis.is_categorical()
                          ? static_cast<double>(random_.integer(0, axis.count - 1))
                          : point[index] + std::max(stride, least) * random_.normal();
-      if (KNOB(REFLECT, 0) > 0 && !axis.is_categorical()) point[index] = reflected(point[index]);
+      
     }
     return point;
   }

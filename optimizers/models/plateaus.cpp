@@ -3,16 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include "optimizers/models/knob.hpp"
 
 namespace assay {
 namespace {
 
 constexpr std::size_t kMostWitnesses = 100;
+// Above 1, since the model is also too hopeful there: it takes a step for a slope.
+constexpr double kWeightOfNovelty = 2;
 
 // Minus the log of the chance of a repeat at that distance.
 double remoteness(double distance, double width) {
-  return std::pow(distance / width, KNOB(SHARP, 4));
+  return std::pow(distance / width, 4);
 }
 
 double log_chance_of_news(double distance, double width) {
@@ -33,11 +34,11 @@ Plateaus::Plateaus(const std::vector<Axis>& axes, const History::Evidence& evide
     const bool repeats =
         !results.insert(record.marks.empty() ? record.losses.front() : record.marks.front().value)
              .second;
-    if (index > 0 && scores[index] < KNOB(PGOOD, 0)) witnesses.emplace_back(index, repeats);
+    if (index > 0 && scores[index] < 0) witnesses.emplace_back(index, repeats);
   }
   if (witnesses.size() > kMostWitnesses)
     witnesses.erase(witnesses.begin(), witnesses.end() - kMostWitnesses);
-  if (KNOB(PLAT, 2) == 0 ||
+  if (
       std::ranges::none_of(witnesses, [](const auto& witness) { return witness.second; }))
     return;
 
@@ -63,7 +64,7 @@ Plateaus::Plateaus(const std::vector<Axis>& axes, const History::Evidence& evide
 }
 
 double Plateaus::log_novelty(const Coordinates& point) const {
-  return width_ > 0 ? KNOB(PLAT, 2) *
+  return width_ > 0 ? kWeightOfNovelty *
                           log_chance_of_news(distance_to_nearest(point, points_.size()), width_)
                     : 0;
 }

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include "optimizers/models/knob.hpp"
 #include "optimizers/models/model.hpp"
 #include "optimizers/models/scores.hpp"
 
@@ -85,16 +84,16 @@ class Parzen {
     const double count = is_active_.col(index).sum();
     const auto options = static_cast<double>(axis.count);
     if (axis.is_categorical())
-      return static_cast<float>(std::clamp(options / (count + options), KNOB(TC, 0.2), 0.9));
+      return static_cast<float>(std::clamp(options / (count + options), 0.2, 0.9));
     const double mean = centres_.col(index).sum() / std::max(count, 1.0);
     // With one flat point's worth, so that a few that happen to agree do not pin the axis.
     const double squares =
         (is_active_.col(index) * (centres_.col(index) - static_cast<float>(mean)).square()).sum() +
-        KNOB(TP, 1) / 12;
+        1.0 / 12;
     const double width =
-        KNOB(TW, 1.2) * std::sqrt(squares / (count + 0.25)) * std::pow(count + 1, -0.2);
+        1.2 * std::sqrt(squares / (count + 0.25)) * std::pow(count + 1, -0.2);
     return static_cast<float>(
-        std::max({width, least_width, options > 0 ? KNOB(TD, 0.4) / options : 0}));
+        std::max({width, least_width, options > 0 ? 0.4 / options : 0}));
   }
 
   const Encoding& encoding_;
@@ -133,7 +132,7 @@ class TpeModel : public Model {
     }
     if (rest.empty()) return {};
     const double least_width =
-        std::max(KNOB(TL, 6) / static_cast<double>(question.lessons + 10), 0.002);
+        std::max(6 / static_cast<double>(question.lessons + 10), 0.002);
     const Parzen likely(encoding_, good, weights, least_width);
     const Parzen others(encoding_, rest, std::vector<double>(rest.size(), 1), least_width);
 

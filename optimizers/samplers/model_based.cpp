@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <cmath>
-#include "optimizers/models/knob.hpp"
 #include "optimizers/models/model.hpp"
 #include "optimizers/samplers/sobol.hpp"
 
@@ -22,7 +21,6 @@ class ModelBasedSampler : public SobolSampler {
         history_(encoding(), spec.objectives) {
     startup_trials_ = std::llround(
         Value(spec.search.options)["startup_trials"].number().value_or(kUsualStartupTrials));
-    if (KNOB(START, 0) > 0) startup_trials_ = KNOB(START, 0);
     tpe_from_ = spec.search.name == "tpe" ? 0 : INT64_MAX;
     if (spec.search.name == "auto") choose(spec);
   }
@@ -41,8 +39,6 @@ class ModelBasedSampler : public SobolSampler {
 
     const bool uses_tpe = history_.lessons() >= tpe_from_;
     Random random = stream_for(trial);
-    if (KNOB(MIX, 0) > 0 && random.uniform() < KNOB(MIX, 0))
-      return SobolSampler::propose(trial, taken);
     std::vector<double> weights = draw_weights(random);
     for (const auto& [promise, point] :
          (uses_tpe ? tpe_ : gp_)

@@ -63,7 +63,7 @@ def ratio_to_tensorboard(assay: Path, events: Path, rounds: int) -> float:
 
 def scanning_rate(assay: Path, log: Path, rounds: int) -> float:
     """In MB/s, over lines as a data loader prints them, with a metric in every 10 KB."""
-    filler = "INFO 12:00:01 worker=3 loaded shard 0042 of 1000 from /data/train (size: 512, lag 0.3s)\n"
+    filler = "INFO 12:00:01 worker=3 loaded shard 42 of 1000 from /data (size: 512, lag 0.3s)\n"
     filler *= 10_000 // len(filler)
     with log.open("w") as file:
         for step in range(20_000):

@@ -67,7 +67,8 @@ def main() -> int:
         for peer, target in case.targets.items():
             pairs = zip(times[peer], times["assay"], strict=True)
             ratio = statistics.median(theirs / ours for theirs, ours in pairs)
-            line += f"; {ratio:.1f} times {peer} (target {target}{'' if ratio >= target else ': MISSED'})"
+            verdict = "" if ratio >= target else ": MISSED"
+            line += f"; {ratio:.1f} times {peer} (target {target}{verdict})"
             missed |= ratio < target
         print(line, flush=True)
     return int(missed)

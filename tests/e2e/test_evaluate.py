@@ -9,7 +9,9 @@ EVALUATE = 'note "$(basename "$1") $2 $3"; echo "loss=$(cat "$1")"'
 
 def define(project, script, evaluator=EVALUATE, evaluate=None, **keys):
     project.write("eval.sh", PRELUDE + evaluator + "\n").chmod(0o755)
-    evaluate = {"command": "./eval.sh {checkpoint} {step} {eval_seed}", "settle": "50ms"} | (evaluate or {})
+    evaluate = {"command": "./eval.sh {checkpoint} {step} {eval_seed}", "settle": "50ms"} | (
+        evaluate or {}
+    )
     keys = {"parameters": {"x": [1]}, "evaluate": evaluate} | keys
     return project.define(SAVE + textwrap.dedent(script), **keys)
 
@@ -42,10 +44,13 @@ def test_each_checkpoint_is_evaluated_once_it_is_whole(project):
     assert "loss=0.125" in read(project.dir / "trials/0/evaluate.log")
 
 
-@pytest.mark.parametrize(("choice", "names"), [({"latest": True}, ["1", "5"]), ({"every": 2}, ["2", "4", "5"])])
+@pytest.mark.parametrize(
+    ("choice", "names"), [({"latest": True}, ["1", "5"]), ({"every": 2}, ["2", "4", "5"])]
+)
 def test_the_last_checkpoint_is_never_skipped(project, choice, names):
     first = "echo 1 >1" if "latest" in choice else "echo 1 >1; echo 2 >2"
-    script = f"{first}; hold more; for n in 2 3 4 5; do [ -e $n ] || echo $n >$n; done; touch $TEST_FOLDER/open-saved"
+    rest = "for n in 2 3 4 5; do [ -e $n ] || echo $n >$n; done"
+    script = f"{first}; hold more; {rest}; touch $TEST_FOLDER/open-saved"
     driver = define(project, script, EVALUATE + "; hold saved", choice).start()
     project.await_ledger(1)
     project.release("more")
@@ -74,14 +79,18 @@ def test_one_file_that_is_overwritten_counts_each_time(project):
 
 def test_evaluations_drive_stopping(project):
     stopping = {"rule": "median", "min_trials": 1, "min_steps": 1}
-    define(project, "echo $1 >1; [ $1 = 1 ] || hold never", parameters={"x": [1, 9]}, stopping=stopping).run()
+    define(
+        project, "echo $1 >1; [ $1 = 1 ] || hold never", parameters={"x": [1, 9]}, stopping=stopping
+    ).run()
     assert project.column("state") == ["completed", "stopped"]
     project.assert_nothing_left()
 
 
 def test_a_restart_repeats_none_and_leaks_no_evaluator(project):
     script = '[ "$ASSAY_ATTEMPT" = 2 ] && exit; echo 1 >1; echo 2 >2; hold never'
-    driver = define(project, script, EVALUATE + '; [ "$2$ASSAY_ATTEMPT" != 21 ] || hold never').start()
+    driver = define(
+        project, script, EVALUATE + '; [ "$2$ASSAY_ATTEMPT" != 21 ] || hold never'
+    ).start()
     project.await_ledger(2)
     kill(project.executors()[0]["pid"])
     project.finish(driver)
@@ -107,9 +116,11 @@ def test_training_that_reports_for_itself_outlives_the_evaluator(project):
 
 def test_only_a_failure_of_the_last_evaluation_fails_the_trial(project):
     script = "[ $1 = 3 ] || { echo 1 >1; echo 2 >2; }"
-    evaluator = '[ $2 != $((ASSAY_TRIAL + 1)) ] || { echo broken >&2; exit 3; }; echo loss=$2'
+    evaluator = "[ $2 != $((ASSAY_TRIAL + 1)) ] || { echo broken >&2; exit 3; }; echo loss=$2"
     define(project, script, evaluator, parameters={"x": [1, 2, 3]}).run()
     assert project.column("state") == ["completed", "failed", "failed"]
     reasons = project.column("reason")
-    assert reasons[1].startswith("evaluating checkpoints/2 failed") and reasons[1].endswith("broken")
+    assert reasons[1].startswith("evaluating checkpoints/2 failed") and reasons[1].endswith(
+        "broken"
+    )
     assert "no checkpoint matched" in reasons[2]

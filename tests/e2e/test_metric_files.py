@@ -21,7 +21,11 @@ def define(project, script, files, **keys):
 
 
 def define_python(project, script, files, **keys):
-    prelude = "import os, sys, time\nfrom tensorboardX import SummaryWriter\nos.chdir(os.environ['ASSAY_TRIAL_DIR'])\n"
+    prelude = (
+        "import os, sys, time\n"
+        "from tensorboardX import SummaryWriter\n"
+        "os.chdir(os.environ['ASSAY_TRIAL_DIR'])\n"
+    )
     project.write("train.py", prelude + textwrap.dedent(script))
     return define(project, "", files, command=[sys.executable, "train.py", "{x}"], **keys)
 
@@ -31,7 +35,10 @@ def curves(project, trial=0):
 
 
 def await_value(project, value, name="loss"):
-    wait_for(lambda: [metrics.get(name) for metrics in project.column("metrics")] == [value], f"{name}={value}")
+    wait_for(
+        lambda: [metrics.get(name) for metrics in project.column("metrics")] == [value],
+        f"{name}={value}",
+    )
 
 
 def test_events_stop_a_trial_early_and_a_bare_name_means_eval(project):
@@ -46,7 +53,9 @@ def test_events_stop_a_trial_early_and_a_bare_name_means_eval(project):
             time.sleep(1000)
     """
     stopping = {"rule": "median", "min_trials": 1, "min_steps": 2}
-    define_python(project, script, "**/*tfevents*", parameters={"x": [1, 9]}, stopping=stopping).run()
+    define_python(
+        project, script, "**/*tfevents*", parameters={"x": [1, 9]}, stopping=stopping
+    ).run()
     assert project.column("state") == ["completed", "stopped"]
     assert project.column("value") == [1, 9]
     assert curves(project)["tb/train/loss"] == [[1, 0], [2, 0], [3, 0]]
@@ -69,13 +78,20 @@ def test_a_csv_is_followed_through_a_torn_row_and_a_rewrite(project):
     driver = define(project, script, "**/metrics.csv").start()
     await_value(project, 0.5)
     project.assay("metrics", "runs/study/trials/0", "--step", 2, status=4)
-    waiters = [project.spawn(ASSAY, "metrics", "runs/study/trials/0", "--step", step, "--wait") for step in (2, 4)]
+    waiters = [
+        project.spawn(ASSAY, "metrics", "runs/study/trials/0", "--step", step, "--wait")
+        for step in (2, 4)
+    ]
     project.release("rest")
     project.finish(waiters[0])
     project.release("rewrite")
     project.finish(driver)
     project.finish(waiters[1], status=5)
-    assert curves(project) == {"logs/acc": [[2, 0.9]], "logs/loss": curves(project)["loss"], "loss": [[1, 0.5], [2, 0.25], [3, 0.125]]}
+    assert curves(project) == {
+        "logs/acc": [[2, 0.9]],
+        "logs/loss": curves(project)["loss"],
+        "loss": [[1, 0.5], [2, 0.25], [3, 0.125]],
+    }
     assert "backwards" not in project.log()
     assert read(project.dir / "trials/0/metrics.csv").startswith("step,loss")
 
@@ -91,7 +107,8 @@ def test_files_outrank_text_and_structured_lines_outrank_files(project):
 
 
 def test_a_trials_own_metrics_csv_is_read_and_left_alone(project):
-    script = "echo other=1; echo '@assay {\"a\": 1}'; hold table; printf 'epoch,loss\\n0,3\\n' >>metrics.csv"
+    printed = "echo other=1; echo '@assay {\"a\": 1}'"
+    script = f"{printed}; hold table; printf 'epoch,loss\\n0,3\\n' >>metrics.csv"
     driver = define(project, script, "metrics.csv").start()
     wait_for(lambda: read(project.dir / "trials/0/assay-metrics.csv"))
     project.release("table")
@@ -132,7 +149,11 @@ def test_a_restart_leaves_each_step_once_in_every_file(project):
     folder = project.column("dir")[0]
     assert read(f"{folder}/metrics.csv") == "step,loss\n1,1.0\n2,1.0\n3,2.0\n"
     board = EventAccumulator(folder).Reload()
-    assert [(event.step, event.value) for event in board.Scalars("loss")] == [(1, 1), (2, 1), (3, 2)]
+    assert [(event.step, event.value) for event in board.Scalars("loss")] == [
+        (1, 1),
+        (2, 1),
+        (3, 2),
+    ]
 
 
 def test_what_an_earlier_trial_left_in_a_shared_file_does_not_count(project):
@@ -162,7 +183,10 @@ def test_a_finished_table_can_be_packed_and_named_by_hparams_csv(project):
     folder = project.dir / "trials/0"
     params = dict(pd.read_csv(folder / "hparams.csv").values)
     assert params == {"metrics_file": "metrics.csv.bz2", "x": "'=1+1"}
-    assert pd.read_csv(folder / params["metrics_file"]).to_dict("list") == {"step": [1], "loss": [3]}
+    assert pd.read_csv(folder / params["metrics_file"]).to_dict("list") == {
+        "step": [1],
+        "loss": [3],
+    }
     assert curves(project) == {"loss": [[1, 3]]}
     assert not [*folder.glob("metrics.csv"), *project.dir.rglob("*tfevents*")]
 
@@ -170,7 +194,13 @@ def test_a_finished_table_can_be_packed_and_named_by_hparams_csv(project):
 @pytest.mark.parametrize("load_fast", ["true", "false"])
 def test_tensorboard_shows_every_trial_in_scalars_and_hparams(project, load_fast):
     script = "echo step=1 loss=9; [ $1$ASSAY_ATTEMPT != 21 ] || exit 1; echo step=2 loss=$1"
-    parameters = {"x": [1, 2], "kind": "é", "flag": True, "none": {"value": None}, "sizes": {"value": [1, 2]}}
+    parameters = {
+        "x": [1, 2],
+        "kind": "é",
+        "flag": True,
+        "none": {"value": None},
+        "sizes": {"value": [1, 2]},
+    }
     project.define(script, parameters=parameters, retries=1).run()
     words = ["--logdir", project.dir, "--host", "127.0.0.1", "--port", 0, "--load_fast", load_fast]
     board = project.spawn(sys.executable, "-m", "tensorboard.main", *words)
@@ -184,15 +214,20 @@ def test_tensorboard_shows_every_trial_in_scalars_and_hparams(project, load_fast
 
     wait_for(lambda: len(ask("scalars/tags")) == 2)
     assert sorted(ask("scalars/tags")) == ["trials/0", "trials/1"]
-    wait_for(lambda: [row[1:] for row in ask("scalars/scalars?run=trials/1&tag=loss")] == [[1, 9], [2, 2]])
+    wait_for(
+        lambda: (
+            [row[1:] for row in ask("scalars/scalars?run=trials/1&tag=loss")] == [[1, 9], [2, 2]]
+        )
+    )
     experiment = ask("hparams/experiment", {"experimentName": ""})
     assert {info["name"] for info in experiment["hparamInfos"]} == set(parameters)
     assert [info["name"]["tag"] for info in experiment["metricInfos"]] == ["loss"]
     request = {"allowedStatuses": ["STATUS_SUCCESS"], "sliceSize": 10}
     wait_for(lambda: len(ask("hparams/session_groups", request)["sessionGroups"]) == 2)
-    assert [(group["hparams"], group["metricValues"][0]["value"]) for group in ask("hparams/session_groups", request)["sessionGroups"]] == [
-        ({"x": x, "kind": "é", "flag": True, "sizes": "[1,2]"}, x) for x in (1, 2)
-    ]
+    assert [
+        (group["hparams"], group["metricValues"][0]["value"])
+        for group in ask("hparams/session_groups", request)["sessionGroups"]
+    ] == [({"x": x, "kind": "é", "flag": True, "sizes": "[1,2]"}, x) for x in (1, 2)]
 
 
 def test_a_rule_sees_gradients_in_histograms(project):
@@ -206,4 +241,6 @@ def test_a_rule_sees_gradients_in_histograms(project):
     """
     rule = {"rule": "threshold", "metric": "grad/*", "reduce": "mean", "abs": True, "below": 1e-7}
     define_python(project, script, "tb/*", rules=[rule]).run()
-    assert project.column("reason") == ["at step 3, the abs_mean of grad/fc1 was 1e-09, below 1e-07 (rule `threshold`)"]
+    assert project.column("reason") == [
+        "at step 3, the abs_mean of grad/fc1 was 1e-09, below 1e-07 (rule `threshold`)"
+    ]

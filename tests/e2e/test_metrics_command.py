@@ -32,7 +32,9 @@ def save(project, name, content):
 
 
 def scalar(step, value, tag="loss"):
-    return events.record(Event(step=step, summary=Summary(value=[{"tag": tag, "simple_value": value}])))
+    return events.record(
+        Event(step=step, summary=Summary(value=[{"tag": tag, "simple_value": value}]))
+    )
 
 
 def tensor(step, tag, array, plugin=None):
@@ -57,7 +59,9 @@ def test_a_bare_name_means_the_only_one_or_eval_val_or_eval(project):
     save(project, "logs/train/tfevents", scalar(1, 1))
     assert series(project, "logs", "loss") == {"loss": [[1, 1]]}
     save(project, "logs/test/tfevents", scalar(1, 2))
-    assert "'test/loss' or 'train/loss'" in project.assay("metrics", "logs", "loss", status=2).stderr
+    assert (
+        "'test/loss' or 'train/loss'" in project.assay("metrics", "logs", "loss", status=2).stderr
+    )
     save(project, "logs/tfevents", scalar(1, 3))
     for value, folder in ((4, "eval"), (5, "eval_val")):
         save(project, f"logs/{folder}/tfevents", scalar(1, value))
@@ -74,7 +78,11 @@ def test_a_restart_replaces_what_came_after_its_first_step(project):
     def start(step):
         return events.record(Event(step=step, session_log={"status": SessionLog.START}))
 
-    save(project, "one/tfevents", scalar(1, 1) + start(0) + scalar(5, 1) + start(2) + scalar(2, 2, "b"))
+    save(
+        project,
+        "one/tfevents",
+        scalar(1, 1) + start(0) + scalar(5, 1) + start(2) + scalar(2, 2, "b"),
+    )
     assert series(project, "one") == {"b": [[2, 2]], "loss": [[1, 1]]}
 
 
@@ -130,7 +138,14 @@ def test_a_wrong_file_is_refused_with_the_cause(project, name, content, complain
         '{"step": 1, "loss": 0.5, "ok": true}\r\n\r\n{"global_step": 2, "loss": "0.25"}',
         '\ufeff[{"epoch": 1, "loss": 0.5},\n {"epoch": 2, "loss": 0.25}]',
         '{"loss": [0.5, 0.25]}',
-        json.dumps({"global_step": 2, "log_history": [{"step": 1, "loss": 0.5}, {"step": 2, "loss": 0.25}], "a": {"b": [1]}}, indent=2),
+        json.dumps(
+            {
+                "global_step": 2,
+                "log_history": [{"step": 1, "loss": 0.5}, {"step": 2, "loss": 0.25}],
+                "a": {"b": [1]},
+            },
+            indent=2,
+        ),
     ],
     ids=range(13),
 )
@@ -141,7 +156,9 @@ def test_text_reads_the_same_however_it_was_saved(project, content):
 
 
 def test_a_bad_line_costs_only_itself(project):
-    save(project, "a.jsonl", '{"step": 1, "loss": 0.5}\n{"step": 9, "lo\n{"step": 2, "loss": 0.25}\n')
+    save(
+        project, "a.jsonl", '{"step": 1, "loss": 0.5}\n{"step": 9, "lo\n{"step": 2, "loss": 0.25}\n'
+    )
     save(project, "a.csv", "step,loss\n1,0.5\n9,1,1\n2,0.25\n")
     save(project, "b.csv", "step,loss\n0,about 1\n1,0.5\n2,0.25\n")
     for name, line in (("a.jsonl", 2), ("a.csv", 3), ("b.csv", 2)):
@@ -151,7 +168,9 @@ def test_a_bad_line_costs_only_itself(project):
 
 
 def test_exports_open_in_pandas_and_hold_no_formula(project):
-    save(project, "a.jsonl", '{"step": 2, "=cmd|x": -1, "a,b": NaN}\n{"step": 1, "n": {"x": 1e-5}}\n')
+    save(
+        project, "a.jsonl", '{"step": 2, "=cmd|x": -1, "a,b": NaN}\n{"step": 1, "n": {"x": 1e-5}}\n'
+    )
     table = project.assay("metrics", "a.jsonl", "--csv").stdout
     frame = pd.read_csv(io.StringIO(table))
     assert list(frame.columns) == ["step", "'=cmd|x", "a,b", "n/x"]
@@ -210,7 +229,9 @@ def test_tensors_of_each_type_and_histograms_are_readable(project):
         writer.add_histogram("w", values, 3)
     assert sum(bucket[2] for bucket in series(project, "x", "w")["w"][0][1]["buckets"]) == 1000
     for operation in ("min", "mean", "std", "l2", "l1"):
-        expected = pytest.approx(REDUCTIONS[operation](values), rel=0.01 if operation == "l1" else 1e-9)
+        expected = pytest.approx(
+            REDUCTIONS[operation](values), rel=0.01 if operation == "l1" else 1e-9
+        )
         assert series(project, "x", "w", "--reduce", operation) == {"w": [[3, expected]]}
 
 
@@ -224,7 +245,11 @@ def test_a_tensor_that_lies_about_its_size_is_left_out(project):
 
 def test_a_stored_reduction_wins(project):
     stored = scalar(1, 99, "smdebug/reductions/abs_max/w")
-    save(project, "tfevents", stored + tensor(1, "w", np.array([1.0, -2])) + tensor(2, "w", np.array([1.0, -3])))
+    save(
+        project,
+        "tfevents",
+        stored + tensor(1, "w", np.array([1.0, -2])) + tensor(2, "w", np.array([1.0, -3])),
+    )
     assert series(project, "tfevents", "w", "--reduce", "max", "--abs") == {"w": [[1, 99], [2, 3]]}
     assert series(project, "tfevents", "w", "--reduce", "max") == {"w": [[1, 1], [2, 1]]}
 
@@ -232,7 +257,9 @@ def test_a_stored_reduction_wins(project):
 def write_as_smdebug(project, step, worker, mode=1, mode_step=0):
     plugins = [("mode_step", mode_step), ("mode", mode)]
     metadata = b"".join(
-        SummaryMetadata(plugin_data={"plugin_name": name, "content": b"%d" % content}).SerializeToString()
+        SummaryMetadata(
+            plugin_data={"plugin_name": name, "content": b"%d" % content}
+        ).SerializeToString()
         for name, content in plugins
     )
     # Its own schema repeats a field that TensorBoard's has once.
@@ -255,7 +282,10 @@ def test_a_step_is_available_skipped_awaited_or_never_coming(project):
     project.assay("metrics", "job", "--step", 30, "--wait", "--timeout", "50ms", status=4)
     project.assay("metrics", "job", "--worker", "worker_2", status=2)
 
-    waiters = [project.spawn(ASSAY, "metrics", "job", "loss", "--step", step, "--wait") for step in (20, 30)]
+    waiters = [
+        project.spawn(ASSAY, "metrics", "job", "loss", "--step", step, "--wait")
+        for step in (20, 30)
+    ]
     write_as_smdebug(project, 20, 0)
     project.finish(waiters[0])
     assert waiters[1].poll() is None

@@ -34,7 +34,11 @@ SCRIPT = """
             "report 8",
             "at step 3, loss was 8, above 7.5",
         ),
-        ("overfit", "report 7 7.5; report 5 6", "at step 4, val_loss was 6, over 10% above loss (5)"),
+        (
+            "overfit",
+            "report 7 7.5; report 5 6",
+            "at step 4, val_loss was 6, over 10% above loss (5)",
+        ),
         ("unchanged", "report 8; report 8.00001", "at step 4, loss had been 8.00001 for 3 reports"),
     ],
 )
@@ -51,7 +55,9 @@ def test_a_silent_run_is_stopped(project):
     rules = {"stalled": {"after": "300ms"}}
     project.define("hold never", parameters={"x": [1]}, rules=rules).run(status=1)
     assert project.column("state") == ["stopped"]
-    assert project.column("reason") == ["it printed and reported nothing for 300ms (rule `stalled`)"]
+    assert project.column("reason") == [
+        "it printed and reported nothing for 300ms (rule `stalled`)"
+    ]
 
 
 def test_a_rule_that_never_sees_its_metric_warns(project):
