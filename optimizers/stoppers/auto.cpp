@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include "optimizers/models/knob.hpp"
+#include <utility>
 #include "optimizers/models/record.hpp"
 #include "optimizers/registry.hpp"
 
@@ -10,9 +10,9 @@ namespace assay {
 namespace {
 
 constexpr std::size_t kMostRemembered = 500;
-constexpr std::size_t kWitnesses = 8;
-const double kLateFactor =
-    KNOB(LATE, 4);  // A rung is late if it is at least this many times further.
+constexpr std::size_t kMostWitnesses = 8;
+constexpr std::size_t kFewestWitnesses = 3;
+constexpr double kLateFactor = 4;  // A rung is late if it is at least this many times further.
 
 std::optional<double> mark_at(const Record& record, double step) {
   const auto mark = std::ranges::find(record.marks, step, &Sample::step);
@@ -35,6 +35,28 @@ std::optional<double> late_gap(const Record& one, const Record& other, double st
   const auto theirs = mark_at(other, common);
   return common >= kLateFactor * step && own && theirs ? std::optional(*own - *theirs)
                                                        : std::nullopt;
+}
+
+// A share of how much the gaps between good trials changed after the step. The share is large if
+// most of them changed places.
+std::optional<double> margin_from(const Records& witnesses, double step) {
+  constexpr double kLeastShare = 0.1;
+  std::vector<double> swings;
+  double reversals = 0;
+  for (auto one = witnesses.begin(); one != witnesses.end(); ++one) {
+    for (auto other = witnesses.begin(); other != one; ++other) {
+      const auto late = late_gap(**one, **other, step);
+      if (!late) continue;
+      const double early = *mark_at(**one, step) - *mark_at(**other, step);
+      if (!std::isfinite(*late - early)) continue;
+      swings.push_back(std::abs(*late - early));
+      reversals += early * *late < 0 ? 1 : 0;
+    }
+  }
+  if (swings.size() < kFewestWitnesses) return std::nullopt;
+  std::ranges::sort(swings);
+  const double contrariness = std::max(2 * reversals / static_cast<double>(swings.size()) - 1, 0.0);
+  return (kLeastShare + contrariness) * swings[swings.size() * 3 / 4];
 }
 
 // Stops a trial that is clearly behind where the best trials so far were at the same step.
@@ -101,7 +123,7 @@ class AutoStopper : public Stopper {
   bool has_room(double steps_left) override {
     constexpr double kSureShare =
         0.25;  // Of its length, after which a trial is expected to finish.
-    double needed = length() * KNOB(ROOM, 1);
+    double needed = length();
     for (const auto& [trial, step] : running_)
       needed += std::min(step / std::max(kSureShare * length(), 1.0), 1.0) * steps_to_go(step);
     return running_.empty() || needed <= steps_left;
@@ -141,53 +163,29 @@ class AutoStopper : public Stopper {
     return entry->second;
   }
 
-  // The worse mark of the two best trials, plus a share of how much gaps between good trials have
-  // changed after that step. Nothing until some have been seen to go on.
+  // The worse mark of the two best trials, plus a margin. Nothing until some have gone on.
   std::optional<double> work_out_bar(double step) const {
     Records best;
     for (const auto& [trial, record] : records_) {
       if (mark_at(record, step)) best.push_back(&record);
     }
-    if (best.size() < 3) return std::nullopt;
     std::ranges::stable_sort(best, {}, [](const Record* record) { return latest_loss(*record); });
-    if (KNOB(DEDUP, 1) > 0) {
-      best.erase(std::ranges::unique(
-                     best, {}, [](const Record* record) { return record->marks.front().value; })
-                     .begin(),
-                 best.end());
-      if (best.size() < 3) return std::nullopt;
-    }
-    double pace = *mark_at(*best[0], step);
-    for (int index = 1; index < KNOB(INC, 2); ++index)
-      pace = std::max(pace, *mark_at(*best[index], step));
-    const bool has_results = std::ranges::count_if(best, [](const Record* record) {
-                               return has_result(*record);
-                             }) >= KNOB(FULL, 3);
-    std::erase_if(best, [&](const Record* record) {
-      return !has_result(*record) &&
-             (has_results || !is_thrifty_ || record->marks.back().step < kLateFactor * step);
-    });
-    best.resize(std::min<std::size_t>(best.size(), KNOB(WIT, kWitnesses)));
+    // Trials that differ only in a parameter of no effect are one piece of evidence.
+    const auto first_mark = [](const Record* record) { return record->marks.front().value; };
+    best.erase(std::ranges::unique(best, {}, first_mark).begin(), best.end());
+    if (best.size() < kFewestWitnesses) return std::nullopt;
+    const double pace = std::max(*mark_at(*best[0], step), *mark_at(*best[1], step));
 
-    std::vector<double> swings;
-    double reversals = 0;
-    for (auto one = best.begin(); one != best.end(); ++one) {
-      for (auto other = best.begin(); other != one; ++other) {
-        const auto late = late_gap(**one, **other, step);
-        if (!late) continue;
-        const double early = *mark_at(**one, step) - *mark_at(**other, step);
-        if (!std::isfinite(*late - early)) continue;
-        swings.push_back(std::abs(*late - early));
-        reversals += early * *late < 0 ? 1 : 0;
-      }
-    }
-    if (swings.size() < KNOB(PAIRS, 3)) return std::nullopt;
-    std::ranges::sort(swings);
-    const double contrariness =
-        std::max(2 * reversals / static_cast<double>(swings.size()) - KNOB(RB, 1), 0.0);
-    return pace + (KNOB(KAPPA, 0.1) + KNOB(ANTI, 1) * contrariness) *
-                      swings[static_cast<std::size_t>(static_cast<double>(swings.size()) *
-                                                      KNOB(SQ, 0.75))];
+    const auto is_whole = [](const Record* record) { return has_result(*record); };
+    const bool hears_partial =
+        is_thrifty_ && std::cmp_less(std::ranges::count_if(best, is_whole), kFewestWitnesses);
+    std::erase_if(best, [&](const Record* record) {
+      return !is_whole(record) &&
+             (!hears_partial || record->marks.back().step < kLateFactor * step);
+    });
+    best.resize(std::min(best.size(), kMostWitnesses));
+    const auto margin = margin_from(best, step);
+    return margin ? std::optional(pace + *margin) : std::nullopt;
   }
 
   std::vector<Objective> objectives_;
