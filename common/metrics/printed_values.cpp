@@ -116,6 +116,20 @@ bool is_qualified(std::string_view before) {
   return ends_in("per ") || ends_in("best ");
 }
 
+// Rules out most lines at the speed of memchr. By the last letter, as those of `epoch` and `step`
+// are rarer than their first.
+bool contains_ignoring_case(std::string_view line, std::string_view word) {
+  const std::size_t last = word.size() - 1;
+  const char lower = to_lower(word[last]);
+  for (const char letter : {lower, is_letter(lower) ? static_cast<char>(lower - 32) : lower}) {
+    for (auto end = line.find(letter, last); end != std::string_view::npos;
+         end = line.find(letter, end + 1)) {
+      if (equal_ignoring_case(line.substr(end - last, word.size()), word)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<double> leading_value(std::string_view text) {
@@ -165,6 +179,7 @@ std::vector<Mention> find_any_values(std::string_view line) {
 
 std::vector<Mention> find_steps(std::string_view line, std::string_view word) {
   std::vector<Mention> found;
+  if (!contains_ignoring_case(line, word)) return found;
   const char first = to_lower(word[0]);
   for (std::size_t start = 0; start + word.size() < line.size(); ++start) {
     if (to_lower(line[start]) != first) continue;

@@ -95,17 +95,13 @@ std::string indented(std::string_view text, std::string_view indent) {
 std::string note_on_peaks(const StudyView& study, TrialId winner) {
   const Objective& objective = study.spec.objectives.front();
   if (study.spec.objectives.size() > 1 || objective.use == Use::Best) return "";
-  std::optional<double> record = study.trial(winner).value_or(Trial{}).peak;
-  TrialId holder = winner;
-  study.for_each_trial([&](const Trial& trial) {
-    if (!record || !trial.peak || !is_better(objective.direction, *trial.peak, *record)) return;
-    record = trial.peak;
-    holder = trial.id;
-  });
-  if (holder == winner) return "";
+  const auto own = study.trial(winner).value_or(Trial{}).peak;
+  const auto holder = study.store.trial_with_best_peak(objective.direction);
+  if (!own || !holder || !holder->peak || !is_better(objective.direction, *holder->peak, *own))
+    return "";
   return fmt::format(
       "\nWith `use: best` the winner would be trial {}, whose {} was {} at its best step.\n",
-      holder, objective.metric, brief(record));
+      holder->id, objective.metric, brief(holder->peak));
 }
 
 std::string next_steps(const StudyView& study, const Progress& progress) {

@@ -18,7 +18,10 @@ constexpr int kPausePerExportTime = 30;
 }  // namespace
 
 Archivist::Archivist(OwnedStudy& study, std::function<void(const std::string&)> warn)
-    : study_(study), view_(study.view()), warn_(std::move(warn)) {
+    : study_(study),
+      view_(study.view()),
+      warn_(std::move(warn)),
+      next_export_(Clock::now() + kShortestExportPause) {
   view_.driver = identify(::getpid());
 }
 

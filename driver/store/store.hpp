@@ -49,6 +49,7 @@ class Store {
   Progress progress();
   std::optional<Trial> trial(TrialId id);
   void for_each_trial(const std::function<void(Trial)>& visit);  // By id.
+  std::optional<Trial> trial_with_best_peak(Direction direction);
   std::vector<Attempt> open_attempts();
   std::vector<Executor> executors();
   Curve curve(RunId run, const std::string& metric);

@@ -199,6 +199,13 @@ void Store::for_each_trial(const std::function<void(Trial)>& visit) {
   read_trials(0, INT64_MAX, visit);
 }
 
+std::optional<Trial> Store::trial_with_best_peak(Direction direction) {
+  TrialId id = -1;
+  db_->run("SELECT id FROM trials WHERE peak IS NOT NULL ORDER BY peak * ?, id LIMIT 1",
+           {to_loss(direction, 1)}, [&](sql::Row row) { id = row.integer(); });
+  return trial(id);
+}
+
 std::vector<Attempt> Store::open_attempts() {
   std::vector<Attempt> attempts;
   db_->run(
