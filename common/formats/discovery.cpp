@@ -23,11 +23,6 @@ std::optional<std::int64_t> number_after(std::string_view prefix, std::string_vi
   return name.starts_with(prefix) ? parse_integer(name.substr(prefix.size())) : std::nullopt;
 }
 
-bool is_run_folder(const std::string& folder) {
-  return exists(resolve_path(folder, layout::kParams)) &&
-         exists(resolve_path(folder, layout::kOutput));
-}
-
 bool is_own_result(const std::string& path) {
   std::optional<std::string> opening;
   failure_of([&] { opening = read_file(path, layout::kResultOpening.size()); });
@@ -85,6 +80,11 @@ bool is_assays(const std::string& path, const std::string& run_folder) {
 }
 
 }  // namespace
+
+bool is_run_folder(const std::string& folder) {
+  return exists(resolve_path(folder, layout::kParams)) &&
+         exists(resolve_path(folder, layout::kOutput));
+}
 
 std::vector<Sighting> sightings_below(const std::string& folder) {
   std::vector<Sighting> found;

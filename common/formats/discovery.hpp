@@ -17,6 +17,8 @@ struct Sighting {
   bool is_own_table = false;  // A metrics.csv that Assay wrote.
 };
 
+bool is_run_folder(const std::string& folder);
+
 // The likely files below a folder. In a finished or running trial's folder, those are Assay's table
 // and the trial's own event files.
 std::vector<Sighting> sightings_below(const std::string& folder);

@@ -21,7 +21,10 @@ void Library::look(bool is_last) {
   const std::string& path = query_.path;
   if (!exists(path)) return;
   if (!files_) {
-    files_.emplace(MetricFiles::Options{is_folder(path) ? path : parent_of(path), query_.step_key},
+    // Within one run, versions are restarts. Elsewhere they are runs of their own.
+    const bool joins_versions = is_run_folder(path);
+    files_.emplace(MetricFiles::Options{is_folder(path) ? path : parent_of(path), query_.step_key,
+                                        joins_versions},
                    static_cast<Listener&>(*this));
   }
   files_->follow(is_folder(path) ? sightings_below(path) : std::vector<Sighting>{{path}});

@@ -61,6 +61,16 @@ def test_events_stop_a_trial_early_and_a_bare_name_means_eval(project):
     assert curves(project)["tb/train/loss"] == [[1, 0], [2, 0], [3, 0]]
 
 
+def test_versions_in_a_trials_folder_are_one_run(project):
+    script = """
+        writer = SummaryWriter("logs/version_0")
+        writer.add_scalar("loss", 1, 1)
+        writer.close()
+    """
+    define_python(project, script, "logs").run()
+    assert curves(project) == {"loss": [[1, 1]], "logs/loss": [[1, 1]]}
+
+
 def test_an_ambiguous_objective_fails_with_its_meanings(project):
     define(project, "printf 'step,loss\\n1,2\\n' | tee train.csv >val.csv", "*.csv").run(status=1)
     assert "'loss' could mean 'train/loss' or 'val/loss'" in project.column("reason")[0]
