@@ -54,8 +54,7 @@ void Shelf::erase(std::size_t curve, double from) {
 }
 
 std::int64_t Shelf::store(std::string_view bytes) {
-  const std::string folder =
-      temporary_folder();
+  const std::string folder = temporary_folder();
   if (!file_) {
     std::string path = folder + "/assay-XXXXXX";
     file_ = Fd(::mkstemp(path.data()));

@@ -84,7 +84,7 @@ double noise_of(const Kernel& kernel) { return std::exp(kernel.back()) + kLeastN
 // By generalized least squares, so that a crowd of good trials counts as little more than one.
 double constant_mean(const Eigen::LLT<MatrixXd>& factor, const VectorXd& scores) {
   const VectorXd weights = factor.solve(VectorXd::Ones(scores.size()));
-  return  weights.dot(scores) / weights.sum();
+  return weights.dot(scores) / weights.sum();
 }
 
 // Normal, on the logarithms.
@@ -97,8 +97,8 @@ Prior prior_of(const std::vector<Axis>& axes, std::size_t index) {
   if (index == axes.size()) return {0, 1};
   if (index > axes.size()) return {-4, 2};
   // With more axes, each is expected to matter less.
-  const double mean = (axes[index].is_categorical() ? 0.5 : 2.5) -
-                      std::log(static_cast<double>(axes.size()));
+  const double mean =
+      (axes[index].is_categorical() ? 0.5 : 2.5) - std::log(static_cast<double>(axes.size()));
   return {mean, 2};
 }
 
@@ -183,7 +183,7 @@ GaussianProcess::GaussianProcess(const std::vector<Axis>& axes, const Kernel& ke
   std::vector<const Coordinates*> all = data.points;
   all.insert(all.end(), pending.begin(), pending.end());
   self.points = self.features.of(all);
-  VectorXd noises = VectorXd::Constant(std::ssize(all), kLeastNoise );
+  VectorXd noises = VectorXd::Constant(std::ssize(all), kLeastNoise);
   noises.head(known).setConstant(self.noise);
   self.factorize(noises);
 
@@ -195,7 +195,7 @@ GaussianProcess::GaussianProcess(const std::vector<Axis>& axes, const Kernel& ke
   };
   const VectorXd scores = VectorXd::Map(data.scores.data(), known);
   const VectorXd shares = solve(VectorXd::Ones(known));
-  self.mean =  shares.dot(scores) / shares.sum() ;
+  self.mean = shares.dot(scores) / shares.sum();
   self.weights = VectorXd::Zero(std::ssize(all));
   self.weights.head(known) = solve(scores.array() - self.mean);
 

@@ -90,8 +90,7 @@ class Hunt {
         consider(neighbour_of(found_[count % std::min(found_.size(), kNeighbourhoods)].second));
       weigh();
     }
-    for (std::size_t index = 0;
-         index < std::min(found_.size(), kPolished); ++index)
+    for (std::size_t index = 0; index < std::min(found_.size(), kPolished); ++index)
       consider(polished(found_[index].second));
     weigh();
     return std::move(found_);
@@ -131,7 +130,6 @@ class Hunt {
       point[index] = axis.is_categorical()
                          ? static_cast<double>(random_.integer(0, axis.count - 1))
                          : point[index] + std::max(stride, least) * random_.normal();
-      
     }
     return point;
   }

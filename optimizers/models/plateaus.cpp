@@ -12,9 +12,7 @@ constexpr std::size_t kMostWitnesses = 100;
 constexpr double kWeightOfNovelty = 2;
 
 // Minus the log of the chance of a repeat at that distance.
-double remoteness(double distance, double width) {
-  return std::pow(distance / width, 4);
-}
+double remoteness(double distance, double width) { return std::pow(distance / width, 4); }
 
 double log_chance_of_news(double distance, double width) {
   return std::log(-std::expm1(-remoteness(distance, width)) + 1e-9);
@@ -38,9 +36,7 @@ Plateaus::Plateaus(const std::vector<Axis>& axes, const History::Evidence& evide
   }
   if (witnesses.size() > kMostWitnesses)
     witnesses.erase(witnesses.begin(), witnesses.end() - kMostWitnesses);
-  if (
-      std::ranges::none_of(witnesses, [](const auto& witness) { return witness.second; }))
-    return;
+  if (std::ranges::none_of(witnesses, [](const auto& witness) { return witness.second; })) return;
 
   std::vector<double> distances;
   distances.reserve(witnesses.size());

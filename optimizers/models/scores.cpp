@@ -119,10 +119,23 @@ std::vector<double> warp(const std::vector<double>& losses) {
   Pool pool;
   for (const double loss : losses) pool.emplace_back(loss, pool.size());
   std::ranges::sort(pool);
+  const std::size_t middle = (pool.size() - 1) / 2;
+  // In halves and shares of the span, so that values near the largest double do not overflow.
+  const double span = pool[middle].first / 2 - pool.front().first / 2;
+  const bool has_scale = std::isfinite(span) && span > 0;
+  const auto share_of = [&](std::size_t index) {
+    return (pool[index].first / 2 - pool[middle].first / 2) / span;
+  };
+  double squares = 0;
+  for (std::size_t index = 0; has_scale && index <= middle; ++index)
+    squares += std::pow(share_of(index), 2);
+  const double deviation = std::sqrt(squares / static_cast<double>(middle + 1));
+
   std::vector<double> warped(losses.size());
   for_each_tie(pool, [&](std::size_t first, std::size_t end) {
-    const double score =
+    const double by_rank =
         normal_quantile(static_cast<double>(first + end) / 2 / static_cast<double>(pool.size()));
+    const double score = has_scale && first <= middle ? share_of(first) / deviation : by_rank;
     for (std::size_t index = first; index < end; ++index) warped[pool[index].second] = score;
   });
   return standardized(std::move(warped));

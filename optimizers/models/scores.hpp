@@ -16,8 +16,8 @@ struct Place {
 // the completed ones do so by their values. Bad trials come last.
 std::vector<Place> places_of(const Records& records);
 
-// Spreads the losses by their ranks like a normal distribution, so that diverged runs do not
-// flatten the rest. Infinity is allowed. The result has mean 0 and deviation 1 or 0.
+// Keeps the better half as it is, and spreads the worse half like a normal tail, so that diverged
+// runs do not flatten the rest. Infinity is allowed. The result has mean 0 and deviation 1 or 0.
 std::vector<double> warp(const std::vector<double>& losses);
 
 // One warped number for each, for a model to minimize. Several objectives are joined so that the

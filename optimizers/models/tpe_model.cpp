@@ -90,10 +90,8 @@ class Parzen {
     const double squares =
         (is_active_.col(index) * (centres_.col(index) - static_cast<float>(mean)).square()).sum() +
         1.0 / 12;
-    const double width =
-        1.2 * std::sqrt(squares / (count + 0.25)) * std::pow(count + 1, -0.2);
-    return static_cast<float>(
-        std::max({width, least_width, options > 0 ? 0.4 / options : 0}));
+    const double width = 1.2 * std::sqrt(squares / (count + 0.25)) * std::pow(count + 1, -0.2);
+    return static_cast<float>(std::max({width, least_width, options > 0 ? 0.4 / options : 0}));
   }
 
   const Encoding& encoding_;
@@ -131,8 +129,7 @@ class TpeModel : public Model {
       if (is_good) weights.push_back(static_cast<double>(good_count - place));
     }
     if (rest.empty()) return {};
-    const double least_width =
-        std::max(6 / static_cast<double>(question.lessons + 10), 0.002);
+    const double least_width = std::max(6 / static_cast<double>(question.lessons + 10), 0.002);
     const Parzen likely(encoding_, good, weights, least_width);
     const Parzen others(encoding_, rest, std::vector<double>(rest.size(), 1), least_width);
 

@@ -139,6 +139,11 @@ TEST(Warp, KeepsTheOrderAndIgnoresHowBadTheWorstAre) {
   EXPECT_EQ(warp({3, 3, 3}), Vector(3));
 }
 
+TEST(Warp, KeepsTheGapsInTheBetterHalf) {
+  const Vector warped = warp({0.1, 0.11, 0.2, 0.4, 0.9, 5, 6});
+  EXPECT_NEAR((warped[2] - warped[1]) / (warped[1] - warped[0]), 9, 1e-9);
+}
+
 TEST(Scores, CompareTrialsOnlyAtStepsThatBothReached) {
   const Record records[] = {
       {0, TrialState::Completed, false, {0.1}, {{1, 0.8}, {2, 0.5}}},
