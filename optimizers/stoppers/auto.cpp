@@ -37,10 +37,21 @@ std::optional<double> late_gap(const Record& one, const Record& other, double st
                                                        : std::nullopt;
 }
 
-// A share of how much the gaps between good trials changed after the step. The share is large if
-// most of them changed places.
+// The worse mark of the two best trials. But the best fifth at a rung always keeps the pace, or two
+// fast starters could shut out all others for good.
+double pace_of(const Records& best_first, double step) {
+  std::vector<double> marks;
+  for (const Record* record : best_first)
+    marks.push_back(mark_at(*record, step).value_or(INFINITY));
+  const double leaders = std::max(marks[0], marks[1]);
+  std::ranges::sort(marks);
+  return std::max(leaders, marks[marks.size() / 5]);
+}
+
+// A share of how much the gaps between good trials changed after the step. The share is none if
+// nearly all kept their order, and grows with those that changed places.
 std::optional<double> margin_from(const Records& witnesses, double step) {
-  constexpr double kLeastShare = 0.1;
+  constexpr double kHarmlessReversals = 0.125;
   std::vector<double> swings;
   double reversals = 0;
   for (auto one = witnesses.begin(); one != witnesses.end(); ++one) {
@@ -55,8 +66,8 @@ std::optional<double> margin_from(const Records& witnesses, double step) {
   }
   if (swings.size() < kFewestWitnesses) return std::nullopt;
   std::ranges::sort(swings);
-  const double contrariness = std::max(2 * reversals / static_cast<double>(swings.size()) - 1, 0.0);
-  return (kLeastShare + contrariness) * swings[swings.size() * 3 / 4];
+  const double disorder = reversals / static_cast<double>(swings.size()) - kHarmlessReversals;
+  return 2 * std::max(disorder, 0.0) * swings[swings.size() * 3 / 4];
 }
 
 // Stops a trial that is clearly behind where the best trials so far were at the same step.
@@ -163,7 +174,7 @@ class AutoStopper : public Stopper {
     return entry->second;
   }
 
-  // The worse mark of the two best trials, plus a margin. Nothing until some have gone on.
+  // Nothing until some trials have been seen to go on.
   std::optional<double> work_out_bar(double step) const {
     Records best;
     for (const auto& [trial, record] : records_) {
@@ -174,7 +185,7 @@ class AutoStopper : public Stopper {
     const auto first_mark = [](const Record* record) { return record->marks.front().value; };
     best.erase(std::ranges::unique(best, {}, first_mark).begin(), best.end());
     if (best.size() < kFewestWitnesses) return std::nullopt;
-    const double pace = std::max(*mark_at(*best[0], step), *mark_at(*best[1], step));
+    const double pace = pace_of(best, step);
 
     const auto is_whole = [](const Record* record) { return has_result(*record); };
     const bool hears_partial =
