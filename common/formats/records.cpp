@@ -57,7 +57,8 @@ void RecordReader::feed(std::string_view bytes, const Consumer& consume) {
       bytes.remove_prefix(piece.size());
       crc_.process_bytes(piece.data(), piece.size());
       if (length_ <= kLargestReadRecord) payload_ += piece;
-      if ((missing_ -= piece.size()) > 0) return;
+      missing_ -= piece.size();
+      if (missing_ > 0) return;
       part_ = Part::Footer;
     }
     if (!gather(bytes, kChecksumBytes)) return;

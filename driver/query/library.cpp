@@ -126,6 +126,7 @@ std::vector<Column> Library::columns() const {
   }
 
   std::vector<Column> columns;
+  columns.reserve(by_name.size());
   for (auto& [name, column] : by_name) columns.push_back(std::move(column));
   if (query_.name.empty() || columns.empty()) return columns;
   const Fit best = std::ranges::max(columns, {}, &Column::fit).fit;

@@ -134,7 +134,7 @@ class CommandRunner : public Runner {
                         log_);
       if (run_.evaluate && run_.is_lead()) {
         const auto order_maker = [this](const CommandSpec& command, RunContext context) {
-          return order_for(command, context, {}).first;
+          return order_for(command, std::move(context), {}).first;
         };
         evaluator_.emplace(
             Evaluator::Setting{run_, context_, folder_.continues, order_maker, mark_, log_},

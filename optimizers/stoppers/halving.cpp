@@ -118,6 +118,7 @@ class HalvingStopper : public Stopper {
 
   std::vector<std::vector<double>> brackets() const override {
     std::vector<std::vector<double>> brackets;
+    brackets.reserve(totals_.size());
     for (std::ptrdiff_t first = 0; first < std::ssize(totals_); ++first)
       brackets.emplace_back(ladder().rungs.begin() + first, ladder().rungs.end());
     return brackets;
@@ -145,6 +146,7 @@ class HalvingStopper : public Stopper {
   // The loss of the last one that goes on.
   static double cut_of(const Rung& rung, double places) {
     std::vector<double> losses;
+    losses.reserve(rung.losses.size());
     for (const auto& [trial, loss] : rung.losses) losses.push_back(loss);
     const auto last = losses.begin() + std::lround(places) - 1;
     std::ranges::nth_element(losses, last);
