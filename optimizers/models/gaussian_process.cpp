@@ -240,6 +240,7 @@ double GaussianProcess::promise_at(const Coordinates& point, std::vector<double>
 std::vector<double> GaussianProcess::promises(const std::vector<Coordinates>& points,
                                               const std::vector<double>& bonuses,
                                               std::size_t most) const {
+  if (points.empty()) return {};
   const Parts& self = *parts_;
   std::vector<const Coordinates*> all;
   all.reserve(points.size());
