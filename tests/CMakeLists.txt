@@ -28,6 +28,7 @@ add_test(NAME unit COMMAND unit_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_
 
 test_program(simulator SOURCES simulator/*.cpp LINKS driver_core executor_core)
 add_test(NAME simulator COMMAND simulator 0 2000)
+add_test(NAME simulator_rank_lost_before_a_crash COMMAND simulator 14792 1)
 
 # A raw peer and a misbehaving file system, for the end-to-end tests.
 test_program(raw_peer SOURCES support/raw_peer.cpp LINKS common_wire)

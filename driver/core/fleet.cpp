@@ -230,7 +230,9 @@ void on_reaped(State& state, ExecutorId id, bool confirmed, const std::vector<Me
     end_rank(state, member, attempt,
              {is_suspect ? Ending::Lost : Ending::Interrupted,
               fmt::format("executor {} ended ({})", member.record.name, member.record.note)});
-    if (!confirmed && !member.vouched) state.run(run).folder_in_doubt = true;
+    if (confirmed || member.vouched) continue;
+    state.run(run).folder_in_doubt = true;
+    state.out.trials.insert(run.trial);  // While other ranks are open, nothing else would store it.
   }
   set_executor_state(state, member, ExecutorState::Gone, member.record.note);
   state.out.actions.emplace_back(Forget{member.record.name});
