@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(assay VERSION 0.1.0 LANGUAGES CXX)
+project(assay VERSION 0.2.0 LANGUAGES CXX)
 
 option(ASSAY_TESTS "Build the tests" OFF)
 option(ASSAY_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
@@ -40,16 +40,7 @@ room(executor/travel USES executor/runners common/wire)
 room(executor/runtime PROGRAM assay-executor USES executor/core executor/travel
      LINKS CLI11::CLI11)
 
-# In a parcel its libraries lie beside it. The old kind of tag covers the libraries' own needs too.
-target_link_options(executor_runtime PRIVATE LINKER:--disable-new-dtags)
-set_property(TARGET executor_runtime PROPERTY BUILD_WITH_INSTALL_RPATH ON)
-set_property(TARGET executor_runtime APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib/assay)
-
-# The launchers look for their wrappers in ../share/assay/templates.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/assay)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/templates ${PROJECT_BINARY_DIR}/share/assay/templates
-     SYMBOLIC)
-install(DIRECTORY scripts/templates DESTINATION share/assay)
+include(scripts/cmake/Install.cmake)
 
 if(ASSAY_TESTS OR ASSAY_FUZZ)
   enable_testing()

@@ -63,6 +63,9 @@ class Stopper {
   virtual Verdict judge(const Standing& standing) = 0;
   virtual void observe(const Observation& /*trial*/) {}
 
+  // The first step after this one at which a verdict is worth waiting for.
+  virtual double next_decision(double judged_step) const { return ladder_.rung_after(judged_step); }
+
   // For a rule that needs whole curves: that of a trial that completed or was stopped, and how
   // many of the latest it wants again on resuming.
   virtual void observe_curve(const Curve& /*finished*/) {}

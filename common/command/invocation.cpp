@@ -105,6 +105,20 @@ Invocation expand(const CommandSpec& command, const Configuration& params,
   return invocation;
 }
 
+Invocation expand_for_shell(const CommandSpec& command, const Configuration& params,
+                            const RunContext& context) {
+  Invocation invocation = expand(command, params, context);
+  const auto is_used = [&](const std::string& name) { return uses_placeholder(command, name); };
+  const Strings routes =
+      command.parameters + Strings{"args", "overrides", "params_file", "trial_dir"};
+  if (!command.is_warm() && (params.empty() || std::ranges::any_of(routes, is_used)))
+    return invocation;
+  TextMap variables = trial_environment(context);
+  for (const char* name : {"ASSAY_PARAMS_FILE", "ASSAY_SEED"})
+    invocation.env.insert(variables.extract(name));
+  return invocation;
+}
+
 Strings expand_globs(const Strings& globs, const CommandSpec& command, const Configuration& params,
                      const RunContext& context) {
   const Expander expander(command, params, context);
@@ -118,7 +132,7 @@ Strings expand_globs(const Strings& globs, const CommandSpec& command, const Con
 }
 
 TextMap trial_environment(const RunContext& context) {
-  return {
+  TextMap variables{
       {"ASSAY_TRIAL", built_in_value("trial", context)},
       {"ASSAY_TRIAL_DIR", built_in_value("trial_dir", context)},
       {"ASSAY_CHECKPOINT_DIR", built_in_value("checkpoint_dir", context)},
@@ -126,6 +140,8 @@ TextMap trial_environment(const RunContext& context) {
       {"ASSAY_ATTEMPT", std::to_string(context.attempt)},
       {"ASSAY_PARAMS_FILE", built_in_value("params_file", context)},
   };
+  variables["ASSAY_BUDGET"] = context.budget ? built_in_value("budget", context) : "";
+  return variables;
 }
 
 bool uses_placeholder(const CommandSpec& command, std::string_view name) {

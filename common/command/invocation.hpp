@@ -29,6 +29,11 @@ struct Invocation {
 Invocation expand(const CommandSpec& command, const Configuration& params,
                   const RunContext& context);
 
+// The same for a run outside Assay. A program that its words tell nothing gets the variables from
+// which a client library takes the parameters and the seed.
+Invocation expand_for_shell(const CommandSpec& command, const Configuration& params,
+                            const RunContext& context);
+
 // Absolute patterns, in which the placeholders' values match only themselves. One that names a
 // parameter without a value is left out.
 Strings expand_globs(const Strings& globs, const CommandSpec& command, const Configuration& params,

@@ -51,6 +51,17 @@ std::vector<Piece> parse_placeholders(std::string_view word, const Strings& para
   return pieces;
 }
 
+std::string escape_braces(std::string_view text) {
+  std::string escaped;
+  int open = 0;
+  for (const char c : text) {
+    const bool is_doubled = c == '{' || (c == '}' && open > 0);
+    if (is_doubled) open += c == '{' ? 1 : -1;
+    escaped.append(is_doubled ? 2 : 1, c);
+  }
+  return escaped;
+}
+
 Strings placeholders_in(std::string_view word, const Strings& parameters) {
   Strings names;
   for (Piece& piece : parse_placeholders(word, parameters)) {

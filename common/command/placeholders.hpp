@@ -18,6 +18,9 @@ struct Piece {
 // brace, and so is the `}}` that closes it. `${...}` and all other braces are literal.
 std::vector<Piece> parse_placeholders(std::string_view word, const Strings& parameters);
 
+// Text in which no placeholder is found, and that stands for `text`.
+std::string escape_braces(std::string_view text);
+
 // The names of the placeholders in `word`.
 Strings placeholders_in(std::string_view word, const Strings& parameters);
 

@@ -16,9 +16,9 @@ bool is_script_name(std::string_view word) {
          std::ranges::any_of(kEndings, [&](const char* ending) { return word.ends_with(ending); });
 }
 
-std::string fingerprint_scripts(const Strings& words, const std::string& work_dir) {
+const std::string& ScriptWatch::fingerprint(const Strings& words, const std::string& work_dir) {
   constexpr std::size_t kMostBytes = 1 << 20;
-  std::string text;
+  decltype(files_) files;
   for (std::size_t index = 0; index < words.size(); ++index) {
     std::string name = words[index];
     if (index > 0 && words[index - 1] == "-m") {
@@ -26,10 +26,18 @@ std::string fingerprint_scripts(const Strings& words, const std::string& work_di
       name += ".py";
     }
     const bool is_own_program = index == 0 && name.starts_with("./");
-    if (is_own_program || is_script_name(name))
-      text += read_tail(resolve_path(work_dir, name), kMostBytes);
+    if (!is_own_program && !is_script_name(name)) continue;
+    const std::string path = resolve_path(work_dir, name);
+    files.emplace_back(path, status_of(path));
   }
-  return text.empty() ? "" : fmt::format("{:08x}", stable_hash(text) >> 32);
+  const auto is_link = [](const auto& file) {
+    return file.second && file.second->kind == FileStatus::Kind::Link;
+  };
+  if (files == files_ && std::ranges::none_of(files, is_link)) return fingerprint_;
+  files_ = std::move(files);
+  std::string text;
+  for (const auto& [path, status] : files_) text += read_tail(path, kMostBytes);
+  return fingerprint_ = text.empty() ? "" : fmt::format("{:08x}", stable_hash(text) >> 32);
 }
 
 }  // namespace assay

@@ -78,8 +78,7 @@ void OutputScanner::scan(Stream& stream, const Segment& segment) {
 }
 
 void OutputScanner::scan_structured(const Stream& stream, std::string_view json, Segment::End end) {
-  const auto line =
-      to_structured(parse_printed_json(json).value_or(Value()), {spec_.step, "step", "epoch"});
+  const auto line = to_structured(parse_printed_json(json).value_or(Value()), spec_.step_keys());
   if (!line) {
     points_.warn("structured",
                  end == Segment::End::Overflow

@@ -33,6 +33,7 @@ class OutputScanner {
 
   // Names printed beside a number while some declared metric had not appeared.
   const Strings& names_seen() const { return names_seen_; }
+  void note_name(std::string_view name);
   const std::string& last_line(Channel channel) const;
 
  private:
@@ -62,8 +63,6 @@ class OutputScanner {
   void move_to(Stream& stream, Step step);
   void hold(Stream& stream, Reading reading);
   void release(Stream& stream);
-  void note_name(std::string_view name);
-
   MetricsSpec spec_;
   PointStream& points_;
   Strings plain_names_;

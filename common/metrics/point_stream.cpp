@@ -50,6 +50,17 @@ void PointStream::add(const Reading& reading) {
   points_.push_back(std::move(point));
 }
 
+void PointStream::add_final(const std::string& name, double value) {
+  if (const auto step = last_step_of(name)) return points_.push_back({name, *step, value});
+  add({.name = name, .value = value, .source = Source::Client});
+}
+
+std::optional<double> PointStream::last_step_of(const std::string& name) const {
+  if (const auto found = series_.find(name); found != series_.end()) return found->second.last_step;
+  const Value* known = find_field(last_steps_, name);
+  return known != nullptr ? known->number() : std::nullopt;
+}
+
 std::optional<Source> PointStream::source_of(const std::string& name) const {
   const auto found = series_.find(name);
   return found == series_.end() ? std::nullopt : std::optional(found->second.source);

@@ -16,7 +16,7 @@ namespace assay {
 inline constexpr std::size_t kMostMetrics = 1000;
 
 // Both in rising order of precedence.
-enum class Source { Text, File, Structured, Evaluation };
+enum class Source { Text, File, Structured, Client, Evaluation };
 enum class StepKind { Counted, Step, Epoch, Named };
 
 struct Step {
@@ -45,6 +45,11 @@ class PointStream {
       : continues_(continues), declared_(std::move(declared)), last_steps_(std::move(last_steps)) {}
 
   void add(const Reading& reading);
+  // What the trial returned: it stands at the metric's last step, and leaves the curve before it.
+  void add_final(const std::string& name, double value);
+
+  // In this attempt or an earlier one.
+  std::optional<double> last_step_of(const std::string& name) const;
   bool has(const std::string& name) const { return series_.contains(name); }
   std::optional<Source> source_of(const std::string& name) const;
 

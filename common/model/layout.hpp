@@ -56,6 +56,9 @@ inline std::string snapshot(std::int64_t number) {
   return std::string(kSnapshots) + "/" + std::to_string(number);
 }
 
+// Where Assay is installed, and in a parcel.
+inline constexpr const char* kPythonModule = "share/assay/python";
+
 // In a parcel: what travels with a job that cannot see the study's folder.
 inline constexpr const char* kParcelExecutor = "bin/assay-executor";
 inline constexpr const char* kParcelLibraries = "lib/assay";

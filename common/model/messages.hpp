@@ -12,7 +12,7 @@
 // Any message may be lost, late or doubled. Each side repeats what is unanswered.
 namespace assay {
 
-inline constexpr std::int64_t kProtocolVersion = 1;
+inline constexpr std::int64_t kProtocolVersion = 2;
 
 // From an executor.
 
@@ -94,6 +94,8 @@ struct Ack {
   AttemptId attempt = 0;
   std::int64_t sequence = 0;
   std::string verdict;  // For the executor's log, in answer to a Finish.
+  // In answer to a Report: the step at which the run is next judged, and a client library waits.
+  std::optional<double> next_decision;
 };
 
 struct Shutdown {

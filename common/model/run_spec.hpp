@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -21,6 +22,10 @@ using TextMap = std::map<std::string, std::string, std::less<>>;
 enum class BooleanStyle { Flag, NoFlag, Lower, Python };
 constexpr auto names_of(BooleanStyle) { return std::array{"flag", "no-flag", "lower", "python"}; }
 
+// A function is called, and a worker serves, for one trial after another in the same process.
+enum class ProgramKind { Command, Function, Worker };
+constexpr auto names_of(ProgramKind) { return std::array{"command", "function", "worker"}; }
+
 // A command with its placeholders still in it.
 struct CommandSpec {
   Strings words;
@@ -30,6 +35,11 @@ struct CommandSpec {
   BooleanStyle booleans = BooleanStyle::Flag;
   Strings parameters;  // Every name, active or not.
   TextMap spellings;   // From `arg`. Empty text leaves the parameter out of {args}.
+  ProgramKind kind = ProgramKind::Command;
+  std::int64_t recycle = 0;  // A warm process is replaced after this many trials. 0: never.
+  bool forks = false;        // A function runs each trial in a copy of its process.
+
+  bool is_warm() const { return kind != ProgramKind::Command; }
 };
 
 // Where to look for metrics, and how to keep them.
@@ -41,6 +51,11 @@ struct MetricsSpec {
   Strings files;            // Globs, with their placeholders still in them.
   bool writes_events = true;
   Strings objectives;
+
+  // In a structured report, the first of these that is there holds the step.
+  Strings step_keys() const {
+    return (step.empty() ? Strings() : Strings{step}) + Strings{"step", "epoch"};
+  }
 };
 
 struct EvaluateSpec {
@@ -79,6 +94,8 @@ struct RunSpec {
   Resources resources;
   std::int64_t rank = 0;
   std::vector<std::int64_t> local_slots;  // Of the attempt's ranks on this executor, in order.
+
+  double next_decision = INFINITY;  // See Ack.
 
   bool is_lead() const { return rank == resources.lead_rank; }
 };

@@ -17,7 +17,9 @@ ConfigurationKey key_of(const Variant& variant) {
 CommandSpec command_for(const StudySpec& spec, std::string_view variant) {
   CommandSpec command = spec.command;
   const Variant* own = find_variant(spec, variant);
-  if (own != nullptr && !own->command.empty()) command.words = own->command;
+  if (own == nullptr || own->command.empty()) return command;
+  command.words = own->command;
+  command.kind = ProgramKind::Command;
   return command;
 }
 

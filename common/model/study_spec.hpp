@@ -27,6 +27,7 @@ struct StoppingSpec {
   std::optional<double> max_steps;
   bool pauses = false;     // Runs wait at rungs, and the best go on.
   bool by_budget = false;  // They are told the rung as {budget}, and end there by themselves.
+  bool waits = true;       // A client library's report waits for the decision on it.
 };
 
 enum class VariantKind { Baseline, Feature, Layer, Group, Custom };

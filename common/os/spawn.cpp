@@ -144,6 +144,10 @@ std::string find_program(const std::string& name, const std::string& work_dir,
 
 std::string own_program() { return absolute_path("/proc/self/exe"); }
 
+std::string installed_path(const std::string& path) {
+  return resolve_path(parent_of(parent_of(own_program())), path);
+}
+
 Strings own_environment() {
   Strings variables;
   for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace_back(*entry);

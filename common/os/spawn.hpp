@@ -31,7 +31,8 @@ std::string find_program(const std::string& name, const std::string& work_dir,
                          std::string_view search_path);
 
 std::string own_program();
-Strings own_environment();                           // NAME=value.
-std::string environment_variable(const char* name);  // Empty if it is not set.
+std::string installed_path(const std::string& path);  // From the folder that holds its bin/.
+Strings own_environment();                            // NAME=value.
+std::string environment_variable(const char* name);   // Empty if it is not set.
 
 }  // namespace assay

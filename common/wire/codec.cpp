@@ -21,6 +21,7 @@ template <class Type, class Record>
 concept Is = std::same_as<std::remove_const_t<Type>, Record>;
 
 // Each record's fields, in the order in which they travel. Changing one needs a new version.
+// Report and Finish lie in spool files, where every earlier version of them must still be read.
 // clang-format off
 auto fields(Is<ProcessIdentity> auto& r) { return std::tie(r.host, r.boot, r.pid_space, r.pid, r.start_ticks); }
 auto fields(Is<Capacity> auto& r) { return std::tie(r.cpus, r.memory_bytes, r.gpus); }
@@ -30,7 +31,8 @@ auto fields(Is<Resources> auto& r) {
 }
 auto fields(Is<Point> auto& r) { return std::tie(r.name, r.step, r.value, r.supersedes_from); }
 auto fields(Is<CommandSpec> auto& r) {
-  return std::tie(r.words, r.resume_words, r.env, r.work_dir, r.booleans, r.parameters, r.spellings);
+  return std::tie(r.words, r.resume_words, r.env, r.work_dir, r.booleans, r.parameters, r.spellings,
+                  r.kind, r.recycle, r.forks);
 }
 auto fields(Is<MetricsSpec> auto& r) {
   return std::tie(r.names, r.step, r.patterns, r.bare_number, r.files, r.writes_events, r.objectives);
@@ -45,7 +47,7 @@ auto fields(Is<StopOrder> auto& r) { return std::tie(r.reason, r.step, r.value, 
 auto fields(Is<RunSpec> auto& r) {
   return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
                   r.earlier_folders, r.failed_attempt, r.parent_folder, r.budget, r.timeout, r.seconds_so_far, r.grace,
-                  r.resources, r.rank, r.local_slots, r.rules, r.evaluate, r.last_steps);
+                  r.resources, r.rank, r.local_slots, r.rules, r.evaluate, r.last_steps, r.next_decision);
 }
 auto fields(Is<Outcome> auto& r) {
   return std::tie(r.ending, r.detail, r.seconds, r.names_seen, r.warnings, r.owns_metrics_csv,
@@ -59,7 +61,7 @@ auto fields(Is<Leave> auto& r) { return std::tie(r.gone); }
 auto fields(Is<Welcome> auto& r) { return std::tie(r.executor, r.heartbeat, r.driver_timeout); }
 auto fields(Is<Assign> auto& r) { return std::tie(r.slot, r.after, r.run); }
 auto fields(Is<Stop> auto& r) { return std::tie(r.attempt, r.reason); }
-auto fields(Is<Ack> auto& r) { return std::tie(r.attempt, r.sequence, r.verdict); }
+auto fields(Is<Ack> auto& r) { return std::tie(r.attempt, r.sequence, r.verdict, r.next_decision); }
 auto fields(Is<Shutdown> auto& r) { return std::tie(r.reason, r.may_rejoin); }
 auto fields(Is<Request> auto& r) { return std::tie(r.verb, r.trials, r.executor, r.values); }
 auto fields(Is<Reply> auto& r) { return std::tie(r.ok, r.text, r.trials); }
@@ -256,14 +258,15 @@ void validate(const Body& body) {
       body);
 }
 
-Message decode_next(std::string_view bytes, std::size_t& offset) try {
+Message decode_next(std::string_view bytes, std::size_t& offset, std::int64_t oldest) try {
   // Without limits, a length field that lies would decide how much is allocated.
   const std::size_t most = std::min(bytes.size() - offset, kLongestArray);
   const msgpack::unpack_limit limit(most, most, bytes.size(), 0, 0, kDeepestMessage);
   const auto handle = msgpack::unpack(bytes.data(), bytes.size(), offset, nullptr, nullptr, limit);
   const auto parts = items_of(handle.get());
   require(!parts.empty(), "it is empty");
-  if (const auto version = parts[0].as<std::int64_t>(); version != kProtocolVersion) {
+  if (const auto version = parts[0].as<std::int64_t>();
+      version < oldest || version > kProtocolVersion) {
     throw WrongVersion(version);
   }
   require(parts.size() == 5, "wrong number of fields");
@@ -300,7 +303,7 @@ Message decode(std::string_view bytes) {
                                        bytes.size(), kLargestMessageBytes));
   }
   std::size_t offset = 0;
-  Message message = decode_next(bytes, offset);
+  Message message = decode_next(bytes, offset, kProtocolVersion);
   require(offset == bytes.size(), "bytes follow its end");
   return message;
 }
@@ -309,7 +312,7 @@ std::vector<Message> decode_all(std::string_view bytes) {
   std::vector<Message> messages;
   try {
     for (std::size_t offset = 0; offset < bytes.size();) {
-      messages.push_back(decode_next(bytes, offset));
+      messages.push_back(decode_next(bytes, offset, 1));
     }
   } catch (const MalformedMessage&) {  // NOLINT(bugprone-empty-catch): what came before stands.
   }

@@ -56,6 +56,7 @@ Plan plan_for(LoadedStudy& study) {
 struct Preview {
   Configuration params;
   Invocation invocation;
+  bool is_warm = false;
 };
 
 std::vector<Preview> preview(const LoadedStudy& study, Sampler& sampler, Plan plan,
@@ -74,8 +75,9 @@ std::vector<Preview> preview(const LoadedStudy& study, Sampler& sampler, Plan pl
         .seed = seed_of_repeat(plan.seed, 0),
         .folder = fmt::format("{}/{}/{}", study.dir, layout::kTrials, id),
         .budget = budget_of(spec, {.budget = stopper ? stopper->first_budget(id, 0) : INFINITY})};
-    samples.push_back({candidate->params,
-                       expand(command_for(spec, candidate->variant), candidate->params, context)});
+    const CommandSpec command = command_for(spec, candidate->variant);
+    samples.push_back(
+        {candidate->params, expand(command, candidate->params, context), command.is_warm()});
   }
   return samples;
 }
@@ -161,6 +163,13 @@ std::string outline(const LoadedStudy& study, const Plan& plan, const Sampler& s
                              spec.parallel ? std::to_string(*spec.parallel) : "every slot")},
       {"stopping", describe_stopping(spec.stopping)}};
   for (const auto& rungs : brackets_of(spec)) rows.push_back({"  rungs", describe_rungs(rungs)});
+  if (const CommandSpec& command = spec.command; command.is_warm()) {
+    rows.push_back(
+        {"workers",
+         fmt::format(
+             "{}{}{}", shell_line(command.words), command.forks ? ", forked for each trial" : "",
+             command.recycle > 0 ? ", replaced after " + count_of(command.recycle, "trial") : "")});
+  }
   if (!spec.metrics.files.empty()) rows.push_back({"metric files", join(spec.metrics.files, ", ")});
   if (spec.evaluate)
     rows.push_back({"evaluate", fmt::format("{}, on {}", join(spec.evaluate->words, " "),
@@ -227,8 +236,13 @@ int check_command(const Arguments& arguments) {
   const bool is_exact = is_listed(spec.search.name, {"grid", "ablation"}) ||
                         (!sampler->learns() && (spec.seed || plan.finished));
   if (!samples.empty())
-    text += is_exact ? "\nIts commands begin:\n" : "\nIts commands will be like these:\n";
-  for (const Preview& sample : samples) text += "  " + shell_line(sample.invocation) + "\n";
+    text += fmt::format("\nIts {} {}:\n", spec.command.is_warm() ? "trials" : "commands",
+                        is_exact ? "begin" : "will be like these");
+  for (const Preview& sample : samples)
+    text += "  " +
+            (sample.is_warm ? printable(describe(sample.params), 1000)
+                            : shell_line(sample.invocation)) +
+            "\n";
   if (jobs.executor)
     text += describe_submission(*jobs.executor, "Each executor is submitted like this");
   if (jobs.driver)

@@ -38,20 +38,24 @@ struct Arguments {
   Strings minimize;
   Strings maximize;
   Strings parameters;
+  std::optional<std::string> function;
   std::optional<Strings> command;  // After `--`.
 
   bool accept_changes = false;
   bool no_adopt = false;
   bool take_over = false;
-  bool as_job = false;  // A link of a DriverChain.
+  bool as_job = false;       // A link of a DriverChain.
+  bool with_parent = false;  // It is interrupted when the thread that started it dies.
   std::int64_t samples = 5;
   std::string log;
   bool csv = false;
+  bool curves = false;
   bool follow = false;
   bool dry_run = false;
   bool queue_only = false;
   std::vector<std::int64_t> trial_ids;
   std::string executor;
+  std::string shell;
   Strings assignments;
   MetricsArguments metrics;
 };
@@ -73,5 +77,7 @@ int drain_command(const Arguments& arguments);
 int set_command(const Arguments& arguments);
 int ask_tell_command(const Arguments& arguments);
 int clean_command(const Arguments& arguments);
+int schema_command(const Arguments& arguments);
+int completion_command(const Arguments& arguments);
 
 }  // namespace assay::cli

@@ -102,7 +102,7 @@ std::string locate_study(const Arguments& arguments) {
 }
 
 LoadedStudy load_study(const Arguments& arguments, bool runs_commands) {
-  const bool without_file = arguments.study.empty() && arguments.command;
+  const bool without_file = arguments.study.empty() && (arguments.command || arguments.function);
   const auto [folder, file] = without_file ? Target{} : resolve(arguments);
   config::Node document{.kind = config::Node::Kind::Mapping,
                         .place = config::Place::in("the command line")};
@@ -125,18 +125,22 @@ LoadedStudy load_study(const Arguments& arguments, bool runs_commands) {
     if (arguments.minimize.empty() && arguments.maximize.empty() && arguments.settings.empty()) {
       throw UsageError("say what to optimize, with --minimize METRIC or --maximize METRIC");
     }
-    revision = {.name = name_for(arguments.command.value_or(Strings())),
+    const std::string function = arguments.function.value_or("");
+    revision = {.name = name_for(
+                    arguments.command.value_or(Strings{function.substr(0, function.rfind(':'))})),
                 .work_dir = working_directory()};
   }
 
   const Strings settings = settings_in(arguments);
-  if (arguments.command) config::apply_command(document, *arguments.command);
+  if (arguments.command && !arguments.command->empty())
+    config::apply_command(document, *arguments.command);
+  if (arguments.function) config::apply_function(document, *arguments.function);
   for (const std::string& parameter : arguments.parameters)
     config::apply_parameter(document, parameter);
   config::apply_objectives(document, arguments.minimize, arguments.maximize);
   for (const std::string& setting : settings) config::apply_setting(document, setting);
   revision.settings.insert(revision.settings.end(), settings.begin(), settings.end());
-  const bool by_flags = arguments.command || !arguments.parameters.empty() ||
+  const bool by_flags = arguments.command || arguments.function || !arguments.parameters.empty() ||
                         !arguments.minimize.empty() || !arguments.maximize.empty();
   if (by_flags || !settings.empty()) {
     revision.text = config::write_document(document);

@@ -6,6 +6,7 @@
 
 #include "common/base/error.hpp"
 #include "driver/cli/commands.hpp"
+#include "driver/cli/console.hpp"
 
 namespace assay::cli {
 namespace {
@@ -41,9 +42,12 @@ class Grammar {
     add_reading();
     add_metrics();
     add_steering();
+    add_tooling();
   }
 
   int run(Strings words) {
+    if (!words.empty() && words[0] == "--complete")
+      return complete({words.begin() + 1, words.end()});
     if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
       arguments_.command.emplace(dashes + 1, words.end());
       words.erase(dashes, words.end());
@@ -65,6 +69,29 @@ class Grammar {
   }
 
  private:
+  // For the shells: the commands or flags that the last of the words may be the start of.
+  int complete(const Strings& words) const {
+    const std::string start = words.empty() ? "" : words.back();
+    Strings offers;
+    if (is_listed("--", {words.begin(), words.end() - (words.empty() ? 0 : 1)})) return kExitDone;
+    if (words.size() <= 1 && !start.starts_with('-')) {
+      for (const auto& [name, function] : commands_) offers.push_back(name);
+    } else if (start.starts_with('-')) {
+      const bool has_command = words.size() > 1 && commands_.contains(words[0]);
+      for (const CLI::Option* option :
+           (has_command ? *app_.get_subcommand(words[0]) : app_).get_options()) {
+        if (!option->get_group().empty() && !option->get_lnames().empty())
+          offers.push_back("--" + option->get_lnames().front());
+      }
+    } else if (words[0] == "completion") {
+      offers = {"bash", "fish", "zsh"};
+    }
+    for (const std::string& offer : offers) {
+      if (offer.starts_with(start)) print(offer + "\n");
+    }
+    return kExitDone;
+  }
+
   void check_name(const std::string& name) const {
     if (commands_.contains(name)) return;
     if (is_listed(name, {"importance", "report", "dashboard", "import"})) {
@@ -101,6 +128,8 @@ class Grammar {
     app.add_option("--seed", arguments_.seed, "Fixes the search and the trials' seeds")
         ->type_name("N");
     app.add_option("--name", arguments_.name, "The study lives in runs/NAME")->type_name("NAME");
+    app.add_option("--function", arguments_.function, "A Python function, in place of a command")
+        ->type_name("FILE:NAME");
     repeated(app, "--set", arguments_.settings, "KEY=VALUE",
              "Overrides a key, such as stopping.min_steps=5");
     repeated(app, "--minimize", arguments_.minimize, "METRIC", "An objective");
@@ -131,6 +160,7 @@ class Grammar {
       add_resuming(*app);
     }
     app_.get_subcommand("run")->add_flag("--as-job", arguments_.as_job)->group("");
+    app_.get_subcommand("run")->add_flag("--with-parent", arguments_.with_parent)->group("");
     CLI::App& ask_tell =
         command("ask-tell", "The optimizers alone, over JSON lines", ask_tell_command);
     add_definition(ask_tell);
@@ -147,9 +177,9 @@ class Grammar {
 
   void add_reading() {
     command("status", "Counts, executors, the best so far, and why anything waits", status_command);
-    command("trials", "List every trial", trials_command)
-        .add_flag("--csv", arguments_.csv, "Print them as CSV")
-        ->excludes("--json");
+    CLI::App& trials = command("trials", "List every trial", trials_command);
+    trials.add_flag("--csv", arguments_.csv, "Print them as CSV")->excludes("--json");
+    trials.add_flag("--curves", arguments_.curves, "Add every reported point")->needs("--json");
     command("best", "The best trial, and the command that reproduces it", best_command);
     command("ablation", "Each variant's difference from the baseline", ablation_command);
     CLI::App& logs = command("logs", "A trial's output", logs_command);
@@ -208,6 +238,17 @@ class Grammar {
     command("clean", "End every process and job that the study started, and nothing else",
             clean_command)
         .add_flag("--dry-run", arguments_.dry_run, "Only list them");
+  }
+
+  void add_tooling() {
+    commands_["schema"] = schema_command;
+    app_.add_subcommand("schema", "Print the JSON Schema of a study file, for editors")->footer("");
+    commands_["completion"] = completion_command;
+    app_.add_subcommand("completion", "Print a shell's completion script")
+        ->footer("For one session: source <(assay completion bash)")
+        ->add_option("SHELL", arguments_.shell)
+        ->required()
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}));
   }
 
   CLI::App app_{"Assay tunes the hyperparameters of an unmodified training script.", "assay"};

@@ -1,5 +1,7 @@
 #include "driver/cli/run.hpp"
 #include <fmt/format.h>
+#include <sys/prctl.h>
+#include <csignal>
 #include "common/command/words.hpp"
 #include "common/os/files.hpp"
 #include "driver/cli/console.hpp"
@@ -50,6 +52,9 @@ int run_study(const Arguments& arguments,
   });
 }
 
-int run_command(const Arguments& arguments) { return run_study(arguments); }
+int run_command(const Arguments& arguments) {
+  if (arguments.with_parent) ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+  return run_study(arguments);
+}
 
 }  // namespace assay::cli

@@ -14,7 +14,9 @@ int trials_command(const Arguments& arguments) {
     // A trial to a line, so that a large study is never in memory at once.
     print("[");
     study.for_each_trial([&](const Trial& trial) {
-      print((trial.id == 0 ? "\n" : ",\n") + to_json(trial_json(study.dir, trial)));
+      Map json = trial_json(study.dir, trial);
+      if (arguments.curves) json.push_back({"curves", curves_json(study.store, {trial.id, 0})});
+      print((trial.id == 0 ? "\n" : ",\n") + to_json(json));
     });
     print("\n]\n");
   } else {

@@ -99,7 +99,7 @@ void read_command(const Node& study, StudySpec& spec) {
       command.spellings[name] = "";
     }
   }
-  if (const Node* words = study.find("command")) command.words = read_words(*words, spec);
+  if (const Node* words = optional_key(study, "command")) command.words = read_words(*words, spec);
   if (const Node* resume = optional_key(study, "resume_args"))
     command.resume_words = read_words(*resume, spec);
   if (const Node* style = optional_key(study, "booleans"))

@@ -67,8 +67,9 @@ void read_rule(const Node& stopping, bool takes_budget, StoppingSpec& spec) {
   const std::string name =
       only_bounds ? "none" : read_word(*name_node(stopping, "rule"), names_in(stopper_entries()));
   const StopperEntry& entry = *std::ranges::find(stopper_entries(), name, &StopperEntry::name);
-  spec.rule = {name,
-               read_options(flat, entry.options, {"rule", "min_steps", "max_steps", "pause"})};
+  spec.rule = {
+      name, read_options(flat, entry.options, {"rule", "min_steps", "max_steps", "pause", "wait"})};
+  if (const Node* wait = optional_key(flat, "wait")) spec.waits = read_flag(*wait);
   const Node* pause = optional_key(flat, "pause");
   spec.pauses = pause != nullptr ? read_flag(*pause) : entry.can_pause && takes_budget;
   if (spec.pauses && !entry.can_pause)

@@ -159,6 +159,10 @@ void apply_command(Node& document, const Strings& words) {
   put(document, "command", std::move(list));
 }
 
+void apply_function(Node& document, const std::string& target) {
+  put(document, "function", text_node(Place::in("--function"), target));
+}
+
 void apply_objectives(Node& document, const Strings& minimize, const Strings& maximize) {
   Node list{.kind = Kind::Sequence, .place = Place::in("the objective")};
   for (const auto& [key, metrics] :

@@ -15,6 +15,7 @@ void apply_setting(Node& document, const std::string& setting);
 void apply_parameter(Node& document, const std::string& parameter);
 
 void apply_command(Node& document, const Strings& words);
+void apply_function(Node& document, const std::string& target);
 void apply_objectives(Node& document, const Strings& minimize, const Strings& maximize);
 
 // Words of the form `name=value`, with values typed as in a study file.

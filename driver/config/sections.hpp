@@ -13,6 +13,7 @@ void read_space(const Node& study, StudySpec& spec);
 void read_objectives_and_metrics(const Node& study, StudySpec& spec);
 void read_search(const Node& study, StudySpec& spec);
 void read_command(const Node& study, StudySpec& spec);
+void read_warm_program(const Node& study, StudySpec& spec);
 void read_metric_files(const Node& study, StudySpec& spec);
 void read_evaluate(const Node& study, StudySpec& spec);
 void read_rules(const Node& study, StudySpec& spec);

@@ -36,8 +36,8 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
               "timeout",  "deadline", "retries",    "give_up_after", "grace",       "resume_args",
               "booleans", "env",      "metrics",    "keep",          "snapshot",    "launcher",
               "network",  "recovery", "ablation",   "resources",     "total_steps", "evaluate",
-              "rules"},
-             {"function", "worker", "retest", "config"});
+              "rules",    "function", "worker",     "python",        "recycle",     "fork"},
+             {"retest", "config"});
   if (const Node* repeats = optional_key(document, "repeats");
       repeats != nullptr && to_value(*repeats) != 1)
     refuse_planned(*repeats, "`repeats`");
@@ -48,6 +48,7 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
   read_objectives_and_metrics(document, spec);
   read_search(document, spec);
   read_command(document, spec);
+  read_warm_program(document, spec);
   read_metric_files(document, spec);
   read_evaluate(document, spec);
   read_rules(document, spec);

@@ -38,7 +38,9 @@ class Vetting {
 
   Strings run(bool runs_commands) {
     if (runs_commands && spec_.command.words.empty())
-      study_.fail("the study has no `command`. Add one, such as `command: python train.py {args}`");
+      study_.fail(
+          "the study has no `command`. Add one, such as `command: python train.py {args}`, or a "
+          "`function` or a `worker`");
     try {
       take_samples();
     } catch (const ExpressionError& failure) {
@@ -46,7 +48,8 @@ class Vetting {
       (node != nullptr ? *node : study_).fail(failure.what());
     }
     if (!runs_commands) return {};
-    check_command(*study_.find("command"), spec_.command);
+    check_command(program(), spec_.command);
+    if (spec_.command.kind == ProgramKind::Function) check_function();
     for (const Variant& variant : spec_.variants) {
       if (variant.command.empty()) continue;
       check_command(*study_.find("ablation")->find("variants")->find(variant.name),
@@ -70,6 +73,23 @@ class Vetting {
  private:
   void warn(const Node& node, const std::string& text) {
     warnings_.push_back(node.place.describe() + ": " + text);
+  }
+
+  const Node& program() const { return *study_.find(name_of(spec_.command.kind)); }
+
+  void check_function() {
+    constexpr std::size_t kLargestScriptBytes = 1 << 20;
+    const Strings& words = spec_.command.words;
+    const bool is_pickle = words.back().ends_with(".pickle");
+    const std::string& file = *(words.end() - (is_pickle ? 1 : 2));
+    if (contains(file, "{") || !(is_pickle || file.ends_with(".py"))) return;
+    const std::string path = resolve_path(spec_.command.work_dir, file);
+    if (!exists(path))
+      program().fail(
+          fmt::format("'{}' was not found. Its path starts at {}", file, spec_.command.work_dir));
+    const std::string name = words.back().substr(0, words.back().find('.'));
+    if (!is_pickle && !contains(read_tail(path, kLargestScriptBytes), name))
+      warn(program(), fmt::format("{} does not seem to define '{}'", file, name));
   }
 
   void check_fit() const {
@@ -112,8 +132,12 @@ class Vetting {
     const CommandSpec& command = spec_.command;
     return !command.resume_words.empty() || uses_placeholder(command, "checkpoint_dir") ||
            uses_placeholder(command, "trial_dir") ||
-           script_mentions("ASSAY_CHECKPOINT_DIR", "ASSAY_TRIAL_DIR");
+           script_mentions({"ASSAY_CHECKPOINT_DIR", "ASSAY_TRIAL_DIR"}) ||
+           (uses_client() && script_mentions({"checkpoint_dir", "trial_dir"})) ||
+           (command.is_warm() && std::ranges::none_of(command.words, is_script_name));
   }
+
+  bool uses_client() const { return script_mentions({"import assay", "from assay "}); }
 
   void take_samples() {
     for (const Variant& variant : spec_.variants) samples_.push_back(variant.params);
@@ -198,7 +222,7 @@ class Vetting {
     }
   }
 
-  bool script_mentions(const char* one, const char* other) const {
+  bool script_mentions(const Strings& signs) const {
     constexpr std::size_t kMostWords = 20;
     constexpr std::int64_t kLargestScriptBytes = 1 << 20;
     const Strings& words = spec_.command.words;
@@ -210,7 +234,8 @@ class Vetting {
           const std::int64_t size = file_size(path).value_or(0);
           const std::string text =
               word + (size > 0 && size < kLargestScriptBytes ? read_tail(path, size) : "");
-          return contains(text, one) || contains(text, other);
+          return std::ranges::any_of(signs,
+                                     [&](const std::string& sign) { return contains(text, sign); });
         });
   }
 
@@ -219,8 +244,9 @@ class Vetting {
     const CommandSpec& command = spec_.command;
     const bool passes_all =
         (uses_placeholder(command, "args") || uses_placeholder(command, "overrides"));
-    const bool passes_file = uses_placeholder(command, "params_file") ||
-                             script_mentions("ASSAY_PARAMS_FILE", layout::kParams);
+    const bool passes_file = command.is_warm() || uses_placeholder(command, "params_file") ||
+                             script_mentions({"ASSAY_PARAMS_FILE", layout::kParams}) ||
+                             (uses_client() && script_mentions({"params", "ablated_", "drop_"}));
     std::set<std::string> routed;
     for (const std::string& name : command.parameters) {
       const bool left_out = command.spellings.contains(name) && command.spellings.at(name).empty();
@@ -273,7 +299,7 @@ class Vetting {
     }
     for (const char* name : {kAblatedFeatures, kAblatedLayers}) {
       if (!varied.contains(name) || routed.contains(name)) continue;
-      warn(*study_.find("command"),
+      warn(program(),
            fmt::format("the command does not seem to learn what to leave out. Add {{{}}} to it",
                        name));
     }

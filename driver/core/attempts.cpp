@@ -57,7 +57,8 @@ Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t ra
        .grace = state.spec.grace,
        .resources = state.spec.resources,
        .rank = rank,
-       .local_slots = local_slots}};
+       .local_slots = local_slots,
+       .next_decision = next_decision(state, attempt.run, -INFINITY)}};
 }
 
 // A frozen or cut-off attempt may still write to its folder, and renaming would not stop it.
@@ -199,7 +200,11 @@ void on_report(State& state, Member& from, const Report& report) {
   if (attempt == nullptr) return;
   const std::int64_t rank = report.attempt - attempt->id;
   record_points(state, attempt->run, points_for_run(state, *attempt, rank, report.points));
-  state.send(from.record.name, Ack{report.attempt, report.sequence});
+  const auto track = state.tracks.find(attempt->run);
+  const double judged = track != state.tracks.end() ? track->second.judged_step() : -INFINITY;
+  state.send(from.record.name, Ack{.attempt = report.attempt,
+                                   .sequence = report.sequence,
+                                   .next_decision = next_decision(state, attempt->run, judged)});
   if (report.port != 0) {
     attempt->ranks[rank].port = report.port;
     const Strings peers = peers_of(state, *attempt);

@@ -129,6 +129,14 @@ void record_points(State& state, RunId id, const std::vector<Point>& points) {
   state.out.trials.insert(id.trial);
 }
 
+double next_decision(const State& state, RunId id, double judged_step) {
+  const StoppingSpec& stopping = state.spec.stopping;
+  const double past_the_end = std::nextafter(stopping.max_steps.value_or(INFINITY), INFINITY);
+  if (!state.stopper || !stopping.waits || stopping.by_budget) return past_the_end;
+  return std::min(past_the_end, stopping.pauses ? state.run(id).budget.value_or(INFINITY)
+                                                : state.stopper->next_decision(judged_step));
+}
+
 void settle(State& state, RunId id, const Outcome& outcome) {
   Run& run = state.run(id);
   const bool by_itself = outcome.ending <= Ending::TimedOut;

@@ -9,6 +9,9 @@ namespace assay::core {
 // Judges the run by each as it comes.
 void record_points(State& state, RunId id, const std::vector<Point>& points);
 
+// The first step after `judged_step` whose report may end or pause the run. Infinite if none can.
+double next_decision(const State& state, RunId id, double judged_step);
+
 // None of the run's processes is left. It is finished, paused, or queued again.
 void settle(State& state, RunId id, const Outcome& outcome);
 

@@ -28,6 +28,7 @@ std::optional<Standing> Track::add(std::size_t objective, const Point& point, Di
 
 Standing Track::standing_at(std::size_t index, Direction direction) {
   const Curve& curve = curves_.front();
+  judged_step_ = curve[index].step;
   for (; summarized_ <= index; ++summarized_) {
     const double value = curve[summarized_].value;
     if (summarized_ == 0 || is_better(direction, value, best_)) best_ = value;

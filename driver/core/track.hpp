@@ -22,12 +22,14 @@ class Track {
 
   // The highest step that any attempt has reached.
   double furthest_step() const { return furthest_step_; }
+  double judged_step() const { return judged_step_; }
 
  private:
   Standing standing_at(std::size_t index, Direction direction);
 
   std::vector<Curve> curves_;
   double furthest_step_ = -INFINITY;
+  double judged_step_ = -INFINITY;
   bool repeats_steps_ = false;
   std::size_t summarized_ = 0;  // `best_` covers this many samples.
   double best_ = 0;

@@ -8,6 +8,7 @@
 
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "common/os/spawn.hpp"
 #include "driver/launchers/tools.hpp"
 #include "driver/launchers/wrapper.hpp"
 
@@ -33,6 +34,8 @@ bool belongs_to_the_node(const std::string& library) {
 void link_executor(const std::string& stage) {
   const std::string program = executor_program();
   make_link(program, resolve_path(stage, layout::kParcelExecutor));
+  if (const std::string python = installed_path(layout::kPythonModule); exists(python))
+    make_link(python, resolve_path(stage, layout::kPythonModule));
   for (const Strings& row : rows_of(run_tool({"ldd", program}, {}).out, '>', 2)) {
     const std::string name = row[0].substr(0, row[0].find(' '));
     if (belongs_to_the_node(name) || contains(name, "/")) continue;

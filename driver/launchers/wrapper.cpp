@@ -55,9 +55,7 @@ Strings executor_options(const Site& site, const Executor& executor) {
 std::string fill_wrapper(const Site& site, const JobSpec& job, const std::string& name,
                          const TextMap& values) {
   const std::string path =
-      job.wrapper.empty()
-          ? fmt::format("{}/share/assay/templates/{}", parent_of(parent_of(own_program())), name)
-          : job.wrapper;
+      job.wrapper.empty() ? installed_path("share/assay/templates/" + name) : job.wrapper;
   const std::string text = read_template(path);
   TextMap all = values;
   all.emplace("setup", "");

@@ -60,12 +60,13 @@ Invocation StudyView::invocation_of(const Trial& trial) const {
   const StudySpec then = spec_of_revision(trial.revision);
   if (then.command.words.empty()) return {};  // It came through ask-tell.
   const Run& run = trial.runs.front();
-  return expand(command_for(then, trial.variant), trial.params,
-                {.trial = trial.id,
-                 .seed = run.seed,
-                 .folder = resolve_path(dir, run.folder),
-                 .budget = then.stopping.max_steps,
-                 .port = kExamplePort});
+  const CommandSpec command = command_for(then, trial.variant);
+  const RunContext context{.trial = trial.id,
+                           .seed = run.seed,
+                           .folder = resolve_path(dir, run.folder),
+                           .budget = then.stopping.max_steps,
+                           .port = kExamplePort};
+  return expand_for_shell(command, trial.params, context);
 }
 
 std::string StudyView::command_line_of(const Trial& trial) const {

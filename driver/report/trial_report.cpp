@@ -76,6 +76,16 @@ Map trial_json(const std::string& study_dir, const Trial& trial) {
           {"snapshot", run.snapshot > 0 ? Value(run.snapshot) : Value()}};
 }
 
+Map curves_json(Store& store, RunId run) {
+  std::map<std::string, List> curves;
+  store.for_each_point(run, [&](const Point& point) {
+    curves[point.name].emplace_back(List{point.step, point.value});
+  });
+  Map json;
+  for (auto& [name, pairs] : curves) json.push_back({name, std::move(pairs)});
+  return json;
+}
+
 Map winner_json(const StudyView& study, const Trial& trial) {
   Map json = trial_json(study.dir, trial);
   json.push_back({"command", study.invocation_of(trial).argv});

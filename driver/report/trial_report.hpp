@@ -10,6 +10,7 @@ namespace assay {
 Map trial_json(const std::string& study_dir, const Trial& trial);
 
 // With the command that reproduces it.
+Map curves_json(Store& store, RunId run);  // {name: [[step, value], ...]}
 Map winner_json(const StudyView& study, const Trial& trial);
 
 // "val_loss=0.21", or empty text if it has no value.

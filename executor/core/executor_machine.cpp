@@ -106,6 +106,7 @@ void ExecutorMachine::on(const Ack& ack) {
   const auto found = held_.find(ack.attempt);
   if (found == held_.end()) return;
   Held& held = found->second;
+  if (ack.next_decision) held.next_decision = ack.next_decision;
   for (; held.acknowledged < ack.sequence && held.sealed > 0; ++held.acknowledged, --held.sealed) {
     const Body& body = held.unacknowledged.front();
     const auto* report = std::get_if<Report>(&body);
@@ -162,6 +163,10 @@ void ExecutorMachine::on_points(std::int64_t slot, std::vector<Point> points) {
   held_.at(attempt).has_reported = true;
   pending_points_ += points.size();
   for (Point& point : points) open_report(attempt).points.push_back(std::move(point));
+}
+
+void ExecutorMachine::on_waiting(std::int64_t slot) {
+  held_.at(running_.at(slot)).awaits_decision = true;
 }
 
 void ExecutorMachine::on_ended(std::int64_t slot, Outcome outcome) {
@@ -224,6 +229,7 @@ void ExecutorMachine::on_time_limit() {
 std::vector<Effect> ExecutorMachine::take_effects() {
   if (!exited_) {
     send_pending();
+    resume_decided();
     spool_if_due();
     exit_if_done();
   }
@@ -246,7 +252,7 @@ void ExecutorMachine::interrupt(std::int64_t slot, const std::string& reason) {
   if (held.stop_reason) return;
   held.stop_reason = reason;
   effects_.emplace_back(Remark{fmt::format("trial {} is stopped early: {}", held.trial, reason)});
-  effects_.emplace_back(Terminate{slot, out_of_time_});
+  effects_.emplace_back(Terminate{slot, reason, leaving_.has_value(), out_of_time_});
 }
 
 void ExecutorMachine::leave(Exit exit) {
@@ -267,6 +273,16 @@ void ExecutorMachine::send_pending() {
       transmit(held.unacknowledged[held.in_flight++]);
     }
     held.sealed = std::max(held.sealed, held.in_flight);
+  }
+}
+
+// The driver sends a Stop before the Ack of the report that caused it.
+void ExecutorMachine::resume_decided() {
+  for (const auto& [slot, attempt] : running_) {
+    Held& held = held_.at(attempt);
+    const bool is_judged = held.unacknowledged.empty() || !welcomed_ || needs_driver();
+    if (is_judged && std::exchange(held.awaits_decision, false))
+      effects_.emplace_back(Resume{slot, held.next_decision});
   }
 }
 

@@ -33,8 +33,16 @@ struct Release {
   Strings peers;
 };
 
+// The trial in that slot, which waits for a decision, may go on.
+struct Resume {
+  std::int64_t slot = 0;
+  std::optional<double> next_decision;  // Absent if the driver has not said.
+};
+
 struct Terminate {
   std::int64_t slot = 0;
+  std::string reason;
+  bool is_urgent = false;  // The executor is leaving.
   bool at_time_limit = false;
 };
 
@@ -53,7 +61,7 @@ struct Exit {
   bool may_rejoin = false;  // As a new executor.
 };
 
-using Effect = std::variant<Transmit, Start, Release, Terminate, Spool, Remark, Exit>;
+using Effect = std::variant<Transmit, Start, Release, Resume, Terminate, Spool, Remark, Exit>;
 
 // An executor's attempts and unacknowledged reports, as a deterministic state machine with no I/O,
 // clock or thread. Its host feeds it events and then performs take_effects() in order.
@@ -72,6 +80,8 @@ class ExecutorMachine {
 
   void on_ready(std::int64_t slot, std::int64_t port);
   void on_points(std::int64_t slot, std::vector<Point> points);
+  // Answered by Resume once its points have been judged, or at once if there is no driver.
+  void on_waiting(std::int64_t slot);
   void on_ended(std::int64_t slot, Outcome outcome);  // Once none of its processes is left.
   void on_spooled(bool durable);
   void on_preempted();
@@ -96,6 +106,8 @@ class ExecutorMachine {
     bool ended = false;
     bool is_released = false;
     bool has_reported = false;
+    bool awaits_decision = false;
+    std::optional<double> next_decision;
     std::optional<std::string> stop_reason;
     std::optional<Outcome> provisional;
     bool has_seen_tick = false;  // Since its outcome became provisional.
@@ -127,6 +139,7 @@ class ExecutorMachine {
   void interrupt(std::int64_t slot, const std::string& reason);
   void leave(Exit exit);
   void send_pending();
+  void resume_decided();
   void spool_if_due();
   void exit_if_done();
   bool awaits_acknowledgement() const;

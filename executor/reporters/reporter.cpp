@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "common/metrics/structured_line.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/glob.hpp"
@@ -28,6 +29,7 @@ Reporter::Reporter(const std::string& folder, const RunSpec& run, bool continues
                    Log log)
     : run_(run),
       log_(std::move(log)),
+      step_keys_(run.metrics.step_keys()),
       own_folder_(run.resources.is_distributed ? resolve_path(folder, layout::rank_folder(run.rank))
                                                : folder),
       leaves_usual_table_(could_read(globs, resolve_path(own_folder_, layout::kMetrics))),
@@ -68,6 +70,53 @@ void Reporter::consume(Channel channel, std::string_view bytes) {
 }
 
 void Reporter::end_output(bool succeeded) { scanner_.finish(succeeded); }
+
+std::optional<double> Reporter::add_report(const Value& metrics) {
+  health_.note_activity(Clock::now());
+  const auto report = to_structured(metrics, step_keys_);
+  if (!report) {
+    stream_.warn("client", "a report without metrics, or whose step is not finite, was ignored");
+    return std::nullopt;
+  }
+  const Step step = report->step ? Step{StepKind::Named, *report->step} : Step{};
+  std::optional<double> judged;
+  for (const auto& [name, value] : report->values) {
+    scanner_.note_name(name);
+    stream_.add({name, value, step, Source::Client});
+    if (!run_.metrics.objectives.empty() && name == run_.metrics.objectives.front())
+      judged = stream_.last_step_of(name);
+  }
+  return judged;
+}
+
+std::string Reporter::add_result(const Value& result) {
+  const Strings& objectives = run_.metrics.objectives;
+  const std::string remedy =
+      objectives.size() == 1
+          ? fmt::format("Return a number, or a dict that holds '{}'", objectives.front())
+          : fmt::format("Return a dict that holds {}", join(objectives, " and "));
+  Strings returned;
+  if (const auto dict = to_structured(result, {})) {
+    for (const auto& [name, value] : dict->values) {
+      stream_.add_final(name, value);
+      returned.push_back(name);
+    }
+  } else if (!result.is_null() && !objectives.empty()) {
+    // Through a dict, since that is where NaN and infinities are read.
+    const auto number = to_structured(Map{{"value", result}}, {});
+    if (number->values.empty() || objectives.size() > 1)
+      return fmt::format("it returned {}. {}", printable(to_text(result), 60), remedy);
+    stream_.add_final(objectives.front(), number->values.front().second);
+  }
+  for (const std::string& name : objectives) {
+    if (stream_.last_step_of(name) || !run_.is_lead()) continue;
+    if (result.is_null())
+      return fmt::format("it returned nothing, and reported no '{}'. {}", name, remedy);
+    return fmt::format("the dict that it returned has no number for '{}'. It has {}", name,
+                       returned.empty() ? "no numbers" : printable(join(returned, ", ")));
+  }
+  return "";
+}
 
 void Reporter::collect() {
   constexpr std::size_t kMostWarnings = 20;

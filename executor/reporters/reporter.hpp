@@ -23,6 +23,12 @@ class Reporter {
   void consume(Channel channel, std::string_view bytes);
   void end_output(bool succeeded);
 
+  // A client library's report. Returns the step of the first objective, if that is in it.
+  std::optional<double> add_report(const Value& metrics);
+
+  // What a function returned. Returns why that will not do, or empty text.
+  std::string add_result(const Value& result);
+
   // Null if this rank follows no files.
   FileReporter* files() { return files_ ? &*files_ : nullptr; }
   const FileReporter* files() const { return files_ ? &*files_ : nullptr; }
@@ -47,6 +53,7 @@ class Reporter {
 
   const RunSpec& run_;
   Log log_;
+  Strings step_keys_;
   std::string own_folder_;             // The rank's, or the run's if it has no ranks.
   bool leaves_usual_table_;            // The trial may write a metrics.csv for Assay to read.
   std::map<std::string, Fd> outputs_;  // By path.

@@ -15,19 +15,23 @@
 #include "common/space/json.hpp"
 #include "executor/reporters/reporter.hpp"
 #include "executor/runners/evaluator.hpp"
-#include "executor/runners/guardian_link.hpp"
 #include "executor/runners/trial_environment.hpp"
+#include "executor/runners/trial_process.hpp"
 
 namespace assay::executor {
 namespace {
 
-// Output is left unread this long, so that a trial that ends at once costs one commit, not two.
-constexpr Duration kSettlingTime(5);
+// So much of a worker's imports does not count against `timeout`.
+constexpr Duration kFreeWarmUp(60'000);
 
 class CommandRunner : public Runner {
  public:
   CommandRunner(std::int64_t slot, Mark mark, Log log, bool prepares_folders)
-      : slot_(slot), mark_(mark), log_(std::move(log)), prepares_folders_(prepares_folders) {}
+      : slot_(slot),
+        mark_(mark),
+        log_(std::move(log)),
+        prepares_folders_(prepares_folders),
+        process_(mark, log_) {}
 
   void start(RunSpec run) override {
     run_ = std::move(run);
@@ -52,19 +56,21 @@ class CommandRunner : public Runner {
     begin();
   }
 
-  void terminate(std::optional<Duration> grace) override {
+  void resume(std::optional<double> next_decision) override {
+    if (phase_ == Phase::Running) process_.resume(next_decision);
+  }
+
+  void terminate(const Halt& halt) override {
     if (phase_ == Phase::AwaitingPeers || phase_ == Phase::ReadingOld)
       end_early(Ending::Interrupted, "");
-    if (phase_ == Phase::Running) guardian_->terminate(grace.value_or(run_.grace));
-    if (evaluator_) evaluator_->cancel(grace.value_or(run_.grace));
+    if (phase_ == Phase::Running) process_.halt(halt);
+    if (evaluator_) evaluator_->cancel(halt.grace.value_or(run_.grace));
   }
 
   std::vector<int> fds(bool reads_output) const override {
     std::vector<int> fds = evaluator_ ? evaluator_->fds() : std::vector<int>();
     if (phase_ != Phase::Running) return fds;
-    fds.push_back(guardian_->answer_fd());
-    if (reads_output && !settles_at_)
-      fds.insert(fds.end(), {guardian_->stdout_fd(), guardian_->stderr_fd()});
+    for (const int fd : process_.fds(reads_output)) fds.push_back(fd);
     return fds;
   }
 
@@ -72,10 +78,10 @@ class CommandRunner : public Runner {
     if (unannounced_port_ != 0) return Clock::time_point();
     if (phase_ == Phase::Idle || phase_ == Phase::AwaitingPeers) return std::nullopt;
     if (phase_ != Phase::Running && phase_ != Phase::Evaluating) return Clock::time_point();
-    if (settles_at_) return settles_at_;
     auto timer =
         earliest(reporter_->next_flush(), evaluator_ ? evaluator_->next_timer() : std::nullopt);
-    if (run_.timeout && !verdict_) timer = earliest(timer, started_ + *run_.timeout);
+    if (phase_ == Phase::Running) timer = earliest(timer, process_.next_timer());
+    if (run_.timeout && !verdict_) timer = earliest(timer, times_out_at());
     if (is_held_back_) return timer;
     if (const FileReporter* files = reporter_->files()) timer = earliest(timer, files->next_look());
     return phase_ == Phase::Running ? earliest(timer, reporter_->health().stalls_at()) : timer;
@@ -85,7 +91,6 @@ class CommandRunner : public Runner {
     if (unannounced_port_ != 0) return {.port = std::exchange(unannounced_port_, 0)};
     if (phase_ == Phase::Idle || phase_ == Phase::AwaitingPeers) return {};
     is_held_back_ = !reads_output;
-    if (settles_at_ <= Clock::now()) settles_at_.reset();
     if (phase_ == Phase::ReadingOld) launch_when_ready();
     if (phase_ == Phase::Running) follow_program();
     if (phase_ == Phase::Running || phase_ == Phase::Evaluating) supervise();
@@ -95,7 +100,7 @@ class CommandRunner : public Runner {
         phase_ = Phase::Ended;
     }
     if (phase_ == Phase::Ended) return conclude();
-    News news{.points = reporter_->take_points()};
+    News news{.points = reporter_->take_points(), .awaits_decision = process_.take_question()};
     if (const auto& alarm = reporter_->health().alarm())
       end_with({.ending = Ending::Interrupted, .alarm = alarm});
     return news;
@@ -116,7 +121,13 @@ class CommandRunner : public Runner {
   void end_with(Outcome verdict) {
     if (verdict_ || phase_ < Phase::Running) return;
     verdict_ = std::move(verdict);
-    terminate({});
+    const auto& alarm = verdict_->alarm;
+    terminate({alarm ? alarm->reason : verdict_->detail, !alarm});
+  }
+
+  Clock::time_point times_out_at() const {
+    return started_ + *run_.timeout +
+           std::min<Clock::duration>(process_.warm_up().value_or(kFreeWarmUp), kFreeWarmUp);
   }
 
   void begin() {
@@ -133,14 +144,15 @@ class CommandRunner : public Runner {
                         expand_globs(run_.metrics.files, run_.command, run_.params, context_),
                         log_);
       if (run_.evaluate && run_.is_lead()) {
-        const auto order_maker = [this](const CommandSpec& command, RunContext context) {
-          return order_for(command, std::move(context), {}).first;
+        const auto order_maker = [this](const CommandSpec& command, const RunContext& context) {
+          const auto [argv, env] = invocation_for(command, context);
+          return order_for(argv, variables_of_run(run_, context, env, slot_, {}));
         };
         evaluator_.emplace(
             Evaluator::Setting{run_, context_, folder_.continues, order_maker, mark_, log_},
             reporter_->stream());
       }
-      GuardianLink::ensure(guardian_, mark_);
+      process_.prepare();
     } catch (const Error& fault) {
       return end_early(Ending::Faulted, fault.what());
     }
@@ -151,57 +163,51 @@ class CommandRunner : public Runner {
   void launch_when_ready() {
     if (FileReporter* files = reporter_->files(); files != nullptr && !files->read_old()) return;
     started_ = Clock::now();
-    settles_at_ = started_ + kSettlingTime;
     if (folder_.has_checkpoints) started_ -= from_seconds(run_.seconds_so_far);
     try {
-      const auto [order, shown] = order_for(run_.command, context_, peers_);
+      const Invocation invocation = invocation_for(run_.command, context_);
       log_.info(fmt::format("trial {} starts, attempt {}{}, with {}: {}", run_.trial, run_.number,
                             peers_.empty() ? "" : fmt::format(", rank {}", run_.rank),
-                            to_json(run_.params), shown));
-      code_ = fingerprint_scripts(run_.command.words, order.work_dir);
-      guardian_->start(order);
+                            to_json(run_.params), shell_line(invocation)));
+      code_ = scripts_.fingerprint(run_.command.words, run_.command.work_dir);
+      TextMap variables = variables_of_run(run_, context_, invocation.env, slot_, peers_);
+      variables["ASSAY_SOCKET"] = process_.address();
+      process_.start(
+          {run_, *reporter_, variables, code_,
+           [this, argv = invocation.argv, variables] { return order_for(argv, variables); }});
       phase_ = Phase::Running;
     } catch (const Error& failure) {
       end_early(Ending::Failed, failure.what());
     }
   }
 
-  // With the same for a shell.
-  std::pair<Order, std::string> order_for(const CommandSpec& command, RunContext context,
-                                          const Strings& peers) const {
+  Invocation invocation_for(const CommandSpec& command, RunContext context) const {
     if (uses_placeholder(command, "port")) context.port = hold_free_port().number;
-    const Invocation invocation = expand(command, run_.params, context);
-    TextMap variables = environment_for(run_, context, invocation.env, slot_, peers);
-    Order order{.work_dir = command.work_dir, .grace = run_.grace, .argv = invocation.argv};
-    for (const auto& [name, value] : variables)
-      order.env.emplace_back(name).append("=").append(value);
-    order.program = find_program(order.argv.front(), order.work_dir, variables["PATH"]);
-    return {std::move(order), shell_line(invocation)};
+    return expand(command, run_.params, context);
   }
 
-  bool read_output() {
-    return guardian_->read_output(
-        [this](Channel channel, std::string_view bytes) { reporter_->consume(channel, bytes); });
+  Order order_for(const Strings& argv, TextMap own_variables) const {
+    TextMap variables = with_inherited(std::move(own_variables), run_.resources);
+    Order order{.work_dir = run_.command.work_dir, .grace = run_.grace, .argv = argv};
+    for (const auto& [name, value] : variables)
+      order.env.emplace_back(name).append("=").append(value);
+    order.program = find_program(argv.front(), order.work_dir, variables["PATH"]);
+    return order;
   }
 
   void follow_program() {
-    if (!guardian_->has_answer()) {
-      if (!is_held_back_ && !settles_at_) read_output();
-      return;
-    }
-    const std::optional<Obituary> obituary = guardian_->await_obituary();
-    const double seconds = to_seconds(Clock::now() - started_);
-    while (read_output()) {
-    }
-    if (!obituary) guardian_.reset();
-    reporter_->end_output(obituary && obituary->succeeded());
-    outcome_ = classify(obituary);
-    outcome_.seconds = seconds;
+    std::optional<TrialProcess::End> end = process_.poll(!is_held_back_);
+    if (!end) return;
+    reporter_->end_output(end->ending == Ending::Exited && !end->result);
+    outcome_ =
+        end->ending == Ending::Failed ? blame(end->failure) : Outcome{end->ending, end->failure};
+    outcome_.seconds =
+        to_seconds(Clock::now() - started_ - process_.warm_up().value_or(Duration()));
     outcome_.code = code_;
-    if (obituary && obituary->left_processes)
+    result_ = std::move(end->result);
+    if (end->left_processes)
       log_.warn(fmt::format("trial {} left processes behind, which were ended", run_.trial));
     if (evaluator_ && outcome_.ending != Ending::Exited) evaluator_->cancel(run_.grace);
-    settles_at_.reset();
     phase_ = evaluator_ ? Phase::Evaluating : Phase::ReadingLast;
   }
 
@@ -212,11 +218,11 @@ class CommandRunner : public Runner {
     // A program that Assay keeps waiting has not stalled.
     if (is_held_back_) reporter_->health().note_activity(now);
     if (phase_ == Phase::Running) reporter_->health().check_for_stall(now);
-    if (run_.timeout && now >= started_ + *run_.timeout)
+    if (run_.timeout && now >= times_out_at())
       end_with(
           {Ending::TimedOut, "timed out after " + format_duration(*run_.timeout) + " (`timeout`)"});
     if (!evaluator_) return;
-    evaluator_->poll(phase_ == Phase::Running ? &*guardian_ : nullptr);
+    evaluator_->poll(phase_ == Phase::Running ? &process_.guardian() : nullptr);
     if (const auto& verdict = evaluator_->verdict()) end_with(*verdict);
     if (phase_ != Phase::Evaluating || !evaluator_->is_done()) return;
     if (outcome_.ending == Ending::Exited && (evaluator_->was_cut_short() || evaluator_->verdict()))
@@ -232,6 +238,11 @@ class CommandRunner : public Runner {
       outcome_.alarm = verdict_->alarm;
     }
     evaluator_.reset();
+    if (const auto result = std::exchange(result_, {});
+        result && outcome_.ending == Ending::Exited) {
+      outcome_.detail = reporter_->add_result(*result);
+      if (!outcome_.detail.empty()) outcome_.ending = Ending::Failed;
+    }
     if (reporter_) {
       reporter_->finish(outcome_);
       news.points = reporter_->take_points();
@@ -245,12 +256,7 @@ class CommandRunner : public Runner {
     return news;
   }
 
-  Outcome classify(const std::optional<Obituary>& obituary) const {
-    const std::string failure = describe_failure(obituary, reporter_->last_error_line());
-    if (!obituary) return {Ending::Lost, failure};
-    if (!obituary->start_failure.empty()) return {Ending::Failed, failure};
-    if (obituary->was_ended) return {Ending::Interrupted};
-    if (obituary->succeeded()) return {Ending::Exited};
+  Outcome blame(const std::string& failure) const {
     // A trial that could not save its files is not to blame, and runs again when there is room.
     if (const auto& fault = reporter_->write_failure()) return {Ending::Faulted, *fault};
     if (is_disk_full(folder_.path)) {
@@ -264,7 +270,8 @@ class CommandRunner : public Runner {
   Mark mark_;
   Log log_;
   bool prepares_folders_;
-  std::optional<GuardianLink> guardian_;
+  TrialProcess process_;
+  ScriptWatch scripts_;
 
   Phase phase_ = Phase::Idle;
   RunSpec run_;
@@ -278,7 +285,7 @@ class CommandRunner : public Runner {
   std::optional<Reporter> reporter_;
   std::optional<Evaluator> evaluator_;
   Clock::time_point started_;
-  std::optional<Clock::time_point> settles_at_;
+  std::optional<Value> result_;
   bool is_held_back_ = false;
   std::optional<Outcome> verdict_;  // Why the executor is ending it.
   Outcome outcome_;

@@ -7,12 +7,19 @@
 
 namespace assay::executor {
 
+struct Halt {
+  std::string reason;
+  bool is_urgent = false;  // Otherwise a client library gets a moment to end the trial itself.
+  std::optional<Duration> grace;  // In place of the run's own.
+};
+
 // Serves the attempts of one slot, one at a time, from the executor's event loop.
 class Runner {
  public:
   struct News {
     std::vector<Point> points;
     int port = 0;                    // A rank is ready, and waits for release().
+    bool awaits_decision = false;    // On these points, until resume() or terminate().
     std::optional<Outcome> outcome;  // The attempt has ended, and nothing of it is left running.
   };
 
@@ -20,8 +27,8 @@ class Runner {
 
   virtual void start(RunSpec run) = 0;
   virtual void release(Strings peers) = 0;
-  // `grace` replaces the run's own.
-  virtual void terminate(std::optional<Duration> grace) = 0;
+  virtual void resume(std::optional<double> next_decision) = 0;
+  virtual void terminate(const Halt& halt) = 0;
 
   // What to wait for. Without `reads_output` the attempt is left to block on its own output.
   virtual std::vector<int> fds(bool reads_output) const = 0;

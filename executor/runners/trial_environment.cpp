@@ -23,6 +23,7 @@ TextMap inherited_variables() {
     if (equals != std::string::npos)
       variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
   }
+  variables.erase("ASSAY_SOCKET");             // Of a study in whose trial this one runs.
   variables.emplace("PYTHONUNBUFFERED", "1");  // For a script whose output a wrapper pipes on.
   return variables;
 }
@@ -60,9 +61,8 @@ TextMap rank_variables(const RunSpec& run, const RunContext& context, std::int64
 
 }  // namespace
 
-TextMap environment_for(const RunSpec& run, const RunContext& context, TextMap of_study,
-                        std::int64_t slot, const Strings& peers) {
-  static const TextMap inherited = inherited_variables();
+TextMap variables_of_run(const RunSpec& run, const RunContext& context, TextMap of_study,
+                         std::int64_t slot, const Strings& peers) {
   TextMap variables = trial_environment(context);
   if (!peers.empty()) variables.merge(rank_variables(run, context, slot, peers));
   if (run.resources.gpus) {
@@ -71,10 +71,19 @@ TextMap environment_for(const RunSpec& run, const RunContext& context, TextMap o
         join(gpus_of_slots(own_capacity(), run.resources, run.local_slots), ",");
   }
   variables.merge(of_study);
+  return variables;
+}
+
+TextMap with_inherited(TextMap variables, const Resources& resources) {
+  static const TextMap inherited = inherited_variables();
   variables.insert(inherited.begin(), inherited.end());
   for (const char* name : kThreadCounts) {
-    if (run.resources.cpus > 0) variables.emplace(name, std::to_string(run.resources.cpus));
+    if (resources.cpus > 0) variables.emplace(name, std::to_string(resources.cpus));
   }
+  // So that `import assay` works in any Python, with nothing installed there.
+  static const std::string module_folder = installed_path(layout::kPythonModule);
+  std::string& search_path = variables["PYTHONPATH"];
+  search_path += (search_path.empty() ? "" : ":") + module_folder;
   return variables;
 }
 

@@ -108,6 +108,7 @@ class ExecutorLoop {
       Runner::News news = runner->poll(machine_.has_room_for_points());
       if (news.port != 0) machine_.on_ready(slot, news.port);
       if (!news.points.empty()) machine_.on_points(slot, std::move(news.points));
+      if (news.awaits_decision) machine_.on_waiting(slot);
       if (!news.outcome) continue;
       read_signals();  // A signal that came before the outcome changes what it means.
       machine_.on_ended(slot, std::move(*news.outcome));
@@ -124,9 +125,11 @@ class ExecutorLoop {
                        [&](Release& release) {
                          runners_.at(release.slot)->release(std::move(release.peers));
                        },
+                       [&](Resume& order) { runners_.at(order.slot)->resume(order.next_decision); },
                        [&](Terminate& order) {
                          runners_.at(order.slot)
-                             ->terminate(order.at_time_limit ? settings_.notice : std::nullopt);
+                             ->terminate({order.reason, order.is_urgent,
+                                          order.at_time_limit ? settings_.notice : std::nullopt});
                        },
                        [&](Spool& spool) { machine_.on_spooled(write_spool(spool)); },
                        [&](Remark& remark) { say(remark.text); },

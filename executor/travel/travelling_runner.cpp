@@ -46,10 +46,12 @@ class TravellingRunner : public Runner {
 
   void release(Strings peers) override { inner_->release(std::move(peers)); }
 
-  void terminate(std::optional<Duration> grace) override {
+  void resume(std::optional<double> next_decision) override { inner_->resume(next_decision); }
+
+  void terminate(const Halt& halt) override {
     is_terminated_ = true;
     courier_.set_patience(std::min(journey_.patience, kPatienceWhenEnding));
-    inner_->terminate(grace);
+    inner_->terminate(halt);
   }
 
   std::vector<int> fds(bool reads_output) const override {

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kHistorySize = 1000;
 constexpr std::size_t kMostRecords = 1000;
+constexpr double kRoundingSlack = 1e-9;
 
 // Stops a trial whose best value so far is strictly worse than the median of the finished trials'
 // best values up to the same step. Only trials that got that far take part.
@@ -37,6 +38,12 @@ class MedianStopper : public Stopper {
                         standing.step, objective_.metric, standing.best, threshold,
                         count_of(std::ssize(peers), "finished trial")),
             standing.best, threshold};
+  }
+
+  double next_decision(double judged_step) const override {
+    return std::max(min_steps_, interval_ == 0
+                                    ? std::nextafter(judged_step, INFINITY)
+                                    : (multiples(judged_step) + 1 - kRoundingSlack) * interval_);
   }
 
   void observe_curve(const Curve& finished) override {
@@ -80,11 +87,11 @@ class MedianStopper : public Stopper {
   bool is_due(const Standing& standing) const {
     if (standing.step < min_steps_) return false;
     if (interval_ == 0) return true;
-    constexpr double kRoundingSlack = 1e-9;
-    const auto multiples = [&](double step) {
-      return std::floor(step / interval_ + kRoundingSlack);
-    };
-    return multiples(standing.step) > multiples(std::max(standing.previous_step, 0.0));
+    return multiples(standing.step) > multiples(standing.previous_step);
+  }
+
+  double multiples(double step) const {
+    return std::floor(std::max(step, 0.0) / interval_ + kRoundingSlack);
   }
 
   std::vector<double> bests_at(double step) const {

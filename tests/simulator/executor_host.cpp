@@ -33,6 +33,9 @@ void ExecutorHost::perform(executor::Effect& effect) {
                     "ranks start all or none");
             if (processes_.contains(order.slot)) processes_.at(order.slot).is_released = true;
           },
+          [&](executor::Resume& order) {
+            if (processes_.contains(order.slot)) processes_.at(order.slot).is_released = true;
+          },
           [&](executor::Terminate& order) {
             if (processes_.contains(order.slot)) processes_.at(order.slot).is_terminated = true;
           },
@@ -128,7 +131,13 @@ void ExecutorHost::advance(std::int64_t slot) {
   Point point{"loss", static_cast<double>(process.step),
               reported_value(run.trial, process.step, run.attempt - run.rank)};
   if (process.step == 1 && run.number > 1) point.supersedes_from = 1;
-  handle([this, slot, point] { machine_->on_points(slot, {point}); });
+  // As a client library does at a rung.
+  const bool waits = !cluster_.has_quick_trials && run.trial % 4 == 1;
+  process.is_released = !waits;
+  handle([this, slot, point, waits] {
+    machine_->on_points(slot, {point});
+    if (waits) machine_->on_waiting(slot);
+  });
   const bool is_slow = !cluster_.has_quick_trials || world_.chance(0.005);
   world_.after(is_slow ? world_.between(10, 250) : world_.between(1, 6),
                [this, slot] { advance(slot); });

@@ -22,6 +22,16 @@ PRELUDE = """#!/bin/bash
 hold() { until [ -e "${TEST_FOLDER:-.}/open-$1" ]; do sleep 0.02; done; }
 note() { echo "$*" >>"${TEST_FOLDER:-.}/ledger"; }
 """
+PYTHON_PRELUDE = """import os, sys, time
+import assay
+HOME = os.environ.get("TEST_FOLDER", os.getcwd())
+def hold(name):
+    while not os.path.exists(f"{HOME}/open-{name}"):
+        time.sleep(0.02)
+def note(*words):
+    with open(f"{HOME}/ledger", "a") as ledger:
+        ledger.write(" ".join(map(str, words)) + "\\n")
+"""
 
 
 def wait_for(condition, what=""):
@@ -91,6 +101,14 @@ class Project:
         if keys.get("launcher", "local") != "local":
             self.keys["network"] = {"listen": "127.0.0.1"}
         return self.edit(**keys)
+
+    def define_function(self, code, **keys):
+        """The same grid, for `main` in train.py. Its `hold` and `note` are those of scripts."""
+        self.write("train.py", PYTHON_PRELUDE + textwrap.dedent(code))
+        return self.define(**{"command": None, "function": "train.py:main", **keys})
+
+    def output(self, trial):
+        return read(self.dir / f"trials/{trial}/output.log")
 
     def edit(self, **keys):
         self.keys = {key: value for key, value in (self.keys | keys).items() if value is not None}

@@ -1,0 +1,149 @@
+"""`assay.run`: a study from a script or a notebook."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from ._program import StudyError, ask, complaint_in, find_program
+from ._progress import Progress, in_notebook
+from ._shipping import ship
+from ._study import Study
+from ._trial import process
+
+EXIT_INTERRUPTED = 130
+
+
+def run(
+    function: Callable[..., Any] | str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    minimize: str | Sequence[str] = (),
+    maximize: str | Sequence[str] = (),
+    name: str | None = None,
+    dir: str | os.PathLike[str] | None = None,
+    accept_changes: bool = False,
+    progress: bool = True,
+    **keys: Any,
+) -> Study:
+    """Runs, resumes or extends the study runs/NAME. `keys` are those of a study file.
+
+    `function` may also be "train.py:main", or be left out for a `command` or a `worker`.
+    Ctrl-C ends the trials. A notebook then gets the study so far, and a script the
+    KeyboardInterrupt. Raises StudyError if the study is wrong or cannot finish.
+    """
+    if process.is_importing:
+        raise StudyError('workers import this script. Put assay.run under `if __name__ == "__main__":`')
+    if not (minimize or maximize or "objective" in keys):
+        raise StudyError('say what to optimize, as in minimize="loss"')
+    keys["parameters"] = _checked(parameters or {})
+    keys["name"] = name or _name_for(function)
+    folder = Path(os.path.abspath(dir or Path("runs", keys["name"])))
+    words = ["--dir", str(folder), *(["--accept-changes"] if accept_changes else [])]
+    for flag, metrics in (("--minimize", minimize), ("--maximize", maximize)):
+        words += [f"{flag}={metric}" for metric in ([metrics] if isinstance(metrics, str) else metrics)]
+    if function is not None:
+        keys["function"] = function if isinstance(function, str) else ship(function, folder)
+        keys.setdefault("python", [sys.executable])
+    for key, value in keys.items():
+        words.append(f"--set={key}={json.dumps(value, default=_plain, ensure_ascii=False)}")
+    return _drive([*words, "--"], progress)
+
+
+def _checked(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+    for name, value in parameters.items():
+        if isinstance(value, tuple) and len(value) == 2 and all(type(end) in (int, float) for end in value):
+            form = "int" if all(type(end) is int for end in value) else "float"
+            raise StudyError(
+                f"parameter '{name}': {value} could be a range or two options. "
+                f'Write {{"{form}": {list(value)}}} or {list(value)}'
+            )
+    return parameters
+
+
+def _name_for(function: Any) -> str:
+    if isinstance(function, str):
+        return Path(function.rpartition(":")[0]).stem or "study"
+    name = getattr(getattr(function, "func", function), "__name__", "")
+    return name if name.isidentifier() else "study"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds()}s"
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Iterable) and not isinstance(value, (set, frozenset)):
+        return dict(value) if isinstance(value, Mapping) else list(value)
+    raise StudyError(
+        f"a study holds numbers, text, lists and dicts, not {value!r:.80}. "
+        "Pass a name for it, and look that up in the function"
+    )
+
+
+def _drive(words: list[str], shows_progress: bool) -> Study:
+    command = [find_program(), "run", "--json", "--with-parent", *words]
+    progress = Progress(shows_progress)
+    with tempfile.TemporaryFile() as result:
+        try:
+            # In a session of its own, so that it hears of each Ctrl-C once, from here.
+            driver = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=result,
+                stderr=progress.writer,
+                start_new_session=True,
+            )
+        finally:
+            os.close(progress.writer)
+        was_interrupted = _see_through(driver, progress)
+        output = progress.close()
+        result.seek(0)
+        status = json.loads(result.read() or "null")
+    study = status and Study(status, ask("trials", status["dir"]))
+    is_interactive = in_notebook() or hasattr(sys, "ps1")
+    if was_interrupted and not (study and is_interactive):
+        raise KeyboardInterrupt
+    if study and driver.returncode in (0, EXIT_INTERRUPTED):
+        return study
+    raise StudyError(_explain(output, study, driver.returncode), study)
+
+
+def _see_through(driver: subprocess.Popen[bytes], progress: Progress) -> bool:
+    was_interrupted = False
+    while driver.returncode is None:
+        try:
+            progress.relay()
+            driver.wait()
+        except KeyboardInterrupt:
+            was_interrupted = True
+            driver.send_signal(signal.SIGINT)
+        except BaseException:
+            driver.terminate()
+            raise
+    return was_interrupted
+
+
+def _explain(output: str, study: Study | None, status: int) -> str:
+    if status < 0:
+        return f"the driver was killed by signal {-status}. The same call resumes the study"
+    failed = [trial for trial in study.trials if trial.state == "failed"] if study else []
+    if study and study.best is None and failed:
+        first = failed[0]
+        return f"no trial gave a value. Trial {first.id}: {first.reason}\nSee {first.dir}/output.log"
+    if "assay: " not in output:
+        return "no trial gave a value"
+    text = re.sub(r"the command changed from .*\.pickle`", "the function was edited", complaint_in(output))
+    text = re.sub(r"^--set (\w+)=.*?: ", r"`\1`: ", text)
+    return text.replace("--accept-changes", "accept_changes=True").replace("--dir", "`dir`")

@@ -1,0 +1,43 @@
+"""Finds and calls the `assay` program, which does all of the work."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._study import Study
+
+
+class StudyError(RuntimeError):
+    """The study is wrong, or could not finish. `study` has the results so far, if there are any."""
+
+    def __init__(self, message: str, study: Study | None = None) -> None:
+        super().__init__(message)
+        self.study = study
+
+
+def find_program() -> str:
+    """The one that was installed with this module, even if its environment is not activated."""
+    for prefix in list(Path(os.path.abspath(__file__)).parents)[:5]:
+        if (prefix / "share/assay").is_dir() and (prefix / "bin/assay").is_file():
+            return str(prefix / "bin/assay")
+    if on_path := shutil.which("assay"):
+        return on_path
+    raise StudyError("the program `assay` was not found. Install Assay, or put its bin/ on PATH")
+
+
+def ask(verb: str, study: str | os.PathLike[str], *options: str) -> Any:
+    command = [find_program(), verb, os.path.abspath(study), "--json", *options]
+    result = subprocess.run(command, capture_output=True, check=False)
+    if result.returncode != 0:
+        raise StudyError(complaint_in(result.stderr.decode(errors="replace")))
+    return json.loads(result.stdout)
+
+
+def complaint_in(output: str) -> str:
+    return ("\n" + output).rpartition("\nassay: ")[2].strip()

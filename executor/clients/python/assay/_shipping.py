@@ -1,0 +1,113 @@
+"""Gets a function that may exist only in this process to the workers."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType
+from typing import Any
+
+from ._program import StudyError
+
+
+def ship(function: Callable[..., Any], study_dir: Path) -> str:
+    """Returns the study's `function`. An edited function gets another, as a changed command."""
+    try:
+        import cloudpickle as pickler
+    except ImportError:
+        pickler = pickle
+        if getattr(function, "__module__", "") == "__main__":
+            return _name_in_script(function)
+    try:
+        content = pickle.dumps(_own_folders()) + pickler.dumps(function)
+    except Exception as failure:
+        raise StudyError(
+            f"the function cannot be sent to the workers: {failure}. Create that object inside "
+            "the function, or put the function in a file and pass 'train.py:main'"
+        ) from failure
+    digest = hashlib.sha256("\n".join(_traits(function, set())).encode(errors="replace"))
+    path = study_dir.with_name(f"{study_dir.name}.{digest.hexdigest()[:8]}.pickle")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}")
+    draft.write_bytes(content)
+    draft.replace(path)
+    return _from_here(path)
+
+
+def _from_here(path: str | Path) -> str:
+    """Relative if it is below the working directory, so that it also holds in a copy of that."""
+    relative = os.path.relpath(path)
+    return os.path.abspath(path) if relative.split(os.sep)[0] == ".." else relative
+
+
+def _own_folders() -> list[str]:
+    """Those that a fresh Python would not search, such as the script's."""
+    import site
+
+    usual = (sys.prefix, sys.base_prefix, site.getusersitepackages())
+    folders = [os.path.abspath(folder) for folder in sys.path]
+    return [_from_here(f) for f in folders if f == folders[0] or not f.startswith(usual)]
+
+
+def _name_in_script(function: Callable[..., Any]) -> str:
+    script = sys.modules["__main__"]
+    name = getattr(function, "__name__", "")
+    if getattr(script, name, None) is not function or not getattr(script, "__file__", None):
+        raise StudyError("sending this function to workers needs `pip install cloudpickle`")
+    return f"{_from_here(str(script.__file__))}:{name}"
+
+
+def _traits(thing: Any, seen: set[int]) -> Iterator[str]:
+    """Its code and the plain values that it uses, but nothing that differs between two runs."""
+    if isinstance(thing, (bool, int, float, str, bytes, type(None))):
+        yield repr(thing)
+    elif id(thing) not in seen:
+        seen.add(id(thing))
+        yield type(thing).__name__
+        for part in _parts(thing):
+            yield from _traits(part, seen)
+
+
+def _parts(thing: Any) -> list[Any]:
+    if isinstance(thing, CodeType):
+        return [thing.co_code, *thing.co_names, *thing.co_consts]
+    if isinstance(thing, functools.partial):
+        return [thing.func, *thing.args, thing.keywords]
+    if isinstance(thing, MethodType):
+        return [thing.__func__]
+    if isinstance(thing, (list, tuple)):
+        return list(thing)
+    if isinstance(thing, dict):
+        return [part for item in thing.items() for part in item]
+    if isinstance(thing, FunctionType):
+        if thing.__module__ != "__main__":
+            return [thing.__module__, thing.__qualname__, *_captured(thing)]
+        used = [thing.__globals__.get(name) for name in _names_in(thing.__code__)]
+        return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *_captured(thing), *used]
+    kind = thing if isinstance(thing, type) else type(thing)
+    if kind.__module__ != "__main__":
+        return []
+    return [member for member in vars(kind).values() if isinstance(member, FunctionType)]
+
+
+def _captured(function: FunctionType) -> Iterator[Any]:
+    for cell in function.__closure__ or ():
+        try:
+            yield cell.cell_contents
+        except ValueError:  # Not assigned yet.
+            continue
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    """The globals that it reads. Its co_names also has attributes, which a global may match."""
+    import dis
+
+    yield from (op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)

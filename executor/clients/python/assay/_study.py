@@ -1,0 +1,97 @@
+"""A study's results, as `assay status` and `assay trials` give them."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ._program import ask
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`trial["key"]` also gives each key of `assay trials --json`."""
+
+    id: int
+    state: str
+    params: dict[str, Any]
+    value: Any  # None without one, and a list with several objectives.
+    metrics: dict[str, float | None] = field(repr=False)  # Each at its last step.
+    steps: int = field(repr=False)
+    attempts: int = field(repr=False)
+    reason: str | None = field(repr=False)
+    dir: Path = field(repr=False)
+    json: dict[str, Any] = field(repr=False, compare=False)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.json[key]
+
+
+def _to_trial(record: dict[str, Any]) -> Trial:
+    values = {**record, "dir": Path(record["dir"]), "json": record}
+    return Trial(**{own.name: values[own.name] for own in fields(Trial)})
+
+
+class Study:
+    """The study as it was when it was loaded. Load it again to see how a running one has gone on."""
+
+    def __init__(self, status: dict[str, Any], trials: list[dict[str, Any]]) -> None:
+        self.name: str = status["name"]
+        self.state: str = status["state"]
+        self.dir = Path(status["dir"])
+        self.trials = [_to_trial(record) for record in trials]
+        self._status = status
+
+    @property
+    def pareto(self) -> list[Trial]:
+        """The trials that no other beats in every objective."""
+        best = self._status["best"] or []
+        return [_to_trial(record) for record in (best if isinstance(best, list) else [best])]
+
+    @property
+    def best(self) -> Trial | None:
+        """None if no trial gave a value. With several objectives, the best by the first."""
+        return next(iter(self.pareto), None)
+
+    def metrics(self, trial: int | Trial | None = None) -> dict[Any, Any]:
+        """One trial's `{name: [(step, value), ...]}`, or those of all trials by their ids."""
+        curves = {
+            record["id"]: {
+                name: [(step, math.nan if value is None else value) for step, value in points]
+                for name, points in record["curves"].items()
+            }
+            for record in ask("trials", self.dir, "--curves")
+        }
+        if trial is None:
+            return curves
+        wanted = trial.id if isinstance(trial, Trial) else trial
+        if wanted not in curves:
+            raise KeyError(f"{self.name} has no trial {wanted}. It has {len(curves)}, from 0")
+        return curves[wanted]
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """A row for each trial, with a column for each parameter and metric."""
+        import pandas
+
+        own = ("id", "state", "value", "steps", "attempts", "variant", "reason", "dir")
+        table = pandas.DataFrame([{key: t[key] for key in own} for t in self.trials], columns=own)
+        for kind in ("params", "metrics"):
+            part = pandas.DataFrame([trial[kind] for trial in self.trials])
+            clashes = {name: f"{kind}.{name}" for name in part.columns if name in table.columns}
+            table = pandas.concat([table, part.rename(columns=clashes)], axis="columns")
+        return table
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name}: {self.state}, {len(self.trials)} trials, best {self.best}>"
+
+
+def load(path: str | os.PathLike[str]) -> Study:
+    """Reads a running or finished study, given its file or its folder."""
+    status = ask("status", path)
+    return Study(status, ask("trials", status["dir"]))

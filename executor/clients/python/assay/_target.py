@@ -1,0 +1,60 @@
+"""Finds the function that a study names."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+
+def load_function(place: str, name: str = "") -> Callable[..., Any]:
+    """`place` is a Python file, a module's name, or a pickle that `assay.run` wrote."""
+    sys.argv = [place]  # For a script that parses its arguments on import.
+    found: Any
+    if place.endswith(".pickle"):
+        found = _unpickle(place)
+    else:
+        found = _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+        for part in name.split("."):
+            if not hasattr(found, part):
+                sys.exit(f"{place} has no function '{name}'. It defines: {_functions_of(found)}")
+            found = getattr(found, part)
+    if not callable(found):
+        sys.exit(f"'{name}' in {place} is a {type(found).__name__}, not a function")
+    function: Callable[..., Any] = found
+    return function
+
+
+def _import_file(path: Path) -> ModuleType:
+    sys.path.insert(0, str(path.absolute().parent))
+    # Under its own name where possible, so that what it defines can be pickled.
+    name = path.stem.replace(".", "_")
+    name += "_script" if name in sys.modules else ""
+    spec = importlib.util.spec_from_file_location(name, path.absolute())
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _unpickle(path: str) -> Any:
+    import pickle
+
+    with open(path, "rb") as file:
+        folders = pickle.load(file)
+        sys.path[:0] = [folder for folder in folders if folder not in sys.path]
+        return pickle.load(file)
+
+
+def _functions_of(module: Any) -> str:
+    own = getattr(module, "__name__", "")
+    names = [
+        name
+        for name, value in vars(module).items()
+        if callable(value) and getattr(value, "__module__", "") == own
+    ]
+    return ", ".join(names) or "none"

@@ -1,0 +1,150 @@
+"""The calls that a trial makes. Outside Assay, each falls back on the script's own defaults."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ._link import EarlyStop, Link, encode, is_unwinding
+
+
+class _Process:
+    """What this process knows of the trial that it runs."""
+
+    def __init__(self) -> None:
+        self.link: Link | None = None
+        self.has_tried_link = False
+        self.connecting = threading.Lock()
+        self.params_json: str | None = None  # A worker is sent these, and need not read the file.
+        self.is_importing = False  # A worker is, and what it learned now would outlast its trial.
+        self.was_terminated = False
+        self.own_folder: Path | None = None
+
+    def leave_to_parent(self) -> None:
+        if self.link is not None:
+            self.link.close()
+        self.link, self.has_tried_link, self.connecting = None, False, threading.Lock()
+        if signal.getsignal(signal.SIGTERM) is on_terminate:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+process = _Process()
+os.register_at_fork(after_in_child=process.leave_to_parent)
+
+
+def on_terminate(number: int, _frame: object) -> None:
+    """The status is not 0, since a TERM from elsewhere must not pass for a finished trial."""
+    if not process.was_terminated:
+        process.was_terminated = True
+        if not is_unwinding():
+            raise EarlyStop("it was told to terminate", 128 + number)
+
+
+def unwind_on_terminate() -> None:
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, on_terminate)
+
+
+def _variable(name: str) -> str:
+    if process.is_importing:
+        raise RuntimeError(
+            "a worker imports the script once for many trials, so no trial is known yet. "
+            "Move this call into the function"
+        )
+    return os.environ.get(name, "")
+
+
+def params(defaults: Mapping[str, Any] | None = None, /, **more: Any) -> dict[str, Any]:
+    """The trial's parameters, laid over the defaults."""
+    path = _variable("ASSAY_PARAMS_FILE")
+    text = process.params_json or (Path(path).read_text("utf-8-sig") if path else "{}")
+    return {**(defaults or {}), **more, **json.loads(text)}
+
+
+def seed(default: int = 0) -> int:
+    """The run's seed."""
+    return int(_variable("ASSAY_SEED") or default)
+
+
+def budget(default: float | None = None) -> float | None:
+    """The step to train up to, if the study sets one."""
+    text = _variable("ASSAY_BUDGET")
+    return json.loads(text) if text else default
+
+
+def trial_dir(default: str | os.PathLike[str] | None = None) -> Path:
+    """The run's folder. Outside Assay it is `default`, or a new folder under runs/."""
+    return _made(_variable("ASSAY_TRIAL_DIR") or default or _own_folder())
+
+
+def checkpoint_dir(default: str | os.PathLike[str] | None = None) -> Path:
+    """Where a paused or interrupted run finds its checkpoints again."""
+    return _made(_variable("ASSAY_CHECKPOINT_DIR") or default or _own_folder() / "checkpoints")
+
+
+def _made(folder: str | os.PathLike[str]) -> Path:
+    os.makedirs(folder, exist_ok=True)
+    return Path(folder)
+
+
+def _own_folder() -> Path:
+    """A new one, or a script that resumes by itself would pick up another run's checkpoints."""
+    if process.own_folder is None:
+        name = f"by-hand-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+        process.own_folder = Path("runs", name).absolute()
+    return process.own_folder
+
+
+def report(
+    metrics: Mapping[str, Any] | None = None, /, *, step: Any = None, **more: Any
+) -> None:
+    """Records metrics, whose nested keys join with `/`. Without a step, reports count from 1.
+
+    Raises EarlyStop if the trial is to end or pause, unless one is already being handled.
+    """
+    if metrics is not None:
+        if not isinstance(metrics, Mapping):
+            raise TypeError("metrics need names, as in assay.report(step=3, loss=0.2)")
+        more = {**metrics, **more}
+    if step is not None:
+        more["step"] = step
+    link = process.link or _connect()
+    if link is not None:
+        return link.report(more)
+    line = encode(more)  # So that a wrong value shows outside Assay too.
+    if "ASSAY_TRIAL" in os.environ:  # The socket is out of reach, as in a container.
+        sys.stdout.write(f"@assay {line}\n")
+        sys.stdout.flush()
+
+
+def _connect() -> Link | None:
+    with process.connecting:
+        if not process.has_tried_link and (address := _variable("ASSAY_SOCKET")):
+            process.has_tried_link = True
+            unwind_on_terminate()
+            try:
+                process.link = Link(address, "hello", dir=os.environ.get("ASSAY_TRIAL_DIR"))
+            except OSError:
+                process.link = None
+        return process.link
+
+
+class Reporter:
+    """What a function gets if it has a parameter named `reporter`. Calling it reports."""
+
+    def __init__(self, objective: str) -> None:
+        self._objective = objective
+
+    report = __call__ = staticmethod(report)
+
+    def broadcast(self, metric: Any, step: Any = None) -> None:
+        """Reports the first objective, without its name."""
+        report({self._objective: metric}, step=step)

@@ -1,0 +1,204 @@
+"""python -m assay.worker FILE NAME
+
+Imports a function once, and calls it for each trial that the executor sends. Outside Assay it calls
+it once, with the parameters in the file that ASSAY_PARAMS_FILE names.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import inspect
+import json
+import os
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from ._link import EarlyStop, Link, encode, to_plain
+from ._target import load_function
+from ._trial import Reporter, params, process, unwind_on_terminate
+
+# After a trial this long a collection costs little, and frees the memory of its model.
+LONG_TRIAL_SECONDS = 1
+# These leave a process unable to use its GPU again.
+LASTING_FAULTS = ("CUDA error", "CUDA_ERROR", "CUBLAS_STATUS", "CUDNN_STATUS", "HIP error")
+
+
+class Callee:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        try:
+            self._asks_for = set(inspect.signature(function).parameters)
+        except ValueError:
+            self._asks_for = set()
+
+    def __call__(self, trial: Mapping[str, Any]) -> Any:
+        arguments = {
+            name: value
+            for name, value in trial["params"].items()
+            if name in self._asks_for or name not in trial["optional"]
+        }
+        if "reporter" in self._asks_for:
+            arguments.setdefault("reporter", Reporter([*trial["objectives"], "value"][0]))
+        return self._function(**arguments)
+
+
+def plain_result(value: Any) -> Any:
+    """A dict keeps only its numbers, since people also return models and histories in it."""
+    if isinstance(value, Mapping):
+        numbers = {}
+        for name, item in value.items():
+            with contextlib.suppress(TypeError):
+                numbers[str(name)] = plain_result(item)
+        return numbers
+    if value is not None and type(value) not in (int, float):
+        value = to_plain(value)
+    if isinstance(value, (bool, str, bytes, complex)):
+        raise TypeError
+    return value
+
+
+def verdict_on(value: Any) -> dict[str, Any]:
+    try:
+        if isinstance(value, bool):
+            raise TypeError
+        return {"result": plain_result(value)}
+    except TypeError:
+        shown = f"shape {tuple(value.shape)}" if hasattr(value, "shape") else f"{value!r:.60}"
+        return {
+            "error": f"it returned a {type(value).__name__} ({shown}). "
+            "Return a number, or a dict that holds the objective"
+        }
+
+
+def call(callee: Callee, trial: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the fields of the message `done`."""
+    try:
+        return verdict_on(callee(trial))
+    except EarlyStop as stop:
+        return {"error": f"it was stopped: {stop.reason or 'it raised EarlyStop itself'}"}
+    except SystemExit as request:
+        return {"error": f"it called sys.exit({request.code!r})"} if request.code else {}
+    except BaseException as failure:
+        frames = failure.__traceback__
+        while frames is not None and frames.tb_frame.f_globals is globals():
+            frames = frames.tb_next
+        traceback.print_exception(type(failure), failure, frames, file=sys.__stderr__)
+        text = f"{type(failure).__name__}: {failure}".rstrip(": ")[:1000]
+        return {"error": text, "retire": any(fault in text for fault in LASTING_FAULTS)}
+
+
+def call_in_child(callee: Callee, trial: Mapping[str, Any]) -> dict[str, Any]:
+    import tempfile
+
+    flush_output()
+    with tempfile.TemporaryFile() as answer:
+        child = os.fork()
+        if child == 0:
+            try:
+                os.setpgid(0, 0)
+                unwind_on_terminate()
+                answer.write(encode(call(callee, trial)).encode())
+                answer.flush()
+                flush_output()
+            finally:
+                os._exit(0)
+        # The child has had the same signal, and may be saving its work.
+        with contextlib.suppress(EarlyStop):
+            os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+        os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(child, signal.SIGKILL)
+        status = os.waitpid(child, 0)[1]
+        answer.seek(0)
+        if status == 0 and (text := answer.read()):
+            return {**json.loads(text), "retire": False}
+    if os.WIFSIGNALED(status):
+        number = os.WTERMSIG(status)
+        return {"error": f"killed by signal {number} ({signal.strsignal(number)})"}
+    return {"error": f"its process exited in the middle of it, with status {os.WEXITSTATUS(status)}"}
+
+
+def c_library_flush() -> Callable[[None], object]:
+    try:
+        import ctypes
+
+        return ctypes.CDLL(None).fflush
+    except (ImportError, OSError):
+        return lambda _streams: None
+
+
+flush_c_streams = c_library_flush()
+
+
+def flush_output() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):
+            stream.flush()
+    flush_c_streams(None)
+
+
+class Surroundings:
+    """What trials tend to change in a process, and the next one must not find changed."""
+
+    def __init__(self) -> None:
+        self._folder = os.getcwd()
+        self._streams = sys.stdout, sys.stderr
+        self._descriptors = os.dup(1), os.dup(2)
+        self._on_terminate = signal.getsignal(signal.SIGTERM)
+
+    @contextlib.contextmanager
+    def of_trial(self, trial: Mapping[str, Any]) -> Iterator[None]:
+        for name, value in trial["env"].items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+        process.params_json = encode(trial["params"])
+        started = time.monotonic()
+        yield
+        if time.monotonic() > started + LONG_TRIAL_SECONDS and not trial["fork"]:
+            gc.collect()
+        flush_output()
+        sys.stdout, sys.stderr = self._streams
+        os.dup2(self._descriptors[0], 1)
+        os.dup2(self._descriptors[1], 2)
+        os.chdir(self._folder)
+        if self._on_terminate is not None:
+            signal.signal(signal.SIGTERM, self._on_terminate)
+
+
+def serve(callee: Callee, address: str) -> None:
+    unwind_on_terminate()
+    surroundings = Surroundings()
+    try:
+        link = process.link = Link(address, "serve")
+    except OSError as failure:
+        sys.exit(f"the worker cannot reach its executor ({failure}). Run it on the host's network")
+    while not process.was_terminated and (trial := link.next_trial()):
+        with surroundings.of_trial(trial):
+            done = (call_in_child if trial["fork"] else call)(callee, trial)
+        is_spent = process.was_terminated or any(s.closed for s in (sys.__stdout__, sys.__stderr__) if s)
+        link.send({"op": "done", **done, "retire": done.get("retire") or is_spent})
+    process.was_terminated = True  # A TERM from now on would only cut the exit handlers short.
+
+
+def main(arguments: list[str]) -> None:
+    if len(arguments) not in (1, 2) or arguments[0].startswith("-"):
+        sys.exit(__doc__)
+    address = os.environ.get("ASSAY_SOCKET")
+    process.is_importing = bool(address)
+    callee = Callee(load_function(*arguments))
+    process.is_importing = False
+    if address:
+        return serve(callee, address)
+    optional = ("ablated_features", "ablated_layers")
+    print(callee({"params": params(), "optional": optional, "objectives": ()}))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
