@@ -88,8 +88,10 @@ Strings set_checkpoints_aside(const std::string& folder) {
 
 RunFolder open_folder(const std::string& study_dir, const RunSpec& run) {
   const std::string folder = resolve_path(study_dir, run.folder);
-  return {folder, true,
-          !make_folder(resolve_path(folder, layout::kCheckpoints)) && has_checkpoints(folder)};
+  // A client library makes it when it is asked, and many warm trials never ask.
+  const bool is_lazy = run.command.is_warm() && !run.evaluate && run.command.env.empty();
+  const bool is_new = !is_lazy && make_folder(resolve_path(folder, layout::kCheckpoints));
+  return {folder, true, !is_new && has_checkpoints(folder)};
 }
 
 RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {

@@ -15,7 +15,7 @@
 namespace assay::core {
 namespace {
 
-constexpr std::size_t kMostPerSlot = 10;
+constexpr std::size_t kMostPerSlot = 32;
 
 bool may_search(const State& state) {
   return state.mandate.searches && !state.exhausted && state.unborn != 0 && !state.search_failure;

@@ -25,7 +25,7 @@ namespace assay {
 namespace {
 
 constexpr int kMostMessagesPerTurn = 1000;
-constexpr Duration kGatheringTime(4);
+constexpr Duration kGatheringTime(6);
 // For a scheduler to confirm that the jobs are gone. Slurm often gives them 30 s to end.
 constexpr Duration kTimeToSettle(120'000);
 constexpr Duration kTimeToSettleInAHurry(5000);

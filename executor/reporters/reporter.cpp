@@ -42,10 +42,16 @@ Reporter::Reporter(const std::string& folder, const RunSpec& run, bool continues
   if (run.resources.is_distributed) make_folder(own_folder_);
   outputs_[resolve_path(own_folder_, layout::kOutput)];
   if (run.is_lead()) outputs_[resolve_path(folder, layout::kOutput)];
-  for (auto& [path, file] : outputs_) file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
+  if (!run.command.is_warm()) open_outputs();  // A warm trial that prints nothing is spared them.
   if (run.is_lead() && run.metrics.writes_events) events_.emplace(folder, run.number, run.params);
   if (!run.metrics.files.empty() && (run.is_lead() || run.resources.averages_ranks))
     files_.emplace(std::move(globs), folder, run, continues, stream_, health_);
+}
+
+void Reporter::open_outputs() {
+  for (auto& [path, file] : outputs_) {
+    if (!file) file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
+  }
 }
 
 template <class Write>
@@ -61,6 +67,7 @@ void Reporter::try_write(const Write& write) {
 void Reporter::consume(Channel channel, std::string_view bytes) {
   if (bytes.empty()) return;
   try_write([&] {
+    open_outputs();
     for (const auto& [path, file] : outputs_) {
       if (!write_all(file.get(), bytes)) throw_errno("write", path);
     }

@@ -47,6 +47,7 @@ class Reporter {
   const std::optional<std::string>& write_failure() const { return write_failure_; }
 
  private:
+  void open_outputs();
   void collect();
   template <class Write>
   void try_write(const Write& write);

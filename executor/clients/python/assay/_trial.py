@@ -22,7 +22,7 @@ class _Process:
         self.link: Link | None = None
         self.has_tried_link = False
         self.connecting = threading.Lock()
-        self.params_json: str | None = None  # A worker is sent these, and need not read the file.
+        self.params: dict[str, Any] | None = None  # A worker is sent these, and need not read the file.
         self.is_importing = False  # A worker is, and what it learned now would outlast its trial.
         self.was_terminated = False
         self.own_folder: Path | None = None
@@ -65,8 +65,10 @@ def _variable(name: str) -> str:
 def params(defaults: Mapping[str, Any] | None = None, /, **more: Any) -> dict[str, Any]:
     """The trial's parameters, laid over the defaults."""
     path = _variable("ASSAY_PARAMS_FILE")
-    text = process.params_json or (Path(path).read_text("utf-8-sig") if path else "{}")
-    return {**(defaults or {}), **more, **json.loads(text)}
+    own = process.params
+    if own is None:
+        own = json.loads(Path(path).read_text("utf-8-sig")) if path else {}
+    return {**(defaults or {}), **more, **own}
 
 
 def seed(default: int = 0) -> int:

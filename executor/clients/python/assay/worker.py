@@ -15,7 +15,7 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ._link import EarlyStop, Link, encode, to_plain
@@ -49,23 +49,22 @@ class Callee:
 
 def plain_result(value: Any) -> Any:
     """A dict keeps only its numbers, since people also return models and histories in it."""
+    if value is None or type(value) in (int, float):
+        return value
     if isinstance(value, Mapping):
         numbers = {}
         for name, item in value.items():
             with contextlib.suppress(TypeError):
                 numbers[str(name)] = plain_result(item)
         return numbers
-    if value is not None and type(value) not in (int, float):
-        value = to_plain(value)
-    if isinstance(value, (bool, str, bytes, complex)):
+    number = value if isinstance(value, bool) else to_plain(value)
+    if type(number) not in (int, float):
         raise TypeError
-    return value
+    return number
 
 
 def verdict_on(value: Any) -> dict[str, Any]:
     try:
-        if isinstance(value, bool):
-            raise TypeError
         return {"result": plain_result(value)}
     except TypeError:
         shown = f"shape {tuple(value.shape)}" if hasattr(value, "shape") else f"{value!r:.60}"
@@ -137,8 +136,10 @@ flush_c_streams = c_library_flush()
 
 def flush_output() -> None:
     for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(Exception):
+        try:
             stream.flush()
+        except Exception:  # The trial has closed or replaced it.
+            continue
     flush_c_streams(None)
 
 
@@ -151,25 +152,24 @@ class Surroundings:
         self._descriptors = os.dup(1), os.dup(2)
         self._on_terminate = signal.getsignal(signal.SIGTERM)
 
-    @contextlib.contextmanager
-    def of_trial(self, trial: Mapping[str, Any]) -> Iterator[None]:
+    def enter(self, trial: Mapping[str, Any]) -> None:
         for name, value in trial["env"].items():
             if value is None:
                 os.environ.pop(name, None)
-            else:
+            elif os.environ.get(name) != value:
                 os.environ[name] = value
-        process.params_json = encode(trial["params"])
-        started = time.monotonic()
-        yield
-        if time.monotonic() > started + LONG_TRIAL_SECONDS and not trial["fork"]:
-            gc.collect()
+        process.params = trial["params"]
+
+    def restore(self) -> bool:
+        """False if that is not possible."""
         flush_output()
         sys.stdout, sys.stderr = self._streams
         os.dup2(self._descriptors[0], 1)
         os.dup2(self._descriptors[1], 2)
         os.chdir(self._folder)
-        if self._on_terminate is not None:
+        if self._on_terminate not in (None, signal.getsignal(signal.SIGTERM)):
             signal.signal(signal.SIGTERM, self._on_terminate)
+        return not (sys.stdout.closed or sys.stderr.closed)
 
 
 def serve(callee: Callee, address: str) -> None:
@@ -180,10 +180,14 @@ def serve(callee: Callee, address: str) -> None:
     except OSError as failure:
         sys.exit(f"the worker cannot reach its executor ({failure}). Run it on the host's network")
     while not process.was_terminated and (trial := link.next_trial()):
-        with surroundings.of_trial(trial):
-            done = (call_in_child if trial["fork"] else call)(callee, trial)
-        is_spent = process.was_terminated or any(s.closed for s in (sys.__stdout__, sys.__stderr__) if s)
-        link.send({"op": "done", **done, "retire": done.get("retire") or is_spent})
+        surroundings.enter(trial)
+        started = time.monotonic()
+        done = (call_in_child if trial["fork"] else call)(callee, trial)
+        if time.monotonic() > started + LONG_TRIAL_SECONDS and not trial["fork"]:
+            gc.collect()
+        if not surroundings.restore() or process.was_terminated:
+            done["retire"] = True
+        link.send({"op": "done", **done})
     process.was_terminated = True  # A TERM from now on would only cut the exit handlers short.
 
 
