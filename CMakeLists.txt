@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(assay VERSION 0.2.0 LANGUAGES CXX)
+file(STRINGS executor/clients/python/assay/__init__.py version REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(assay VERSION ${version} LANGUAGES CXX)
 
 option(ASSAY_TESTS "Build the tests" OFF)
 option(ASSAY_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+option(ASSAY_BUNDLE "Install the shared libraries along with the programs" OFF)
 option(ASSAY_WERROR "Treat warnings as errors" OFF)
 set(ASSAY_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
@@ -24,7 +27,7 @@ room(optimizers USES common/model LINKS Eigen3::Eigen Boost::headers)
 
 room(driver/core USES optimizers)
 room(driver/config USES common/command common/folders common/metrics optimizers LINKS yaml)
-room(driver/store USES driver/core common/os LINKS SQLite::SQLite3)
+room(driver/store USES driver/core common/os LINKS sqlite)
 room(driver/launchers USES common/command common/folders)
 room(driver/recovery USES driver/launchers common/wire)
 room(driver/report USES driver/store common/command common/formats)

@@ -23,3 +23,4 @@ dependencies:
   - gtest
   - gmock
   - scikit-learn
+  - git

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: what each needs from Debian or Ubuntu, and how it is installed.
+# Elsewhere, without root, or with ASSAY_CONDA=1, it all comes from conda-forge instead.
 # Of names joined by |, the first that the distribution has is taken.
 
 # shellcheck disable=SC2034
@@ -9,10 +10,12 @@
     libspdlog-dev libyaml-cpp-dev libcli11-dev libre2-dev libsqlite3-dev libeigen3-dev
     libprotobuf-dev libbz2-dev)
   EXAMPLE_PACKAGES=(python3-sklearn)
-  TEST_PACKAGES=(libgtest-dev libgmock-dev python3-venv iproute2)
+  TEST_PACKAGES=(libgtest-dev libgmock-dev python3-venv iproute2 zsh fish)
   CLUSTER_PACKAGES=(slurm-wlm munge maven default-jdk-headless)
   LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev shellcheck)
 }
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/assay
 
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
 
@@ -35,20 +38,52 @@ missing_packages() {
   done
 }
 
+can_be_root() {
+  ((EUID == 0)) && return
+  command -v sudo >/dev/null && { sudo -n true 2>/dev/null || [[ " $(id -Gn) " =~ \ (sudo|admin)\  ]]; }
+}
+
+create_conda_environment() {
+  local tool create
+  tool=$(command -v micromamba || command -v mamba || command -v conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
+  if [[ -z $tool ]]; then
+    echo "Without root and apt, the compiler and libraries come from conda-forge. Put micromamba," >&2
+    echo "mamba or conda on PATH, and run this again. See docs/install.md." >&2
+    return 1
+  fi
+  echo "Installing from conda-forge, in $1" >&2
+  [[ $tool == *micromamba ]] && create=(create) || create=(env create)
+  rm -rf "$1"
+  # What is built for this glibc also runs on nodes that are older than the one that built it.
+  CONDA_OVERRIDE_GLIBC=2.17 "$tool" "${create[@]}" --quiet --yes --prefix "$1" --file "$2" >&2 || return
+  cp "$2" "$1/environment.yml"
+}
+
+use_conda() {
+  local folder=$CACHE/conda file
+  file=$(dirname "${BASH_SOURCE[0]}")/environment.yml
+  cmp -s "$file" "$folder/environment.yml" || create_conda_environment "$folder" "$file" || return
+  export CONDA_PREFIX=$folder CMAKE_PREFIX_PATH=$folder PATH=$folder/bin:$PATH CXX=${CXX:-$folder/bin/g++}
+}
+
 install_packages() {
   local missing as_root=()
-  # The environment of scripts/environment.yml has everything.
-  [[ -e ${CONDA_PREFIX:-/nonexistent}/include/zmq.hpp ]] && return
-  if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian or Ubuntu. If the build lacks something, see docs/install.md." >&2
+  # An activated environment of scripts/environment.yml has everything.
+  [[ -e ${CONDA_PREFIX:-/nonexistent}/include/zmq.hpp && -e $CONDA_PREFIX/include/CLI ]] && return
+  if [[ -n ${ASSAY_CONDA:-} ]] || ! command -v apt-get >/dev/null; then
+    use_conda
     return
   fi
   mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]})) || return 0
+  if ! can_be_root; then
+    use_conda
+    return
+  fi
   echo "Installing with apt: ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
   if ! "${as_root[@]}" apt-get update -qq; then
-    echo "That needs root. Without it, use conda-forge: see docs/install.md." >&2
+    echo "That failed. To take the packages from conda-forge instead, set ASSAY_CONDA=1." >&2
     return 1
   fi
   # Which of two names exists is known only once the lists are fresh.
@@ -56,8 +91,6 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
-
-CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/assay
 
 # python_tools NAME REQUIREMENTS: prints the folder of programs of a cached environment with those.
 python_tools() {

@@ -20,6 +20,8 @@ TIDY = "clang-tidy-19"
 @cache
 def with_headers(file: Path) -> frozenset[Path]:
     names = re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE)
+    if "<assay/assay.hpp>" in file.read_text():
+        names.append("executor/clients/cpp/assay/assay.hpp")
     return frozenset({file}).union(*(with_headers(ROOT / name) for name in names))
 
 

@@ -38,6 +38,14 @@ target_compile_options(network_fs PRIVATE -fno-sanitize=all)
 target_link_options(network_fs PRIVATE -fno-sanitize=all)
 test_program(unflushed SOURCES support/unflushed.cpp)
 
+# Users of the C++ client, to the oldest standard that it promises.
+test_program(cpp_worker SOURCES support/cpp_worker.cpp)
+test_program(anneal SOURCES ../examples/annealing/anneal.cpp)
+foreach(program cpp_worker anneal)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/executor/clients/cpp)
+  set_target_properties(${program} PROPERTIES CXX_STANDARD 17)
+endforeach()
+
 add_test(NAME end_to_end COMMAND ${PROJECT_SOURCE_DIR}/scripts/pytest -q e2e
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(end_to_end PROPERTIES ENVIRONMENT ASSAY_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 3000)

@@ -17,6 +17,7 @@
 #include <functional>
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
+#include "common/os/kernel.hpp"
 #include "common/os/spawn.hpp"
 
 namespace assay {
@@ -188,14 +189,14 @@ bool is_disk_full(const std::string& folder) {
 std::string folder_identity(const std::string& folder) {
   // Not the device number, which differs between the hosts that mount a share. The birth time
   // tells a copy from a deleted original whose inode it got, but shares do not always give one.
-  struct statx status{};
-  if (::statx(AT_FDCWD, folder.c_str(), 0, STATX_INO | STATX_BTIME, &status) != 0) {
-    throw_errno("inspect", folder);
-  }
-  std::string identity = std::to_string(status.stx_ino);
-  if ((status.stx_mask & STATX_BTIME) != 0 && !is_network_folder(folder)) {
-    identity += "-" + std::to_string(status.stx_btime.tv_sec) + "." +
-                std::to_string(status.stx_btime.tv_nsec);
+  struct stat status{};
+  if (::stat(folder.c_str(), &status) != 0) throw_errno("inspect", folder);
+  std::string identity = std::to_string(status.st_ino);
+  kernel::Statx more{};
+  ::syscall(kernel::kStatx, AT_FDCWD, folder.c_str(), 0, kernel::Statx::kHasBirth, &more);
+  if ((more.mask & kernel::Statx::kHasBirth) != 0 && !is_network_folder(folder)) {
+    identity +=
+        "-" + std::to_string(more.birth_seconds) + "." + std::to_string(more.birth_nanoseconds);
   }
   return identity;
 }

@@ -16,15 +16,12 @@
 #include "common/os/files.hpp"
 #include "common/os/glob.hpp"
 #include "common/os/host.hpp"
+#include "common/os/kernel.hpp"
 
 namespace assay {
 namespace {
 
 constexpr int kExecutorBits = 22;
-
-// Older headers lack these. They are the same on every architecture.
-constexpr long kPidfdSendSignal = 424;
-constexpr long kPidfdOpen = 434;
 
 std::string read_proc(pid_t pid, const char* file) {
   const std::string path = "/proc/" + std::to_string(pid) + "/" + file;
@@ -144,7 +141,7 @@ Strings files_written_by(pid_t pid) {
 void send_signal(const ProcessInfo& process, int number) {
   const Fd handle = watch_exit(process.pid);  // Pins the process that the check below sees.
   if (!is_alive(process)) return;
-  if (!handle || ::syscall(kPidfdSendSignal, handle.get(), number, nullptr, 0) != 0) {
+  if (!handle || ::syscall(kernel::kPidfdSendSignal, handle.get(), number, nullptr, 0) != 0) {
     if (is_alive(process)) ::kill(process.pid, number);
   }
 }
@@ -154,7 +151,7 @@ void ask_to_end(const ProcessInfo& process) {
   send_signal(process, SIGCONT);
 }
 
-Fd watch_exit(pid_t pid) { return Fd(static_cast<int>(::syscall(kPidfdOpen, pid, 0))); }
+Fd watch_exit(pid_t pid) { return Fd(static_cast<int>(::syscall(kernel::kPidfdOpen, pid, 0))); }
 
 void await_exit(const ProcessInfo& process, Clock::time_point until) {
   constexpr Duration kPauseWithoutPidfd(20);

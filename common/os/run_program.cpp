@@ -6,10 +6,10 @@
 #include <array>
 #include <csignal>
 
-#include <sys/mman.h>
 #include "common/base/error.hpp"
 #include "common/os/fd.hpp"
 #include "common/os/files.hpp"
+#include "common/os/kernel.hpp"
 #include "common/os/signals.hpp"
 #include "common/os/spawn.hpp"
 
@@ -32,7 +32,8 @@ ProgramResult run_program(const Strings& argv, const ProgramOptions& options) {
   std::array<Fd, 2> writers;
   open_pipe(readers[0], writers[0]);
   open_pipe(readers[1], writers[1]);
-  const Fd input(::memfd_create("input", MFD_CLOEXEC));
+  constexpr unsigned kCloseOnExec = 1;
+  const Fd input(static_cast<int>(::syscall(__NR_memfd_create, "input", kCloseOnExec)));
   if (!input || !write_all(input.get(), options.input)) throw_errno("start", argv.front());
   ::lseek(input.get(), 0, SEEK_SET);
   const pid_t pid = spawn(

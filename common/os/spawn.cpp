@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <csignal>
@@ -28,6 +27,7 @@ namespace process = boost::process;
 
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
+#include "common/os/kernel.hpp"
 
 namespace assay {
 namespace {
@@ -41,9 +41,7 @@ std::vector<char*> pointers_to(const Strings& strings) {
 }
 
 void close_from(int first) {
-#ifdef SYS_close_range
-  if (::syscall(SYS_close_range, first, ~0U, 0) == 0) return;
-#endif
+  if (::syscall(kernel::kCloseRange, first, ~0U, 0) == 0) return;
   constexpr int kLikelyHighest = 1024;  // Ours close on exec anyway: this is for libraries' ones.
   for (int fd = first; fd < kLikelyHighest; ++fd) ::close(fd);
 }

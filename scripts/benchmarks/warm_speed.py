@@ -50,12 +50,20 @@ def peer_rate(name: str, folder: Path) -> float:
     folder.mkdir()
     os.sync()
     script = Path(__file__).with_name("warm_peers.py")
-    command = ["unshare", "-rn", sys.executable, str(script), name, str(PEERS[name][0]), str(folder)]
+    command = [
+        "unshare",
+        "-rn",
+        sys.executable,
+        str(script),
+        name,
+        str(PEERS[name][0]),
+        str(folder),
+    ]
     return float(subprocess.check_output(command, text=True).split()[-1])
 
 
 def report_microseconds(assay: Path, folder: Path) -> float:
-    """In a loop that does nothing else, under ASHA with its first rung just beyond the loop's end."""
+    """In a loop that does nothing else, under ASHA with its first rung just beyond the end."""
     stopping = f"stopping={{rule: asha, min_steps: {REPORTS + 1}}}"
     seconds(sweep(assay, folder, "reports", "--trials", "9", "--set", stopping))
     trials = json.loads(subprocess.check_output([assay, "trials", folder, "--json"]))
@@ -77,7 +85,10 @@ def main() -> int:
             theirs = {name: peer_rate(name, Path(scratch, f"{name}-{turn}")) for name in ratios}
             ours = own_rate(assay, Path(scratch, f"assay-{turn}"))
             rates = {**theirs, "assay": ours}
-            print("  " + ", ".join(f"{who} {rate:.0f}/s" for who, rate in rates.items()), file=sys.stderr)
+            print(
+                "  " + ", ".join(f"{who} {rate:.0f}/s" for who, rate in rates.items()),
+                file=sys.stderr,
+            )
             for name, rate in theirs.items():
                 ratios[name].append(ours / rate)
         cost = report_microseconds(assay, Path(scratch, "reports"))
@@ -85,7 +96,9 @@ def main() -> int:
     for name, values in ratios.items():
         ratio, target = statistics.median(values), PEERS[name][1]
         spread = f"{min(values):.1f} to {max(values):.1f}"
-        results[f"warm trials: {ratio:.1f} times {name} ({spread}); target {target}"] = ratio >= target
+        results[f"warm trials: {ratio:.1f} times {name} ({spread}); target {target}"] = (
+            ratio >= target
+        )
     for line, is_met in results.items():
         print(line if is_met else f"{line}: MISSED")
     return 0 if all(results.values()) else 1

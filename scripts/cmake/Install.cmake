@@ -44,3 +44,12 @@ foreach(program driver_cli executor_runtime)
                                               INSTALL_RPATH $ORIGIN/../lib/assay)
 endforeach()
 install(TARGETS driver_cli executor_runtime DESTINATION ${programs})
+
+if(ASSAY_BUNDLE)
+  install(CODE "
+    set(programs \"${programs}\")
+    set(prefix \"${prefix}\")
+    set(CMAKE_OBJDUMP \"${CMAKE_OBJDUMP}\")
+    set(CMAKE_STRIP \"${CMAKE_STRIP}\")")
+  install(SCRIPT scripts/cmake/Bundle.cmake)
+endif()

@@ -1,6 +1,13 @@
 # Finds the libraries. Their CMake packages go by different names between distributions.
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
+find_package(PkgConfig)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(libzmq IMPORTED_TARGET libzmq)
+endif()
+if(NOT libzmq_FOUND)
+  message(FATAL_ERROR "The libraries that Assay builds on are missing. Run scripts/build once, which "
+                      "installs them, or without root scripts/package. See docs/install.md.")
+endif()
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem)
 find_package(BZip2 REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
@@ -12,7 +19,6 @@ find_package(SQLite3 REQUIRED)
 pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf-lite)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
-pkg_check_modules(libzmq REQUIRED IMPORTED_TARGET libzmq)
 find_path(CPPZMQ_INCLUDE_DIR zmq.hpp REQUIRED)
 add_library(zeromq INTERFACE)
 target_include_directories(zeromq SYSTEM INTERFACE ${CPPZMQ_INCLUDE_DIR})
@@ -27,3 +33,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 add_library(yaml INTERFACE)
 target_link_libraries(yaml INTERFACE
   $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+
+add_library(sqlite INTERFACE)
+target_link_libraries(sqlite INTERFACE
+  $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>)

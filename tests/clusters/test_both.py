@@ -2,8 +2,9 @@
 
 import json
 import signal
+import sys
 
-from harness import is_alive, kill, read, send, wait_for
+from harness import BUILD, is_alive, kill, read, send, wait_for
 
 CHECKPOINTING = """
 trap 'exit 0' TERM
@@ -26,6 +27,22 @@ def test_a_full_sweep(cluster, project):
     assert 1 <= len(logs) <= 2 and "".join(map(read, logs)).count(" starts, attempt 1") == 12
     assert cluster.jobs(project) == {}
     assert not (project.dir / "parcel.tar").exists()
+
+
+def test_a_function_from_a_script_runs_in_warm_workers(cluster, project):
+    cluster.define(project, "", {"executors": 1})
+    keys = {key: project.keys[key] for key in ("launcher", "network", "parameters", "search")}
+    code = f"""
+        import os, assay
+        def train(x):
+            for step in range(1, 9):
+                assay.report(step=step, loss=x, pid=os.getpid())
+        assay.run(train, minimize="loss", name="study", stopping="asha", **{keys!r})"""
+    project.env["PYTHONPATH"] = str(BUILD / "share/assay/python")
+    project.finish(project.spawn(sys.executable, project.write("tune.py", code)))
+    assert project.column("steps") == [8, 1, 1]
+    assert len({metrics["pid"] for metrics in project.column("metrics")}) == 1
+    assert cluster.jobs(project) == {}
 
 
 def test_a_job_that_is_killed_mid_trial_is_replaced(cluster, project):

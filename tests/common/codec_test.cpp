@@ -93,6 +93,18 @@ TEST(Codec, AnotherVersionIsNamedWhateverItsShape) {
   EXPECT_TRUE(test::refuses<WrongVersion>([] { decode("\x91\x63"); }, "version 99"));
 }
 
+TEST(Codec, ASpoolOfVersion1IsStillRead) {
+  using namespace std::string_literals;
+  const std::string report = "\x95\x01\x01\x00\x02\x95\x07\x01\x91\x94\xa1x\x01\x02\xc0\x00\xc2"s;
+  const std::string finish =
+      "\x95\x01\x01\x00\x03\x94\x07\x02\x99\x01\xa0\x05\x90\x90\xc2\xc2\xa0\xc0\x90"s;
+  const std::vector<Message> spool = decode_all(report + finish);
+  ASSERT_EQ(spool.size(), 2U);
+  EXPECT_EQ(std::get<Report>(spool[0].body).points, (std::vector<Point>{{"x", 1, 2}}));
+  EXPECT_EQ(std::get<Finish>(spool[1].body).outcome.ending, Ending::Exited);
+  EXPECT_TRUE(test::refuses<WrongVersion>([&] { decode(report); }, "version 1"));
+}
+
 TEST(Codec, ASpoolIsReadUpToItsTornEnd) {
   const std::string one = bytes_of(Heartbeat{.attempts = {1}});
   EXPECT_EQ(decode_all(one + one + one.substr(0, 4)).size(), 2U);

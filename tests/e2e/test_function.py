@@ -20,7 +20,10 @@ def test_one_import_serves_every_trial_and_zero_is_a_value(project):
         env={"TAG": "t{x}"},
     )
     assert "warning" not in project.run().stderr
-    assert project.ledger() == ["imported", *(f"é'{{x}} None {n + 1} {n} t{n + 1}" for n in range(3))]
+    assert project.ledger() == [
+        "imported",
+        *(f"é'{{x}} None {n + 1} {n} t{n + 1}" for n in range(3)),
+    ]
     assert project.column("value") == [0, 1, 2]
     project.assert_nothing_left()
 
@@ -44,7 +47,8 @@ def test_one_import_serves_every_trial_and_zero_is_a_value(project):
 )
 def test_what_a_function_may_return(project, result, expected):
     project.define_function(
-        f"import numpy as np\ndef main(x): return 9 if x == 2 else {result}", parameters={"x": [1, 2]}
+        f"import numpy as np\ndef main(x): return 9 if x == 2 else {result}",
+        parameters={"x": [1, 2]},
     ).run()
     first, second = project.json("trials")
     assert expected in first["reason"] if isinstance(expected, str) else first["value"] == expected
@@ -78,7 +82,9 @@ def test_a_result_ends_the_curve_however_that_was_reported(project):
 def test_reporter_and_ablated_names_come_only_when_asked_for(project):
     keys = {"search": "ablation", "parameters": {"x": 1}, "ablation": {"layers": ["a"]}}
     project.define_function("def main(**given): note(*given); return 0", **keys).run()
-    project.define_function("def main(x, ablated_layers): note(x, ablated_layers); return 0", **keys)
+    project.define_function(
+        "def main(x, ablated_layers): note(x, ablated_layers); return 0", **keys
+    )
     project.run("--dir", "other")
     assert project.ledger() == ["x", "x", "1 ", "1 a"]
 

@@ -41,7 +41,9 @@ def test_a_script_learns_its_trial_and_reports_any_kind_of_number(project):
         "odd name": [[2, None]],
     }
     first = trials[0]
-    assert project.ledger()[0] == f"kept {first['seed']} {first['dir']} {first['dir']}/checkpoints 9"
+    assert (
+        project.ledger()[0] == f"kept {first['seed']} {first['dir']} {first['dir']}/checkpoints 9"
+    )
 
 
 def test_outside_assay_it_has_its_own_defaults_and_best_says_how_to_reproduce(project):
@@ -211,15 +213,18 @@ def test_lines_that_break_the_protocol_draw_a_warning_and_nothing_else(project):
             link.sendall(json.dumps(message).encode() + b"\\n")
             return link
         hello = {hello!r} | {{"dir": os.environ["ASSAY_TRIAL_DIR"]}}
-        for greeting in (hello | {{"protocol": 99}}, hello | {{"dir": "/"}}, hello | {{"op": "serve"}}):
-            note(connect(greeting).makefile().readline().strip())
+        for fault in ({{"protocol": 99}}, {{"dir": "/"}}, {{"op": "serve"}}):
+            note(connect(hello | fault).makefile().readline().strip())
         link = connect(hello)
-        link.sendall(b"[" * 3_000_000 + b"\\n\\xff\\n" + b'{{"op":"report","metrics":{{"loss":4}}}}\\n')
+        link.sendall(b"[" * 3_000_000 + b"\\n\\xff\\n")
+        link.sendall(b'{{"op":"report","metrics":{{"loss":4}}}}\\n')
         """,
         parameters={"x": [1]},
     )
     assert "line of over 1 MiB was ignored" in project.run().stderr
     reasons = [json.loads(line)["reason"] for line in project.ledger()]
-    assert "protocol 99" in reasons[0] and "earlier trial" in reasons[1] and "`worker`" in reasons[2]
+    assert (
+        "protocol 99" in reasons[0] and "earlier trial" in reasons[1] and "`worker`" in reasons[2]
+    )
     assert project.column("value") == [4]
     wait_for(lambda: not project.processes())

@@ -63,7 +63,9 @@ def _torch_without(sequential: type, model: Any, dropped: list[str]) -> Any:
 def _keras_without(sequential: Any, model: Any, dropped: list[str]) -> Any:
     _check("layer", dropped, [layer.name for layer in model.layers])
     config = model.get_config()
-    config["layers"] = [layer for layer in config["layers"] if layer["config"]["name"] not in dropped]
+    config["layers"] = [
+        layer for layer in config["layers"] if layer["config"]["name"] not in dropped
+    ]
     for layer in config["layers"]:
         layer.pop("build_config", None)  # It has the shapes that the dropped layers gave.
     own_kinds = {type(layer).__name__: type(layer) for layer in model.layers}
@@ -71,7 +73,9 @@ def _keras_without(sequential: Any, model: Any, dropped: list[str]) -> Any:
 
 
 def _names(given: str | Iterable[str]) -> list[str]:
-    return [str(name) for name in (given.split(",") if isinstance(given, str) else given) if name != ""]
+    return [
+        str(name) for name in (given.split(",") if isinstance(given, str) else given) if name != ""
+    ]
 
 
 def _check(noun: str, dropped: list[str], known: list[str]) -> None:

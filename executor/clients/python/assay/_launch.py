@@ -42,7 +42,9 @@ def run(
     KeyboardInterrupt. Raises StudyError if the study is wrong or cannot finish.
     """
     if process.is_importing:
-        raise StudyError('workers import this script. Put assay.run under `if __name__ == "__main__":`')
+        raise StudyError(
+            'workers import this script. Put assay.run under `if __name__ == "__main__":`'
+        )
     if not (minimize or maximize or "objective" in keys):
         raise StudyError('say what to optimize, as in minimize="loss"')
     keys["parameters"] = _checked(parameters or {})
@@ -50,7 +52,9 @@ def run(
     folder = Path(os.path.abspath(dir or Path("runs", keys["name"])))
     words = ["--dir", str(folder), *(["--accept-changes"] if accept_changes else [])]
     for flag, metrics in (("--minimize", minimize), ("--maximize", maximize)):
-        words += [f"{flag}={metric}" for metric in ([metrics] if isinstance(metrics, str) else metrics)]
+        words += [
+            f"{flag}={metric}" for metric in ([metrics] if isinstance(metrics, str) else metrics)
+        ]
     if function is not None:
         keys["function"] = function if isinstance(function, str) else ship(function, folder)
         keys.setdefault("python", [sys.executable])
@@ -61,7 +65,11 @@ def run(
 
 def _checked(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
     for name, value in parameters.items():
-        if isinstance(value, tuple) and len(value) == 2 and all(type(end) in (int, float) for end in value):
+        if (
+            isinstance(value, tuple)
+            and len(value) == 2
+            and all(type(end) in (int, float) for end in value)
+        ):
             form = "int" if all(type(end) is int for end in value) else "float"
             raise StudyError(
                 f"parameter '{name}': {value} could be a range or two options. "
@@ -141,9 +149,13 @@ def _explain(output: str, study: Study | None, status: int) -> str:
     failed = [trial for trial in study.trials if trial.state == "failed"] if study else []
     if study and study.best is None and failed:
         first = failed[0]
-        return f"no trial gave a value. Trial {first.id}: {first.reason}\nSee {first.dir}/output.log"
+        return (
+            f"no trial gave a value. Trial {first.id}: {first.reason}\nSee {first.dir}/output.log"
+        )
     if "assay: " not in output:
         return "no trial gave a value"
-    text = re.sub(r"the command changed from .*\.pickle`", "the function was edited", complaint_in(output))
+    text = re.sub(
+        r"the command changed from .*\.pickle`", "the function was edited", complaint_in(output)
+    )
     text = re.sub(r"^--set (\w+)=.*?: ", r"`\1`: ", text)
     return text.replace("--accept-changes", "accept_changes=True").replace("--dir", "`dir`")

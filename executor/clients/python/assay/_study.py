@@ -39,7 +39,7 @@ def _to_trial(record: dict[str, Any]) -> Trial:
 
 
 class Study:
-    """The study as it was when it was loaded. Load it again to see how a running one has gone on."""
+    """The study as it was when it was loaded. Load a running one again for newer results."""
 
     def __init__(self, status: dict[str, Any], trials: list[dict[str, Any]]) -> None:
         self.name: str = status["name"]

@@ -18,7 +18,9 @@ def load_function(place: str, name: str = "") -> Callable[..., Any]:
     if place.endswith(".pickle"):
         found = _unpickle(place)
     else:
-        found = _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+        found = (
+            _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+        )
         for part in name.split("."):
             if not hasattr(found, part):
                 sys.exit(f"{place} has no function '{name}'. It defines: {_functions_of(found)}")

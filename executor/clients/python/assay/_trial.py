@@ -22,7 +22,9 @@ class _Process:
         self.link: Link | None = None
         self.has_tried_link = False
         self.connecting = threading.Lock()
-        self.params: dict[str, Any] | None = None  # A worker is sent these, and need not read the file.
+        self.params: dict[str, Any] | None = (
+            None  # A worker is sent these, and need not read the file.
+        )
         self.is_importing = False  # A worker is, and what it learned now would outlast its trial.
         self.was_terminated = False
         self.own_folder: Path | None = None
@@ -105,9 +107,7 @@ def _own_folder() -> Path:
     return process.own_folder
 
 
-def report(
-    metrics: Mapping[str, Any] | None = None, /, *, step: Any = None, **more: Any
-) -> None:
+def report(metrics: Mapping[str, Any] | None = None, /, *, step: Any = None, **more: Any) -> None:
     """Records metrics, whose nested keys join with `/`. Without a step, reports count from 1.
 
     Raises EarlyStop if the trial is to end or pause, unless one is already being handled.

@@ -119,7 +119,9 @@ def call_in_child(callee: Callee, trial: Mapping[str, Any]) -> dict[str, Any]:
     if os.WIFSIGNALED(status):
         number = os.WTERMSIG(status)
         return {"error": f"killed by signal {number} ({signal.strsignal(number)})"}
-    return {"error": f"its process exited in the middle of it, with status {os.WEXITSTATUS(status)}"}
+    return {
+        "error": f"its process exited in the middle of it, with status {os.WEXITSTATUS(status)}"
+    }
 
 
 def c_library_flush() -> Callable[[None], object]:

@@ -1,0 +1,27 @@
+"""`pip install` of the checkout's last commit. It compiles, or takes the objects from ccache."""
+
+import json
+import subprocess
+import sys
+
+from harness import ROOT
+
+
+def test_a_git_url_gives_both_programs_and_the_module(project, tmp_path):
+    def call(*words):
+        return subprocess.check_output(words, cwd=project.folder, env=project.env, text=True)
+
+    venv = tmp_path / "venv"
+    call(sys.executable, "-m", "venv", venv)
+    call(venv / "bin/pip", "install", "--quiet", f"git+file://{ROOT}")
+    assert call(venv / "bin/assay-executor", "--version").startswith("assay-executor ")
+    assert json.loads(call(venv / "bin/assay", "schema"))["title"]
+
+    code = "import assay; print(assay.run(lambda x: -x, {'x': [1, 2]}, minimize='a').best.value)"
+    assert call(venv / "bin/python", "-c", code) == "-2.0\n"
+    call(venv / "bin/pip", "uninstall", "--quiet", "--yes", "assay")
+    assert not [
+        path
+        for path in venv.rglob("*")
+        if "assay" in str(path.relative_to(venv)) and path.is_file()
+    ]
