@@ -37,3 +37,10 @@ target_link_libraries(yaml INTERFACE
 add_library(sqlite INTERFACE)
 target_link_libraries(sqlite INTERFACE
   $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>)
+
+# glibc has it built in, but conda-forge's <iconv.h> names the functions of a library of its own.
+find_library(ICONV_LIBRARY iconv)
+add_library(encodings INTERFACE)
+if(ICONV_LIBRARY)
+  target_link_libraries(encodings INTERFACE ${ICONV_LIBRARY})
+endif()
