@@ -13,8 +13,10 @@ const char* wide_encoding(std::string_view opening) {
   return opening[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
 }
 
-std::string take_as_utf8(std::string& bytes, const char* encoding) {
-  iconv_t converter = ::iconv_open("UTF-8", encoding);
+namespace {
+
+std::string take_converted(std::string& bytes, const char* from, const char* to) {
+  iconv_t converter = ::iconv_open(to, from);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) return "";
   std::string text(3 * bytes.size(), '\0');
   char* in = bytes.data();
@@ -26,6 +28,16 @@ std::string take_as_utf8(std::string& bytes, const char* encoding) {
   text.resize(text.size() - out_left);
   bytes.erase(0, bytes.size() - in_left);
   return text;
+}
+
+}  // namespace
+
+std::string take_as_utf8(std::string& bytes, const char* encoding) {
+  return take_converted(bytes, encoding, "UTF-8");
+}
+
+std::string from_utf8(std::string text, const char* encoding) {
+  return take_converted(text, "UTF-8", encoding);
 }
 
 std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {

@@ -14,6 +14,9 @@ const char* wide_encoding(std::string_view opening);
 // Converts and removes as much of `bytes` as is whole and valid. A byte order mark is kept.
 std::string take_as_utf8(std::string& bytes, const char* encoding);
 
+// The way back, for valid text.
+std::string from_utf8(std::string text, const char* encoding);
+
 // Nothing unless all of it is valid.
 std::optional<std::string> to_utf8(std::string bytes, const char* encoding);
 

@@ -6,6 +6,7 @@
 
 #include "common/base/error.hpp"
 #include "common/command/arguments.hpp"
+#include "common/command/inputs.hpp"
 #include "common/command/placeholders.hpp"
 #include "common/command/words.hpp"
 #include "common/model/layout.hpp"
@@ -24,6 +25,12 @@ std::string built_in_value(std::string_view name, const RunContext& context) {
   if (const auto found = context.of_checkpoint.find(name); found != context.of_checkpoint.end())
     return found->second;
   throw UsageError(fmt::format("{{{}}} has no value here", name));
+}
+
+std::string path_of_input(std::string_view name, const CommandSpec& command,
+                          const Configuration& params, const RunContext& context) {
+  return name == "config" ? context.folder + "/" + config_copy_name(command)
+                          : context.study_dir + "/" + dataset_copy_path(command, name, params);
 }
 
 std::string escaped_for_glob(std::string_view text) {
@@ -47,7 +54,7 @@ class Expander {
       if (!piece.is_placeholder) {
         filled += piece.text;
       } else if (!is_listed(piece.text, command_.parameters)) {
-        put(piece.text == "work_dir" ? command_.work_dir : built_in_value(piece.text, context_));
+        put(own_value(piece.text));
       } else if (const Value* value = find_field(params_, piece.text); value && !value->is_null()) {
         put(spell_value(command_, *value));
       } else {
@@ -75,6 +82,13 @@ class Expander {
   }
 
  private:
+  std::string own_value(const std::string& name) const {
+    if (name == "work_dir") return command_.work_dir;
+    if (is_listed(name, input_placeholders(command_)))
+      return path_of_input(name, command_, params_, context_);
+    return built_in_value(name, context_);
+  }
+
   std::optional<Strings> spell_all(std::string_view word) const {
     if (word == "{args}" && expands_to_words("args", command_.parameters)) {
       return spell_as_options(command_, params_);
@@ -109,13 +123,15 @@ Invocation expand_for_shell(const CommandSpec& command, const Configuration& par
                             const RunContext& context) {
   Invocation invocation = expand(command, params, context);
   const auto is_used = [&](const std::string& name) { return uses_placeholder(command, name); };
-  const Strings routes =
-      command.parameters + Strings{"args", "overrides", "params_file", "trial_dir"};
+  const Strings routes = command.parameters + input_placeholders(command) +
+                         Strings{"args", "overrides", "params_file", "trial_dir"};
   if (!command.is_warm() && (params.empty() || std::ranges::any_of(routes, is_used)))
     return invocation;
-  TextMap variables = trial_environment(context);
-  for (const char* name : {"ASSAY_PARAMS_FILE", "ASSAY_SEED"})
-    invocation.env.insert(variables.extract(name));
+  TextMap variables = trial_environment(command, params, context);
+  if (!command.is_warm()) variables.erase("ASSAY_VARIES_SEED");
+  for (const std::string& name :
+       Strings{"params_file", "seed", "varies_seed"} + input_placeholders(command))
+    invocation.env.insert(variables.extract(variable_for_input(name)));
   return invocation;
 }
 
@@ -131,7 +147,8 @@ Strings expand_globs(const Strings& globs, const CommandSpec& command, const Con
   return patterns;
 }
 
-TextMap trial_environment(const RunContext& context) {
+TextMap trial_environment(const CommandSpec& command, const Configuration& params,
+                          const RunContext& context) {
   TextMap variables{
       {"ASSAY_TRIAL", built_in_value("trial", context)},
       {"ASSAY_TRIAL_DIR", built_in_value("trial_dir", context)},
@@ -141,6 +158,9 @@ TextMap trial_environment(const RunContext& context) {
       {"ASSAY_PARAMS_FILE", built_in_value("params_file", context)},
   };
   variables["ASSAY_BUDGET"] = context.budget ? built_in_value("budget", context) : "";
+  for (const std::string& name : input_placeholders(command))
+    variables[variable_for_input(name)] = path_of_input(name, command, params, context);
+  if (command.varies_seed) variables["ASSAY_VARIES_SEED"] = "1";
   return variables;
 }
 

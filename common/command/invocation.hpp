@@ -12,6 +12,7 @@ struct RunContext {
   TrialId trial = 0;
   std::int64_t attempt = 1;
   std::int64_t seed = 0;
+  std::string study_dir;
   std::string folder;  // Absolute.
   std::optional<double> budget;
   int port = 0;
@@ -40,7 +41,8 @@ Strings expand_globs(const Strings& globs, const CommandSpec& command, const Con
                      const RunContext& context);
 
 // ASSAY_TRIAL and its kin.
-TextMap trial_environment(const RunContext& context);
+TextMap trial_environment(const CommandSpec& command, const Configuration& params,
+                          const RunContext& context);
 
 bool uses_placeholder(const CommandSpec& command, std::string_view name);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "common/command/inputs.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/space/json.hpp"
@@ -35,6 +36,12 @@ void inherit_checkpoints(const std::string& parent, const std::string& folder) {
   move_path(draft, own);
 }
 
+// A trial that began with one run has its later ones inside that one's folder.
+bool is_other_run(const std::string& folder, const std::string& name) {
+  return name.starts_with(layout::kSeedPrefix) &&
+         exists(fmt::format("{}/{}/{}", folder, name, layout::kParams));
+}
+
 // False if that attempt's files had been put away before.
 bool put_away(const std::string& folder, std::int64_t attempt) {
   const std::string archive = fmt::format("{}/{}/{}", folder, layout::kAttempts, attempt);
@@ -51,7 +58,7 @@ bool put_away(const std::string& folder, std::int64_t attempt) {
       // Or TensorBoard would show the failed attempt as a trial of its own.
       move_path(resolve_path(folder, name),
                 resolve_path(draft, "events" + name.substr(mark + layout::kEventsMark.size())));
-    } else if (name != layout::kAttempts) {
+    } else if (name != layout::kAttempts && !is_other_run(folder, name)) {
       move_path(resolve_path(folder, name), resolve_path(draft, name));
     }
   }
@@ -112,6 +119,11 @@ RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {
                    to_pretty_json(run.params))) {
       throw_errno("write", params);
     }
+  }
+  if (!run.command.config.empty()) {
+    const std::string config = resolve_path(folder.path, config_copy_name(run.command));
+    if (!folder.continues || file_size(config).value_or(0) == 0)
+      replace_file(config, patched_config(run.command, run.params));
   }
   return folder;
 }

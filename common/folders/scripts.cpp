@@ -10,13 +10,30 @@
 
 namespace assay {
 
+namespace {
+
+std::string digest_of(std::string_view text) {
+  return fmt::format("{:08x}", stable_hash(text) >> 32);
+}
+
+}  // namespace
+
 bool is_script_name(std::string_view word) {
   constexpr std::array kEndings{".py", ".sh", ".R", ".jl", ".js"};
   return !word.starts_with('-') && word.find_first_of(" ={") == std::string_view::npos &&
          std::ranges::any_of(kEndings, [&](const char* ending) { return word.ends_with(ending); });
 }
 
-const std::string& ScriptWatch::fingerprint(const Strings& words, const std::string& work_dir) {
+std::string ScriptWatch::fingerprint(const CommandSpec& command) {
+  std::string inputs;
+  for (const ConfigPiece& piece : command.config) inputs += piece.text;
+  for (const auto& [name, file] : command.datasets)
+    inputs += std::to_string(file_size(resolve_path(command.work_dir, file)).value_or(0));
+  const std::string& scripts = of_scripts(command.words, command.work_dir);
+  return inputs.empty() ? scripts : digest_of(scripts + inputs);
+}
+
+const std::string& ScriptWatch::of_scripts(const Strings& words, const std::string& work_dir) {
   constexpr std::size_t kMostBytes = 1 << 20;
   decltype(files_) files;
   for (std::size_t index = 0; index < words.size(); ++index) {
@@ -37,7 +54,7 @@ const std::string& ScriptWatch::fingerprint(const Strings& words, const std::str
   files_ = std::move(files);
   std::string text;
   for (const auto& [path, status] : files_) text += read_tail(path, kMostBytes);
-  return fingerprint_ = text.empty() ? "" : fmt::format("{:08x}", stable_hash(text) >> 32);
+  return fingerprint_ = text.empty() ? "" : digest_of(text);
 }
 
 }  // namespace assay

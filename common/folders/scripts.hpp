@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/base/text.hpp"
+#include "common/model/run_spec.hpp"
 #include "common/os/files.hpp"
 
 // The script files that a command names. What they import is not looked at.
@@ -13,10 +13,11 @@ bool is_script_name(std::string_view word);
 // Reads the scripts again only when they have been touched.
 class ScriptWatch {
  public:
-  // Changes when one of them is edited. Empty if the command names none.
-  const std::string& fingerprint(const Strings& words, const std::string& work_dir);
+  // Changes when one of them is edited, or the config, or a data set's size. Empty without any.
+  std::string fingerprint(const CommandSpec& command);
 
  private:
+  const std::string& of_scripts(const Strings& words, const std::string& work_dir);
   std::vector<std::pair<std::string, std::optional<FileStatus>>> files_;
   std::string fingerprint_;
 };

@@ -70,7 +70,8 @@ void walk(const std::string& folder, int depth, bool is_in_run, std::vector<Sigh
 bool is_assays(const std::string& path, const std::string& run_folder) {
   std::string name = relative_path(path, run_folder);
   if (name.starts_with(std::string(layout::kAttempts) + "/") ||
-      contains(name, layout::kOwnEventsSuffix) || name.ends_with(".draft"))
+      contains(name, layout::kOwnEventsSuffix) || name.ends_with(".draft") ||
+      name.starts_with(layout::kConfigStem))
     return true;
   if (number_after(layout::kRankPrefix, parent_of(name))) name = file_name_of(name);
   return is_listed(unpacked(name), {layout::kParams, layout::kOutput, layout::kEvaluatorOutput,

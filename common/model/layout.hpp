@@ -19,6 +19,7 @@ inline constexpr const char* kOwner = "owner";
 inline constexpr const char* kExecutors = "executors";
 inline constexpr const char* kTrials = "trials";
 inline constexpr const char* kSnapshots = "code";
+inline constexpr const char* kDatasets = "data";
 inline constexpr const char* kParcel = "parcel.tar";
 inline constexpr const char* kResult = "result.json";  // In a run's folder too.
 
@@ -31,6 +32,7 @@ inline constexpr const char* kEvaluatorOutput = "evaluate.log";
 inline constexpr const char* kEvaluations = "evaluations.jsonl";
 inline constexpr const char* kCheckpoints = "checkpoints";
 inline constexpr const char* kAttempts = "attempts";
+inline constexpr std::string_view kConfigStem = "assay-config";
 
 // Used where the trial wrote a file of the usual name itself.
 inline constexpr const char* kSpareMetrics = "assay-metrics.csv";
@@ -46,6 +48,7 @@ inline constexpr std::string_view kEventsMark = "tfevents";
 inline constexpr std::string_view kOwnEventsSuffix = ".by-assay";
 inline constexpr const char* kStudyEvents = "events.out.tfevents.study.by-assay";
 
+inline constexpr std::string_view kSeedPrefix = "seed-";
 inline constexpr std::string_view kRankPrefix = "training_logs_";
 
 inline std::string rank_folder(std::int64_t rank) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <cstdint>
@@ -25,6 +26,8 @@ constexpr auto names_of(TrialState) {
 }
 constexpr bool is_finished(TrialState state) { return state >= TrialState::Completed; }
 
+inline constexpr std::string_view kPastMaxSteps = "is past max_steps";
+
 // A decision to end a run early. A rule also says what it saw.
 struct StopOrder {
   std::string reason;
@@ -32,6 +35,8 @@ struct StopOrder {
   std::optional<double> value;
   std::optional<double> threshold;
   TrialState state = TrialState::Stopped;  // Or diverged.
+
+  bool is_at_max_steps() const { return reason.ends_with(kPastMaxSteps); }
 };
 
 struct Run {
@@ -58,6 +63,7 @@ struct Run {
   bool owns_metrics_csv = false;  // The trial wrote a metrics.csv itself.
   std::string code;               // A fingerprint of the scripts that its command names.
   std::int64_t snapshot = 0;      // The copy of the code that it ran from, or 0.
+  bool is_retest = false;         // It has no say in its trial's state and values.
 };
 
 // Trials that the user adds do not count against `trials`.
@@ -80,6 +86,8 @@ struct Trial {
   std::optional<TrialId> parent;  // It starts from that one's checkpoints, taken at `first_step`.
   double first_step = 0;
   std::int64_t finished_as = 0;  // 1 for the first trial to finish. Models learn in this order.
+
+  std::int64_t repeats() const { return std::ranges::count(runs, false, &Run::is_retest); }
 };
 
 struct RunId {
@@ -126,6 +134,9 @@ struct Attempt {
   Ending cause = Ending::Open;    // The ending so far that says most.
   std::string detail;
   Strings names_seen;  // See Outcome. Not stored.
+  // These times, like an executor's, are of Progress::seconds.
+  std::optional<double> started_at;
+  std::optional<double> ended_at;
 };
 
 enum class ExecutorState { Starting, Active, Draining, SetAside, Ending, Gone };
@@ -143,6 +154,10 @@ struct Executor {
   std::string note;  // Why it is in that state.
   std::string job;   // The scheduler's id for it, and its name for the host.
   std::string node;
+  std::optional<double> launched_at;
+  std::optional<double> joined_at;
+  std::optional<double> left_at;
+  bool was_lost = false;
 
   bool is_launched() const { return launcher != LauncherKind::Manual; }
 };

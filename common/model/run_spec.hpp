@@ -26,6 +26,16 @@ constexpr auto names_of(BooleanStyle) { return std::array{"flag", "no-flag", "lo
 enum class ProgramKind { Command, Function, Worker };
 constexpr auto names_of(ProgramKind) { return std::array{"command", "function", "worker"}; }
 
+// The parameters through which a trial learns what to leave out.
+inline constexpr const char* kAblatedFeatures = "ablated_features";
+inline constexpr const char* kAblatedLayers = "ablated_layers";
+
+// A stretch of a config file. It stands as it is unless the parameter is active.
+struct ConfigPiece {
+  std::string text;
+  std::string parameter;
+};
+
 // A command with its placeholders still in it.
 struct CommandSpec {
   Strings words;
@@ -38,6 +48,11 @@ struct CommandSpec {
   ProgramKind kind = ProgramKind::Command;
   std::int64_t recycle = 0;  // A warm process is replaced after this many trials. 0: never.
   bool forks = false;        // A function runs each trial in a copy of its process.
+
+  bool varies_seed = false;  // The study has repeats or a retest.
+  std::string config_file;
+  std::vector<ConfigPiece> config;  // Empty until that file has been read.
+  TextMap datasets;                 // Files, by their placeholders' names.
 
   bool is_warm() const { return kind != ProgramKind::Command; }
 };

@@ -1,9 +1,25 @@
 #include "common/model/study_spec.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "common/model/layout.hpp"
+
 namespace assay {
+namespace {
+
+Seeds draw_seeds(const Random& stream, std::int64_t count, Seeds taken) {
+  const std::ptrdiff_t first = std::ssize(taken);
+  for (std::uint64_t index = 0; std::ssize(taken) < first + count; ++index) {
+    const std::int64_t seed = stream.derive(index).integer(1, INT32_MAX);
+    if (std::ranges::count(taken, seed) == 0) taken.push_back(seed);
+  }
+  return {taken.begin() + first, taken.end()};
+}
+
+}  // namespace
 
 const Variant* find_variant(const StudySpec& spec, std::string_view name) {
   const auto found = std::ranges::find(spec.variants, name, &Variant::name);
@@ -29,8 +45,21 @@ std::optional<double> budget_of(const StudySpec& spec, const Run& run) {
              : spec.stopping.max_steps;
 }
 
-std::int64_t seed_of_repeat(std::int64_t study_seed, std::int64_t repeat) {
-  return Random(study_seed).derive("repeats").derive(repeat).integer(1, INT32_MAX);
+Seeds seeds_of_repeats(const StudySpec& spec, std::int64_t study_seed) {
+  const auto& [count, listed, avoided] = spec.repeats;
+  return listed.empty() ? draw_seeds(Random(study_seed).derive("repeats"), count, avoided) : listed;
+}
+
+Seeds seeds_of_retest(const StudySpec& spec, std::int64_t study_seed) {
+  return draw_seeds(Random(study_seed).derive("retest"), spec.retest ? spec.retest->repeats : 0,
+                    seeds_of_repeats(spec, study_seed));
+}
+
+std::string folder_of_trial(TrialId trial) { return fmt::format("{}/{}", layout::kTrials, trial); }
+
+std::string folder_of_run(TrialId trial, std::int64_t seed, bool is_only_run) {
+  return is_only_run ? folder_of_trial(trial)
+                     : fmt::format("{}/{}{}", folder_of_trial(trial), layout::kSeedPrefix, seed);
 }
 
 }  // namespace assay

@@ -30,9 +30,9 @@ struct StoppingSpec {
   bool waits = true;       // A client library's report waits for the decision on it.
 };
 
-enum class VariantKind { Baseline, Feature, Layer, Group, Custom };
+enum class VariantKind { Baseline, Feature, Layer, Group, Custom, Pair };
 constexpr auto names_of(VariantKind) {
-  return std::array{"baseline", "feature", "layer", "group", "variant"};
+  return std::array{"baseline", "feature", "layer", "group", "variant", "pair"};
 }
 
 // One row of an ablation.
@@ -40,7 +40,22 @@ struct Variant {
   std::string name;
   VariantKind kind = VariantKind::Baseline;
   Configuration params;
-  Strings command;  // Empty for the study's own.
+  Strings command;       // Empty for the study's own.
+  bool removes = false;  // It lacks what it is named after. Otherwise it adds or changes that.
+  Strings parts;         // The two variants of a pair.
+};
+
+using Seeds = std::vector<std::int64_t>;
+
+struct RepeatsSpec {
+  std::int64_t count = 1;
+  Seeds listed;   // Empty to draw them.
+  Seeds avoided;  // They picked an ablation's baseline.
+};
+
+struct RetestSpec {
+  std::int64_t top = 3;
+  std::int64_t repeats = 5;
 };
 
 struct NetworkSpec {
@@ -74,6 +89,8 @@ struct StudySpec {
   std::optional<std::int64_t> trials;     // Absent: until the space or the deadline ends.
   std::optional<std::int64_t> parallel;   // Absent: every slot that executors offer.
   std::optional<std::int64_t> seed;
+  RepeatsSpec repeats;
+  std::optional<RetestSpec> retest;
   std::optional<Duration> timeout;
   std::optional<Duration> deadline;
   std::optional<double> total_steps;
@@ -101,7 +118,12 @@ CommandSpec command_for(const StudySpec& spec, std::string_view variant);
 // The step up to which the run's next attempt goes, if there is one.
 std::optional<double> budget_of(const StudySpec& spec, const Run& run);
 
-// Every trial's run number `repeat` gets the same seed, so that trials can be compared in pairs.
-std::int64_t seed_of_repeat(std::int64_t study_seed, std::int64_t repeat);
+// Every trial gets the same seeds, so that trials can be compared in pairs.
+Seeds seeds_of_repeats(const StudySpec& spec, std::int64_t study_seed);
+Seeds seeds_of_retest(const StudySpec& spec, std::int64_t study_seed);
+
+// Relative to the study's folder.
+std::string folder_of_trial(TrialId trial);
+std::string folder_of_run(TrialId trial, std::int64_t seed, bool is_only_run);
 
 }  // namespace assay

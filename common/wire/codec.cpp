@@ -30,9 +30,10 @@ auto fields(Is<Resources> auto& r) {
                   r.averages_ranks, r.tf_roles);
 }
 auto fields(Is<Point> auto& r) { return std::tie(r.name, r.step, r.value, r.supersedes_from); }
+auto fields(Is<ConfigPiece> auto& r) { return std::tie(r.text, r.parameter); }
 auto fields(Is<CommandSpec> auto& r) {
   return std::tie(r.words, r.resume_words, r.env, r.work_dir, r.booleans, r.parameters, r.spellings,
-                  r.kind, r.recycle, r.forks);
+                  r.kind, r.recycle, r.forks, r.varies_seed, r.config_file, r.config, r.datasets);
 }
 auto fields(Is<MetricsSpec> auto& r) {
   return std::tie(r.names, r.step, r.patterns, r.bare_number, r.files, r.writes_events, r.objectives);

@@ -1,3 +1,4 @@
+#include "common/base/names.hpp"
 #include "driver/cli/console.hpp"
 #include "driver/cli/locate.hpp"
 #include "driver/report/ablation_report.hpp"
@@ -10,7 +11,10 @@ int ablation_command(const Arguments& arguments) {
   const StudyView study = reader.view();
   if (study.spec.variants.empty())
     throw UsageError("this study is not an ablation. `assay trials` shows its results");
-  arguments.json ? print_json(ablation_json(study)) : print(ablation_table(study));
+  arguments.json
+      ? print_json(ablation_json(study))
+      : print(ablation_table(study,
+                             from_name<TableFormat>(arguments.format).value_or(TableFormat::Text)));
   return kExitDone;
 }
 

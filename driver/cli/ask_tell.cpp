@@ -51,6 +51,12 @@ int ask_tell_command(const Arguments& arguments) {
             "ask-tell runs nothing that it could time. Give the objective another name than "
             "`seconds`");
   }
+  if (spec.repeats.count > 1 || spec.retest) {
+    loaded.definition.document.find(spec.retest ? "retest" : "repeats")
+        ->fail(
+            "ask-tell takes one value for each trial. Remove this, and tell it the mean of your "
+            "own runs");
+  }
   // The caller runs the trials, and as many at a time as it likes unless the study says.
   if (config::optional_key(loaded.definition.document, "parallel") == nullptr)
     spec.parallel.reset();

@@ -63,6 +63,7 @@ std::vector<Preview> preview(const LoadedStudy& study, Sampler& sampler, Plan pl
                              std::int64_t count) {
   const StudySpec& spec = study.definition.spec;
   const auto stopper = make_stopper(spec);
+  const std::int64_t seed = seeds_of_repeats(spec, plan.seed).front();
   std::vector<Preview> samples;
   while (std::ssize(samples) < count) {
     const TrialId id = std::ssize(plan.taken);
@@ -72,8 +73,9 @@ std::vector<Preview> preview(const LoadedStudy& study, Sampler& sampler, Plan pl
     plan.taken.insert(candidate->key);
     const RunContext context{
         .trial = id,
-        .seed = seed_of_repeat(plan.seed, 0),
-        .folder = fmt::format("{}/{}/{}", study.dir, layout::kTrials, id),
+        .seed = seed,
+        .study_dir = study.dir,
+        .folder = resolve_path(study.dir, folder_of_run(id, seed, spec.repeats.count == 1)),
         .budget = budget_of(spec, {.budget = stopper ? stopper->first_budget(id, 0) : INFINITY})};
     const CommandSpec command = command_for(spec, candidate->variant);
     samples.push_back(
@@ -170,6 +172,17 @@ std::string outline(const LoadedStudy& study, const Plan& plan, const Sampler& s
              "{}{}{}", shell_line(command.words), command.forks ? ", forked for each trial" : "",
              command.recycle > 0 ? ", replaced after " + count_of(command.recycle, "trial") : "")});
   }
+  if (spec.repeats.count > 1)
+    rows.push_back(
+        {"repeats", fmt::format("{} runs of each trial, on the same seeds", spec.repeats.count)});
+  if (spec.retest)
+    rows.push_back({"retest", fmt::format("the best {}, on {}", spec.retest->top,
+                                          count_of(spec.retest->repeats, "fresh seed"))});
+  if (!spec.command.config_file.empty())
+    rows.push_back({"config", "a patched copy of " + spec.command.config_file});
+  if (spec.command.env.contains("ASSAY_WANDB"))
+    rows.push_back({"wandb", spec.command.env.at("WANDB_MODE") +
+                                 ", with wandb.config and wandb.log served by Assay"});
   if (!spec.metrics.files.empty()) rows.push_back({"metric files", join(spec.metrics.files, ", ")});
   if (spec.evaluate)
     rows.push_back({"evaluate", fmt::format("{}, on {}", join(spec.evaluate->words, " "),

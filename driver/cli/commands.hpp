@@ -49,6 +49,9 @@ struct Arguments {
   std::int64_t samples = 5;
   std::string log;
   bool csv = false;
+  std::string format;
+  std::optional<std::string> objective;
+  std::optional<std::int64_t> run_seed;
   bool curves = false;
   bool follow = false;
   bool dry_run = false;
@@ -68,6 +71,8 @@ int status_command(const Arguments& arguments);
 int trials_command(const Arguments& arguments);
 int best_command(const Arguments& arguments);
 int ablation_command(const Arguments& arguments);
+int importance_command(const Arguments& arguments);
+int import_command(const Arguments& arguments);
 int logs_command(const Arguments& arguments);
 int metrics_command(const Arguments& arguments);
 int stop_command(const Arguments& arguments);

@@ -7,7 +7,9 @@
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "driver/cli/baseline.hpp"
 #include "driver/cli/console.hpp"
+#include "driver/config/inputs.hpp"
 #include "driver/config/overrides.hpp"
 #include "driver/config/study_file.hpp"
 #include "driver/runtime/driver_client.hpp"
@@ -142,16 +144,21 @@ LoadedStudy load_study(const Arguments& arguments, bool runs_commands) {
   revision.settings.insert(revision.settings.end(), settings.begin(), settings.end());
   const bool by_flags = arguments.command || arguments.function || !arguments.parameters.empty() ||
                         !arguments.minimize.empty() || !arguments.maximize.empty();
-  if (by_flags || !settings.empty()) {
+  const std::string dir = folder.empty() ? folder_for(arguments, revision.work_dir,
+                                                      config::read_name(document, revision.name))
+                                         : folder;
+  if (const bool is_pinned = pin_baseline(document, revision.work_dir, dir);
+      is_pinned || by_flags || !settings.empty()) {
     revision.text = config::write_document(document);
     config::parse_document(
         revision.text, "the study with its settings");  // It must load again, within the limits.
   }
 
-  LoadedStudy study{.definition = define(std::move(document), std::move(revision))};
-  const StudySpec& spec = study.definition.spec;
-  study.dir = folder.empty() ? folder_for(arguments, spec.command.work_dir, spec.name) : folder;
-  study.warnings = config::vet_study(study.definition.document, spec, runs_commands);
+  LoadedStudy study{dir, define(std::move(document), std::move(revision))};
+  Definition& definition = study.definition;
+  if (runs_commands) study.warnings = config::load_inputs(definition.document, definition.spec);
+  study.warnings =
+      study.warnings + config::vet_study(definition.document, definition.spec, runs_commands);
   return study;
 }
 

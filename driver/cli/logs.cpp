@@ -8,6 +8,7 @@
 #include "common/os/files.hpp"
 #include "driver/cli/console.hpp"
 #include "driver/cli/locate.hpp"
+#include "driver/report/repeats.hpp"
 #include "driver/runtime/driver_client.hpp"
 
 namespace assay::cli {
@@ -19,16 +20,19 @@ constexpr Duration kLookInterval(500);
 struct Sighting {
   std::string log;  // Empty if there is no such trial.
   bool may_grow = false;
+  std::optional<std::int64_t> seed;  // If it has several runs.
 };
 
-Sighting look_up(const std::string& dir, TrialId id) {
+Sighting look_up(const std::string& dir, TrialId id, std::optional<std::int64_t> seed) {
   StudyReader reader(dir);
   const StudyView study = reader.view();
   const auto trial = study.trial(id);
   if (!trial)
     return {.may_grow = study.driver && id >= 0 && id < study.progress().total.value_or(INT64_MAX)};
-  return {fmt::format("{}/{}/{}", dir, trial->runs.front().folder, layout::kOutput),
-          study.driver && !is_finished(trial->state)};
+  const Run& run = trial->runs[choose_repeat(*trial, seed)];
+  return {fmt::format("{}/{}/{}", dir, run.folder, layout::kOutput),
+          study.driver && !is_finished(run.state),
+          trial->runs.size() > 1 ? std::optional(run.seed) : std::nullopt};
 }
 
 void print_from(const std::string& log, off_t& offset) {
@@ -46,10 +50,13 @@ void print_from(const std::string& log, off_t& offset) {
 int logs_command(const Arguments& arguments) {
   const std::string dir = locate_study(arguments);
   const TrialId id = arguments.trial_ids.front();
-  Sighting trial = look_up(dir, id);
+  Sighting trial = look_up(dir, id, arguments.run_seed);
+  if (trial.seed && !arguments.run_seed)
+    tell(fmt::format("This is the run with seed {}. --seed shows another.\n", *trial.seed));
   const Fd changes(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
   off_t offset = 0;
-  for (; arguments.follow && trial.may_grow; trial = look_up(dir, id)) {
+  for (; arguments.follow && trial.may_grow;
+       trial = look_up(dir, id, trial.seed ? trial.seed : arguments.run_seed)) {
     ::inotify_add_watch(changes.get(), trial.log.c_str(), IN_MODIFY);
     for (const auto until = Clock::now() + kLookInterval; Clock::now() < until;
          wait_readable({changes.get()}, until)) {

@@ -94,7 +94,7 @@ class Grammar {
 
   void check_name(const std::string& name) const {
     if (commands_.contains(name)) return;
-    if (is_listed(name, {"importance", "report", "dashboard", "import"})) {
+    if (is_listed(name, {"report", "dashboard"})) {
       throw UsageError(fmt::format("`assay {}` is not yet supported by this version", name));
     }
     Strings known;
@@ -181,11 +181,32 @@ class Grammar {
     trials.add_flag("--csv", arguments_.csv, "Print them as CSV")->excludes("--json");
     trials.add_flag("--curves", arguments_.curves, "Add every reported point")->needs("--json");
     command("best", "The best trial, and the command that reproduces it", best_command);
-    command("ablation", "Each variant's difference from the baseline", ablation_command);
+    add_analysis();
     CLI::App& logs = command("logs", "A trial's output", logs_command);
     logs.add_option("TRIAL", arguments_.trial_ids, "Its number")->required()->expected(1);
+    logs.add_option("--seed", arguments_.run_seed, "With repeats, the run with this seed")
+        ->type_name("N");
     logs.add_flag("-f,--follow", arguments_.follow, "Keep printing until the trial has finished")
         ->excludes("--json");
+  }
+
+  void add_analysis() {
+    CLI::App& ablation =
+        command("ablation", "Each variant's difference from the baseline", ablation_command);
+    ablation.add_option("--format", arguments_.format, "text, markdown, csv or latex")
+        ->type_name("FORMAT")
+        ->check(CLI::IsMember({"text", "markdown", "csv", "latex"}).description(""))
+        ->excludes("--json");
+    for (const std::string format : {"markdown", "csv", "latex"}) {
+      ablation
+          .add_flag_callback(
+              "--" + format, [this, format] { arguments_.format = format; },
+              "The same as --format " + format)
+          ->excludes("--json");
+    }
+    command("importance", "Which parameters mattered", importance_command)
+        .add_option("--objective", arguments_.objective, "Of several, this one and not the first")
+        ->type_name("METRIC");
   }
 
   void add_metrics() {
@@ -241,6 +262,14 @@ class Grammar {
   }
 
   void add_tooling() {
+    commands_["import"] = import_command;
+    CLI::App& import =
+        *app_.add_subcommand("import", "Print a study file made from a W&B, NNI or EasyRec one");
+    import.add_option("FILE", arguments_.study, "A sweep file or a search space")
+        ->required()
+        ->type_name("");
+    import.add_flag("--json", arguments_.json, "Print it with its warnings, as JSON");
+    import.footer("Example: assay import sweep.yaml > study.yaml");
     commands_["schema"] = schema_command;
     app_.add_subcommand("schema", "Print the JSON Schema of a study file, for editors")->footer("");
     commands_["completion"] = completion_command;

@@ -34,7 +34,9 @@ Reply record(const Arguments& arguments, const std::string& dir, const Request& 
   changes.progress.note = reopened ? "trials were queued after it finished" : before.note;
   study.store().commit(changes);
   for (const Trial& trial : changes.trials) {
-    if (is_finished(trial.state)) export_run(study.view(), trial, 0);
+    for (std::int64_t repeat = 0; repeat < std::ssize(trial.runs); ++repeat) {
+      if (is_finished(trial.runs[repeat].state)) export_run(study.view(), trial, repeat);
+    }
   }
   export_study(study.view());
   return reply;

@@ -15,7 +15,7 @@ int trials_command(const Arguments& arguments) {
     print("[");
     study.for_each_trial([&](const Trial& trial) {
       Map json = trial_json(study.dir, trial);
-      if (arguments.curves) json.push_back({"curves", curves_json(study.store, {trial.id, 0})});
+      if (arguments.curves) json.push_back({"curves", curves_json(study.store, trial)});
       print((trial.id == 0 ? "\n" : ",\n") + to_json(json));
     });
     print("\n]\n");

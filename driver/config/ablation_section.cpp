@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "driver/config/readers.hpp"
 #include "driver/config/sections.hpp"
@@ -15,12 +16,10 @@ class AblationReader {
   explicit AblationReader(StudySpec& spec) : spec_(spec) {}
 
   void read(const Node& block) {
-    check_keys(block, {"features", "layers", "groups", "variants", "design"}, {"dataset", "from"});
+    check_keys(block, {"features", "layers", "groups", "variants", "design", "dataset", "from"});
     for (const Node& section : block.children) check_count(section, kMostListed);
-    if (const Node* design = optional_key(block, "design")) {
-      if (is_listed(design->text, {"add-one-in", "pairs"})) refuse_planned(*design, "this design");
-      read_word(*design, {"leave-one-out"});
-    }
+    if (const Node* design = optional_key(block, "design")) design_ = read_enum<Design>(*design);
+    if (const Node* from = optional_key(block, "from")) read_origin(*from);
     add(block, {.name = "baseline"});
     if (const Node* list = optional_key(block, "features"))
       read_singles(*list, VariantKind::Feature, features_);
@@ -35,17 +34,66 @@ class AblationReader {
       for (const Node& variant : read_entries(*variants, "{no-dropout: {dropout: 0}}"))
         read_variant(variant);
     }
-    if (spec_.variants.size() == 1)
+    if (components_.size() == 1)
       block.fail("there is nothing to ablate. Add `features`, `layers`, `groups` or `variants`");
+    if (design_ == Design::Pairs) add_pairs(*block.find("design"));
+    Component everything;
+    for (const Entry& entry : design_ == Design::AddOneIn ? components_ : std::vector<Entry>()) {
+      everything = combined(everything, entry.component);
+    }
+    for (const Entry& entry : components_) {
+      spec_.variants.push_back(at_place_of(*entry.node, [&] {
+        return design_ == Design::AddOneIn ? add_in(spec_.space, everything, entry.component)
+                                           : leave_out(spec_.space, entry.component);
+      }));
+    }
   }
 
  private:
+  struct Entry {
+    const Node* node = nullptr;
+    Component component;
+  };
+
+  // The rest of it is for the command line, which looks the other study up.
+  void read_origin(const Node& from) {
+    if (!from.is(Node::Kind::Mapping)) return void(read_text(from));
+    check_keys(from, {"study", "trial", "seeds"});
+    if (optional_key(from, "study") == nullptr)
+      from.fail("say which study, as in `from: runs/sweep`");
+    if (const Node* trial = optional_key(from, "trial")) read_integer(*trial, 0, kMostTrials);
+    const Node* seeds = optional_key(from, "seeds");
+    for (const Node& item : seeds != nullptr ? read_items(*seeds) : std::span<const Node>()) {
+      const std::int64_t seed =
+          spec_.repeats.avoided.emplace_back(read_integer(item, 0, INT64_MAX));
+      if (std::ranges::count(spec_.repeats.listed, seed) == 0) continue;
+      from.fail(
+          fmt::format("the seed {} helped to pick this baseline, and would flatter it. List others "
+                      "under `repeats`",
+                      seed));
+    }
+  }
+
+  void add_pairs(const Node& design) {
+    constexpr std::size_t kMostPaired = 100;
+    const std::vector<Entry> singles(components_.begin() + 1, components_.end());
+    if (singles.size() > kMostPaired)
+      design.fail(fmt::format("`pairs` takes up to {} components, and here are {}. Group them",
+                              kMostPaired, singles.size()));
+    for (auto first = singles.begin(); first != singles.end(); ++first) {
+      for (auto second = first + 1; second != singles.end(); ++second) {
+        if (!overlap(first->component, second->component))
+          add(*second->node, combined(first->component, second->component));
+      }
+    }
+  }
+
   void add(const Node& node, const Component& component) {
-    if (find_variant(spec_, component.name) != nullptr) {
+    if (!names_.insert(component.name).second) {
       node.fail(fmt::format("'{}' names two things in this ablation. Rename one",
                             printable(component.name, 60)));
     }
-    spec_.variants.push_back(at_place_of(node, [&] { return leave_out(spec_.space, component); }));
+    components_.push_back({&node, component});
   }
 
   static Strings read_names(const Node& list) {
@@ -106,7 +154,7 @@ class AblationReader {
   }
 
   void read_variant(const Node& variant) {
-    Component component{variant.key, VariantKind::Custom};
+    Component component{.name = variant.key, .kind = VariantKind::Custom, .removes = false};
     for (const Node& entry : read_entries(variant, "{dropout: 0}")) {
       if (entry.key == "command" && !is_listed(entry.key, spec_.space.names)) {
         component.command = read_words(entry, spec_);
@@ -120,6 +168,9 @@ class AblationReader {
   }
 
   StudySpec& spec_;
+  Design design_ = Design::LeaveOneOut;
+  std::vector<Entry> components_;
+  std::set<std::string> names_;
   Strings features_;
   Strings layers_;
 };

@@ -18,6 +18,7 @@ TextMap parts_of_space(const StudySpec& spec) {
   for (const Variant& variant : spec.variants)
     parts["variant " + variant.name] = describe(variant.params);
   parts["search"] = spec.search.name;
+  parts["repeats"] = std::to_string(spec.repeats.count);
   parts["trials"] = spec.trials ? std::to_string(*spec.trials) : "no limit";
   return parts;
 }
@@ -33,6 +34,9 @@ std::string command_line(const CommandSpec& command) {
   Strings words;
   for (const std::string& word : command.words)
     words.push_back(contains(word, " ") ? shell_quote(word) : word);
+  if (!command.config_file.empty()) words.push_back("(config " + command.config_file + ")");
+  for (const auto& [name, file] : command.datasets)
+    words.push_back(fmt::format("({} {})", name, file.substr(file.rfind('/') + 1)));
   return join(words, " ");
 }
 

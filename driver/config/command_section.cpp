@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "common/command/inputs.hpp"
 #include "common/command/placeholders.hpp"
 #include "common/command/words.hpp"
 #include "driver/config/readers.hpp"
 #include "driver/config/sections.hpp"
-#include "optimizers/ablation/design.hpp"
 
 namespace assay::config {
 namespace {
@@ -25,10 +25,16 @@ void check_placeholders(const Node& node, const std::string& word, bool may_be_w
   const Strings& parameters = spec.command.parameters;
   for (const std::string& name : placeholders_in(word, parameters)) {
     if (is_listed(name, parameters) || is_listed(name, extra)) continue;
-    if (name == "config" || name == "dataset" || name.starts_with("dataset."))
-      refuse_planned(node, "{" + name + "}");
+    const Strings inputs = input_placeholders(spec.command);
+    if (is_listed(name, inputs)) continue;
+    if (name == "config")
+      node.fail("{config} is a patched copy of a file. Name that, as in `config: base.yaml`");
+    if (spec.command.datasets.empty() && (name == "dataset" || name.starts_with("dataset.")))
+      node.fail(
+          "{dataset} is a copy of a table without its ablated columns. Name that, as in `ablation: "
+          "{dataset: train.csv}`");
     if (!is_listed(name, built_in_placeholders())) {
-      const Strings known = parameters + built_in_placeholders() + extra;
+      const Strings known = parameters + built_in_placeholders() + extra + inputs;
       node.fail(fmt::format(
           "unknown placeholder {{{0}}}.{1} For the braces themselves, write {{{{{0}}}}}", name,
           suggest(name, known)));

@@ -71,7 +71,7 @@ void read_text_blocks(const std::string& path,
   read_blocks(file.get(), consume);
 }
 
-std::string read_study_text(const std::string& path) {
+std::string read_study_text(const std::string& path, std::string_view noun) {
   const Place file = Place::in(shown_path(path));
   std::optional<std::string> bytes;
   try {
@@ -79,16 +79,16 @@ std::string read_study_text(const std::string& path) {
   } catch (const Error& failure) {
     throw UsageError(failure.what());
   }
-  if (!bytes) file.fail("there is no such study file. Check the path");
+  if (!bytes) file.fail(fmt::format("there is no such {}. Check the path", noun));
   if (bytes->size() > kLargestFileBytes) {
-    file.fail(
-        "a study file may be up to 1 MiB in size. Keep data in files of its own, and pass their "
-        "names");
+    file.fail(fmt::format(
+        "a {} may be up to 1 MiB in size. Keep data in files of its own, and pass their names",
+        noun));
   }
   const char* wide = wide_encoding(*bytes);
   const auto text = wide != nullptr ? to_utf8(*bytes, wide) : narrow_to_utf8(*bytes);
   if (!text || text->find('\0') != std::string::npos) {
-    file.fail("this is not a text file. A study file is YAML or JSON, saved as UTF-8");
+    file.fail(fmt::format("this is not a text file. A {} is YAML or JSON, saved as UTF-8", noun));
   }
 
   std::string plain;

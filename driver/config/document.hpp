@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <functional>
+#include "common/base/text.hpp"
 #include "common/space/value.hpp"
 
 namespace assay::config {
@@ -38,6 +39,9 @@ struct Node {
   std::string text;
   bool quoted = false;
   std::vector<Node> children;
+  // These two are kept only for a foreign document.
+  std::string tag;
+  bool has_quoted_key = false;
 
   bool is(Kind wanted) const { return kind == wanted; }
   const Node* find(std::string_view name) const;
@@ -50,10 +54,14 @@ void read_text_blocks(const std::string& path,
                       const std::function<void(std::string_view)>& consume);
 
 // UTF-8 with plain newlines, whatever editor saved it. Throws UsageError.
-std::string read_study_text(const std::string& path);
+std::string read_study_text(const std::string& path, std::string_view noun = "study file");
 
 // Throws UsageError. With `has_lines` off, places name only the source.
 Node parse_document(const std::string& text, const std::string& source, bool has_lines = true);
+
+// Another program's document. It may have any tags, and of a repeated key the last one counts, with
+// a warning.
+Node read_foreign_document(const std::string& path, Strings& warnings);
 
 // Text that parses back to the same document.
 std::string write_document(const Node& document);

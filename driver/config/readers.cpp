@@ -22,28 +22,21 @@ std::string what_it_is(const Node& node) {
 
 }  // namespace
 
-void refuse_planned(const Node& node, std::string_view what) {
-  node.fail(fmt::format("{} is not yet supported by this version of Assay. Remove it", what));
-}
-
 void refuse_type(const Node& node, std::string_view expected) {
   node.fail(
       fmt::format("{} must be {}, but it is {}", subject_of(node), expected, what_it_is(node)));
 }
 
-void check_keys(const Node& node, const Strings& known, const Strings& planned) {
+void check_keys(const Node& node, const Strings& known) {
   if (!node.is(Kind::Mapping)) refuse_type(node, "a mapping with keys from: " + join(known, ", "));
   for (const Node& child : node.children) {
     if (is_listed(child.key, known)) continue;
-    if (is_listed(child.key, planned)) refuse_planned(child, subject_of(child));
+
     const bool lacks_space = child.is(Kind::Null) && contains(child.key, ":");
-    Strings all = known;
-    all.insert(all.end(), planned.begin(), planned.end());
-    const std::string nearest = suggest(child.key, all);
-    child.fail(fmt::format("unknown key '{}'.{}", printable(child.key, 60),
-                           lacks_space              ? " Put a space after the colon."
-                           : nearest.ends_with('?') ? nearest
-                                                    : suggest(child.key, known)));
+
+    child.fail(
+        fmt::format("unknown key '{}'.{}", printable(child.key, 60),
+                    lacks_space ? " Put a space after the colon." : suggest(child.key, known)));
   }
 }
 

@@ -12,9 +12,8 @@
 // Each of these throws a UsageError that gives the node's place and what belongs there.
 namespace assay::config {
 
-// It must be a mapping whose keys are all `known`. The `planned` ones are refused as such.
-void check_keys(const Node& node, const Strings& known, const Strings& planned = {});
-[[noreturn]] void refuse_planned(const Node& node, std::string_view what);
+// It must be a mapping whose keys are all `known`.
+void check_keys(const Node& node, const Strings& known);
 [[noreturn]] void refuse_type(const Node& node, std::string_view expected);
 
 // Null if the key is absent or has no value.

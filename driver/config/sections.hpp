@@ -12,7 +12,10 @@ inline constexpr std::size_t kMostListed = 1000;  // Constraints, variants, metr
 void read_space(const Node& study, StudySpec& spec);
 void read_objectives_and_metrics(const Node& study, StudySpec& spec);
 void read_search(const Node& study, StudySpec& spec);
+void read_repeats(const Node& study, StudySpec& spec);
+void read_input_names(const Node& study, StudySpec& spec);
 void read_command(const Node& study, StudySpec& spec);
+void read_wandb(const Node& study, StudySpec& spec);
 void read_warm_program(const Node& study, StudySpec& spec);
 void read_metric_files(const Node& study, StudySpec& spec);
 void read_evaluate(const Node& study, StudySpec& spec);
@@ -23,6 +26,9 @@ void read_ablation(const Node& study, StudySpec& spec);
 void read_resources(const Node& study, StudySpec& spec);
 void read_launcher(const Node& study, StudySpec& spec);
 void read_placement(const Node& study, StudySpec& spec);
+void send_inputs_along(StudySpec& spec);
+
+void stand_in_for_wandb(CommandSpec& command, const std::string& mode, const Strings& groups);
 
 // A command as a string or a list, with its placeholders checked.
 Strings read_words(const Node& node, const StudySpec& spec, const Strings& extra_placeholders = {});

@@ -36,18 +36,18 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
               "timeout",  "deadline", "retries",    "give_up_after", "grace",       "resume_args",
               "booleans", "env",      "metrics",    "keep",          "snapshot",    "launcher",
               "network",  "recovery", "ablation",   "resources",     "total_steps", "evaluate",
-              "rules",    "function", "worker",     "python",        "recycle",     "fork"},
-             {"retest", "config"});
-  if (const Node* repeats = optional_key(document, "repeats");
-      repeats != nullptr && to_value(*repeats) != 1)
-    refuse_planned(*repeats, "`repeats`");
+              "rules",    "function", "worker",     "python",        "recycle",     "fork",
+              "retest",   "config",   "wandb"});
 
   StudySpec spec{.name = read_name(document, default_name)};
   spec.command.work_dir = work_dir;
   read_space(document, spec);
   read_objectives_and_metrics(document, spec);
   read_search(document, spec);
+  read_repeats(document, spec);
+  read_input_names(document, spec);
   read_command(document, spec);
+  read_wandb(document, spec);
   read_warm_program(document, spec);
   read_metric_files(document, spec);
   read_evaluate(document, spec);
@@ -58,6 +58,7 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
   read_resources(document, spec);
   read_launcher(document, spec);
   read_placement(document, spec);
+  send_inputs_along(spec);
   return spec;
 }
 

@@ -1,20 +1,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
+#include "common/command/inputs.hpp"
 #include "common/command/invocation.hpp"
 #include "common/command/placeholders.hpp"
 #include "common/folders/scripts.hpp"
-#include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
 #include "common/os/spawn.hpp"
 #include "common/space/cells.hpp"
 #include "driver/config/readers.hpp"
+#include "driver/config/routes.hpp"
 #include "driver/config/study_file.hpp"
-#include "optimizers/ablation/design.hpp"
 
 namespace assay::config {
 namespace {
@@ -63,6 +62,8 @@ class Vetting {
     check_parameters();
     check_fit();
     check_pausing();
+    check_repeats();
+    check_inputs();
     if (!spec_.variants.empty() && optional_key(study_, "stopping") != nullptr) {
       warn(*study_.find("stopping"),
            "an ablation never stops a trial early, so the rule is ignored");
@@ -109,7 +110,8 @@ class Vetting {
             ->fail(fmt::format("'{}', under `files`, was not found in {}", file,
                                spec_.command.work_dir));
     }
-    if (!launcher.job.time || spec_.timeout <= *launcher.job.time || can_continue()) return;
+    if (!launcher.job.time || spec_.timeout <= *launcher.job.time || can_continue(spec_.command))
+      return;
     study_.find("timeout")->fail(fmt::format(
         "a run may take {}, which can never fit in a job's `time` of {}, and nothing shows that it "
         "can continue in the next job. Raise `time`, or save checkpoints in {{checkpoint_dir}}",
@@ -117,7 +119,7 @@ class Vetting {
   }
 
   void check_pausing() {
-    if (!spec_.stopping.pauses || can_continue()) return;
+    if (!spec_.stopping.pauses || can_continue(spec_.command)) return;
     if (spec_.search.name == "pbt")
       study_.find("search")->fail(
           "pbt hands checkpoints from trial to trial, and the command does not seem to save any. "
@@ -128,16 +130,33 @@ class Vetting {
            "from its first step again");
   }
 
-  bool can_continue() const {
-    const CommandSpec& command = spec_.command;
-    return !command.resume_words.empty() || uses_placeholder(command, "checkpoint_dir") ||
-           uses_placeholder(command, "trial_dir") ||
-           script_mentions({"ASSAY_CHECKPOINT_DIR", "ASSAY_TRIAL_DIR"}) ||
-           (uses_client() && script_mentions({"checkpoint_dir", "trial_dir"})) ||
-           (command.is_warm() && std::ranges::none_of(command.words, is_script_name));
+  void check_repeats() {
+    if (!spec_.command.varies_seed) return;
+    const Node& key = *study_.find(spec_.retest && spec_.repeats.count == 1 ? "retest" : "repeats");
+    if (is_listed("seed", space_.names)) {
+      warn(key,
+           "the parameter 'seed' hides the runs' own, so every repeat gets the same {seed}. Remove "
+           "or rename it");
+    } else if (!gets_input(spec_.command, "seed")) {
+      warn(key,
+           "the seed does not seem to reach the command, so repeats differ only by chance, or not "
+           "at all. Add {seed} to it");
+    }
+    const bool stops = spec_.stopping.rule.name != "none" && !spec_.stopping.pauses;
+    if (stops && spec_.parallel && *spec_.parallel < spec_.repeats.count)
+      warn(key,
+           "trials are judged by the mean of all their runs, so with `parallel` below `repeats` "
+           "few steps are saved. Raise it, or pause with asha");
   }
 
-  bool uses_client() const { return script_mentions({"import assay", "from assay "}); }
+  void check_inputs() {
+    for (const std::string& name : input_placeholders(spec_.command)) {
+      if (!gets_input(spec_.command, name))
+        warn(program(), fmt::format("the command does not seem to get its copy of the {}. Put "
+                                    "{{{}}} in place of the file's name",
+                                    name == "config" ? "config" : "data", name));
+    }
+  }
 
   void take_samples() {
     for (const Variant& variant : spec_.variants) samples_.push_back(variant.params);
@@ -222,56 +241,8 @@ class Vetting {
     }
   }
 
-  bool script_mentions(const Strings& signs) const {
-    constexpr std::size_t kMostWords = 20;
-    constexpr std::int64_t kLargestScriptBytes = 1 << 20;
-    const Strings& words = spec_.command.words;
-    return std::any_of(
-        words.begin(),
-        words.begin() + static_cast<std::ptrdiff_t>(std::min(words.size(), kMostWords)),
-        [&](const std::string& word) {
-          const std::string path = resolve_path(spec_.command.work_dir, word);
-          const std::int64_t size = file_size(path).value_or(0);
-          const std::string text =
-              word + (size > 0 && size < kLargestScriptBytes ? read_tail(path, size) : "");
-          return std::ranges::any_of(signs,
-                                     [&](const std::string& sign) { return contains(text, sign); });
-        });
-  }
-
-  // Directly, or through a parameter that it decides.
-  std::set<std::string> routed_names() const {
-    const CommandSpec& command = spec_.command;
-    const bool passes_all =
-        (uses_placeholder(command, "args") || uses_placeholder(command, "overrides"));
-    const bool passes_file = command.is_warm() || uses_placeholder(command, "params_file") ||
-                             script_mentions({"ASSAY_PARAMS_FILE", layout::kParams}) ||
-                             (uses_client() && script_mentions({"params", "ablated_", "drop_"}));
-    std::set<std::string> routed;
-    for (const std::string& name : command.parameters) {
-      const bool left_out = command.spellings.contains(name) && command.spellings.at(name).empty();
-      if (passes_file || (passes_all && !left_out) || uses_placeholder(command, name))
-        routed.insert(name);
-    }
-    for (auto parameter = space_.parameters.rbegin(); parameter != space_.parameters.rend();
-         ++parameter) {
-      if (!is_any_in(*parameter, routed)) continue;
-      for (const auto* expression : {&parameter->formula, &parameter->condition}) {
-        if (!*expression) continue;
-        for (const std::size_t input : (*expression)->inputs()) routed.insert(space_.names[input]);
-      }
-    }
-    return routed;
-  }
-
-  bool is_any_in(const Parameter& parameter, const std::set<std::string>& names) const {
-    return std::ranges::any_of(parameter.outputs, [&](std::size_t output) {
-      return names.contains(space_.names[output]);
-    });
-  }
-
   void check_parameters() {
-    const std::set<std::string> routed = routed_names();
+    const std::set<std::string> routed = routed_names(spec_);
     std::set<std::string> active;
     std::set<std::string> varied;  // Between an ablation's variants.
     for (const Configuration& sample : samples_) {
@@ -286,11 +257,11 @@ class Vetting {
     }
     for (const Parameter& parameter : space_.parameters) {
       const Node& node = *study_.find("parameters")->find(parameter.name);
-      if (parameter.condition && spec_.variants.empty() && !is_any_in(parameter, active)) {
+      if (parameter.condition && spec_.variants.empty() && !is_any_in(space_, parameter, active)) {
         warn(node, fmt::format("'{}' seems never to be active. Check `{}`", parameter.name,
                                parameter.condition->text()));
-      } else if ((is_searched(parameter) || is_any_in(parameter, varied)) &&
-                 !is_any_in(parameter, routed)) {
+      } else if ((is_searched(parameter) || is_any_in(space_, parameter, varied)) &&
+                 !is_any_in(space_, parameter, routed)) {
         warn(node,
              fmt::format("'{0}' varies, but does not seem to reach the command. Add {{args}} or "
                          "{{{0}}} to it",

@@ -7,12 +7,14 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <optional>
 #include <sstream>
 #include <utility>
 
 #include "common/base/text.hpp"
+#include "common/os/files.hpp"
 #include "driver/config/document.hpp"
 
 namespace assay::config {
@@ -26,7 +28,9 @@ std::string too_deep() {
 
 class Builder : public YAML::EventHandler {
  public:
-  Builder(Place source, bool has_lines) : source_(std::move(source)), has_lines_(has_lines) {
+  // With `warnings`, the document is foreign.
+  Builder(Place source, bool has_lines, Strings* warnings)
+      : source_(std::move(source)), has_lines_(has_lines), warnings_(warnings) {
     root_.place = source_;
   }
 
@@ -60,11 +64,11 @@ class Builder : public YAML::EventHandler {
                 const std::string& text) override {
     if (text.find('\0') != std::string::npos)
       place_of(mark).fail("text cannot hold a NUL character. Remove it");
-    check_tag(mark, tag);
     add({.kind = Kind::Scalar,
          .place = place_of(mark),
          .text = text,
-         .quoted = tag == "!" || tag.ends_with(":str")},
+         .quoted = tag == "!" || tag.ends_with(":str"),
+         .tag = kept_tag(mark, tag)},
         anchor);
   }
 
@@ -88,9 +92,10 @@ class Builder : public YAML::EventHandler {
     std::vector<Node> merged;          // Through `<<`.
   };
 
-  void check_tag(const YAML::Mark& mark, const std::string& tag) const {
+  std::string kept_tag(const YAML::Mark& mark, const std::string& tag) const {
+    if (warnings_ != nullptr) return tag == "?" || tag == "!" ? "" : tag;
     const std::string_view name = std::string_view(tag).substr(tag.rfind(':') + 1);
-    if (is_listed(name, {"", "?", "!", "str", "int", "float", "bool", "seq", "map"})) return;
+    if (is_listed(name, {"", "?", "!", "str", "int", "float", "bool", "seq", "map"})) return "";
     place_of(mark).fail(fmt::format("the tag {} means nothing here. Remove it, or quote the text",
                                     printable(tag, 60)));
   }
@@ -111,9 +116,8 @@ class Builder : public YAML::EventHandler {
   }
 
   void open(Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
-    check_tag(mark, tag);
     if (open_.size() >= kDeepestNesting) place_of(mark).fail(too_deep());
-    open_.push_back({{.kind = kind, .place = place_of(mark)}, anchor});
+    open_.push_back({{.kind = kind, .place = place_of(mark), .tag = kept_tag(mark, tag)}, anchor});
   }
 
   void close() {
@@ -130,8 +134,7 @@ class Builder : public YAML::EventHandler {
     if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
     if (open_.empty()) {
       if (node.is(Kind::Null)) return;
-      if (!root_.is(Kind::Null))
-        node.fail("a second document starts here. Keep one study to a file");
+      if (!root_.is(Kind::Null)) node.fail("a second document starts here. Keep one to a file");
       root_ = std::move(node);
     } else if (Open& parent = open_.back(); parent.node.is(Kind::Sequence)) {
       parent.node.children.push_back(std::move(node));
@@ -145,14 +148,19 @@ class Builder : public YAML::EventHandler {
     }
   }
 
-  static void add_entry(Open& parent, const Node& key, Node value) {
+  void add_entry(Open& parent, const Node& key, Node value) {
     if (key.text == "<<" && !key.quoted) return merge(parent, std::move(value));
-    if (const auto [earlier, is_new] = parent.lines.emplace(key.text, key.place.line); !is_new) {
-      key.fail(fmt::format("the key '{}' is repeated: it is also on line {}. Keep one of the two",
-                           printable(key.text, 60), earlier->second));
-    }
     value.key = key.text;
     value.place = key.place;
+    value.has_quoted_key = key.quoted;
+    if (const auto [earlier, is_new] = parent.lines.emplace(key.text, key.place.line); !is_new) {
+      const std::string problem = fmt::format("the key '{}' is repeated: it is also on line {}",
+                                              printable(key.text, 60), earlier->second);
+      if (warnings_ == nullptr) key.fail(problem + ". Keep one of the two");
+      warnings_->push_back(fmt::format("{}: {}. This one counts", key.place.describe(), problem));
+      *parent.node.find(key.text) = std::move(value);
+      return;
+    }
     parent.node.children.push_back(std::move(value));
   }
 
@@ -167,6 +175,7 @@ class Builder : public YAML::EventHandler {
 
   Place source_;
   bool has_lines_;
+  Strings* warnings_;
   Node root_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Node> anchors_;
@@ -228,10 +237,25 @@ void emit(YAML::Emitter& out, const Node& node, int depth) {
   }
 }
 
-}  // namespace
+// JSON writes a character beyond 16 bits as two escapes, and yaml-cpp knows only YAML's one.
+std::string with_surrogates_joined(std::string text) {
+  const auto unit_at = [&](std::size_t at) {
+    unsigned unit = 0;
+    if (at + 6 <= text.size() && text.compare(at, 2, "\\u") == 0)
+      std::from_chars(&text[at + 2], &text[at + 6], unit, 16);
+    return unit;
+  };
+  for (std::size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
+    if (unit_at(at) >> 10 != 0x36 || unit_at(at + 6) >> 10 != 0x37) continue;
+    text.replace(at, 12,
+                 fmt::format("\\U{:08x}",
+                             0x10000 + ((unit_at(at) & 0x3ff) << 10 | (unit_at(at + 6) & 0x3ff))));
+  }
+  return text;
+}
 
-Node parse_document(const std::string& text, const std::string& source, bool has_lines) {
-  Builder builder(Place::in(source), has_lines);
+Node parse(const std::string& text, const std::string& source, bool has_lines, Strings* warnings) {
+  Builder builder(Place::in(source), has_lines, warnings);
   check_brackets(text, builder);
   try {
     // yaml-cpp takes an unclosed quote for closed if the text ends in a newline.
@@ -240,6 +264,9 @@ Node parse_document(const std::string& text, const std::string& source, bool has
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& failure) {
+    if (const std::string joined = with_surrogates_joined(text);
+        joined != text && failure.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE))
+      return parse(joined, source, has_lines, warnings);
     if (failure.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
       builder.place_of(last_odd_quote(text)).fail("a quote is never closed. Add the closing one");
     }
@@ -250,6 +277,16 @@ Node parse_document(const std::string& text, const std::string& source, bool has
                                             fix_for(text, failure.mark, failure.msg)));
   }
   return builder.take_root();
+}
+
+}  // namespace
+
+Node parse_document(const std::string& text, const std::string& source, bool has_lines) {
+  return parse(text, source, has_lines, nullptr);
+}
+
+Node read_foreign_document(const std::string& path, Strings& warnings) {
+  return parse(read_study_text(path, "file"), shown_path(path), true, &warnings);
 }
 
 std::string write_document(const Node& document) {

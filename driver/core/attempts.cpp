@@ -7,6 +7,7 @@
 #include "common/base/error.hpp"
 #include "common/base/names.hpp"
 #include "driver/core/blame.hpp"
+#include "driver/core/means.hpp"
 #include "driver/core/ranks.hpp"
 #include "driver/core/results.hpp"
 #include "driver/core/trials.hpp"
@@ -131,17 +132,20 @@ void note_code(State& state, RunId id, const std::string& code) {
   const Variant* variant = find_variant(state.spec, state.trials[id.trial].variant);
   if (code.empty() || (variant != nullptr && !variant->command.empty())) return;
   if (!state.codes.insert(code).second || state.codes.size() == 1 || state.spec.snapshot) return;
-  state.warn(fmt::format(
-      "the script was edited: trial {} ran other code than earlier trials. `code` in `assay trials "
-      "--json` says which ran which, and `snapshot: true` freezes the code",
-      id.trial));
+  state.warn(
+      fmt::format("the script or its input was edited: trial {} ran other code than earlier "
+                  "trials. `code` in `assay trials "
+                  "--json` says which ran which, and `snapshot: true` freezes the code",
+                  id.trial));
 }
 
 void pass_slot_on(State& state, const Member& member, std::int64_t slot) {
   const std::vector<AttemptId> waiting = member.attempts_in(slot);
   if (waiting.empty() && member.takes_work()) state.free_slots.emplace(slot, member.record.id);
   if (!waiting.empty() && state.lined_up.erase(waiting.front()) == 1) {
-    set_run_state(state, state.open.at(waiting.front()).run, TrialState::Running);
+    Attempt& attempt = state.open.at(waiting.front());
+    attempt.started_at = state.progress.seconds;
+    set_run_state(state, attempt.run, TrialState::Running);
   }
 }
 
@@ -150,6 +154,7 @@ void close_attempt(State& state, AttemptId id) {
   if (const auto means = partial_means(state, attempt); !means.empty())
     record_points(state, attempt.run, means);
   attempt.ending = attempt.cause;
+  attempt.ended_at = state.progress.seconds;
   const Attempt& closed = state.out.attempts[id] = std::move(state.open.extract(id).mapped());
   state.lined_up.erase(id);
   if (closed.ending == Ending::Returned) --state.run(closed.run).attempts;
@@ -169,7 +174,8 @@ void assign(State& state, RunId id, std::vector<Rank> places) {
                         .number = ++run.attempts,
                         .ranks = std::move(places),
                         .budget = budget_of(state.spec, run),
-                        .checkpoint_source = source};
+                        .checkpoint_source = source,
+                        .started_at = state.progress.seconds};
   const bool was_queued = state.queue.erase(id) == 1;
   ASSAY_ASSERT(was_queued);
   for (const Rank& place : attempt.ranks) {
@@ -237,10 +243,13 @@ void on_finish(State& state, Member& from, const Finish& finish) {
       state.warn(fmt::format("trial {}: {}", id.trial, warning));
   }
   if (outcome.alarm) stop_run(state, id, *outcome.alarm);
+  // A stopper could not judge the rest without it.
+  if (outcome.alarm && state.stopper && !state.run(id).is_retest)
+    stop_trial(state, id.trial, *outcome.alarm);
   end_rank(state, from, finish.attempt, outcome);
   state.send(from.record.name,
              Ack{finish.attempt, finish.sequence, verdict_on(state, state.run(id), outcome)});
-  weigh_outcome(state, from, id.trial, outcome);
+  weigh_outcome(state, from, id, outcome);
 }
 
 void remind(State& state, const Member& member, const std::vector<AttemptId>& held) {
@@ -270,6 +279,10 @@ void stop_run(State& state, RunId id, const StopOrder& order) {
   for (const auto& [attempt_id, attempt] : state.open) {
     if (attempt.run == id) send_stop(state, attempt);
   }
+}
+
+void stop_trial(State& state, TrialId id, const StopOrder& order) {
+  for (const RunId run : repeats_of(state.trials[id])) stop_run(state, run, order);
 }
 
 void end_rank(State& state, Member& member, AttemptId rank_id, const Outcome& outcome) {

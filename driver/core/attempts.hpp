@@ -21,6 +21,9 @@ void remind(State& state, const Member& member, const std::vector<AttemptId>& he
 // Ends a run early, whatever it is doing. The first order stands, unless the next is graver.
 void stop_run(State& state, RunId id, const StopOrder& order);
 
+// The same for every repeat of the trial.
+void stop_trial(State& state, TrialId id, const StopOrder& order);
+
 // With the last of its ranks the attempt closes, which decides what becomes of its run.
 void end_rank(State& state, Member& member, AttemptId rank_id, const Outcome& outcome);
 

@@ -57,13 +57,13 @@ void weigh_failure(State& state, Member& member, TrialId trial) {
   if (member.record.state != ExecutorState::SetAside) return;
   for (const TrialId failed : member.failures) {
     const bool is_new = state.on_second_opinion.insert(failed).second;
-    if (is_new && state.trials[failed].state == TrialState::Failed) retry_trial(state, failed);
+    if (is_new) retry_trial(state, failed, true);
   }
 }
 
 }  // namespace
 
-void weigh_outcome(State& state, Member& member, TrialId trial, const Outcome& outcome) {
+void weigh_outcome(State& state, Member& member, RunId run, const Outcome& outcome) {
   member.faults_in_a_row = outcome.ending == Ending::Faulted ? member.faults_in_a_row + 1 : 0;
   if (member.faults_in_a_row >= kStrikes && member.takes_work()) {
     if (can_be_replaced(state, member)) {
@@ -73,9 +73,9 @@ void weigh_outcome(State& state, Member& member, TrialId trial, const Outcome& o
                                                        member.record.name, outcome.detail)});
     }
   }
-  const TrialState result = state.trials[trial].state;
+  const TrialState result = state.run(run).state;
   if (result == TrialState::Failed && outcome.ending <= Ending::TimedOut) {
-    weigh_failure(state, member, trial);
+    weigh_failure(state, member, run.trial);
   } else if (is_finished(result) && result != TrialState::Failed && member.takes_work()) {
     member.has_succeeded = true;
     member.failures.clear();

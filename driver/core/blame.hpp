@@ -6,6 +6,6 @@
 namespace assay::core {
 
 // Called after the attempt has been settled.
-void weigh_outcome(State& state, Member& member, TrialId trial, const Outcome& outcome);
+void weigh_outcome(State& state, Member& member, RunId run, const Outcome& outcome);
 
 }  // namespace assay::core

@@ -20,7 +20,7 @@ struct StoredStudy {
   std::vector<Trial> trials;  // By id.
   std::vector<Attempt> open_attempts;
   std::vector<Executor> executors;
-  std::map<RunId, std::vector<Curve>> curves;  // Of unfinished runs, one per objective.
+  std::map<RunId, std::vector<Curve>> curves;  // One per objective, of the runs that it tracks.
   std::map<RunId, RankCurves> rank_curves;     // Of those whose ranks are averaged.
 };
 
@@ -67,6 +67,7 @@ struct Forget {
 // A run has finished. Its trial is among the batch's changes.
 struct Announce {
   RunId run;
+  bool ends_trial = true;
 };
 
 // Delete the checkpoints in these folders of one run.

@@ -119,6 +119,10 @@ Member* find_member(State& state, const std::string& name) {
 void set_executor_state(State& state, Member& member, ExecutorState next, std::string note) {
   member.record.state = next;
   member.record.note = std::move(note);
+  Executor& record = member.record;
+  if (next == ExecutorState::Starting) record.launched_at = state.progress.seconds;
+  if (next == ExecutorState::Active && !record.joined_at) record.joined_at = state.progress.seconds;
+  if (next == ExecutorState::Ending) record.left_at = state.progress.seconds;
   state.out.executors[member.record.id] = member.record;
   refresh(state, member);
 }
@@ -204,6 +208,7 @@ void lose(State& state, Member& member, std::string reason, bool even_if_alive) 
   const bool expected =
       member.vouched || (record.state == ExecutorState::Draining && member.attempts.empty());
   if (expected) reason = record.note;
+  record.was_lost = record.was_lost || !expected;
   const std::string text =
       fmt::format("executor {} {}: {}", record.name, expected ? "left" : "is lost", reason);
   expected ? state.note(text) : state.warn(text);

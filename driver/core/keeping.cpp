@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
+#include "driver/core/trials.hpp"
+
 namespace assay::core {
 namespace {
 
 std::set<TrialId> spared_among(const State& state, std::vector<TrialId> ranked) {
   const std::vector<Objective>& objectives = state.spec.objectives;
-  std::erase_if(ranked, [&](TrialId id) { return state.trials[id].values.empty(); });
-  std::ranges::stable_sort(ranked, {}, [&](TrialId id) {
-    return to_loss(objectives.front().direction, state.trials[id].values.front());
-  });
-  std::set<TrialId> spared(ranked.begin(),
-                           ranked.begin() + std::min(std::ssize(ranked), *state.spec.keep_best));
+  ranked = best_first(state, std::move(ranked));
+  std::int64_t places = *state.spec.keep_best;
+  if (state.spec.retest && places > 0)
+    places = std::max(places, state.spec.retest->top);  // Any may win.
+  std::set<TrialId> spared(ranked.begin(), ranked.begin() + std::min(std::ssize(ranked), places));
   for (const TrialId id : objectives.size() > 1 ? ranked : std::vector<TrialId>()) {
     const auto beats_it = [&](TrialId other) {
       return dominates(state.trials[other].values, state.trials[id].values, objectives);
@@ -36,8 +37,10 @@ void discard_the_rest(State& state) {
       spared_among(state, {state.keepers.begin(), state.keepers.end()});
   std::erase_if(state.keepers, [&](TrialId id) {
     if (spared.contains(id)) return false;
-    for (const Run& run : state.trials[id].runs)
-      state.out.actions.emplace_back(Discard{run.earlier_folders + Strings{run.folder}});
+    for (const Run& run : state.trials[id].runs) {
+      if (is_finished(run.state))
+        state.out.actions.emplace_back(Discard{run.earlier_folders + Strings{run.folder}});
+    }
     return true;
   });
 }

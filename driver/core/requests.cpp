@@ -28,23 +28,29 @@ Reply stop(State& state, const Request& request) {
     return {.text = "the study is interrupted, and `assay run` continues it"};
   }
   const Trial& trial = trial_named(state, request.trials.front());
-  if (is_finished(trial.state)) {
+  const auto has_ended = [&] {
+    return std::ranges::all_of(trial.runs, [](const Run& run) { return is_finished(run.state); });
+  };
+  if (has_ended()) {
     return {.text = fmt::format("trial {} has already finished: it is {}", trial.id,
                                 name_of(trial.state))};
   }
   for (RunId run{trial.id, 0}; run.repeat < std::ssize(trial.runs); ++run.repeat) {
     stop_run(state, run, {"stopped by the user"});
   }
-  return {.text = fmt::format("trial {} is {}", trial.id,
-                              is_finished(trial.state) ? "stopped" : "being stopped"),
-          .trials = {trial.id}};
+  return {
+      .text = fmt::format("trial {} is {}", trial.id, has_ended() ? "stopped" : "being stopped"),
+      .trials = {trial.id}};
 }
 
 Reply retry(State& state, const Request& request) {
+  const auto has_failed_run = [](const Trial& trial) {
+    return std::ranges::count(trial.runs, TrialState::Failed, &Run::state) > 0;
+  };
   std::set<TrialId> chosen;
   for (const TrialId id : request.trials) {
     const TrialState now = trial_named(state, id).state;
-    if (!is_finished(now) || now == TrialState::Completed) {
+    if (now <= TrialState::Completed && !has_failed_run(state.trials[id])) {
       throw UsageError(
           fmt::format("trial {} is {}. Only a failed, stopped or diverged one can be retried", id,
                       name_of(now)));
@@ -52,9 +58,9 @@ Reply retry(State& state, const Request& request) {
     chosen.insert(id);
   }
   for (const Trial& trial : state.trials) {
-    if (request.trials.empty() && trial.state == TrialState::Failed) chosen.insert(trial.id);
+    if (request.trials.empty() && has_failed_run(trial)) chosen.insert(trial.id);
   }
-  for (const TrialId id : chosen) retry_trial(state, id);
+  for (const TrialId id : chosen) retry_trial(state, id, request.trials.empty());
   if (chosen.empty()) return {.text = "no trial has failed"};
   return {.text = fmt::format("queued {} again", count_of(std::ssize(chosen), "trial")),
           .trials = {chosen.begin(), chosen.end()}};

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include "driver/core/attempts.hpp"
+#include "driver/core/means.hpp"
 #include "driver/core/trials.hpp"
 
 namespace assay::core {
@@ -31,27 +32,50 @@ void mark_rungs(State& state, RunId id, const Standing& standing) {
   if (run.marks.size() > before) show(state, id.trial);
 }
 
-std::optional<StopOrder> judge(State& state, RunId id, Standing standing) {
-  Run& run = state.run(id);
-  const double last_step = state.spec.stopping.max_steps.value_or(INFINITY);
-  if (standing.step > last_step)
-    return StopOrder{fmt::format("step {} is past max_steps", standing.step), standing.step,
-                     standing.value, last_step};
-  if (!state.stopper || (ends_at_rung(state, run) && standing.step <= *run.budget))
-    return std::nullopt;
-  mark_rungs(state, id, standing);
-  if (run.stop || standing.step == last_step) return std::nullopt;
+// Repeats that a finished trial has gained are there to be measured.
+bool is_open_to_judgment(const Trial& trial, const Run& run) {
+  return trial.finished_as == 0 || trial.repeats() == 1 || run.budget;
+}
 
+void consult_stopper(State& state, RunId id, Standing standing) {
   standing.trial = id.trial;
-  standing.steps_left = steps_left(state);
+  standing.steps_left = steps_left_per_repeat(state);
   const Verdict verdict = state.stopper->judge(standing);
   if (verdict.budget) {
-    run.budget = verdict.budget;
+    state.run(id).budget = verdict.budget;
     show(state, id.trial);
   }
-  if (verdict.decision == Decision::Continue) return std::nullopt;
-  return StopOrder{verdict.reason, standing.step, verdict.value, verdict.threshold,
-                   verdict.decision == Decision::Pause ? TrialState::Paused : TrialState::Stopped};
+  if (verdict.decision == Decision::Continue) return;
+  stop_trial(state, id.trial,
+             {verdict.reason, standing.step, verdict.value, verdict.threshold,
+              verdict.decision == Decision::Pause ? TrialState::Paused : TrialState::Stopped});
+}
+
+void judge(State& state, RunId id, const Standing& standing) {
+  const Trial& trial = state.trials[id.trial];
+  const Run& run = state.run(id);
+  const double last_step = state.spec.stopping.max_steps.value_or(INFINITY);
+  if (standing.step > last_step)
+    return stop_run(state, id,
+                    {fmt::format("step {} {}", standing.step, kPastMaxSteps), standing.step,
+                     standing.value, last_step});
+  if (!state.stopper || run.is_retest || (ends_at_rung(state, run) && standing.step <= *run.budget))
+    return;
+  mark_rungs(state, id, standing);
+  if (run.stop || standing.step == last_step || !is_open_to_judgment(trial, run)) return;
+
+  if (state.spec.stopping.pauses && trial.repeats() > 1) {
+    // Each waits at the rung, where the mean decides for all of them.
+    if (standing.step >= run.budget.value_or(INFINITY))
+      stop_run(state, id,
+               {fmt::format("it waits at step {}", *run.budget),
+                standing.step,
+                {},
+                {},
+                TrialState::Paused});
+  } else if (const auto mean = mean_standing(state, id, standing)) {
+    consult_stopper(state, id, *mean);
+  }
 }
 
 void record_point(State& state, RunId id, const Point& point) {
@@ -83,8 +107,11 @@ void record_point(State& state, RunId id, const Point& point) {
               {},
               {},
               TrialState::Diverged});
+    // An ablation has a use for the other seeds. A search has none for this configuration.
+    if (state.spec.variants.empty() && !run.is_retest)
+      stop_trial(state, id.trial, {fmt::format("the run with seed {} diverged", run.seed)});
   } else if (standing && (!run.stop || run.stop->state == TrialState::Paused)) {
-    if (const auto order = judge(state, id, *standing)) stop_run(state, id, *order);
+    judge(state, id, *standing);
   }
 }
 
@@ -132,7 +159,8 @@ void record_points(State& state, RunId id, const std::vector<Point>& points) {
 double next_decision(const State& state, RunId id, double judged_step) {
   const StoppingSpec& stopping = state.spec.stopping;
   const double past_the_end = std::nextafter(stopping.max_steps.value_or(INFINITY), INFINITY);
-  if (!state.stopper || !stopping.waits || stopping.by_budget) return past_the_end;
+  if (!state.stopper || !stopping.waits || stopping.by_budget || state.run(id).is_retest)
+    return past_the_end;
   return std::min(past_the_end, stopping.pauses ? state.run(id).budget.value_or(INFINITY)
                                                 : state.stopper->next_decision(judged_step));
 }
@@ -178,6 +206,10 @@ void charge(State& state, Run& run, double step) {
 
 double steps_left(const State& state) {
   return state.spec.total_steps.value_or(INFINITY) - state.progress.steps;
+}
+
+double steps_left_per_repeat(const State& state) {
+  return steps_left(state) / static_cast<double>(state.spec.repeats.count);
 }
 
 }  // namespace assay::core

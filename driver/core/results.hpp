@@ -18,5 +18,6 @@ void settle(State& state, RunId id, const Outcome& outcome);
 // Counts the steps up to this one against `total_steps`, unless they have been.
 void charge(State& state, Run& run, double step);
 double steps_left(const State& state);
+double steps_left_per_repeat(const State& state);
 
 }  // namespace assay::core

@@ -8,8 +8,10 @@
 #include "driver/core/attempts.hpp"
 #include "driver/core/demand.hpp"
 #include "driver/core/fleet.hpp"
+#include "driver/core/means.hpp"
 #include "driver/core/ranks.hpp"
 #include "driver/core/results.hpp"
+#include "driver/core/retest.hpp"
 #include "driver/core/trials.hpp"
 
 namespace assay::core {
@@ -18,7 +20,8 @@ namespace {
 constexpr std::size_t kMostPerSlot = 32;
 
 bool may_search(const State& state) {
-  return state.mandate.searches && !state.exhausted && state.unborn != 0 && !state.search_failure;
+  return state.mandate.searches && !state.exhausted && state.unborn != 0 && !state.search_failure &&
+         !state.search_end;
 }
 
 bool has_paused_work(const State& state) { return state.mandate.searches && !state.paused.empty(); }
@@ -79,16 +82,17 @@ bool queue_paused_run(State& state) {
   const Outlook outlook{may_search(state), state.progress.count(TrialState::Running) == 0};
   while (const auto move =
              has_paused_work(state) ? state.stopper->next_move(outlook) : std::nullopt) {
-    const RunId id{move->trial, 0};
-    Run& run = state.run(id);
-    if (move->verdict.decision == Decision::Stop) {
-      stop_run(state, id, {move->verdict.reason, run.budget});
-      continue;
+    for (const RunId id : repeats_of(state.trials[move->trial])) {
+      Run& run = state.run(id);
+      if (move->verdict.decision == Decision::Stop) {
+        stop_run(state, id, {move->verdict.reason, run.budget});
+      } else if (run.state == TrialState::Paused) {
+        run.budget = move->verdict.budget;
+        run.reason.clear();
+        set_run_state(state, id, TrialState::Queued);
+      }
     }
-    run.budget = move->verdict.budget;
-    run.reason.clear();
-    set_run_state(state, id, TrialState::Queued);
-    return true;
+    if (!state.queue.empty()) return true;
   }
   if (has_paused_work(state) && outlook.is_idle && !outlook.has_new_trials)
     stop_paused(state, "others did better");
@@ -126,24 +130,57 @@ void prefetch(State& state) {
 std::int64_t runs_left(const State& state) {
   const std::int64_t unborn = may_search(state) ? state.unborn.value_or(kMostParallel) : 0;
   return std::ssize(state.open) - state.vacated + std::ssize(state.queue) +
-         std::ssize(state.paused) + unborn;
+         std::ssize(state.paused) + unborn * state.spec.repeats.count;
 }
 
-// Running trials keep their values so far.
-void end_early(State& state, const std::string& reason) {
+// Running trials keep their values so far. The rest stay queued for a longer study, unless a
+// retest is about to use the queue.
+void cut_short(State& state, const std::string& reason, bool makes_way) {
   stop_paused(state, reason);
+  const auto cut = [&](RunId id) {
+    if (!makes_way || !state.run(id).is_retest) stop_run(state, id, {reason});
+  };
   for (const auto& [id, attempt] : state.open) {
-    if (!state.lined_up.contains(id)) stop_run(state, attempt.run, {reason});
+    if (makes_way || !state.lined_up.contains(id)) cut(attempt.run);
   }
-  // One that was about to go on has a value too.
   for (const RunId id : std::set(state.queue)) {
-    if (!state.run(id).marks.empty()) stop_run(state, id, {reason});
+    // One that was about to go on has a value too, and so has one whose other repeats have run.
+    const Trial& trial = state.trials[id.trial];
+    const bool is_under_way =
+        !is_finished(trial.state) && std::ranges::any_of(trial.runs, [](const Run& run) {
+          return !run.marks.empty() || !run.values.empty() || run.stop;
+        });
+    if (makes_way || is_under_way) cut(id);
   }
-  conclude(state, {StudyState::Finished, reason});
+  if (!makes_way) conclude(state, {StudyState::Finished, reason});
+}
+
+bool is_near_deadline(const State& state, double margin_seconds) {
+  const auto& deadline = state.spec.deadline;
+  return deadline && state.progress.seconds + margin_seconds >= to_seconds(*deadline);
+}
+
+std::optional<std::string> reason_to_end_search(const State& state) {
+  if (state.target_reached) return "the target was reached";
+  if (steps_left(state) <= 0) return "`total_steps` have been spent";
+  if (state.spec.retest && is_near_deadline(state, seconds_for_retest(state)))
+    return "the time left before the deadline went to the retest";
+  return std::nullopt;
+}
+
+void enforce_limits(State& state) {
+  if (is_near_deadline(state, 0) && (state.spec.retest || !state.target_reached))
+    return cut_short(
+        state, fmt::format("the deadline of {} passed", format_duration(*state.spec.deadline)),
+        false);
+  if (state.search_end) return;
+  state.search_end = reason_to_end_search(state);
+  if (state.search_end) cut_short(state, *state.search_end, state.spec.retest.has_value());
 }
 
 Conclusion natural_end(const State& state) {
   if (state.search_failure) return {StudyState::Failed, *state.search_failure};
+  if (state.search_end) return {StudyState::Finished, *state.search_end};
   if (!state.mandate.searches && state.unborn != 0 && !state.target_reached) {
     return {StudyState::Interrupted, "the queued trials have run, and the search has more"};
   }
@@ -154,14 +191,8 @@ Conclusion natural_end(const State& state) {
 }
 
 void run_study(State& state) {
-  const auto& deadline = state.spec.deadline;
-  if (state.mandate.searches && state.target_reached)
-    return end_early(state, "the target was reached");
-  if (state.mandate.searches && deadline && state.progress.seconds >= to_seconds(*deadline)) {
-    return end_early(state, fmt::format("the deadline of {} passed", format_duration(*deadline)));
-  }
-  if (state.mandate.searches && steps_left(state) <= 0)
-    return end_early(state, "`total_steps` have been spent");
+  if (state.mandate.searches) enforce_limits(state);
+  if (state.conclusion) return;
   if (has_work(state) && is_off_to_a_bad_start(state)) {
     if (!state.open.empty()) return;
     return conclude(state,
@@ -171,8 +202,10 @@ void run_study(State& state) {
   }
   dispatch(state);
   prefetch(state);
-  if (state.open.empty() && state.progress.count(TrialState::Running) == 0 && !has_work(state))
-    return conclude(state, natural_end(state));
+  if (state.open.empty() && state.progress.count(TrialState::Running) == 0 && !has_work(state)) {
+    if (!queue_retest(state)) return conclude(state, natural_end(state));
+    dispatch(state);
+  }
   size_fleet(state, runs_left(state));
 }
 
@@ -186,10 +219,15 @@ std::string why_work_waits(const State& state) {
 
 bool has_run_ready(State& state) {
   if (!state.queue.empty() || queue_paused_run(state)) return true;
-  if (!may_search(state) || (state.stopper && !state.stopper->has_room(steps_left(state))))
+  if (!may_search(state) ||
+      (state.stopper && !state.stopper->has_room(steps_left_per_repeat(state))))
     return false;
   // That the search has run out may be what a paused run was waiting for.
   return queue_new_trial(state) || (!may_search(state) && queue_paused_run(state));
+}
+
+bool is_within_limits(const State& state) {
+  return !reason_to_end_search(state) && !is_near_deadline(state, 0);
 }
 
 void advance(State& state) {

@@ -83,7 +83,7 @@ struct State {
   KeySet keys;
   std::set<RunId> queue;
   std::set<RunId> paused;
-  std::map<RunId, Track> tracks;  // Of unfinished runs that have reported.
+  std::map<RunId, Track> tracks;  // Of unfinished trials' runs that have reported.
   std::map<RunId, RankCurves> rank_curves;
   std::map<AttemptId, Attempt> open;
   std::int64_t vacated = 0;      // Over all members.
@@ -97,6 +97,8 @@ struct State {
   bool exhausted = false;
   std::optional<std::string> search_failure;
   bool target_reached = false;
+  std::optional<std::string> search_end;  // Why it was cut short. A retest may still run.
+  Seeds seeds;                            // Of every trial's repeats.
 
   std::map<ExecutorId, Member> members;
   std::unordered_map<std::string, ExecutorId> ids;           // Of every executor ever, by name.

@@ -32,6 +32,7 @@ void StudyMachine::restore(StoredStudy stored) {
   progress.best.reset();
   state_.commits_at_start = progress.commits;
   state_.seconds_at_start = progress.seconds;
+  state_.seeds = seeds_of_repeats(state_.spec, progress.seed);
 
   state_.trials = std::move(stored.trials);
   for (const Trial& trial : state_.trials) {
@@ -75,9 +76,9 @@ void StudyMachine::requeue_strays() {
   std::set<RunId> attempted;
   for (const auto& [id, attempt] : state_.open) attempted.insert(attempt.run);
   for (const Trial& trial : state_.trials) {
-    for (RunId id{trial.id, 0}; !is_finished(trial.state) && id.repeat < std::ssize(trial.runs);
-         ++id.repeat) {
+    for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
       Run& run = state_.run(id);
+      if (is_finished(run.state)) continue;
       const bool is_freed =
           !state_.spec.stopping.pauses && std::exchange(run.budget, {}).has_value();
       if (!attempted.contains(id) && (run.state == TrialState::Running || is_freed))
@@ -88,6 +89,8 @@ void StudyMachine::requeue_strays() {
 
 void StudyMachine::reconcile_with_spec(StudyState last_ending) {
   requeue_strays();
+  const bool has_repeats = (state_.seeds.size() > 1 || !state_.spec.repeats.listed.empty()) &&
+                           state_.mandate.searches && core::is_within_limits(state_);
   for (const Trial& trial : state_.trials) {
     const bool outdated = !is_finished(trial.state) && trial.origin == Origin::Search &&
                           trial.revision != state_.mandate.revision &&
@@ -95,6 +98,9 @@ void StudyMachine::reconcile_with_spec(StudyState last_ending) {
     for (RunId run{trial.id, 0}; outdated && run.repeat < std::ssize(trial.runs); ++run.repeat) {
       core::stop_run(state_, run, {"its configuration is no longer in the study"});
     }
+    if (has_repeats && trial.state <= TrialState::Completed &&
+        state_.sampler->covers({trial.params, trial.key, trial.variant}))
+      core::top_up(state_, trial.id);
     // What made the study give up was most likely no fault of these configurations.
     if (last_ending == StudyState::GaveUp && state_.mandate.searches &&
         trial.state == TrialState::Failed &&

@@ -16,25 +16,34 @@ std::optional<Standing> Track::add(std::size_t objective, const Point& point, Di
 
   furthest_step_ = std::max(furthest_step_, point.step);
   const bool is_latest = curve.back().step == point.step;
-  if (!is_latest || point.supersedes_from || summarized_ == curve.size()) summarized_ = 0;
+  if (!is_latest || point.supersedes_from) bests_.clear();
+  if (bests_.size() == curve.size()) bests_.pop_back();
   repeats_steps_ = repeats_steps_ || repeated;
   if (!is_latest || repeated) return std::nullopt;
 
   // A run that reports several times a step has settled a step only when the next one begins.
-  if (!repeats_steps_) return standing_at(curve.size() - 1, direction);
-  if (curve.size() < 2) return std::nullopt;
-  return standing_at(curve.size() - 2, direction);
+  if (repeats_steps_ && curve.size() < 2) return std::nullopt;
+  const Standing standing = standing_at(curve.size() - (repeats_steps_ ? 2 : 1), direction);
+  judged_step_ = standing.step;
+  return standing;
+}
+
+std::optional<Standing> Track::standing_by(double step, Direction direction) {
+  const Curve& curve = curves_.front();
+  const auto after = std::ranges::upper_bound(curve, step, {}, &Sample::step);
+  if (after == curve.begin()) return std::nullopt;
+  return standing_at(after - curve.begin() - 1, direction);
 }
 
 Standing Track::standing_at(std::size_t index, Direction direction) {
   const Curve& curve = curves_.front();
-  judged_step_ = curve[index].step;
-  for (; summarized_ <= index; ++summarized_) {
-    const double value = curve[summarized_].value;
-    if (summarized_ == 0 || is_better(direction, value, best_)) best_ = value;
+  while (bests_.size() <= index) {
+    const double value = curve[bests_.size()].value;
+    bests_.push_back(bests_.empty() || is_better(direction, value, bests_.back()) ? value
+                                                                                  : bests_.back());
   }
   return {index == 0 ? -INFINITY : curve[index - 1].step, curve[index].step, curve[index].value,
-          best_};
+          bests_[index]};
 }
 
 }  // namespace assay::core

@@ -10,13 +10,16 @@
 
 namespace assay::core {
 
-// The objectives' curves of one unfinished run.
+// The objectives' curves of one run of an unfinished trial.
 class Track {
  public:
   explicit Track(std::vector<Curve> curves);
 
   // Returns what a stopper may now judge, if anything. Only the first objective is judged.
   std::optional<Standing> add(std::size_t objective, const Point& point, Direction direction);
+
+  // At its last report up to that step, if it has one.
+  std::optional<Standing> standing_by(double step, Direction direction);
 
   const std::vector<Curve>& curves() const { return curves_; }
 
@@ -31,8 +34,7 @@ class Track {
   double furthest_step_ = -INFINITY;
   double judged_step_ = -INFINITY;
   bool repeats_steps_ = false;
-  std::size_t summarized_ = 0;  // `best_` covers this many samples.
-  double best_ = 0;
+  std::vector<double> bests_;  // Up to each sample, as far as they have been asked for.
 };
 
 }  // namespace assay::core

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
-#include "common/model/layout.hpp"
 #include "driver/core/keeping.hpp"
+#include "driver/core/means.hpp"
 
 namespace assay::core {
 namespace {
@@ -30,8 +30,17 @@ void update_total(State& state) {
 // What the user adds, or runs again by itself, goes straight to the end.
 void set_out(const State& state, const Trial& trial, Run& run) {
   run.reached = trial.first_step;
-  if (state.spec.stopping.pauses && state.mandate.searches && trial.origin == Origin::Search)
-    run.budget = state.stopper->first_budget(trial.id, trial.first_step);
+  if (!state.spec.stopping.pauses || !state.mandate.searches || trial.origin != Origin::Search ||
+      run.is_retest)
+    return;
+  run.budget = state.stopper->first_budget(trial.id, trial.first_step);
+  for (const Run& other : trial.runs) {  // It catches up with the others.
+    if (other.state == TrialState::Completed) {
+      run.budget = INFINITY;
+    } else if (!is_finished(other.state)) {
+      run.budget = std::max(run.budget, other.budget);
+    }
+  }
 }
 
 std::vector<Curve> curves_of(const State& state, RunId id) {
@@ -40,27 +49,42 @@ std::vector<Curve> curves_of(const State& state, RunId id) {
   return track->second.curves();
 }
 
+void close_tracks(State& state, const Trial& trial) {
+  std::vector<Curve> curves;
+  for (const RunId id : repeats_of(trial)) {
+    const auto track = state.tracks.extract(id);
+    if (state.stopper && track && gives_value(state.run(id).state))
+      curves.push_back(track.mapped().curves().front());
+  }
+  if (!curves.empty() && gives_value(trial.state))
+    state.stopper->observe_curve(mean_of_bests(curves, state.spec.objectives.front().direction));
+}
+
 }  // namespace
 
 TrialId create_trial(State& state, Candidate candidate, Origin origin) {
   const TrialId id = std::ssize(state.trials);
-  const Run run{.seed = seed_of_repeat(state.progress.seed, 0),
-                .folder = fmt::format("{}/{}", layout::kTrials, id)};
+
   state.trials.push_back({.id = id,
                           .revision = state.mandate.revision,
                           .origin = origin,
                           .variant = std::move(candidate.variant),
                           .key = candidate.key,
                           .params = std::move(candidate.params),
-                          .runs = {run},
+
                           .method = std::move(candidate.method),
                           .parent = candidate.parent});
   Trial& trial = state.trials.back();
   if (trial.parent) trial.first_step = state.run({*trial.parent, 0}).budget.value_or(0);
-  set_out(state, trial, trial.runs.front());
+  for (const std::int64_t seed : state.seeds) {
+    state.queue.insert({id, std::ssize(trial.runs)});
+    trial.runs.push_back(
+        {.seed = seed, .folder = folder_of_run(id, seed, state.seeds.size() == 1)});
+    set_out(state, trial, trial.runs.back());
+  }
   show(state, id);
   state.keys.insert(candidate.key);
-  state.queue.insert({id, 0});
+
   ++state.progress.count(TrialState::Queued);
   state.out.trials.insert(id);
   if (origin == Origin::Search) {
@@ -71,21 +95,27 @@ TrialId create_trial(State& state, Candidate candidate, Origin origin) {
   return id;
 }
 
+void add_run(State& state, TrialId id, std::int64_t seed, bool is_retest) {
+  Trial& trial = state.trials[id];
+  if (std::ranges::count(trial.runs, seed, &Run::seed) > 0) return;
+  trial.runs.push_back(
+      {.seed = seed, .folder = folder_of_run(id, seed, false), .is_retest = is_retest});
+  set_out(state, trial, trial.runs.back());
+  set_run_state(state, {id, std::ssize(trial.runs) - 1}, TrialState::Queued);
+}
+
+void top_up(State& state, TrialId id) {
+  for (const std::int64_t seed : state.seeds) {
+    // Drawn seeds change with the study's own, which is no reason to run anything again.
+    if (state.spec.repeats.listed.empty() && state.trials[id].repeats() >= state.spec.repeats.count)
+      return;
+    add_run(state, id, seed, false);
+  }
+}
+
 void show(State& state, TrialId id) {
   if (!state.stopper && !state.sampler->learns()) return;
-  const Trial& trial = state.trials[id];
-  const Run& run = trial.runs.front();
-  const Observation observation{.trial = id,
-                                .params = trial.params,
-                                .key = trial.key,
-                                .state = trial.state,
-                                .values = trial.values,
-                                .marks = run.marks,
-                                .reached = run.reached,
-                                .budget = run.budget,
-                                .parent = trial.parent,
-                                .has_reported = run.steps > 0,
-                                .is_blameless = run.failures == 0};
+  const Observation observation = observation_of(state.trials[id]);
   if (state.stopper) state.stopper->observe(observation);
   if (state.sampler->learns()) state.sampler->observe(observation);
 }
@@ -110,12 +140,14 @@ void set_run_state(State& state, RunId id, TrialState next) {
   } else {
     state.paused.erase(id);
   }
+  state.out.trials.insert(id.trial);
+  if (state.run(id).is_retest) return review_checkpoints(state, trial);
+
   --state.progress.count(trial.state);
   aggregate(trial);
   ++state.progress.count(trial.state);
-  state.out.trials.insert(id.trial);
 
-  if (state.progress.best == trial.id) {  // Only a retry reopens the best trial.
+  if (state.progress.best == trial.id) {  // Only a retry or a new repeat reopens the best trial.
     state.progress.best.reset();
     for (const Trial& other : state.trials) consider_for_best(state, other);
   }
@@ -128,15 +160,13 @@ void set_run_state(State& state, RunId id, TrialState next) {
 void finish_run(State& state, RunId id, TrialState ending, std::string reason) {
   Run& run = state.run(id);
   run.reason = std::move(reason);
-  if (gives_value(ending)) {
-    const std::vector<Curve> curves = curves_of(state, id);
-    evaluate(run, curves, state.spec.objectives);
-    if (state.stopper) state.stopper->observe_curve(curves.front());
-  }
-  state.tracks.erase(id);
+  if (gives_value(ending)) evaluate(run, curves_of(state, id), state.spec.objectives);
+  if (run.is_retest) state.tracks.erase(id);
   state.rank_curves.erase(id);
   set_run_state(state, id, ending);
-  state.out.actions.emplace_back(Announce{id});
+  const bool ends_trial = !run.is_retest && is_finished(state.trials[id.trial].state);
+  if (ends_trial) close_tracks(state, state.trials[id.trial]);
+  state.out.actions.emplace_back(Announce{id, ends_trial});
 }
 
 void start_over(State& state, RunId id) {
@@ -147,7 +177,8 @@ void start_over(State& state, RunId id) {
          .failed_attempt = run.attempts,
          .folder = run.folder,
          .folder_in_doubt = run.folder_in_doubt,
-         .earlier_folders = run.earlier_folders};
+         .earlier_folders = run.earlier_folders,
+         .is_retest = run.is_retest};
   state.tracks.erase(id);
   state.rank_curves.erase(id);
   set_out(state, state.trials[id.trial], run);
@@ -155,9 +186,9 @@ void start_over(State& state, RunId id) {
   set_run_state(state, id, TrialState::Queued);
 }
 
-void retry_trial(State& state, TrialId id) {
+void retry_trial(State& state, TrialId id, bool only_failed) {
   for (RunId run{id, 0}; run.repeat < std::ssize(state.trials.at(id).runs); ++run.repeat) {
-    if (state.run(run).state == TrialState::Completed) continue;
+    if (state.run(run).state < (only_failed ? TrialState::Failed : TrialState::Stopped)) continue;
     state.run(run).failures = 0;
     start_over(state, run);
   }
@@ -185,6 +216,14 @@ void consider_for_best(State& state, const Trial& trial) {
     if (!wins) return;
   }
   state.progress.best = trial.id;
+}
+
+std::vector<TrialId> best_first(const State& state, std::vector<TrialId> ids) {
+  std::erase_if(ids, [&](TrialId id) { return state.trials[id].values.empty(); });
+  std::ranges::stable_sort(ids, {}, [&](TrialId id) {
+    return to_loss(state.spec.objectives.front().direction, state.trials[id].values.front());
+  });
+  return ids;
 }
 
 void count_remaining(State& state) {
@@ -225,7 +264,8 @@ void evaluate(Run& run, const std::vector<Curve>& curves,
 
 void aggregate(Trial& trial) {
   const auto any_is = [&](TrialState state) {
-    return std::ranges::count(trial.runs, state, &Run::state) > 0;
+    return std::ranges::any_of(
+        trial.runs, [&](const Run& run) { return run.state == state && !run.is_retest; });
   };
   for (const TrialState state :
        {TrialState::Running, TrialState::Queued, TrialState::Paused, TrialState::Diverged,
@@ -236,9 +276,10 @@ void aggregate(Trial& trial) {
   trial.values.clear();
   trial.peak.reset();
   if (!gives_value(trial.state)) return;
-  const auto valued = static_cast<double>(
-      std::ranges::count_if(trial.runs, [](const Run& run) { return !run.values.empty(); }));
+  const auto counts = [](const Run& run) { return !run.values.empty() && !run.is_retest; };
+  const auto valued = static_cast<double>(std::ranges::count_if(trial.runs, counts));
   for (const Run& run : trial.runs) {
+    if (!counts(run)) continue;
     trial.values.resize(std::max(trial.values.size(), run.values.size()));
     for (std::size_t index = 0; index < run.values.size(); ++index) {
       trial.values[index] += run.values[index] / valued;

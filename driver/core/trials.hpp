@@ -13,6 +13,12 @@ constexpr bool gives_value(TrialState state) {
 
 TrialId create_trial(State& state, Candidate candidate, Origin origin);
 
+// Queues another run of it, unless it has one with that seed.
+void add_run(State& state, TrialId id, std::int64_t seed, bool is_retest);
+
+// Gives it the repeats that the study has gained since it was created.
+void top_up(State& state, TrialId id);
+
 // Keeps the queue, the counters, the trial's own state and the best trial in step with the run.
 void set_run_state(State& state, RunId id, TrialState next);
 
@@ -27,13 +33,16 @@ void finish_run(State& state, RunId id, TrialState ending, std::string reason);
 // Queues it for a clean folder, without its earlier points.
 void start_over(State& state, RunId id);
 
-// Starts each of the trial's runs that did not complete over, with all its retries.
-void retry_trial(State& state, TrialId id);
+// Starts each of the trial's runs that has ended without completing over, with all its retries.
+void retry_trial(State& state, TrialId id, bool only_failed = false);
 
 // The objectives that the run has not reported.
 Strings missing_objectives(const State& state, RunId id);
 
 void consider_for_best(State& state, const Trial& trial);
+
+// Those that have a value, by the first objective.
+std::vector<TrialId> best_first(const State& state, std::vector<TrialId> ids);
 
 // Works out `unborn` and the total. This reads every trial.
 void count_remaining(State& state);

@@ -76,7 +76,7 @@ void export_run(const StudyView& study, const Trial& trial, std::int64_t repeat)
   const std::string opening =
       read_file(resolve_path(folder, layout::kResult), layout::kResultOpening.size()).value_or("");
   const bool is_ours = opening.empty() || opening == layout::kResultOpening;
-  Map result = trial_json(study.dir, trial);
+  Map result = trial_json(study.dir, trial.runs.size() > 1 ? with_only(trial, repeat) : trial);
   result.insert(result.begin(), {"written_by", "assay"});
   replace_file(resolve_path(folder, is_ours ? layout::kResult : layout::kSpareResult),
                to_pretty_json(result));

@@ -61,16 +61,12 @@ void ProgressDisplay::say(const std::string& line) {
 
 void ProgressDisplay::announce(const Trial& trial, const Progress& progress,
                                std::int64_t still_to_come) {
-  const Run& run = trial.runs.front();
-  const char* colour = trial.state == TrialState::Completed ? "32"
-                       : trial.state == TrialState::Stopped ? "33"
-                                                            : "31";
-  Strings parts{fmt::format("[{}{}] trial {} {}",
-                            std::max<std::int64_t>(progress.finished() - still_to_come, 1),
-                            progress.total ? fmt::format("/{}", *progress.total) : "", trial.id,
-                            paint(name_of(trial.state), colour))};
+  const Run run = overall_run(trial);
+  Strings parts{fmt::format(
+      "[{}{}] trial {} {}", std::max<std::int64_t>(progress.finished() - still_to_come, 1),
+      progress.total ? fmt::format("/{}", *progress.total) : "", trial.id, paint(trial.state))};
   if (run.stop && run.stop->step) parts[0] += fmt::format(" at step {}", *run.stop->step);
-  if (!trial.values.empty()) parts.push_back(describe_values(trial.values, state_.spec.objectives));
+  if (!trial.values.empty()) parts.push_back(describe_values(trial, state_.spec.objectives));
   if (progress.best == trial.id && std::exchange(announced_best_, trial.id) != trial.id &&
       trial.variant.empty()) {
     parts.push_back(paint("(best)", "1"));
@@ -78,6 +74,15 @@ void ProgressDisplay::announce(const Trial& trial, const Progress& progress,
   parts.push_back(label_of(trial, state_.spec));
   if (trial.state == TrialState::Failed) parts.push_back("- " + printable(run.reason, 400));
   say(join(parts, "  "));
+}
+
+void ProgressDisplay::announce_run(const Trial& trial, const Run& run) {
+  if (!run.is_retest && run.state != TrialState::Failed) return;
+  say(fmt::format("{}trial {}, seed {} {}  {}", run.is_retest ? "[retest] " : "", trial.id,
+                  run.seed, paint(run.state),
+                  run.values.empty()
+                      ? "- " + printable(run.reason, 400)
+                      : state_.spec.objectives.front().metric + "=" + brief(run.values.front())));
 }
 
 std::optional<Clock::time_point> ProgressDisplay::next_draw() const {
@@ -112,8 +117,7 @@ Strings ProgressDisplay::panel() const {
   if (progress.best && spec.variants.empty()) {
     const Trial& best = state_.trials[*progress.best];
     lines.push_back(fmt::format("best     trial {}  {}  {}", best.id,
-                                describe_values(best.values, spec.objectives),
-                                label_of(best, spec)));
+                                describe_values(best, spec.objectives), label_of(best, spec)));
   }
   std::int64_t shown = 0;
   for (const auto& [id, attempt] : state_.open) {
@@ -128,9 +132,13 @@ Strings ProgressDisplay::panel() const {
                                  ? "no report yet"
                                  : fmt::format("step {}  {}={}", latest->second.step, latest->first,
                                                brief(latest->second.value));
-    lines.push_back(
-        fmt::format("{} trial {}  {}  {}", run.stop || state_.conclusion ? "stopping" : "running ",
-                    attempt.run.trial, news, label_of(state_.trials[attempt.run.trial], spec)));
+    lines.push_back(fmt::format("{} trial {}{}  {}  {}",
+                                run.stop || state_.conclusion ? "stopping"
+                                : run.is_retest               ? "retest  "
+                                                              : "running ",
+                                attempt.run.trial,
+                                spec.command.varies_seed ? fmt::format(", seed {}", run.seed) : "",
+                                news, label_of(state_.trials[attempt.run.trial], spec)));
   }
   if (!progress.note.empty()) lines.push_back(printable(progress.note));
   return lines;
@@ -164,6 +172,12 @@ std::string ProgressDisplay::bar_line() const {
 std::string ProgressDisplay::erase_panel() {
   const std::size_t height = std::exchange(panel_height_, 0);
   return height == 0 ? "" : fmt::format("\r\x1b[{}A\x1b[J", height);
+}
+
+std::string ProgressDisplay::paint(TrialState state) const {
+  return paint(name_of(state), state == TrialState::Completed ? "32"
+                               : state == TrialState::Stopped ? "33"
+                                                              : "31");
 }
 
 std::string ProgressDisplay::paint(std::string text, const char* colour) const {

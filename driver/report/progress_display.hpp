@@ -22,6 +22,9 @@ class ProgressDisplay {
   // `progress` already counts so many more, which were committed with it.
   void announce(const Trial& trial, const Progress& progress, std::int64_t still_to_come);
 
+  // One of several runs, if it is news: it failed, or is part of the retest.
+  void announce_run(const Trial& trial, const Run& run);
+
   void mark_changed() { changed_ = changed_ || is_terminal_; }
   std::optional<Clock::time_point> next_draw() const;
   void draw_if_due();
@@ -30,6 +33,7 @@ class ProgressDisplay {
   Strings panel() const;
   std::string bar_line() const;
   std::string erase_panel();
+  std::string paint(TrialState state) const;
   std::string paint(std::string text, const char* colour) const;
 
   const core::State& state_;

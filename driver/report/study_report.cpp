@@ -10,6 +10,7 @@
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "driver/report/ablation_report.hpp"
+#include "driver/report/retest_report.hpp"
 #include "driver/report/table.hpp"
 #include "driver/report/trial_report.hpp"
 
@@ -84,6 +85,14 @@ std::string executors_table(const std::vector<Worker>& workers) {
   return format_table(rows);
 }
 
+// By the retest, once that has named the winner.
+std::string describe_winner(const StudyView& study, const Trial& trial) {
+  const std::vector<Finalist> finalists = finalists_of(study);
+  if (finalists.empty()) return describe_values(trial, study.spec.objectives);
+  return fmt::format("{}={} on fresh seeds", study.spec.objectives.front().metric,
+                     describe(finalists.front().fresh, std::ssize(trial.runs) - trial.repeats()));
+}
+
 std::string indented(std::string_view text, std::string_view indent) {
   std::string result;
   for (const std::string_view line : split(text, '\n'))
@@ -94,7 +103,8 @@ std::string indented(std::string_view text, std::string_view indent) {
 // With `use: last`, a run that overfits at the end can hide the best model of the study.
 std::string note_on_peaks(const StudyView& study, TrialId winner) {
   const Objective& objective = study.spec.objectives.front();
-  if (study.spec.objectives.size() > 1 || objective.use == Use::Best) return "";
+  if (study.spec.objectives.size() > 1 || objective.use == Use::Best || study.spec.retest)
+    return "";
   const auto own = study.trial(winner).value_or(Trial{}).peak;
   const auto holder = study.store.trial_with_best_peak(objective.direction);
   if (!own || !holder || !holder->peak || !is_better(objective.direction, *holder->peak, *own))
@@ -116,6 +126,14 @@ std::string next_steps(const StudyView& study, const Progress& progress) {
     text += fmt::format(
         "`assay trials {0}` says why trials failed, and `assay retry {0}` runs them again.\n",
         argument);
+  }
+  if (const std::int64_t short_ones =
+          study.spec.command.varies_seed ? study.store.count_trials_with_lost_runs() : 0;
+      short_ones > 0) {
+    text += fmt::format(
+        "Failed runs are missing from the mean of {0}. `assay trials {1}` says why, and `assay "
+        "retry {1}` runs them again.\n",
+        count_of(short_ones, "trial"), argument);
   }
   if (progress.state != StudyState::Finished && !study.driver && study.queued_driver.empty()) {
     text += fmt::format("The same command, or `assay run {}`, continues the study.\n", argument);
@@ -176,10 +194,12 @@ Map status_json(const StudyView& study) {
 std::string status_text(const StudyView& study) {
   const Progress progress = study.progress();
   std::string text = headline(study, progress);
-  if (const auto best = study.trial(progress.best.value_or(-1))) {
-    text += fmt::format(
-        "Best: trial {}, {} ({})\n", best->id, describe_values(best->values, study.spec.objectives),
-        printable(best->variant.empty() ? describe(best->params, 4) : best->variant));
+  const std::vector<Finalist> finalists = finalists_of(study);
+  if (const auto best =
+          finalists.empty() ? study.trial(progress.best.value_or(-1)) : finalists.front().trial) {
+    text +=
+        fmt::format("Best: trial {}, {} ({})\n", best->id, describe_winner(study, *best),
+                    printable(best->variant.empty() ? describe(best->params, 4) : best->variant));
   }
   if (study.driver)
     text += fmt::format("Driver: pid {} on {}\n", study.driver->pid, study.driver->host);
@@ -198,7 +218,7 @@ std::string winners_text(const StudyView& study) {
   for (const Trial& trial : winners) {
     std::string text =
         fmt::format("{}trial {}, {}{}\n", single ? "Best: " : "On the Pareto front: ", trial.id,
-                    describe_values(trial.values, study.spec.objectives),
+                    describe_winner(study, trial),
                     trial.state == TrialState::Stopped ? " (stopped early)" : "");
     for (const auto& [name, value] : trial.params)
       text += fmt::format("  {} = {}\n", name, printable(to_text(value)));
@@ -212,7 +232,7 @@ std::string winners_text(const StudyView& study) {
                                                       join(ancestors, ", which did from "))) +
                      "\n  " + study.command_line_of(trial) + "\n";
   }
-  return join(blocks, "\n");
+  return join(blocks, "\n") + retest_text(study, finalists_of(study));
 }
 
 std::string closing_summary(const StudyView& study) {

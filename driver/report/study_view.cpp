@@ -6,12 +6,17 @@
 #include "common/command/words.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "driver/report/retest_report.hpp"
 
 namespace assay {
 namespace {
 
 Trial as_seen(Trial trial, bool has_driver) {
-  if (!has_driver && trial.state == TrialState::Running) trial.state = TrialState::Queued;
+  if (has_driver) return trial;
+  if (trial.state == TrialState::Running) trial.state = TrialState::Queued;
+  for (Run& run : trial.runs) {
+    if (run.state == TrialState::Running) run.state = TrialState::Queued;
+  }
   return trial;
 }
 
@@ -35,6 +40,8 @@ void StudyView::for_each_trial(const std::function<void(const Trial&)>& visit) c
 
 std::vector<Trial> StudyView::winners() const {
   std::vector<Trial> front;
+  if (auto finalists = finalists_of(*this); !finalists.empty())
+    return {std::move(finalists.front().trial)};
   if (spec.objectives.size() == 1) {
     if (auto best = trial(store.progress().best.value_or(-1))) front.push_back(std::move(*best));
     return front;
@@ -63,6 +70,7 @@ Invocation StudyView::invocation_of(const Trial& trial) const {
   const CommandSpec command = command_for(then, trial.variant);
   const RunContext context{.trial = trial.id,
                            .seed = run.seed,
+                           .study_dir = dir,
                            .folder = resolve_path(dir, run.folder),
                            .budget = then.stopping.max_steps,
                            .port = kExamplePort};

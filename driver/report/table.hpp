@@ -12,6 +12,10 @@ namespace assay {
 // Aligned columns for a terminal. The first row is the header.
 std::string format_table(const std::vector<Strings>& rows);
 
+// The same for documents, with every cell as plain text. LaTeX needs no package.
+std::string markdown_table(const std::vector<Strings>& rows);
+std::string latex_table(const std::vector<Strings>& rows);
+
 // Short enough to read at a glance: floats get six digits, and null is a dash.
 std::string brief(const Value& value);
 

@@ -231,7 +231,8 @@ class DriverLoop {
 
   void perform(const Batch& batch) {
     std::int64_t unannounced = std::ranges::count_if(batch.actions, [](const Action& action) {
-      return std::holds_alternative<Announce>(action);
+      const auto* announce = std::get_if<Announce>(&action);
+      return announce != nullptr && announce->ends_trial;
     });
     for (const Action& action : batch.actions) {
       std::visit(
@@ -242,7 +243,9 @@ class DriverLoop {
               [&](const Forget& forget) {
                 remove_tree(resolve_path(study_.dir(), layout::executor_spool(forget.executor)));
               },
-              [&](const Announce& finished) { announce(batch, finished, --unannounced); },
+              [&](const Announce& finished) {
+                announce(batch, finished, finished.ends_trial ? --unannounced : unannounced);
+              },
               [&](const Discard& order) { discard(order); },
               [&](const Note& note) { note.is_warning ? warn(note.text) : log_.info(note.text); },
           },
@@ -266,10 +269,12 @@ class DriverLoop {
   void announce(const Batch& batch, const Announce& finished, std::int64_t still_to_come) {
     const Trial* trial = batch.trial_of(finished);
     if (trial == nullptr || !batch.changes) return;
+    if (!finished.ends_trial || !is_finished(trial->state))
+      return display_.announce_run(*trial, trial->runs[finished.run.repeat]);
     log_.info(fmt::format(
         "trial {} {} {}{}", trial->id, name_of(trial->state),
-        describe_values(trial->values, state_.spec.objectives),
-        trial->state == TrialState::Completed ? "" : " (" + trial->runs.front().reason + ")"));
+        describe_values(*trial, state_.spec.objectives),
+        trial->state == TrialState::Completed ? "" : " (" + overall_run(*trial).reason + ")"));
     display_.announce(*trial, batch.changes->progress, still_to_come);
   }
 

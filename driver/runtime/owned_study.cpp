@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "common/folders/scripts.hpp"
 #include "common/folders/snapshot.hpp"
@@ -10,6 +11,8 @@
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
 #include "driver/config/changes.hpp"
+#include "driver/config/inputs.hpp"
+#include "driver/core/means.hpp"
 #include "driver/core/trials.hpp"
 #include "driver/launchers/parcel.hpp"
 #include "driver/report/copies.hpp"
@@ -44,13 +47,19 @@ void for_each_run(const std::vector<Trial>& trials, const Visit& visit) {
 
 void teach_history(Stopper& stopper, Store& store, const std::vector<Trial>& trials,
                    const StudySpec& spec) {
-  std::vector<RunId> valued;
-  for_each_run(trials, [&](RunId id, const Run& run) {
-    if (!run.values.empty()) valued.push_back(id);
-  });
-  for (std::size_t index = valued.size() - std::min(valued.size(), stopper.history_size());
-       index < valued.size(); ++index) {
-    stopper.observe_curve(store.curve(valued[index], spec.objectives.front().metric));
+  const Objective& objective = spec.objectives.front();
+  std::vector<const Trial*> valued;
+  for (const Trial& trial : trials) {
+    if (!trial.values.empty()) valued.push_back(&trial);
+  }
+  for (const Trial* trial :
+       std::span(valued).last(std::min(valued.size(), stopper.history_size()))) {
+    std::vector<Curve> curves;
+    for (const RunId id : core::repeats_of(*trial)) {
+      if (!trial->runs[id.repeat].values.empty())
+        curves.push_back(store.curve(id, objective.metric));
+    }
+    stopper.observe_curve(core::mean_of_bests(curves, objective.direction));
   }
 }
 
@@ -214,7 +223,8 @@ void OwnedStudy::reevaluate(Changes& changes) {
 StudyMachine OwnedStudy::resume() {
   StudySpec to_run = spec();
   if (site_.snapshot > 0)
-    to_run.command.work_dir = resolve_path(dir_, layout::snapshot(site_.snapshot));
+    config::move_to_snapshot(definition_.document, to_run,
+                             resolve_path(dir_, layout::snapshot(site_.snapshot)));
   StudyMachine machine = load_machine(
       store_, to_run,
       {definition_.revision.id, options_.adopt, options_.search, adopts_waiting_, site_.snapshot},
@@ -248,7 +258,7 @@ StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate man
                      .executors = store.executors()};
   store.for_each_trial([&](Trial trial) { stored.trials.push_back(std::move(trial)); });
   for_each_run(stored.trials, [&](RunId id, const Run& run) {
-    if (is_finished(run.state)) return;
+    if (is_finished(run.state) && is_finished(stored.trials[id.trial].state)) return;
     if (!run.metrics.empty()) stored.curves[id] = curves_of(store, id, spec);
     if (spec.resources.averages_ranks) stored.rank_curves[id] = store.rank_curves(id);
   });

@@ -47,6 +47,16 @@ CREATE TABLE executors (
   boot TEXT NOT NULL, pid_space TEXT NOT NULL, pid INTEGER NOT NULL, start_ticks INTEGER NOT NULL,
   slots INTEGER NOT NULL, state TEXT NOT NULL, note TEXT NOT NULL, job TEXT NOT NULL,
   node TEXT NOT NULL);
+)sql",
+                                        R"sql(
+ALTER TABLE runs ADD COLUMN is_retest INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX retests ON runs (trial) WHERE is_retest;
+ALTER TABLE attempts ADD COLUMN started_at REAL;
+ALTER TABLE attempts ADD COLUMN ended_at REAL;
+ALTER TABLE executors ADD COLUMN launched_at REAL;
+ALTER TABLE executors ADD COLUMN joined_at REAL;
+ALTER TABLE executors ADD COLUMN left_at REAL;
+ALTER TABLE executors ADD COLUMN was_lost INTEGER NOT NULL DEFAULT 0;
 )sql"};
 
 inline constexpr auto kVersion = static_cast<std::int64_t>(kMigrations.size());

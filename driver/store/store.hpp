@@ -50,7 +50,10 @@ class Store {
   std::optional<Trial> trial(TrialId id);
   void for_each_trial(const std::function<void(Trial)>& visit);  // By id.
   std::optional<Trial> trial_with_best_peak(Direction direction);
+  std::vector<Trial> retested_trials();
+  std::int64_t count_trials_with_lost_runs();  // Which have not failed as a whole.
   std::vector<Attempt> open_attempts();
+  void for_each_attempt(const std::function<void(const Attempt&)>& visit);
   std::vector<Executor> executors();
   Curve curve(RunId run, const std::string& metric);
   RankCurves rank_curves(RunId run);

@@ -92,12 +92,38 @@ Run read_run(Columns& row) {
           .earlier_folders = row.list<std::string>(),
           .owns_metrics_csv = row.integer() != 0,
           .code = row.text(),
-          .snapshot = row.integer()};
+          .snapshot = row.integer(),
+          .is_retest = row.integer() != 0};
   if (const auto state = from_name<TrialState>(row.text())) {
     run.stop = StopOrder{row.text(), row.optional_number(), row.optional_number(),
                          row.optional_number(), *state};
   }
   return run;
+}
+
+std::vector<Rank> read_ranks(Columns& row) {
+  std::vector<Rank> ranks;
+  for (const Value& rank : row.json<List>()) {
+    const List& parts = row.tuple(rank, 5);
+    const auto number = [&](std::size_t index) { return row.must_be<std::int64_t>(parts[index]); };
+    ranks.push_back({number(0), number(1), number(2), number(3), row.must_be<bool>(parts[4])});
+  }
+  return row.must(ranks.empty() ? std::nullopt : std::optional(std::move(ranks)));
+}
+
+Attempt read_attempt(Columns row) {
+  Attempt attempt{.id = row.integer(),
+                  .run = {row.integer(), row.integer()},
+                  .number = row.integer(),
+                  .ranks = read_ranks(row),
+                  .budget = row.optional_number(),
+                  .checkpoint_source = row.text()};
+  attempt.cause = row.name<Ending>();
+  attempt.ending = row.name<Ending>();
+  attempt.detail = row.text();
+  attempt.started_at = row.optional_number();
+  attempt.ended_at = row.optional_number();
+  return attempt;
 }
 
 }  // namespace
@@ -158,7 +184,7 @@ void Store::read_trials(TrialId first, TrialId last, const std::function<void(Tr
              r.seed, r.state, r.reason, r.objectives, r.peak, r.metrics, r.steps, r.seconds,
            r.reached, r.marks, r.budget, r.attempts,
              r.failures, r.losses, r.failed_attempt, r.folder, r.folder_in_doubt, r.earlier_folders,
-             r.owns_metrics_csv, r.code, r.snapshot,
+             r.owns_metrics_csv, r.code, r.snapshot, r.is_retest,
            r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold
       FROM runs r JOIN trials t ON t.id = r.trial
       WHERE r.trial BETWEEN ? AND ? ORDER BY r.trial, r.repeat)sql",
@@ -206,35 +232,35 @@ std::optional<Trial> Store::trial_with_best_peak(Direction direction) {
   return trial(id);
 }
 
+std::vector<Trial> Store::retested_trials() {
+  std::vector<TrialId> ids;
+  db_->run("SELECT DISTINCT trial FROM runs INDEXED BY retests WHERE is_retest", {},
+           [&](sql::Row row) { ids.push_back(row.integer()); });
+  std::vector<Trial> trials;
+  for (const TrialId id : ids)
+    read_trials(id, id, [&](Trial trial) { trials.push_back(std::move(trial)); });
+  return trials;
+}
+
+std::int64_t Store::count_trials_with_lost_runs() {
+  std::int64_t count = 0;
+  db_->run(
+      "SELECT count(DISTINCT trial) FROM runs r JOIN trials t ON t.id = r.trial WHERE r.state = "
+      "'failed' AND t.state != 'failed'",
+      {}, [&](sql::Row row) { count = row.integer(); });
+  return count;
+}
+
 std::vector<Attempt> Store::open_attempts() {
   std::vector<Attempt> attempts;
-  db_->run(
-      "SELECT id, trial, repeat, number, budget, checkpoint_source, cause, detail, ranks FROM "
-      "attempts "
-      "WHERE ending = 'open'",
-      {}, [&](sql::Row plain) {
-        Columns row(plain, *db_);
-        Attempt attempt{row.integer(),
-                        {row.integer(), row.integer()},
-                        row.integer(),
-                        {},
-                        row.optional_number(),
-                        row.text(),
-                        Ending::Open,
-                        row.name<Ending>(),
-                        row.text()};
-        for (const Value& rank : row.json<List>()) {
-          const List& parts = row.tuple(rank, 5);
-          const auto number = [&](std::size_t index) {
-            return row.must_be<std::int64_t>(parts[index]);
-          };
-          attempt.ranks.push_back(
-              {number(0), number(1), number(2), number(3), row.must_be<bool>(parts[4])});
-        }
-        if (attempt.ranks.empty()) db_->report_damage("an attempt has no executor");
-        attempts.push_back(std::move(attempt));
-      });
+  db_->run("SELECT * FROM attempts WHERE ending = 'open'", {},
+           [&](sql::Row row) { attempts.push_back(read_attempt({row, *db_})); });
   return attempts;
+}
+
+void Store::for_each_attempt(const std::function<void(const Attempt&)>& visit) {
+  db_->run("SELECT * FROM attempts ORDER BY id", {},
+           [&](sql::Row row) { visit(read_attempt({row, *db_})); });
 }
 
 std::vector<Executor> Store::executors() {
@@ -249,7 +275,11 @@ std::vector<Executor> Store::executors() {
                          row.name<ExecutorState>(),
                          row.text(),
                          row.text(),
-                         row.text()});
+                         row.text(),
+                         row.optional_number(),
+                         row.optional_number(),
+                         row.optional_number(),
+                         row.integer() != 0});
   });
   return executors;
 }

@@ -35,7 +35,7 @@ void write(sql::Database& db, RunId id, const Run& run) {
   const auto stop_state = run.stop ? std::optional(name_of(stop.state)) : std::nullopt;
   db.run(
       "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?, ?, ?, ?, ?)",
+      "?, ?, ?, ?, ?, ?, ?)",
       {id.trial,
        id.repeat,
        run.seed,
@@ -63,7 +63,8 @@ void write(sql::Database& db, RunId id, const Run& run) {
        stop.reason,
        stop.step,
        stop.value,
-       stop.threshold});
+       stop.threshold,
+       run.is_retest});
 }
 
 void write(sql::Database& db, const Trial& trial) {
@@ -83,18 +84,19 @@ void write(sql::Database& db, const Attempt& attempt) {
   List ranks;
   for (const Rank& rank : attempt.ranks)
     ranks.emplace_back(List{rank.executor, rank.slot, rank.received, rank.port, rank.is_open});
-  db.run("REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  db.run("REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          {attempt.id, attempt.run.trial, attempt.run.repeat, attempt.number, to_json(ranks),
           attempt.budget, attempt.checkpoint_source, name_of(attempt.cause),
-          name_of(attempt.ending), attempt.detail});
+          name_of(attempt.ending), attempt.detail, attempt.started_at, attempt.ended_at});
 }
 
 void write(sql::Database& db, const Executor& executor) {
   const ProcessIdentity& process = executor.process;
-  db.run("REPLACE INTO executors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  db.run("REPLACE INTO executors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          {executor.id, executor.name, name_of(executor.launcher), process.host, process.boot,
           process.pid_space, process.pid, process.start_ticks, executor.slots,
-          name_of(executor.state), executor.note, executor.job, executor.node});
+          name_of(executor.state), executor.note, executor.job, executor.node, executor.launched_at,
+          executor.joined_at, executor.left_at, executor.was_lost});
 }
 
 void write(sql::Database& db, const PointChange& change) {

@@ -14,6 +14,7 @@
 #include "common/os/spawn.hpp"
 #include "common/space/json.hpp"
 #include "executor/reporters/reporter.hpp"
+#include "executor/runners/dataset_maker.hpp"
 #include "executor/runners/evaluator.hpp"
 #include "executor/runners/trial_environment.hpp"
 #include "executor/runners/trial_process.hpp"
@@ -61,14 +62,14 @@ class CommandRunner : public Runner {
   }
 
   void terminate(const Halt& halt) override {
-    if (phase_ == Phase::AwaitingPeers || phase_ == Phase::ReadingOld)
-      end_early(Ending::Interrupted, "");
+    if (phase_ > Phase::Idle && phase_ < Phase::Running) end_early(Ending::Interrupted, "");
     if (phase_ == Phase::Running) process_.halt(halt);
     if (evaluator_) evaluator_->cancel(halt.grace.value_or(run_.grace));
   }
 
   std::vector<int> fds(bool reads_output) const override {
     std::vector<int> fds = evaluator_ ? evaluator_->fds() : std::vector<int>();
+    if (datasets_) fds.push_back(datasets_->fd());
     if (phase_ != Phase::Running) return fds;
     for (const int fd : process_.fds(reads_output)) fds.push_back(fd);
     return fds;
@@ -76,7 +77,7 @@ class CommandRunner : public Runner {
 
   std::optional<Clock::time_point> next_timer() const override {
     if (unannounced_port_ != 0) return Clock::time_point();
-    if (phase_ == Phase::Idle || phase_ == Phase::AwaitingPeers) return std::nullopt;
+    if (phase_ <= Phase::MakingData) return std::nullopt;
     if (phase_ != Phase::Running && phase_ != Phase::Evaluating) return Clock::time_point();
     auto timer =
         earliest(reporter_->next_flush(), evaluator_ ? evaluator_->next_timer() : std::nullopt);
@@ -89,7 +90,8 @@ class CommandRunner : public Runner {
 
   News poll(bool reads_output) override {
     if (unannounced_port_ != 0) return {.port = std::exchange(unannounced_port_, 0)};
-    if (phase_ == Phase::Idle || phase_ == Phase::AwaitingPeers) return {};
+    if (phase_ == Phase::MakingData) await_datasets();
+    if (phase_ <= Phase::MakingData) return {};
     is_held_back_ = !reads_output;
     if (phase_ == Phase::ReadingOld) launch_when_ready();
     if (phase_ == Phase::Running) follow_program();
@@ -108,10 +110,20 @@ class CommandRunner : public Runner {
 
  private:
   // An attempt goes through these in order.
-  enum class Phase { Idle, AwaitingPeers, ReadingOld, Running, Evaluating, ReadingLast, Ended };
+  enum class Phase {
+    Idle,
+    AwaitingPeers,
+    MakingData,
+    ReadingOld,
+    Running,
+    Evaluating,
+    ReadingLast,
+    Ended
+  };
 
   void end_early(Ending ending, std::string detail) {
     rendezvous_ = {};
+    datasets_.reset();
     evaluator_.reset();
     outcome_ = {ending, std::move(detail), run_.seconds_so_far};
     phase_ = Phase::Ended;
@@ -137,6 +149,7 @@ class CommandRunner : public Runner {
       context_ = {.trial = run_.trial,
                   .attempt = run_.number,
                   .seed = run_.seed,
+                  .study_dir = working_directory(),
                   .folder = folder_.path,
                   .budget = run_.budget,
                   .resuming = folder_.has_checkpoints};
@@ -153,11 +166,22 @@ class CommandRunner : public Runner {
             reporter_->stream());
       }
       process_.prepare();
+      if (!run_.command.datasets.empty()) datasets_.emplace(context_.study_dir, run_);
     } catch (const Error& fault) {
       return end_early(Ending::Faulted, fault.what());
     }
-    phase_ = Phase::ReadingOld;
-    launch_when_ready();
+    phase_ = datasets_ ? Phase::MakingData : Phase::ReadingOld;
+    if (!datasets_) launch_when_ready();
+  }
+
+  void await_datasets() {
+    try {
+      if (!datasets_->is_done()) return;
+      datasets_.reset();
+      phase_ = Phase::ReadingOld;
+    } catch (const Error& failure) {
+      end_early(is_disk_full(folder_.path) ? Ending::Faulted : Ending::Failed, failure.what());
+    }
   }
 
   void launch_when_ready() {
@@ -169,7 +193,7 @@ class CommandRunner : public Runner {
       log_.info(fmt::format("trial {} starts, attempt {}{}, with {}: {}", run_.trial, run_.number,
                             peers_.empty() ? "" : fmt::format(", rank {}", run_.rank),
                             to_json(run_.params), shell_line(invocation)));
-      code_ = scripts_.fingerprint(run_.command.words, run_.command.work_dir);
+      code_ = scripts_.fingerprint(run_.command);
       TextMap variables = variables_of_run(run_, context_, invocation.env, slot_, peers_);
       variables["ASSAY_SOCKET"] = process_.address();
       process_.start(
@@ -283,6 +307,7 @@ class CommandRunner : public Runner {
   RunContext context_;
   std::string code_;
   std::optional<Reporter> reporter_;
+  std::optional<DatasetMaker> datasets_;
   std::optional<Evaluator> evaluator_;
   Clock::time_point started_;
   std::optional<Value> result_;

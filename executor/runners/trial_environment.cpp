@@ -63,7 +63,7 @@ TextMap rank_variables(const RunSpec& run, const RunContext& context, std::int64
 
 TextMap variables_of_run(const RunSpec& run, const RunContext& context, TextMap of_study,
                          std::int64_t slot, const Strings& peers) {
-  TextMap variables = trial_environment(context);
+  TextMap variables = trial_environment(run.command, run.params, context);
   if (!peers.empty()) variables.merge(rank_variables(run, context, slot, peers));
   if (run.resources.gpus) {
     // Ranks on one executor see each other's devices, since scripts pick theirs by LOCAL_RANK.
@@ -84,6 +84,9 @@ TextMap with_inherited(TextMap variables, const Resources& resources) {
   static const std::string module_folder = installed_path(layout::kPythonModule);
   std::string& search_path = variables["PYTHONPATH"];
   search_path += (search_path.empty() ? "" : ":") + module_folder;
+  // First, since Python runs only one sitecustomize. Ours runs the next.
+  if (variables.contains("ASSAY_WANDB"))
+    search_path = module_folder + "/assay/_startup:" + search_path;
   return variables;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -7,9 +8,8 @@
 
 namespace assay {
 
-// The parameters through which a trial learns what to leave out.
-inline constexpr const char* kAblatedFeatures = "ablated_features";
-inline constexpr const char* kAblatedLayers = "ablated_layers";
+enum class Design { LeaveOneOut, AddOneIn, Pairs };
+constexpr auto names_of(Design) { return std::array{"leave-one-out", "add-one-in", "pairs"}; }
 
 // Something whose worth an ablation measures.
 struct Component {
@@ -19,10 +19,21 @@ struct Component {
   Strings layers;
   Configuration overrides;
   Strings command;
+  Strings parts;  // Of a pair.
+  bool removes = true;
 };
 
 // The variant that differs from the baseline in just this component. `space` holds the baseline.
 // Throws UsageError if the result breaks a constraint.
 Variant leave_out(const Space& space, const Component& component);
+
+// The same where the baseline lacks all of `everything`, and the variant gets the component back.
+Variant add_in(const Space& space, const Component& everything, const Component& component);
+
+// Both at once.
+Component combined(const Component& first, const Component& second);
+
+// Then the two have no effect apart from each other, and no interaction to speak of.
+bool overlap(const Component& first, const Component& second);
 
 }  // namespace assay

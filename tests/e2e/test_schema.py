@@ -22,10 +22,11 @@ PLACES = {
     "resources": ({"ranks": 2}, lambda block: {"resources": block, "launcher": "manual"}),
     "ablation": ({"layers": ["a"]}, lambda block: {"ablation": block}),
     "group": ({"layers": ["a"]}, lambda block: {"ablation": {"groups": {"g": block}}}),
+    "origin": ({"study": "a", "seeds": []}, lambda b: {"ablation": {"layers": "a", "from": b}}),
     "driver_job": ({}, lambda block: {"launcher": {"slurm": {"driver": block}}}),
     **{
         name: ({}, lambda b, n=name: {n: b})
-        for name in ("metrics", "network", "recovery", "launcher")
+        for name in ("metrics", "network", "recovery", "launcher", "retest", "wandb")
     },
     **{name: ({}, lambda b, n=name: {"launcher": {n: b}}) for name in ("slurm", "yarn")},
     **{
@@ -113,7 +114,7 @@ def test_the_study_has_the_same_keys(tmp_path):
     """They are too many for the parser to list, so every word in its source is tried."""
     source = (ROOT / "driver/config/study_file.cpp").read_text()
     words = set(re.findall(r'"([a-z_]+)"', source)) | set(properties_of("study"))
-    refused = re.compile("unknown key|not yet supported")
+    refused = re.compile("unknown key")
     known = {word for word in words if not refused.search(complaint(BASE | {word: None}, tmp_path))}
     assert known == set(properties_of("study"))
 

@@ -31,7 +31,7 @@ WRONG = {
     "grid of floats": (with_x("{float: [0, 1]}", "search: grid\n"), 4, "points: 5"),
     "duration": (with_x(1, "timeout: soon\n"), 5, "90s"),
     "pattern": (with_x(1, "metrics: {patterns: {a: '(?<=x)'}}\n"), 5, "pattern"),
-    "planned": (with_x(1, "retest: {top: 3}\n"), 5, "not yet supported"),
+    "seed twice": (with_x(1, "repeats: [1, 2, 1]\n"), 5, "listed twice"),
     "tab": (HEAD + "parameters:\n\tx: 1\n", 4, "tab"),
     "open quote": (with_x(1, "name: 'abc\ntrials: 3\n"), 5, "quote"),
     "alias bomb": (BOMB, None, "alias"),

@@ -15,8 +15,8 @@ void check_consistency(const MemoryStore& store) {
   for (const auto& [id, attempt] : store.attempts) {
     if (attempt.ending != Ending::Open) continue;
     require(open.insert(attempt.run).second, "a run has one open attempt at most");
-    require(!is_finished(store.trials.at(attempt.run.trial).state),
-            "a finished trial is not run again");
+    require(!is_finished(store.trials.at(attempt.run.trial).runs.at(attempt.run.repeat).state),
+            "a finished run is not run again");
   }
 }
 
@@ -30,9 +30,12 @@ void MemoryStore::commit(const Changes& changes) {
     Trial& stored = trials.at(trial.id);
     require(stored.key == trial.key, "a trial keeps its configuration");
     // A failure may be retried, when its executor turns out to be at fault.
-    if (is_finished(stored.state) && stored.state != TrialState::Failed) {
-      require(stored.state == trial.state && stored.values == trial.values,
-              "a recorded result never changes");
+    for (std::size_t repeat = 0; repeat < stored.runs.size(); ++repeat) {
+      const Run& then = stored.runs[repeat];
+      const Run& now = trial.runs.at(repeat);
+      if (is_finished(then.state) && then.state != TrialState::Failed)
+        require(then.state == now.state && then.values == now.values,
+                "a recorded result never changes");
     }
     stored = trial;
   }
@@ -55,7 +58,9 @@ StoredStudy MemoryStore::load() const {
   }
   for (const auto& [id, executor] : executors) stored.executors.push_back(executor);
   for (const auto& [run, curve] : curves) {
-    if (!is_finished(trials.at(run.trial).state)) stored.curves[run] = {curve};
+    const Trial& trial = trials.at(run.trial);
+    if (!is_finished(trial.state) || !is_finished(trial.runs.at(run.repeat).state))
+      stored.curves[run] = {curve};
   }
   return stored;
 }

@@ -1,6 +1,7 @@
 #include "tests/simulator/scenario.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "tests/simulator/cluster.hpp"
 
@@ -38,6 +39,13 @@ StudySpec draw_spec(Cluster& cluster) {
   spec.give_up_after = 0;
   spec.recovery = {Duration(500), Duration(2000)};
   return spec;
+}
+
+// From a stream of its own, so that seeds which once found a bug still tell the same story.
+void draw_repeats(std::uint64_t seed, StudySpec& spec) {
+  Random random = Random(seed).derive("repeats");
+  spec.repeats.count = random.integer(1, 3);
+  if (random.uniform() < 0.5) spec.retest = {random.integer(1, 3), random.integer(1, 2)};
 }
 
 // The user keeps executors coming, as they would for `launcher: manual`.
@@ -90,34 +98,55 @@ void strike(Cluster& cluster) {
   });
 }
 
+void check_run(const Cluster& cluster, RunId id, const std::map<RunId, AttemptId>& successes) {
+  const Run& run = cluster.store.trials[id.trial].runs[id.repeat];
+  const bool is_flawed = !cluster.has_quick_trials && id.trial % 5 == 3;
+  require(is_finished(run.state), "every run finishes");
+  require(run.failures <= (is_flawed ? 1 : 0), "only a run's own failure costs a retry");
+  require((run.state == TrialState::Completed) == successes.contains(id),
+          "a run completes when an attempt succeeds");
+  if (run.state != TrialState::Completed) return;
+  Curve expected;
+  for (std::int64_t step = 1; step <= kSteps; ++step)
+    expected.push_back(
+        {static_cast<double>(step), reported_value(id.trial, step, successes.at(id))});
+  require(cluster.store.curves.at(id) == expected,
+          "a curve is that of the attempt that counted, whole");
+  require(run.values == std::vector{expected.back().value},
+          "a value is that of the attempt that counted");
+}
+
+void check_mean(const Trial& trial) {
+  double sum = 0;
+  double count = 0;
+  for (const Run& run : trial.runs) {
+    if (run.is_retest || run.values.empty()) continue;
+    sum += run.values.front();
+    ++count;
+  }
+  require(trial.values.empty() ? count == 0 : std::abs(trial.values.front() - sum / count) < 1e-9,
+          "a trial's value is the mean of its repeats");
+}
+
 void check_results(const Cluster& cluster) {
   const MemoryStore& store = cluster.store;
   require(std::ssize(store.trials) == cluster.spec.trials,
           "the study has as many trials as it asked for");
   require(store.progress.finished() == cluster.spec.trials, "every trial finishes");
-  std::map<TrialId, AttemptId> successes;
+  std::map<RunId, AttemptId> successes;
   for (const auto& [id, attempt] : store.attempts) {
     require(attempt.ending != Ending::Open, "no attempt stays open");
     if (attempt.ending == Ending::Exited)
-      require(successes.emplace(attempt.run.trial, id).second, "no result counts twice");
+      require(successes.emplace(attempt.run, id).second, "no result counts twice");
   }
   for (const Trial& trial : store.trials) {
-    const Run& run = trial.runs.front();
-    const bool is_flawed = !cluster.has_quick_trials && trial.id % 5 == 3;
-    require(run.failures <= (is_flawed ? 1 : 0), "only a trial's own failure costs a retry");
-    require((trial.state == TrialState::Completed) == successes.contains(trial.id),
-            "a trial completes when an attempt succeeds");
-    if (trial.state != TrialState::Completed) continue;
-    Curve expected;
-    for (std::int64_t step = 1; step <= kSteps; ++step) {
-      expected.push_back(
-          {static_cast<double>(step), reported_value(trial.id, step, successes.at(trial.id))});
-    }
-    require(store.curves.at({trial.id, 0}) == expected,
-            "a curve is that of the attempt that counted, whole");
-    require(trial.values == std::vector{expected.back().value},
-            "a value is that of the attempt that counted");
+    require(trial.repeats() == cluster.spec.repeats.count, "a trial has all of its repeats");
+    for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat)
+      check_run(cluster, id, successes);
+    check_mean(trial);
   }
+  if (cluster.spec.retest && store.progress.best)
+    require(store.trials[*store.progress.best].runs.back().is_retest, "the leader is retested");
 }
 
 }  // namespace
@@ -127,6 +156,7 @@ std::int64_t simulate(std::uint64_t seed, std::ostream* trace) {
   World& world = cluster.world;
   cluster.has_quick_trials = world.chance(0.12);
   cluster.spec = draw_spec(cluster);
+  if (seed % 3 == 1) draw_repeats(seed, cluster.spec);
   cluster.loss_rate = world.chance(0.6) ? static_cast<double>(world.between(1, 25)) / 100 : 0;
   cluster.mischief_rate = world.chance(0.6) ? static_cast<double>(world.between(1, 25)) / 100 : 0;
   for (std::int64_t faults = world.between(0, 12); faults > 0; --faults) {

@@ -20,7 +20,7 @@ from typing import Any
 
 from ._link import EarlyStop, Link, encode, to_plain
 from ._target import load_function
-from ._trial import Reporter, params, process, unwind_on_terminate
+from ._trial import Reporter, params, process, seed, unwind_on_terminate
 
 # After a trial this long a collection costs little, and frees the memory of its model.
 LONG_TRIAL_SECONDS = 1
@@ -35,6 +35,9 @@ class Callee:
             self._asks_for = set(inspect.signature(function).parameters)
         except ValueError:
             self._asks_for = set()
+        self._offered = [
+            name for name in self._asks_for if name == "config" or name.startswith("dataset")
+        ]
 
     def __call__(self, trial: Mapping[str, Any]) -> Any:
         arguments = {
@@ -42,6 +45,11 @@ class Callee:
             for name, value in trial["params"].items()
             if name in self._asks_for or name not in trial["optional"]
         }
+        for name in self._offered:
+            if value := os.environ.get(f"ASSAY_{name.upper()}"):
+                arguments.setdefault(name, value)
+        if "seed" in self._asks_for and "ASSAY_VARIES_SEED" in os.environ:
+            arguments.setdefault("seed", seed())
         if "reporter" in self._asks_for:
             arguments.setdefault("reporter", Reporter([*trial["objectives"], "value"][0]))
         return self._function(**arguments)

@@ -1,0 +1,137 @@
+#include "driver/config/inputs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "common/command/inputs.hpp"
+#include "common/command/invocation.hpp"
+#include "common/folders/columns.hpp"
+#include "common/os/files.hpp"
+#include "driver/config/config_template.hpp"
+#include "driver/config/paths.hpp"
+#include "driver/config/readers.hpp"
+#include "driver/config/routes.hpp"
+#include "driver/config/sections.hpp"
+
+namespace assay::config {
+namespace {
+
+const Node* dataset_node(const Node& study) {
+  const Node* block = optional_key(study, "ablation");
+  return block != nullptr ? optional_key(*block, "dataset") : nullptr;
+}
+
+std::string read_path(const Node& node) {
+  if (read_text(node).empty()) refuse_type(node, "the path of a file");
+  return node.text;
+}
+
+// One that the command or another parameter uses need not be in the config too.
+bool has_other_use(const StudySpec& spec, std::size_t position) {
+  const auto feeds = [&](const std::optional<Expression>& expression) {
+    return expression && std::ranges::count(expression->inputs(), position) > 0;
+  };
+  return uses_placeholder(spec.command, spec.space.names[position]) ||
+         std::ranges::any_of(spec.space.parameters, [&](const Parameter& other) {
+           return feeds(other.formula) || feeds(other.condition);
+         });
+}
+
+void load_config(const Node& study, StudySpec& spec, Strings& warnings) {
+  const std::string path = resolve_path(spec.command.work_dir, spec.command.config_file);
+  const Node& key = *study.find("config");
+  const Node document = at_place_of(key, [&] { return read_foreign_document(path, warnings); });
+  if (document.children.empty())
+    key.fail(fmt::format("{} has no keys. A config is a YAML or JSON file", shown_path(path)));
+  std::map<const Node*, std::string> slots;
+  for (const Parameter& parameter : spec.space.parameters) {
+    const Node& declaration = *study.find("parameters")->find(parameter.name);
+    for (const std::size_t output : parameter.outputs) {
+      const std::string& name = spec.space.names[output];
+      std::vector<const Node*> places;
+      if (const auto miss = failure_of([&] { places = select(document, name); });
+          miss && !has_other_use(spec, output))
+        declaration.fail(fmt::format("'{}' selects nothing in the config: {}", name, *miss));
+      for (const Node* place : places) {
+        if (const auto [other, is_new] = slots.emplace(place, name); !is_new)
+          declaration.fail(fmt::format("'{}' and '{}' both set {}. Keep one", other->second, name,
+                                       place->place.describe()));
+      }
+    }
+  }
+  const bool is_json = path.ends_with(".json") || trim(read_study_text(path)).starts_with("{\"");
+  spec.command.config = template_of(document, slots, is_json);
+}
+
+// Its first rows show most troubles before anything runs.
+void check_dataset(const std::string& path, const StudySpec& spec) {
+  std::set<std::string> features;
+  Strings most;
+  for (const Variant& variant : spec.variants) {
+    const Strings own = ablated_features_in(variant.params);
+    features.insert(own.begin(), own.end());
+    if (own.size() > most.size()) most = own;
+  }
+  int blocks = 0;
+  drop_columns(path, shape_of_table(path, {features.begin(), features.end()}), most,
+               [&](std::string_view) { return ++blocks < 8; });
+}
+
+}  // namespace
+
+void read_input_names(const Node& study, StudySpec& spec) {
+  if (const Node* config = optional_key(study, "config"))
+    spec.command.config_file = read_path(*config);
+  const Node* dataset = dataset_node(study);
+  if (dataset == nullptr) return;
+  // A snapshot has nothing above it.
+  const auto path_in = [&](const Node& node) {
+    return read_path(node).starts_with("..") ? resolve_path(spec.command.work_dir, node.text)
+                                             : node.text;
+  };
+  if (!dataset->is(Node::Kind::Mapping)) spec.command.datasets["dataset"] = path_in(*dataset);
+  for (const Node& entry : dataset->children) {
+    if (entry.key.empty() || !std::ranges::all_of(entry.key, is_word_char))
+      entry.fail("this name goes into {dataset.NAME}. Use letters, digits and _");
+    spec.command.datasets["dataset." + entry.key] = path_in(entry);
+  }
+}
+
+void send_inputs_along(StudySpec& spec) {
+  if (spec.launcher.shared) return;
+  Strings paths;
+  for (const auto& [name, file] : spec.command.datasets) paths.push_back(file);
+  if (spec.command.kind == ProgramKind::Function && spec.command.words.back().ends_with(".pickle"))
+    paths.push_back(spec.command.words.back());
+  for (const std::string& path : paths) {
+    const std::string below = relative_path(resolve_path("/base", path), "/base");
+    if (!below.starts_with("..") && !is_listed(below, spec.launcher.files))
+      spec.launcher.files.push_back(below);
+  }
+}
+
+Strings load_inputs(const Node& study, StudySpec& spec) {
+  Strings warnings;
+  if (!spec.command.config_file.empty()) load_config(study, spec, warnings);
+  for (const auto& entry : spec.command.datasets) {
+    at_place_of(*dataset_node(study),
+                [&] { check_dataset(resolve_path(spec.command.work_dir, entry.second), spec); });
+  }
+  if (study.find("wandb") == nullptr && needs_wandb(spec))
+    stand_in_for_wandb(spec.command, "offline", {});
+  return warnings;
+}
+
+void move_to_snapshot(const Node& study, StudySpec& spec, const std::string& folder) {
+  CommandSpec& command = spec.command;
+
+  command.work_dir = folder;
+  Strings repeated;
+  if (!command.config.empty() && !command.config_file.starts_with("..") &&
+      exists(resolve_path(folder, command.config_file)))
+    load_config(study, spec, repeated);
+}
+
+}  // namespace assay::config

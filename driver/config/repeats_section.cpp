@@ -1,0 +1,55 @@
+// `repeats` and `retest`.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "driver/config/readers.hpp"
+#include "driver/config/sections.hpp"
+
+namespace assay::config {
+namespace {
+
+constexpr std::int64_t kMostRepeats = 1000;
+
+RepeatsSpec read_seeds(const Node& node) {
+  if (!node.is(Node::Kind::Sequence)) return {read_integer(node, 1, kMostRepeats)};
+  if (node.children.empty()) refuse_type(node, "a count, or a list of at least one seed");
+  check_count(node, kMostRepeats);
+  RepeatsSpec repeats{std::ssize(node.children)};
+  for (const Node& item : node.children) {
+    const std::int64_t seed = read_integer(item, 0, UINT32_MAX);
+    if (std::ranges::count(repeats.listed, seed) > 0)
+      item.fail(fmt::format("the seed {} is listed twice. Remove one", seed));
+    repeats.listed.push_back(seed);
+  }
+  return repeats;
+}
+
+RetestSpec read_retest(const Node& node, const StudySpec& spec) {
+  if (spec.search.name == "ablation")
+    node.fail("an ablation names no winner to retest. Raise `repeats` instead");
+  if (spec.objectives.size() > 1)
+    node.fail("with several objectives there is no one winner to retest. Use `repeats` instead");
+  check_keys(node, {"top", "repeats"});
+  RetestSpec retest;
+  if (const Node* top = optional_key(node, "top")) retest.top = read_integer(*top, 1, kMostRepeats);
+  if (const Node* repeats = optional_key(node, "repeats"))
+    retest.repeats = read_integer(*repeats, 1, kMostRepeats);
+  return retest;
+}
+
+}  // namespace
+
+void read_repeats(const Node& study, StudySpec& spec) {
+  if (const Node* repeats = optional_key(study, "repeats")) spec.repeats = read_seeds(*repeats);
+  if (const Node* retest = optional_key(study, "retest")) spec.retest = read_retest(*retest, spec);
+  if (spec.search.name == "pbt" && (spec.retest || spec.repeats.count > 1)) {
+    study.find(spec.retest ? "retest" : "repeats")
+        ->fail(
+            "a pbt trial goes on from another's checkpoints, so it cannot be repeated. Run the "
+            "study again with another `seed`");
+  }
+  spec.command.varies_seed = spec.repeats.count > 1 || !spec.repeats.listed.empty() || spec.retest;
+}
+
+}  // namespace assay::config

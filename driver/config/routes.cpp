@@ -1,0 +1,94 @@
+#include "driver/config/routes.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "common/command/inputs.hpp"
+#include "common/command/invocation.hpp"
+#include "common/folders/scripts.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+
+namespace assay::config {
+namespace {
+
+bool mentions(const CommandSpec& command, const Strings& signs) {
+  constexpr std::size_t kMostWords = 20;
+  constexpr std::int64_t kLargestScriptBytes = 1 << 20;
+  const auto words = std::span(command.words).first(std::min(command.words.size(), kMostWords));
+  return std::ranges::any_of(words, [&](const std::string& word) {
+    const std::string path = resolve_path(command.work_dir, word);
+    const std::int64_t size = file_size(path).value_or(0);
+    const std::string text =
+        word + (size > 0 && size < kLargestScriptBytes ? read_tail(path, size) : "");
+    return std::ranges::any_of(signs,
+                               [&](const std::string& sign) { return contains(text, sign); });
+  });
+}
+
+bool uses_client(const CommandSpec& command) {
+  return mentions(command, {"import assay", "from assay "});
+}
+
+// A compiled worker or a pickle, of which nothing can be read.
+bool is_opaque_worker(const CommandSpec& command) {
+  return command.is_warm() && std::ranges::none_of(command.words, is_script_name);
+}
+
+}  // namespace
+
+std::set<std::string> routed_names(const StudySpec& spec) {
+  const CommandSpec& command = spec.command;
+  const bool passes_all =
+      uses_placeholder(command, "args") || uses_placeholder(command, "overrides");
+  const bool passes_file =
+      command.is_warm() || uses_placeholder(command, "params_file") ||
+      command.env.contains("ASSAY_WANDB") ||
+      mentions(command, {"ASSAY_PARAMS_FILE", layout::kParams}) ||
+      (uses_client(command) && mentions(command, {"params", "ablated_", "drop_"}));
+  std::set<std::string> routed;
+  for (const std::string& name : command.parameters) {
+    const bool left_out = command.spellings.contains(name) && command.spellings.at(name).empty();
+    if (passes_file || (passes_all && !left_out) || uses_placeholder(command, name))
+      routed.insert(name);
+  }
+  for (const ConfigPiece& piece : command.config) routed.insert(piece.parameter);
+  if (!command.datasets.empty()) routed.insert(kAblatedFeatures);
+  for (std::size_t index = spec.space.parameters.size(); index-- > 0;) {
+    const Parameter& parameter = spec.space.parameters[index];
+    if (!is_any_in(spec.space, parameter, routed)) continue;
+    for (const auto* expression : {&parameter.formula, &parameter.condition}) {
+      if (!*expression) continue;
+      for (const std::size_t input : (*expression)->inputs())
+        routed.insert(spec.space.names[input]);
+    }
+  }
+  return routed;
+}
+
+bool is_any_in(const Space& space, const Parameter& parameter, const std::set<std::string>& names) {
+  return std::ranges::any_of(
+      parameter.outputs, [&](std::size_t output) { return names.contains(space.names[output]); });
+}
+
+bool gets_input(const CommandSpec& command, const std::string& placeholder) {
+  return uses_placeholder(command, placeholder) ||
+         mentions(command, {variable_for_input(placeholder)}) || is_opaque_worker(command) ||
+         (command.is_warm() && mentions(command, {placeholder.substr(0, placeholder.find('.'))})) ||
+         (placeholder == "seed" && uses_client(command) && mentions(command, {"seed"}));
+}
+
+bool can_continue(const CommandSpec& command) {
+  return !command.resume_words.empty() || uses_placeholder(command, "checkpoint_dir") ||
+         uses_placeholder(command, "trial_dir") ||
+         mentions(command, {"ASSAY_CHECKPOINT_DIR", "ASSAY_TRIAL_DIR"}) ||
+         (uses_client(command) && mentions(command, {"checkpoint_dir", "trial_dir"})) ||
+         is_opaque_worker(command);
+}
+
+bool needs_wandb(const StudySpec& spec) {
+  return std::ranges::any_of(spec.space.parameters, is_searched) && routed_names(spec).empty() &&
+         mentions(spec.command, {"import wandb"});
+}
+
+}  // namespace assay::config

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "common/model/study_spec.hpp"
+
+// Guesses, from a command's words and the text of its scripts, at what reaches it.
+namespace assay::config {
+
+// Directly, or through a parameter that it decides.
+std::set<std::string> routed_names(const StudySpec& spec);
+bool is_any_in(const Space& space, const Parameter& parameter, const std::set<std::string>& names);
+
+// `seed`, `config` or a data set.
+bool gets_input(const CommandSpec& command, const std::string& placeholder);
+
+// It saves checkpoints where its next attempt finds them.
+bool can_continue(const CommandSpec& command);
+
+// It imports W&B's library, and has no other way to learn any parameter.
+bool needs_wandb(const StudySpec& spec);
+
+}  // namespace assay::config

@@ -1,0 +1,107 @@
+#include "driver/report/repeats.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/model/study_spec.hpp"
+#include "driver/core/means.hpp"
+#include "driver/report/table.hpp"
+
+namespace assay {
+
+Run overall_run(const Trial& trial) {
+  const std::int64_t repeats = trial.repeats();
+  if (repeats == 1) return trial.runs.front();
+  Run all = *std::ranges::find(trial.runs, trial.state, &Run::state);
+  all.seed = trial.runs.front().seed;
+  all.folder = folder_of_trial(trial.id);
+  all.metrics.clear();
+  all.steps = all.attempts = 0;
+  all.seconds = 0;
+  std::map<std::string, double> counts;
+  double counted = 0;
+  for (const Run& run : trial.runs) {
+    if (run.is_retest) continue;
+    all.attempts += run.attempts;
+    if (run.state == TrialState::Failed && trial.state != TrialState::Failed) {
+      if (all.reason.empty())
+        all.reason = fmt::format("the run with seed {} failed: {}", run.seed, run.reason);
+      continue;
+    }
+    all.steps = std::max(all.steps, run.steps);
+    if (run.attempts > 0) all.seconds += (run.seconds - all.seconds) / ++counted;
+    for (const auto& [name, sample] : run.metrics) {
+      Sample& mean = all.metrics[name];
+      mean = {std::max(mean.step, sample.step),
+              mean.value + (sample.value - mean.value) / ++counts[name]};
+    }
+  }
+  return all;
+}
+
+Trial with_only(const Trial& trial, std::int64_t repeat) {
+  Trial alone = trial;
+  alone.runs = {trial.runs.at(repeat)};
+  Run& run = alone.runs.front();
+  run.is_retest = false;
+  alone.state = run.state;
+  alone.values = run.values;
+  return alone;
+}
+
+std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed) {
+  const auto found = seed ? std::ranges::find(trial.runs, *seed, &Run::seed)
+                          : std::ranges::find(trial.runs, TrialState::Failed, &Run::state);
+  if (found != trial.runs.end()) return found - trial.runs.begin();
+  if (!seed) return 0;
+  Strings seeds;
+  for (const Run& run : trial.runs) seeds.push_back(std::to_string(run.seed));
+  throw UsageError(fmt::format("trial {} has no run with seed {}. Its seeds are {}", trial.id,
+                               *seed, join(seeds, ", ")));
+}
+
+std::map<std::string, Curve> mean_curves(Store& store, const Trial& trial) {
+  std::map<std::string, std::map<double, std::pair<double, double>>> sums;
+  for (const RunId id : core::repeats_of(trial)) {
+    store.for_each_point(id, [&](const Point& point) {
+      auto& [total, count] = sums[point.name][point.step];
+      total += point.value;
+      ++count;
+    });
+  }
+  std::map<std::string, Curve> curves;
+  for (const auto& [name, steps] : sums) {
+    for (const auto& [step, sum] : steps) curves[name].push_back({step, sum.first / sum.second});
+  }
+  return curves;
+}
+
+statistics::BySeed completed_values(const Trial& trial, bool of_retest) {
+  statistics::BySeed values;
+  for (const Run& run : trial.runs) {
+    // One that `max_steps` ended has done all that was asked of it.
+    const bool is_whole =
+        run.state == TrialState::Completed || (run.stop && run.stop->is_at_max_steps());
+    if (run.is_retest == of_retest && is_whole && !run.values.empty())
+      values[run.seed] = run.values.front();
+  }
+  return values;
+}
+
+statistics::Estimate estimate_of(const Trial& trial, std::size_t objective) {
+  std::vector<double> values;
+  for (const Run& run : trial.runs) {
+    if (!run.is_retest && objective < run.values.size()) values.push_back(run.values[objective]);
+  }
+  return statistics::estimate(values);
+}
+
+std::string describe(const statistics::Estimate& estimate, std::int64_t expected) {
+  return fmt::format("{}{} (n={}{})", brief(estimate.mean),
+                     estimate.spread ? fmt::format(" ± {:.2g}", *estimate.spread) : "", estimate.n,
+                     estimate.n < expected ? fmt::format(" of {}", expected) : "");
+}
+
+}  // namespace assay

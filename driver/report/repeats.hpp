@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/store/store.hpp"
+#include "optimizers/statistics/inference.hpp"
+
+// A trial's runs, taken together.
+namespace assay {
+
+// One run that stands for all repeats: their mean metrics, steps and time, and all their attempts.
+Run overall_run(const Trial& trial);
+
+// The trial as if it had only this run.
+Trial with_only(const Trial& trial, std::int64_t repeat);
+
+// The run with that seed. Without one, the first that failed, else the first. Throws UsageError.
+std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed);
+
+// By name. At each step, the mean of the repeats that reported there.
+std::map<std::string, Curve> mean_curves(Store& store, const Trial& trial);
+
+// The first objective in the completed runs, of the search or of the retest.
+statistics::BySeed completed_values(const Trial& trial, bool of_retest);
+
+// Of the repeats that have given a value.
+statistics::Estimate estimate_of(const Trial& trial, std::size_t objective = 0);
+
+// "0.21 ± 0.013 (n=5)", and "(n=4 of 5)" if fewer than expected have a value.
+std::string describe(const statistics::Estimate& estimate, std::int64_t expected);
+
+}  // namespace assay
