@@ -123,9 +123,13 @@ class Builder : public YAML::EventHandler {
   void close() {
     Open done = std::move(open_.back());
     open_.pop_back();
+    std::vector<Node>& children = done.node.children;
+    const std::ptrdiff_t own = std::ssize(children);
     for (Node& entry : done.merged) {
-      if (done.lines.emplace(entry.key, 0).second) done.node.children.push_back(std::move(entry));
+      if (done.lines.emplace(entry.key, 0).second) children.push_back(std::move(entry));
     }
+    // Python's readers put merged keys first.
+    if (warnings_ != nullptr) std::ranges::rotate(children, children.begin() + own);
     add(std::move(done.node), done.anchor);
   }
 

@@ -7,6 +7,7 @@
 #include "common/base/names.hpp"
 #include "common/metrics/csv.hpp"
 #include "driver/report/effects.hpp"
+#include "driver/report/repeats.hpp"
 #include "driver/report/table.hpp"
 
 namespace assay {
@@ -97,13 +98,12 @@ std::vector<Strings> effect_rows(const std::vector<Effect>& effects, const Objec
     const bool is_baseline = effect.variant->kind == VariantKind::Baseline;
     const statistics::Estimate own = statistics::estimate(effect.values);
     const std::int64_t n = effect.delta.estimate.n;
-    rows.push_back(
-        Strings{effect.variant->name, is_baseline ? "" : name_of(effect.variant->kind),
-                brief(own.mean) + (own.spread ? fmt::format(" ± {:.2g}", *own.spread) : "")} +
-        cells_of(is_baseline ? Contrast{} : effect.delta) +
-        Strings{
-            effect.missing > 0 ? fmt::format("{} of {}", n, n + effect.missing) : std::to_string(n),
-            reading_of(effect, objective.direction)});
+    rows.push_back(Strings{effect.variant->name, is_baseline ? "" : name_of(effect.variant->kind),
+                           mean_and_spread(own)} +
+                   cells_of(is_baseline ? Contrast{} : effect.delta) +
+                   Strings{effect.missing > 0 ? fmt::format("{} of {}", n, n + effect.missing)
+                                              : std::to_string(n),
+                           reading_of(effect, objective.direction)});
   }
   return rows;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/base/error.hpp"
 #include "common/model/study_spec.hpp"
@@ -98,9 +99,18 @@ statistics::Estimate estimate_of(const Trial& trial, std::size_t objective) {
   return statistics::estimate(values);
 }
 
+std::string mean_and_spread(const statistics::Estimate& estimate) {
+  constexpr int kMostDecimals = 8;
+  if (!estimate.mean || !estimate.spread) return brief(estimate.mean);
+  const double decimals = 1 - std::floor(std::log10(*estimate.spread));
+  if (!(decimals >= 0 && decimals <= kMostDecimals))
+    return fmt::format("{} ± {:.2g}", brief(estimate.mean), *estimate.spread);
+  return fmt::format("{0:.{2}f} ± {1:.{2}f}", *estimate.mean, *estimate.spread,
+                     static_cast<int>(decimals));
+}
+
 std::string describe(const statistics::Estimate& estimate, std::int64_t expected) {
-  return fmt::format("{}{} (n={}{})", brief(estimate.mean),
-                     estimate.spread ? fmt::format(" ± {:.2g}", *estimate.spread) : "", estimate.n,
+  return fmt::format("{} (n={}{})", mean_and_spread(estimate), estimate.n,
                      estimate.n < expected ? fmt::format(" of {}", expected) : "");
 }
 

@@ -31,4 +31,7 @@ statistics::Estimate estimate_of(const Trial& trial, std::size_t objective = 0);
 // "0.21 ± 0.013 (n=5)", and "(n=4 of 5)" if fewer than expected have a value.
 std::string describe(const statistics::Estimate& estimate, std::int64_t expected);
 
+// "0.4990 ± 0.0025": the mean goes no further than the spread's second digit.
+std::string mean_and_spread(const statistics::Estimate& estimate);
+
 }  // namespace assay

@@ -6,6 +6,7 @@ command: >
   --drop-features={ablated_features} --skip-layers={ablated_layers}
 parameters: {alpha: 8.0}
 objective: {maximize: r2}
+repeats: 3
 ablation:
   features: [age, sex, bmi, bp]
   layers: [scaler, dense_1, dense_2]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import pytest
 from scipy import stats
@@ -9,7 +10,7 @@ from scipy import stats
 # Leaving out `a` costs 1 and leaving out `b` gains 0.5. Together they cost 2 more. `c` does nothing.
 MODEL = """
 import random
-def main(seed, ablated_layers, x=0):
+def main(seed, ablated_layers="", x=0):
     note(ablated_layers or "baseline", seed, x)
     gone = set(ablated_layers.split(","))
     if os.path.exists(f"fail-{ablated_layers}-{seed}"):
@@ -119,11 +120,12 @@ def test_tables_keep_names_as_text(project):
 
 
 def test_the_baseline_comes_from_another_study_and_stays_put(project):
-    search = {"parameters": {"x": [3, 2, 4], "ablated_layers": ""}, "repeats": 2, "seed": 1}
+    search = {"parameters": {"x": [3, 2, 4, -50]}, "trials": 3, "repeats": 2, "seed": 1}
     project.define_function(MODEL, name="sweep", **search).run()
     picking = {line.split()[1] for line in project.ledger()}
     project.edit(
         name=None,
+        trials=None,
         search="ablation",
         parameters=None,
         ablation={"layers": ["a"], "from": "runs/sweep"},
@@ -131,7 +133,8 @@ def test_the_baseline_comes_from_another_study_and_stays_put(project):
     later = [line.split() for line in project.ledger()[6:]]
     assert {x for *_, x in later} == {"2"} and len(later) == 4
     assert not picking & {seed for _, seed, _ in later}
-    project.assay("add", "runs/sweep", "x=-50", status=None)
+    project.assay("run", "runs/sweep", "--trials", 4)
+    assert json.loads(project.assay("best", "runs/sweep", "--json").stdout)["params"] == {"x": -50}
     project.run("--set", "repeats=3")
     assert [trial["params"]["x"] for trial in project.json("trials")] == [2, 2]
 

@@ -8,6 +8,15 @@ import pytest
 from harness import ROOT
 
 
+def as_far_as(then, now):
+    """`now`, without the fields and items that have been added since."""
+    if isinstance(then, dict):
+        return {key: as_far_as(then[key], now[key]) for key in then}
+    if isinstance(then, list):
+        return [as_far_as(*pair) for pair in zip(then, now, strict=False)]
+    return now
+
+
 @pytest.mark.parametrize("dump", sorted(ROOT.glob("tests/data/stores/*.sql")), ids=lambda p: p.stem)
 def test_a_released_store_opens_whole_and_resumes(project, dump):
     project.dir.mkdir(parents=True)
@@ -16,13 +25,12 @@ def test_a_released_store_opens_whole_and_resumes(project, dump):
         project.write("study.yaml", store.execute("SELECT text FROM revisions").fetchone()[0])
     expected = json.loads(dump.with_suffix(".json").read_text())
 
-    def as_released():
-        pairs = zip(project.json("trials"), expected, strict=False)
-        return [{key: trial[key] for key in then} for trial, then in pairs]
-
-    assert as_released() == expected
+    assert as_far_as(expected, project.json("trials")) == expected
+    assert project.json("trials", "--curves")[1]["curves"]["loss"] == [[1, 9], [2, 9], [3, 9]]
     project.run("--trials", 5)
-    assert as_released() == expected
+    assert as_far_as(expected, project.json("trials")) == expected
     assert project.column("value")[4:] == [0]
-    table = (project.dir / "trials/1/metrics.csv").read_text()
-    assert table.splitlines()[1:] == ["1,9.0,1.0", "2,9.0,2.0", "3,9.0,3.0"]
+    folder = "trials/1/seed-3" if "runs" in expected[1] else "trials/1"
+    rows = (project.dir / folder / "metrics.csv").read_text().splitlines()[1:]
+    sizes = [3, 3, 3] if "runs" in expected[1] else [1, 2, 3]
+    assert rows == [f"{step},9.0,{size}.0" for step, size in enumerate(sizes, 1)]

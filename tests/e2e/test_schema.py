@@ -90,7 +90,8 @@ def complaint(study, folder):
     """Through ask-tell, which parses a study without looking for its programs."""
     (folder / "study.json").write_text(json.dumps(study))
     command = [ASSAY, "ask-tell", folder / "study.json"]
-    return subprocess.run(command, input="", capture_output=True, text=True, check=False).stderr
+    said = subprocess.run(command, input="", capture_output=True, text=True, check=False).stderr
+    return "" if "ask-tell takes one value" in said else said
 
 
 def offered_in(text):

@@ -136,18 +136,19 @@ void DriverHost::reap(const Reap& order, bool has_signalled) {
   }
   const std::vector<Message> spool = host != nullptr ? host->spool() : std::vector<Message>();
   handle([&](StudyMachine& machine) {
-    std::vector<TrialId> succeeded;
+    std::vector<RunId> succeeded;
     for (const Message& message : spool) {
       const auto* finish = std::get_if<Finish>(&message.body);
       if (finish == nullptr || finish->outcome.ending != Ending::Exited ||
           cluster_.spec.resources.is_distributed || !machine.state().open.contains(finish->attempt))
         continue;
-      succeeded.push_back(machine.state().open.at(finish->attempt).run.trial);
+      succeeded.push_back(machine.state().open.at(finish->attempt).run);
     }
     machine.on_reaped(order.executor.id, confirmed, spool);
-    for (const TrialId trial : succeeded) {
-      require(machine.state().trials.at(trial).state == TrialState::Completed,
-              "a result on disk is not run again");
+    for (const RunId run : succeeded) {
+      require(
+          machine.state().trials.at(run.trial).runs.at(run.repeat).state == TrialState::Completed,
+          "a result on disk is not run again");
     }
   });
 }

@@ -65,9 +65,10 @@ def _numbers_in(data: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
 
 def _reporting(real_log: Any) -> Any:
     def log(data: Any, step: Any = None, *arguments: Any, **keywords: Any) -> None:
+        numbers = _numbers_in(data) if isinstance(data, Mapping) else {}
+        _logged.update(numbers)  # First, since a disabled run logs by updating its summary.
         real_log(data, step, *arguments, **keywords)
-        if numbers := _numbers_in(data):
-            _logged.update(numbers)
+        if numbers:
             report(numbers, step=step)
 
     log.reports_to_assay = True  # type: ignore[attr-defined]
