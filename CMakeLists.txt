@@ -3,6 +3,7 @@ file(STRINGS executor/clients/python/assay/__init__.py version REGEX "^__version
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(assay VERSION ${version} LANGUAGES CXX)
 
+option(ASSAY_PAGE "Build the page of the dashboard and the report (needs Node.js)" ON)
 option(ASSAY_TESTS "Build the tests" OFF)
 option(ASSAY_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 option(ASSAY_BUNDLE "Install the shared libraries along with the programs" OFF)
@@ -34,7 +35,8 @@ room(driver/recovery USES driver/launchers common/wire)
 room(driver/report USES driver/store common/command common/formats)
 room(driver/query USES driver/report)
 room(driver/runtime USES driver/config driver/launchers driver/recovery driver/report)
-room(driver/cli PROGRAM assay USES driver/runtime driver/query driver/importers
+room(driver/web USES driver/runtime LINKS http)
+room(driver/cli PROGRAM assay USES driver/web driver/query driver/importers
      LINKS CLI11::CLI11)
 
 room(executor/core USES common/model)
@@ -45,6 +47,7 @@ room(executor/travel USES executor/runners common/wire)
 room(executor/runtime PROGRAM assay-executor USES executor/core executor/travel
      LINKS CLI11::CLI11)
 
+include(scripts/cmake/Page.cmake)
 include(scripts/cmake/Install.cmake)
 
 if(ASSAY_TESTS OR ASSAY_FUZZ)

@@ -20,6 +20,8 @@ dependencies:
   - libprotobuf
   - bzip2
   - libsqlite
+  - cpp-httplib
+  - nodejs
   - gtest
   - gmock
   - scikit-learn

@@ -8,9 +8,12 @@
   BUILD_PACKAGES=(g++ cmake ninja-build ccache pkg-config libzmq3-dev 'cppzmq-dev|libzmq3-dev'
     'libmsgpack-cxx-dev|libmsgpack-dev' nlohmann-json3-dev libboost-dev libboost-filesystem-dev
     libspdlog-dev libyaml-cpp-dev libcli11-dev libre2-dev libsqlite3-dev libeigen3-dev
-    libprotobuf-dev libbz2-dev)
+    libprotobuf-dev libbz2-dev libcpp-httplib-dev)
+  # A Node.js from elsewhere brings its own npm, and conflicts with Debian's.
+  command -v npm >/dev/null || BUILD_PACKAGES+=(npm)
   EXAMPLE_PACKAGES=(python3-sklearn)
   TEST_PACKAGES=(libgtest-dev libgmock-dev python3-venv iproute2 zsh fish)
+  BROWSER_PACKAGES=('chromium|chromium-browser' fonts-dejavu-core)
   CLUSTER_PACKAGES=(slurm-wlm munge maven default-jdk-headless)
   LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev shellcheck)
 }

@@ -21,6 +21,7 @@ inline constexpr const char* kTrials = "trials";
 inline constexpr const char* kSnapshots = "code";
 inline constexpr const char* kDatasets = "data";
 inline constexpr const char* kParcel = "parcel.tar";
+inline constexpr const char* kReport = "report.html";
 inline constexpr const char* kResult = "result.json";  // In a run's folder too.
 
 // In a run's folder.

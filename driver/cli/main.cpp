@@ -40,6 +40,7 @@ class Grammar {
     app_.require_subcommand(1);
     add_running();
     add_reading();
+    add_pages();
     add_metrics();
     add_steering();
     add_tooling();
@@ -94,9 +95,7 @@ class Grammar {
 
   void check_name(const std::string& name) const {
     if (commands_.contains(name)) return;
-    if (is_listed(name, {"report", "dashboard"})) {
-      throw UsageError(fmt::format("`assay {}` is not yet supported by this version", name));
-    }
+
     Strings known;
     for (const auto& [other, function] : commands_) known.push_back(other);
     throw UsageError(
@@ -209,6 +208,21 @@ class Grammar {
         ->type_name("METRIC");
   }
 
+  void add_pages() {
+    CLI::App& dashboard = command("dashboard", "Serve a live page of the study", dashboard_command);
+    dashboard.add_option("--port", arguments_.port, "This one, and not any that is free")
+        ->type_name("N")
+        ->check(CLI::Range(0, 65535).description(""));
+    dashboard.add_option("--host", arguments_.host, "Listen here, and not on loopback")
+        ->type_name("ADDRESS");
+    CLI::App& report = command("report", "Write the same page as one HTML file", report_command);
+    report
+        .add_option("-o,--output", arguments_.output,
+                    "Here, and not in the study's folder. - is stdout")
+        ->type_name("FILE");
+    report.add_flag("--no-logs", arguments_.no_logs, "Leave the trials' output out");
+  }
+
   void add_metrics() {
     commands_["metrics"] = metrics_command;
     CLI::App& app =
@@ -243,7 +257,8 @@ class Grammar {
     retry.add_option("TRIAL", arguments_.trial_ids,
                      "Only these, which may also be stopped or diverged");
     CLI::App& add = command("add", "Run one more configuration", add_command);
-    add.add_option("NAME=VALUE", arguments_.assignments, "Parameters left out are drawn at random")
+    add.add_option("PARAMETER", arguments_.assignments, "Those left out are drawn at random")
+        ->type_name("NAME=VALUE")
         ->required();
     for (CLI::App* app : {&retry, &add}) {
       app->add_flag("--queue", arguments_.queue_only,
@@ -254,7 +269,8 @@ class Grammar {
         .add_option("EXECUTOR", arguments_.executor, "Its name in `assay status`")
         ->required();
     command("set", "Change `parallel`, `trials` or `executors` while a study runs", set_command)
-        .add_option("KEY=VALUE", arguments_.assignments, "Such as parallel=4")
+        .add_option("SETTING", arguments_.assignments, "Such as parallel=4")
+        ->type_name("KEY=VALUE")
         ->required();
     command("clean", "End every process and job that the study started, and nothing else",
             clean_command)

@@ -6,7 +6,6 @@
 #include "driver/cli/locate.hpp"
 #include "driver/cli/run.hpp"
 #include "driver/config/overrides.hpp"
-#include "driver/report/copies.hpp"
 #include "driver/runtime/driver_client.hpp"
 
 namespace assay::cli {
@@ -19,34 +18,12 @@ int show(const Arguments& arguments, const Reply& reply) {
   return kExitDone;
 }
 
-// Records the request for the next driver, and starts nothing.
-Reply record(const Arguments& arguments, const std::string& dir, const Request& request) {
-  OwnedStudy study(dir, stored_definition(dir),
-                   {.take_over = arguments.take_over, .search = false, .keeps_snapshot = true});
-  const Progress before = study.store().progress();
-  StudyMachine machine = study.resume();
-  Reply reply = machine.on_request(request);
-  if (!reply.ok || reply.trials.empty()) return reply;
-
-  Changes changes = machine.take_records().changes.value_or(Changes{});
-  const bool reopened = before.state == StudyState::Finished && request.verb != Verb::Stop;
-  changes.progress.state = reopened ? StudyState::Interrupted : before.state;
-  changes.progress.note = reopened ? "trials were queued after it finished" : before.note;
-  study.store().commit(changes);
-  for (const Trial& trial : changes.trials) {
-    for (std::int64_t repeat = 0; repeat < std::ssize(trial.runs); ++repeat) {
-      if (is_finished(trial.runs[repeat].state)) export_run(study.view(), trial, repeat);
-    }
-  }
-  export_study(study.view());
-  return reply;
-}
-
 int queue_and_run(const Arguments& arguments, const Request& request) {
   const std::string dir = locate_study(arguments);
   if (const auto reply = ask_driver(dir, request, arguments.take_over))
     return show(arguments, *reply);
-  if (arguments.queue_only) return show(arguments, record(arguments, dir, request));
+  if (arguments.queue_only)
+    return show(arguments, record_request(dir, request, arguments.take_over));
 
   LoadedStudy loaded = reload_study(arguments);
   vet_jobs(loaded, Purpose::Run);
@@ -75,7 +52,7 @@ int stop_command(const Arguments& arguments) {
   if (request.trials.empty()) cut_driver_chain(dir);
   const auto reply = ask_driver(dir, request, arguments.take_over);
   if (!request.trials.empty())
-    return show(arguments, reply ? *reply : record(arguments, dir, request));
+    return show(arguments, reply ? *reply : record_request(dir, request, arguments.take_over));
   if (!reply) {
     tell("The study is not running.\n");
     return clean_command(arguments);

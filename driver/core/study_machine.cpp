@@ -185,10 +185,9 @@ void StudyMachine::on_reaped(ExecutorId executor, bool confirmed,
 
 void StudyMachine::on_tick() {
   core::count_silence(state_);
-  // A crash must not hand back much of the deadline.
+  // Readers show this clock, and a crash must not hand back much of the deadline.
   constexpr std::int64_t kTicksPerClockCommit = 5;
-  if (++state_.ticks % kTicksPerClockCommit == 0 && state_.spec.deadline)
-    state_.out.progress = true;
+  if (++state_.ticks % kTicksPerClockCommit == 0) state_.out.progress = true;
 }
 
 void StudyMachine::on_clock(double seconds) {

@@ -7,6 +7,7 @@
 
 #include "common/base/names.hpp"
 #include "common/os/spawn.hpp"
+#include "driver/report/forecast.hpp"
 #include "driver/report/table.hpp"
 #include "driver/report/trial_report.hpp"
 
@@ -44,7 +45,7 @@ ProgressDisplay::ProgressDisplay(const core::State& state)
     : state_(state),
       is_terminal_(::isatty(STDERR_FILENO) == 1 && environment_variable("TERM") != "dumb"),
       has_colour_(is_terminal_ && environment_variable("NO_COLOR").empty()),
-      finished_at_start_(state.progress.finished()),
+      at_start_(state.progress),
       announced_best_(state.progress.best) {}
 
 ProgressDisplay::~ProgressDisplay() {
@@ -146,22 +147,9 @@ Strings ProgressDisplay::panel() const {
 
 std::string ProgressDisplay::bar_line() const {
   const Progress& progress = state_.progress;
-  const double elapsed = to_seconds(Clock::now() - started_);
-  const auto finished = static_cast<double>(progress.finished());
-  double share = 0;
-  std::optional<double> left;
-  if (progress.total > 0) {
-    const auto total = static_cast<double>(*progress.total);
-    const double fresh = finished - static_cast<double>(finished_at_start_);
-    share = finished / total;
-    if (fresh > 0) left = elapsed / fresh * (total - finished);
-  }
-  if (const auto total = state_.spec.total_steps) share = std::max(share, progress.steps / *total);
-  if (const auto deadline = state_.spec.deadline) {
-    share = std::max(share, progress.seconds / to_seconds(*deadline));
-    left = std::clamp(to_seconds(*deadline) - progress.seconds, 0.0, left.value_or(INFINITY));
-  }
-  const auto cells = static_cast<std::size_t>(std::min(share, 1.0) * kBarCells);
+  const double elapsed = progress.seconds - at_start_.seconds;
+  const auto [share, left] = forecast(state_.spec, progress, at_start_);
+  const auto cells = static_cast<std::size_t>(share * kBarCells);
   return fmt::format(
       "[{:<{}}] {}{} trials  {} elapsed{}", std::string(cells, '='), kBarCells, progress.finished(),
       progress.total ? fmt::format("/{}", *progress.total) : "",

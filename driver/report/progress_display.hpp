@@ -39,8 +39,7 @@ class ProgressDisplay {
   const core::State& state_;
   bool is_terminal_;
   bool has_colour_;
-  std::int64_t finished_at_start_;
-  Clock::time_point started_ = Clock::now();
+  Progress at_start_;
   Clock::time_point last_draw_;
   bool changed_ = false;
   std::string lines_;

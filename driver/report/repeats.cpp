@@ -63,20 +63,19 @@ std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed)
                                *seed, join(seeds, ", ")));
 }
 
-std::map<std::string, Curve> mean_curves(Store& store, const Trial& trial) {
-  std::map<std::string, std::map<double, std::pair<double, double>>> sums;
+Curve mean_curve(Store& store, const Trial& trial, const std::string& metric) {
+  if (trial.repeats() == 1) return store.curve({trial.id, 0}, metric);
+  std::map<double, std::pair<double, double>> sums;
   for (const RunId id : core::repeats_of(trial)) {
-    store.for_each_point(id, [&](const Point& point) {
-      auto& [total, count] = sums[point.name][point.step];
-      total += point.value;
+    for (const auto& [step, value] : store.curve(id, metric)) {
+      auto& [total, count] = sums[step];
+      total += value;
       ++count;
-    });
+    }
   }
-  std::map<std::string, Curve> curves;
-  for (const auto& [name, steps] : sums) {
-    for (const auto& [step, sum] : steps) curves[name].push_back({step, sum.first / sum.second});
-  }
-  return curves;
+  Curve mean;
+  for (const auto& [step, sum] : sums) mean.push_back({step, sum.first / sum.second});
+  return mean;
 }
 
 statistics::BySeed completed_values(const Trial& trial, bool of_retest) {

@@ -19,8 +19,8 @@ Trial with_only(const Trial& trial, std::int64_t repeat);
 // The run with that seed. Without one, the first that failed, else the first. Throws UsageError.
 std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed);
 
-// By name. At each step, the mean of the repeats that reported there.
-std::map<std::string, Curve> mean_curves(Store& store, const Trial& trial);
+// At each step, the mean of the repeats that reported there.
+Curve mean_curve(Store& store, const Trial& trial, const std::string& metric);
 
 // The first objective in the completed runs, of the search or of the retest.
 statistics::BySeed completed_values(const Trial& trial, bool of_retest);

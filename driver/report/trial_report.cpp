@@ -112,9 +112,13 @@ Map trial_json(const std::string& study_dir, const Trial& trial) {
 
 Map curves_json(Store& store, const Trial& trial) {
   Map json;
-  for (const auto& [name, curve] : mean_curves(store, trial)) {
+  std::set<std::string> names;
+  for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat)
+    names.merge(store.metric_names(id));
+  for (const std::string& name : names) {
     List pairs;
-    for (const auto& [step, value] : curve) pairs.emplace_back(List{step, value});
+    for (const auto& [step, value] : mean_curve(store, trial, name))
+      pairs.emplace_back(List{step, value});
     json.push_back({name, std::move(pairs)});
   }
   return json;

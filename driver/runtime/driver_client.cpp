@@ -8,6 +8,7 @@
 #include "common/wire/codec.hpp"
 #include "common/wire/sockets.hpp"
 #include "driver/recovery/ownership.hpp"
+#include "driver/report/copies.hpp"
 #include "driver/runtime/owned_study.hpp"
 
 namespace assay {
@@ -60,6 +61,28 @@ std::optional<Reply> ask_driver(const std::string& study_dir, const Request& req
     wait_readable({}, Clock::now() + kPauseBeforeRetry);
   }
   return std::nullopt;
+}
+
+Reply record_request(const std::string& dir, const Request& request, bool take_over) {
+  OwnedStudy study(dir, stored_definition(dir),
+                   {.take_over = take_over, .search = false, .keeps_snapshot = true});
+  const Progress before = study.store().progress();
+  StudyMachine machine = study.resume();
+  Reply reply = machine.on_request(request);
+  if (!reply.ok || reply.trials.empty()) return reply;
+
+  Changes changes = machine.take_records().changes.value_or(Changes{});
+  const bool reopened = before.state == StudyState::Finished && request.verb != Verb::Stop;
+  changes.progress.state = reopened ? StudyState::Interrupted : before.state;
+  changes.progress.note = reopened ? "trials were queued after it finished" : before.note;
+  study.store().commit(changes);
+  for (const Trial& trial : changes.trials) {
+    for (std::int64_t repeat = 0; repeat < std::ssize(trial.runs); ++repeat) {
+      if (is_finished(trial.runs[repeat].state)) export_run(study.view(), trial, repeat);
+    }
+  }
+  export_study(study.view());
+  return reply;
 }
 
 bool await_no_owner(const std::string& study_dir, Clock::time_point until) {

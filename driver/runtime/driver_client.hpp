@@ -15,6 +15,9 @@ namespace assay {
 std::optional<Reply> ask_driver(const std::string& study_dir, const Request& request,
                                 bool presume_dead = false);
 
+// For a study without a driver: records the request for the next one, and starts nothing.
+Reply record_request(const std::string& dir, const Request& request, bool take_over = false);
+
 // How long a driver may take to end, once its trials have.
 inline constexpr Duration kTimeToWindUp = std::chrono::minutes(3);
 

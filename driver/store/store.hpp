@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -53,9 +54,12 @@ class Store {
   std::vector<Trial> retested_trials();
   std::int64_t count_trials_with_lost_runs();  // Which have not failed as a whole.
   std::vector<Attempt> open_attempts();
-  void for_each_attempt(const std::function<void(const Attempt&)>& visit);
+  std::vector<Attempt> attempts_of(TrialId trial);
+  std::vector<Attempt> latest_attempts(std::int64_t most);  // The latest first.
+  std::unordered_map<TrialId, double> end_times();          // Of each trial's last attempt.
   std::vector<Executor> executors();
   Curve curve(RunId run, const std::string& metric);
+  std::set<std::string> metric_names(RunId run);
   RankCurves rank_curves(RunId run);
   void for_each_point(RunId run, const std::function<void(const Point&)>& visit);  // By step.
 

@@ -126,6 +126,13 @@ Attempt read_attempt(Columns row) {
   return attempt;
 }
 
+std::vector<Attempt> read_attempts(sql::Database& db, const char* query,
+                                   std::initializer_list<sql::Argument> arguments = {}) {
+  std::vector<Attempt> attempts;
+  db.run(query, arguments, [&](sql::Row row) { attempts.push_back(read_attempt({row, db})); });
+  return attempts;
+}
+
 }  // namespace
 
 StudyIdentity Store::identity() {
@@ -252,15 +259,27 @@ std::int64_t Store::count_trials_with_lost_runs() {
 }
 
 std::vector<Attempt> Store::open_attempts() {
-  std::vector<Attempt> attempts;
-  db_->run("SELECT * FROM attempts WHERE ending = 'open'", {},
-           [&](sql::Row row) { attempts.push_back(read_attempt({row, *db_})); });
-  return attempts;
+  return read_attempts(*db_, "SELECT * FROM attempts WHERE ending = 'open'");
 }
 
-void Store::for_each_attempt(const std::function<void(const Attempt&)>& visit) {
-  db_->run("SELECT * FROM attempts ORDER BY id", {},
-           [&](sql::Row row) { visit(read_attempt({row, *db_})); });
+std::vector<Attempt> Store::attempts_of(TrialId trial) {
+  return read_attempts(*db_, "SELECT * FROM attempts WHERE trial = ? ORDER BY id", {trial});
+}
+
+std::vector<Attempt> Store::latest_attempts(std::int64_t most) {
+  return read_attempts(*db_, "SELECT * FROM attempts ORDER BY id DESC LIMIT ?", {most});
+}
+
+std::unordered_map<TrialId, double> Store::end_times() {
+  std::unordered_map<TrialId, double> times;
+  db_->run(R"sql(
+      SELECT trial, ended_at FROM attempts JOIN runs USING (trial, repeat)
+      WHERE ended_at IS NOT NULL AND NOT is_retest ORDER BY id)sql",
+           {}, [&](sql::Row row) {
+             double& time = times[row.integer()];
+             time = std::max(time, row.number());
+           });
+  return times;
 }
 
 std::vector<Executor> Store::executors() {
@@ -292,6 +311,13 @@ Curve Store::curve(RunId run, const std::string& metric) {
       {run.trial, run.repeat, metric},
       [&](sql::Row row) { curve.push_back({row.number(), row.number()}); });
   return curve;
+}
+
+std::set<std::string> Store::metric_names(RunId run) {
+  std::set<std::string> names;
+  db_->run("SELECT DISTINCT name FROM points WHERE trial = ? AND repeat = ? AND rank = 0",
+           {run.trial, run.repeat}, [&](sql::Row row) { names.insert(row.text()); });
+  return names;
 }
 
 RankCurves Store::rank_curves(RunId run) {

@@ -102,7 +102,7 @@ def test_a_folder_with_other_content_is_refused(project):
         (["run"], "name a study"),
         (["run", "gone.yaml"], "no such study file"),
         (["status", "study.yaml"], "has not been run yet"),
-        (["dashboard", "study.yaml"], "not yet supported"),
+        (["dashboard", "study.yaml"], "has not been run yet"),
         (["run", "-p", "x=1,2", "--", "echo"], "--minimize"),
     ],
 )

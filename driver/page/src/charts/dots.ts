@@ -1,0 +1,123 @@
+// Plots with a dot for each trial.
+import { max } from "d3-array";
+import type { Row } from "../api";
+import { cut } from "../format";
+import type { Palette } from "../theme";
+import { type Column, type Goal, summaryOf, type View } from "../view";
+import type { Mark, Option } from "./figure";
+import { axisOf, metricScale, plainAxis, scaleOf, timeAxis } from "./scale";
+
+type Place = (row: Row) => [number, number];
+
+function dots(view: View, rows: Row[], place: Place, palette: Palette): object[] {
+  const isCrowded = rows.length > 1000;
+  const kinds = [
+    { name: "stopped early", symbol: "triangle", color: palette.orange, state: "stopped" },
+    { name: "completed", symbol: "circle", color: palette.blue, state: "completed" },
+    {
+      name: view.goals.length > 1 ? "on the Pareto front" : "best",
+      symbol: "diamond",
+      color: palette.text,
+      state: "best",
+    },
+  ];
+  const mark = (row: Row): Mark => ({
+    value: place(row),
+    trial: row.id,
+    tip: () => summaryOf(view, row),
+  });
+  return kinds
+    .map(({ name, symbol, color, state }) => ({
+      type: "scatter",
+      name,
+      symbol,
+      symbolSize: state === "best" ? 13 : isCrowded ? 3.5 : 8,
+      itemStyle: { color, opacity: state === "best" ? 1 : isCrowded ? 0.5 : 0.8 },
+      z: state === "best" ? 5 : 3,
+      data: rows
+        .filter((row) => (view.winners.has(row.id) ? "best" : row.state) === state)
+        .map(mark),
+    }))
+    .filter(({ data }) => data.length > 0);
+}
+
+function stairs(name: string, data: number[][], palette: Palette): object {
+  return {
+    type: "line",
+    name,
+    data,
+    step: "end",
+    symbol: "none",
+    silent: true,
+    color: palette.text,
+    lineStyle: { width: 1.5 },
+  };
+}
+
+export function valued(rows: Row[]): Row[] {
+  return rows.filter((row) => row.values.length > 0);
+}
+
+export function historyPlot(view: View, goal: Goal, palette: Palette): Option {
+  const rows = valued(view.trials.rows);
+  const hasTimes = rows.every((row) => row.ended_at !== undefined);
+  const end = max([view.study.seconds, ...rows.map((row) => row.ended_at ?? 0)]) ?? 0;
+  const time = timeAxis(0, end, palette);
+  const scale = metricScale(rows.map(goal.of), goal.sign);
+  const place: Place = (row) => [
+    hasTimes ? (row.ended_at ?? 0) / time.size : row.id,
+    scale.place(goal.of(row)),
+  ];
+  const records: [number, number][] = [];
+  for (const point of rows.map(place).sort((one, other) => one[0] - other[0])) {
+    const last = records.at(-1);
+    if (!last || goal.sign * (point[1] - last[1]) < 0) records.push(point);
+  }
+  records.push([hasTimes ? end / time.size : (rows.at(-1)?.id ?? 0), records.at(-1)?.[1] ?? 0]);
+  return {
+    legend: {},
+    xAxis: hasTimes ? time.axis : plainAxis("trial", palette),
+    yAxis: axisOf(scale, goal.name, palette),
+    series: [...dots(view, rows, place, palette), stairs("best so far", records, palette)],
+  };
+}
+
+/** The axes cover every trial, so that they stay still while the filter changes. */
+export function parameterPlot(view: View, rows: Row[], column: Column, palette: Palette): Option {
+  const [goal] = view.goals;
+  const all = valued(view.ranked);
+  const across = scaleOf(all.map(column.of), column.scale);
+  const up = metricScale(all.map(goal.of), goal.sign);
+  const jitter = (row: Row) =>
+    column.scale === "category" ? 0.4 * (((row.id * 0.618) % 1) - 0.5) : 0;
+  return {
+    xAxis: axisOf(across, column.name, palette),
+    yAxis: axisOf(up, cut(goal.name, 24), palette),
+    series: dots(
+      view,
+      valued(rows),
+      (row) => [across.place(column.of(row)) + jitter(row), up.place(goal.of(row))],
+      palette,
+    ),
+  };
+}
+
+export function paretoPlot(view: View, first: Goal, second: Goal, palette: Palette): Option {
+  const rows = valued(view.ranked);
+  const across = metricScale(rows.map(first.of), first.sign);
+  const up = metricScale(rows.map(second.of), second.sign);
+  const place: Place = (row) => [across.place(first.of(row)), up.place(second.of(row))];
+  const front = rows.filter((row) => view.winners.has(row.id)).map(place);
+  const named = (goal: Goal) =>
+    `${cut(goal.name, 20)}, ${goal.sign > 0 ? "lower" : "higher"} is better`;
+  return {
+    legend: {},
+    xAxis: axisOf(across, named(first), palette),
+    yAxis: axisOf(up, named(second), palette),
+    // With more objectives, the front is no line in these two.
+    series: [
+      ...dots(view, rows, place, palette),
+      ...(view.goals.length === 2 ? [stairs("", front, palette)] : []),
+    ],
+  };
+}

@@ -1,0 +1,162 @@
+// The only file that runs ECharts. It is never given HTML, so users' text stays text.
+import { BarChart, CustomChart, LineChart, ParallelChart, ScatterChart } from "echarts/charts";
+import {
+  DataZoomComponent,
+  GridComponent,
+  LegendPlainComponent,
+  ParallelComponent,
+  TooltipComponent,
+  VisualMapContinuousComponent,
+} from "echarts/components";
+import { type ECharts, type EChartsCoreOption, init, use } from "echarts/core";
+import { CanvasRenderer, SVGRenderer } from "echarts/renderers";
+import type { ComponentChildren } from "preact";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { PAPER, type Palette, Theme } from "../theme";
+
+use([
+  BarChart,
+  CustomChart,
+  LineChart,
+  ParallelChart,
+  ScatterChart,
+  DataZoomComponent,
+  GridComponent,
+  LegendPlainComponent,
+  ParallelComponent,
+  TooltipComponent,
+  VisualMapContinuousComponent,
+  CanvasRenderer,
+  SVGRenderer,
+]);
+
+export type Option = EChartsCoreOption;
+
+/** What a mark says when pointed at, and the trial that a click opens. */
+export interface Mark {
+  value: (number | null)[];
+  tip?: () => string;
+  trial?: number;
+}
+
+interface Event {
+  data?: Mark;
+}
+
+interface Props {
+  title: string;
+  note?: ComponentChildren;
+  tools?: ComponentChildren;
+  height?: number;
+  leastWidth?: number;
+  isWide?: boolean;
+  draw: (palette: Palette) => Option;
+  inputs: unknown[]; // It is drawn again when one of these changes.
+  onDrawn?: (chart: ECharts) => void;
+}
+
+function whole(option: Option, palette: Palette): Option {
+  const hasLegend = option.legend !== undefined;
+  const formatter = ({ data }: Event) => {
+    const box = document.createElement("div");
+    box.className = "tip";
+    box.textContent = data?.tip?.() ?? "";
+    return box.textContent ? box : "";
+  };
+  return {
+    animation: false,
+    textStyle: { fontFamily: "system-ui, sans-serif", color: palette.text },
+    grid: { left: 12, right: 18, top: hasLegend ? 34 : 12, bottom: 8 },
+    tooltip: { confine: true, formatter, backgroundColor: palette.card, borderColor: palette.line },
+    ...option,
+    legend: {
+      show: hasLegend,
+      top: 0,
+      itemWidth: 14,
+      itemHeight: 9,
+      textStyle: { color: palette.text },
+      ...(option.legend as object),
+    },
+  };
+}
+
+function download({ title, draw }: Props, shown: HTMLElement): void {
+  const size = { width: Math.max(shown.clientWidth, 560), height: shown.clientHeight };
+  const chart = init(null, null, { renderer: "svg", ssr: true, ...size });
+  chart.setOption({ ...whole(draw(PAPER), PAPER), backgroundColor: PAPER.card, dataZoom: [] });
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([chart.renderToSVGString()], { type: "image/svg+xml" }));
+  link.download = `${title.toLowerCase().replace(/[^\p{L}\d]+/gu, "-")}.svg`;
+  link.click();
+  chart.dispose();
+}
+
+/** It draws only while it is near the window, so a large study opens quickly. */
+export function Figure(props: Props) {
+  const palette = useContext(Theme);
+  const box = useRef<HTMLDivElement>(null);
+  const chart = useRef<ECharts | null>(null);
+  const drawn = useRef<unknown[]>([]);
+  const [isNear, setNear] = useState(false);
+
+  useEffect(() => {
+    const nearness = new IntersectionObserver(
+      (seen) => setNear(seen.at(-1)?.isIntersecting ?? false),
+      { rootMargin: "200px" },
+    );
+    const size = new ResizeObserver(() => chart.current?.resize());
+    const beforePrint = () => setNear(true);
+    for (const observer of [nearness, size]) observer.observe(box.current as HTMLElement);
+    addEventListener("beforeprint", beforePrint);
+    return () => {
+      removeEventListener("beforeprint", beforePrint);
+      for (const observer of [nearness, size]) observer.disconnect();
+      chart.current?.dispose();
+    };
+  }, []);
+
+  useEffect(() => {
+    const inputs = [palette, ...props.inputs];
+    if (!isNear || inputs.every((input, index) => input === drawn.current[index])) return;
+    drawn.current = inputs;
+    if (chart.current === null) {
+      chart.current = init(box.current);
+      chart.current.on("click", (event) => {
+        const trial = (event as Event).data?.trial;
+        if (trial !== undefined) location.hash = `trial/${trial}`;
+      });
+    }
+    const option = props.draw(palette);
+    const zooms = (chart.current.getOption()?.dataZoom ?? []) as { start: number; end: number }[];
+    chart.current.setOption(whole(option, palette), { notMerge: true });
+    for (const [dataZoomIndex, { start, end }] of zooms.entries())
+      chart.current.dispatchAction({ type: "dataZoom", dataZoomIndex, start, end });
+    props.onDrawn?.(chart.current);
+  });
+
+  return (
+    <figure class={props.isWide ? "card wide" : "card"}>
+      <figcaption>
+        <h3>{props.title}</h3>
+        {props.tools}
+        <button
+          type="button"
+          class="quiet"
+          aria-label={`Download ${props.title} as SVG`}
+          onClick={() => download(props, box.current as HTMLElement)}
+        >
+          ↓ SVG
+        </button>
+      </figcaption>
+      <div class="scrolls">
+        <div
+          ref={box}
+          role="img"
+          aria-label={props.title}
+          style={{ height: `${props.height ?? 290}px`, minWidth: `${props.leastWidth ?? 0}px` }}
+        />
+      </div>
+      {props.note && <p class="note">{props.note}</p>}
+    </figure>
+  );
+}

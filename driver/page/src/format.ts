@@ -1,0 +1,60 @@
+import type { Json } from "./api";
+
+export const ABSENT = "–";
+
+export function number(value: number, digits = 4): string {
+  const size = Math.abs(value);
+  if (Number.isInteger(value) && size < 1e7) return String(value);
+  const rounded = Number(value.toPrecision(digits));
+  return size < 1e-3 || size >= 1e7 ? rounded.toExponential() : String(rounded);
+}
+
+export function exact(value: Json | undefined): string {
+  if (value === null || value === undefined) return ABSENT;
+  return typeof value === "string" ? value || '""' : JSON.stringify(value);
+}
+
+export function brief(value: Json | undefined): string {
+  return typeof value === "number" ? number(value) : exact(value);
+}
+
+export function withSpread(value: Json | undefined, spread?: Json): string {
+  return brief(value) + (typeof spread === "number" ? ` ± ${number(spread, 2)}` : "");
+}
+
+export function signed(value: number): string {
+  return (value > 0 ? "+" : "") + number(value, 3);
+}
+
+export function duration(seconds: number): string {
+  if (seconds < 59.5) return `${number(seconds, seconds < 10 ? 2 : 3)} s`;
+  const [size, large, parts, small] =
+    seconds < 3600
+      ? [60, "min", 60, "s"]
+      : seconds < 86400
+        ? [3600, "h", 60, "min"]
+        : [86400, "d", 24, "h"];
+  const count = Math.round((seconds / size) * parts);
+  return `${Math.floor(count / parts)} ${large}${count % parts ? ` ${count % parts} ${small}` : ""}`;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${whole(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function whole(amount: number): string {
+  return Math.round(amount).toLocaleString("en");
+}
+
+export function percent(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}
+
+export function cut(text: string, length: number): string {
+  const letters = [...text.replace(/[\s\p{Cc}]+/gu, " ")];
+  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : letters.join("");
+}
+
+export function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+}

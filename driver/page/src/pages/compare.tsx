@@ -1,0 +1,75 @@
+import type { Detail, Json } from "../api";
+import { brief, exact, sentence } from "../format";
+import { Badge, Empty, Table, TrialLink } from "../parts";
+import type { View } from "../view";
+import { MetricPlots, useDetail } from "./detail";
+
+/** Those that differ come first, and are marked. */
+function sideBySide(sides: Record<string, Json>[], show: (value: Json | undefined) => string) {
+  const maps = sides.map((side) => new Map(Object.entries(side)));
+  return [...new Set(sides.flatMap(Object.keys))]
+    .map((name) => ({ name, cells: maps.map((map) => show(map.get(name))) }))
+    .map((row) => ({ ...row, differs: new Set(row.cells).size > 1 }))
+    .sort((one, other) => Number(other.differs) - Number(one.differs))
+    .map(({ name, cells, differs }) => [
+      name,
+      ...cells.map((cell) => (differs ? <b key={cell}>{cell}</b> : cell)),
+    ]);
+}
+
+function resultsOf(view: View, { value, metrics }: Detail): Record<string, Json> {
+  const values = [value].flat();
+  return {
+    ...metrics,
+    ...Object.fromEntries(view.goals.map(({ name }, index) => [name, values[index] ?? null])),
+  };
+}
+
+export function ComparePage({
+  view,
+  first,
+  second,
+}: {
+  view: View;
+  first: number;
+  second: number;
+}) {
+  const answers = [useDetail(view, first), useDetail(view, second)];
+  const trials = answers.flatMap(({ data }) => data ?? []);
+  const error = answers.find((answer) => answer.error)?.error;
+  const head = ["", ...trials.map(({ id }) => <TrialLink key={id} id={id} />)];
+  return (
+    <section aria-label="Comparison">
+      <h2>
+        Trials {first} and {second}
+      </h2>
+      <div class="cards">
+        {error && <Empty>{sentence(error)}</Empty>}
+        {trials.length === 2 && (
+          <>
+            <Table
+              title="Parameters"
+              head={head}
+              rows={sideBySide(
+                trials.map(({ params }) => params),
+                exact,
+              )}
+            />
+            <Table
+              title="Results"
+              head={head}
+              rows={[
+                ["state", ...trials.map(({ id, state }) => <Badge key={id} state={state} />)],
+                ...sideBySide(
+                  trials.map((trial) => resultsOf(view, trial)),
+                  brief,
+                ),
+              ]}
+            />
+            <MetricPlots view={view} trials={trials} />
+          </>
+        )}
+      </div>
+    </section>
+  );
+}

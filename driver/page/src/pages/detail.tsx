@@ -1,0 +1,110 @@
+// What a trial's page and the comparison share.
+import type { Detail, Row } from "../api";
+import { Figure } from "../charts/figure";
+import { curvesPlot, type Line, thinningNote } from "../charts/lines";
+import { type Answer, isLive, useCurves, useRoute } from "../source";
+import type { Palette } from "../theme";
+import type { View } from "../view";
+
+function pairUp<T>(names: string[], values: T[]): Record<string, T> {
+  return Object.fromEntries(
+    names.flatMap((name, index) => (values[index] === null ? [] : [[name, values[index] as T]])),
+  );
+}
+
+function fromRow(view: View, row: Row, curves: Detail["curves"]): Detail {
+  return {
+    ...{ seed: 0, dir: "", method: null, parent: null, stop: null, command_line: "", history: [] },
+    id: row.id,
+    state: row.state,
+    steps: row.steps,
+    value: row.values,
+    reason: row.reason ?? null,
+    variant: row.variant ?? null,
+    params: pairUp(view.trials.params, row.params),
+    metrics: pairUp(view.trials.metrics, row.metrics),
+    curves,
+  };
+}
+
+/** For a trial whose details a report leaves out, what the table and the curves know of it. */
+export function useDetail(view: View, id: number): Answer<Detail> {
+  const answer = useRoute<Detail>(`trials/${id}`, view.version);
+  const [{ name: metric }] = view.goals;
+  const curves = useCurves(metric, [], 0).data?.curves ?? [];
+  const row = view.ranked.find((candidate) => candidate.id === id);
+  if (isLive || answer.data) return answer;
+  if (!row) return { error: `this report has no trial ${id}` };
+  const own = curves
+    .filter(({ trial }) => trial === id)
+    .map((curve) => ({ ...curve, metric, seed: 0 }));
+  return {
+    data: fromRow(view, row, own),
+    error:
+      "to stay small, this report has only a summary of this trial. `assay dashboard` has the rest",
+  };
+}
+
+function linesOf(trials: Detail[], metric: string, palette: Palette): Line[] {
+  const colours = [
+    palette.blue,
+    palette.orange,
+    palette.green,
+    palette.purple,
+    palette.red,
+    palette.grey,
+  ];
+  return trials.flatMap((trial, side) =>
+    trial.curves
+      .filter((curve) => curve.metric === metric)
+      .map((curve, repeat): Line => {
+        const label = `trial ${trial.id}${trial.runs ? `, seed ${curve.seed}` : ""}`;
+        const isAlone = trials.length === 1;
+        const { state } = trial.runs?.find(({ seed }) => seed === curve.seed) ?? trial;
+        return {
+          ...curve,
+          label,
+          name: !isAlone
+            ? `trial ${trial.id}`
+            : (trial.runs?.length ?? 0) > 4
+              ? ""
+              : `seed ${curve.seed}`,
+          colour: colours[(isAlone ? repeat : side) % colours.length] ?? "",
+          isBold: !trial.runs,
+          isDashed: side > 0,
+          end:
+            state === "stopped"
+              ? "stop"
+              : state === "failed" || state === "diverged"
+                ? "fault"
+                : undefined,
+        };
+      }),
+  );
+}
+
+export function MetricPlots({ view, trials }: { view: View; trials: Detail[] }) {
+  const curves = trials.flatMap((trial) => trial.curves);
+  const metrics = new Set(curves.filter(({ of }) => of > 1).map(({ metric }) => metric));
+  return (
+    <>
+      {[...metrics].map((metric) => (
+        <Figure
+          key={metric}
+          title={metric}
+          height={240}
+          inputs={trials}
+          note={thinningNote(curves.filter((curve) => curve.metric === metric))}
+          draw={(palette) =>
+            curvesPlot(
+              linesOf(trials, metric, palette),
+              metric,
+              view.goals.find(({ name }) => name === metric)?.sign ?? 0,
+              palette,
+            )
+          }
+        />
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,164 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Detail, Log } from "../api";
+import { brief, count, duration, exact, sentence, withSpread } from "../format";
+import { Badge, Choice, Command, Empty, Table, TrialLink } from "../parts";
+import { isLive, post, useRoute } from "../source";
+import type { View } from "../view";
+import { MetricPlots, useDetail } from "./detail";
+
+function Output({ trial }: { trial: Detail }) {
+  const runs = trial.runs ?? [trial];
+  const [seed, setSeed] = useState(
+    String((runs.find(({ state }) => state === "failed") ?? trial).seed),
+  );
+  const { data, error } = useRoute<Log>(`trials/${trial.id}/log?seed=${seed}`);
+  const box = useRef<HTMLPreElement>(null);
+  const isAtEnd = useRef(true);
+  useLayoutEffect(() => {
+    if (isAtEnd.current) box.current?.scrollTo(0, box.current.scrollHeight);
+  });
+  return (
+    <div class="card wide">
+      <div class="tools">
+        <h3 class="grows">Output</h3>
+        {runs.length > 1 && <span class="note">Seed</span>}
+        <Choice
+          label="Seed"
+          options={runs.map((run) => String(run.seed))}
+          value={seed}
+          onChoose={setSeed}
+        />
+      </div>
+      {data?.text && (
+        <pre
+          ref={box}
+          role="log"
+          aria-live="off"
+          onScroll={({ currentTarget: shown }) => {
+            isAtEnd.current = shown.scrollTop + shown.clientHeight > shown.scrollHeight - 8;
+          }}
+        >
+          {data.text}
+        </pre>
+      )}
+      <p class="note">
+        {error ? sentence(error) : data?.note || (data?.text === "" && "It has printed nothing.")}
+      </p>
+    </div>
+  );
+}
+
+function Steering({ trial }: { trial: Detail }) {
+  const [message, setMessage] = useState("");
+  const states = (trial.runs ?? [trial]).map(({ state }) => state);
+  const canStop = states.some((state) => ["queued", "running", "paused"].includes(state));
+  const canRetry = states.includes("failed") || ["stopped", "diverged"].includes(trial.state);
+  const send = (verb: string) => post(`trials/${trial.id}/${verb}`).then(setMessage);
+  return (
+    <div class="tools">
+      {canStop && (
+        <button
+          type="button"
+          onClick={() =>
+            confirm(`Stop trial ${trial.id}? It keeps its value so far.`) && send("stop")
+          }
+        >
+          Stop this trial
+        </button>
+      )}
+      {canRetry && (
+        <button type="button" onClick={() => send("retry")}>
+          Retry this trial
+        </button>
+      )}
+      <span role="status">{message && sentence(message)}</span>
+    </div>
+  );
+}
+
+function Summary({ view, trial }: { view: View; trial: Detail }) {
+  const values = [trial.value ?? []].flat();
+  const spreads = [trial.spread].flat();
+  return (
+    <div class="card tile wide">
+      <p class="figure">
+        {values.map((value, index) => (
+          <span key={index}>
+            {withSpread(value, spreads[index])} <small>{view.goals[index]?.name}</small>{" "}
+          </span>
+        ))}
+      </p>
+      <p>
+        <Badge state={trial.state} /> after {count(trial.steps, "report")}
+        {trial.reason && (
+          <>
+            : <b>{trial.reason}</b>
+          </>
+        )}
+      </p>
+      {trial.parent !== null && (
+        <p>
+          It took over from <TrialLink id={trial.parent} />.
+        </p>
+      )}
+      <Command line={trial.command_line} />
+      <p class="note">{trial.dir}</p>
+      {isLive && <Steering trial={trial} />}
+    </div>
+  );
+}
+
+export function TrialPage({ view, id }: { view: View; id: number }) {
+  const { data: trial, error } = useDetail(view, id);
+  const attempts = trial?.history.map(
+    ({ number, seed, executors, started_at: start, ended_at: end, ending, detail }) => [
+      number,
+      seed,
+      executors.join(", "),
+      start === null ? "" : duration(start),
+      start === null || end === null ? "" : duration(end - start),
+      ending === "open" ? "running" : ending,
+      detail,
+    ],
+  );
+  const runs = trial?.runs?.map(({ seed, state, value, retest, reason }) => [
+    seed,
+    <Badge key={seed} state={state} />,
+    [value].flat().map(brief).join(", "),
+    retest ? "retest" : "",
+    reason,
+  ]);
+  return (
+    <section aria-label={`Trial ${id}`}>
+      <h2>
+        Trial {id}
+        {trial?.variant && `: ${trial.variant}`}{" "}
+        {view.winners.has(id) && <span class="chip">best</span>}
+      </h2>
+      <div class="cards">
+        {error && <Empty>{sentence(error)}</Empty>}
+        {trial && (
+          <>
+            <Summary view={view} trial={trial} />
+            <Table
+              title="Parameters"
+              rows={Object.entries(trial.params).map(([name, value]) => [name, exact(value)])}
+            />
+            <Table
+              title="Last values"
+              rows={Object.entries(trial.metrics).map(([name, value]) => [name, brief(value)])}
+            />
+            <MetricPlots view={view} trials={[trial]} />
+            <Table title="Runs" head={["seed", "state", "value", "", "reason"]} rows={runs ?? []} />
+            <Table
+              title="Attempts"
+              head={["attempt", "seed", "executor", "began at", "took", "ending", "detail"]}
+              rows={attempts ?? []}
+            />
+            {trial.dir && <Output trial={trial} />}
+          </>
+        )}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,180 @@
+import { useMemo, useState } from "preact/hooks";
+import type { Json, Row } from "../api";
+import { brief, count, exact, number, whole } from "../format";
+import { Badge, Empty, Section, TrialLink } from "../parts";
+import type { Column, View } from "../view";
+
+const PAGE_ROWS = 15;
+
+interface Order {
+  key: string;
+  sign: number;
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+function compare(one: Json, other: Json, sign: number): number {
+  if (one === null || other === null) return Number(one === null) - Number(other === null);
+  const areNumbers = typeof one === "number" && typeof other === "number";
+  return sign * (areNumbers ? one - other : collator.compare(exact(one), exact(other)));
+}
+
+function Cell({ view, column, row }: { view: View; column: Column; row: Row }) {
+  if (column.key === "own trial")
+    return (
+      <th scope="row">
+        <TrialLink id={row.id}>{row.id}</TrialLink>
+        {view.winners.has(row.id) && <span class="chip">best</span>}
+      </th>
+    );
+  if (column.key === "own state")
+    return (
+      <td>
+        <Badge state={row.state} />
+      </td>
+    );
+  return <td title={exact(column.of(row))}>{column.show?.(row) ?? brief(column.of(row))}</td>;
+}
+
+interface Props {
+  view: View;
+  rows: Row[];
+  text: string;
+  problem?: string;
+  onText: (text: string) => void;
+  onClearBrushes?: () => void;
+}
+
+export function Trials({ view, rows, text, problem, onText, onClearBrushes }: Props) {
+  const [order, setOrder] = useState<Order>(view.goals[0]);
+  const [wantedPage, setPage] = useState(0);
+  const [chosen, setChosen] = useState<number[]>([]);
+  const sorted = useMemo(() => {
+    const { of } = view.columns.find(({ key }) => key === order.key) ?? view.goals[0];
+    return [...rows].sort((one, other) => compare(of(one), of(other), order.sign));
+  }, [view, rows, order]);
+  const pages = Math.max(Math.ceil(rows.length / PAGE_ROWS), 1);
+  const page = Math.min(wantedPage, pages - 1);
+  const listed = view.ranked.length;
+  const all = Object.values(view.study.counts).reduce((sum, part) => sum + part);
+  const [goal] = view.goals;
+  const middle = view.ranked[listed >> 2]?.values[0];
+  const example =
+    middle === undefined
+      ? "steps>3"
+      : `${goal.name}${goal.sign > 0 ? "<" : ">"}${number(middle, 2)}`;
+
+  function sortBy({ key }: Column): void {
+    setOrder({ key, sign: key === order.key ? -order.sign : 1 });
+    setPage(0);
+  }
+
+  function choose(id: number): void {
+    setChosen(
+      chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen.slice(-1), id],
+    );
+  }
+
+  return (
+    <Section id="trials" title="Which trials?">
+      {listed === 0 ? (
+        <Empty>No trial has started.</Empty>
+      ) : (
+        <div class="card">
+          <div class="tools">
+            <input
+              type="search"
+              aria-label="Filter the trials"
+              placeholder={`Filter, such as: completed ${example}`}
+              value={text}
+              onInput={(event) => {
+                onText(event.currentTarget.value);
+                setPage(0);
+              }}
+            />
+            {onClearBrushes && (
+              <button type="button" onClick={onClearBrushes}>
+                Clear the brushing
+              </button>
+            )}
+            {chosen.length === 2 ? (
+              <a class="button" href={`#compare/${chosen.join("/")}`}>
+                Compare {chosen.join(" and ")}
+              </a>
+            ) : (
+              <span class="note">Tick two trials to compare them</span>
+            )}
+          </div>
+          <div class="scrolls">
+            <table aria-label="Trials">
+              <thead>
+                <tr>
+                  <td />
+                  {view.columns.map((column) => (
+                    <th
+                      key={column.key}
+                      scope="col"
+                      aria-sort={
+                        column.key !== order.key
+                          ? "none"
+                          : order.sign > 0
+                            ? "ascending"
+                            : "descending"
+                      }
+                    >
+                      <button type="button" onClick={() => sortBy(column)}>
+                        {column.name}
+                      </button>
+                    </th>
+                  ))}
+                </tr>
+              </thead>
+              <tbody>
+                {sorted.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS).map((row) => (
+                  <tr key={row.id}>
+                    <td>
+                      <input
+                        type="checkbox"
+                        aria-label={`Compare trial ${row.id}`}
+                        checked={chosen.includes(row.id)}
+                        onChange={() => choose(row.id)}
+                      />
+                    </td>
+                    {view.columns.map((column) => (
+                      <Cell key={column.key} view={view} column={column} row={row} />
+                    ))}
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+          </div>
+          <div class="tools">
+            <span class="note grows" role="status">
+              {rows.length < listed && `${whole(rows.length)} of `}
+              {count(listed, "trial")}
+              {listed >= 20_000 && all > listed && `: the best and the latest of ${whole(all)}`}
+              {problem && `. ${problem}`}
+            </span>
+            {pages > 1 && (
+              <>
+                <button type="button" disabled={page === 0} onClick={() => setPage(page - 1)}>
+                  Previous
+                </button>
+                <span class="note">
+                  {page + 1} of {pages}
+                </span>
+                <button
+                  type="button"
+                  disabled={page + 1 === pages}
+                  onClick={() => setPage(page + 1)}
+                >
+                  Next
+                </button>
+              </>
+            )}
+          </div>
+        </div>
+      )}
+    </Section>
+  );
+}

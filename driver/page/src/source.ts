@@ -1,0 +1,82 @@
+// Where the answers come from: the server, or the file itself in a report.
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Curves } from "./api";
+
+const element = document.getElementById("data");
+const embedded: Record<string, unknown> | null = JSON.parse(element?.textContent ?? "null");
+const token = new URLSearchParams(location.search).get("token");
+
+export const isLive = embedded === null;
+export const writtenAt = embedded?.written as string | undefined;
+
+const SHORTEST_PAUSE_MS = 1000;
+const PAUSE_PER_REQUEST_TIME = 10;
+
+async function request(route: string, method = "GET"): Promise<string> {
+  const headers = { Authorization: `Bearer ${token}` };
+  const response = await fetch(`api/${route}`, { method, headers }).catch(() => {
+    throw new Error("the dashboard does not answer. Is `assay dashboard` still running?");
+  });
+  const text = await response.text();
+  if (!response.ok) throw new Error(JSON.parse(text).error);
+  return text;
+}
+
+export async function post(route: string): Promise<string> {
+  return request(route, "POST").then(
+    (text) => JSON.parse(text).message,
+    (error: Error) => error.message,
+  );
+}
+
+export interface Answer<T> {
+  data?: T;
+  error?: string;
+}
+
+function lookUp<T>(route: string): Answer<T> {
+  const data = embedded?.[route] as T | undefined;
+  return data === undefined ? { error: "this report leaves it out, to stay small" } : { data };
+}
+
+/** Asks again whenever `version` has changed, or all the time without one. */
+export function useRoute<T>(route: string, version?: unknown): Answer<T> {
+  const [answer, setAnswer] = useState<Answer<T>>({});
+  const wanted = useRef(version);
+  wanted.current = version;
+  useEffect(() => {
+    if (!isLive) return;
+    let isOver = false;
+    let timer = 0;
+    let last: { version: unknown; text: string } | null = null;
+    async function poll(): Promise<void> {
+      const start = performance.now();
+      const version = wanted.current;
+      const isStale = version === undefined || version !== last?.version;
+      if (last === null || (isStale && !document.hidden)) {
+        try {
+          const text = await request(route);
+          if (!isOver && text !== last?.text) setAnswer({ data: JSON.parse(text) });
+          last = { version, text };
+        } catch (error) {
+          last = null;
+          if (!isOver) setAnswer(({ data }) => ({ data, error: (error as Error).message }));
+        }
+      }
+      const pause = PAUSE_PER_REQUEST_TIME * (performance.now() - start);
+      if (!isOver) timer = window.setTimeout(poll, Math.max(pause, SHORTEST_PAUSE_MS));
+    }
+    poll();
+    return () => {
+      isOver = true;
+      clearTimeout(timer);
+    };
+  }, [route]);
+  return isLive ? answer : lookUp(route);
+}
+
+/** A report has the first objective's curves only, and those of every trial. */
+export function useCurves(metric: string, trials: number[], version: unknown): Answer<Curves> {
+  const query = `?metric=${encodeURIComponent(metric)}&trials=${trials.join(",")}`;
+  return useRoute(isLive ? `curves${query}` : "curves", version);
+}

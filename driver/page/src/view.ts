@@ -1,0 +1,108 @@
+// The study and its trials as columns, which the table, the filter and the plots share.
+import { type Json, type Parameter, type Row, type Study, type Trials, winnersOf } from "./api";
+import { brief, duration, withSpread } from "./format";
+
+export interface Column {
+  name: string;
+  key: string;
+  scale: Parameter["scale"];
+  of: (row: Row) => Json;
+  show?: (row: Row) => string;
+}
+
+export interface Goal extends Column {
+  sign: 1 | -1; // Times this, lower is better.
+  of: (row: Row) => number | null;
+}
+
+export interface View {
+  study: Study;
+  trials: Trials;
+  version: string;
+  goals: [Goal, ...Goal[]];
+  searched: Column[];
+  columns: Column[];
+  winners: Set<number>;
+  ranked: Row[]; // The best first, and those without a value last.
+}
+
+function column(kind: string, name: string, of: Column["of"], more: Partial<Column> = {}): Column {
+  return { name, key: `${kind} ${name}`, scale: "linear", of, ...more };
+}
+
+function showValue(row: Row, index: number): string {
+  const latest = row.metrics[0];
+  if (
+    row.values.length === 0 &&
+    index === 0 &&
+    row.state === "running" &&
+    typeof latest === "number"
+  )
+    return `${brief(latest)} so far`;
+  const isShort = row.n !== undefined && row.n > 0 && row.n !== row.repeats;
+  return (
+    withSpread(row.values[index], index === 0 ? row.spread : null) +
+    (isShort ? ` (${row.n} of ${row.repeats})` : "")
+  );
+}
+
+export function viewOf(study: Study, trials: Trials, version: string): View {
+  const { rows } = trials;
+  const varies = ({ of }: Column): boolean => {
+    const first = rows[0] && JSON.stringify(of(rows[0]));
+    return rows.length === 1 || rows.some((row) => JSON.stringify(of(row)) !== first);
+  };
+  const goals = study.objectives.map(({ metric, direction }, index): Goal => {
+    const of = (row: Row) => row.values[index] ?? null;
+    return {
+      ...column("goal", metric, of, { show: (row) => showValue(row, index) }),
+      of,
+      sign: direction === "minimize" ? 1 : -1,
+    };
+  }) as View["goals"];
+  const declared = new Map(study.parameters.map((parameter) => [parameter.name, parameter]));
+  const params = trials.params
+    .map((name, index) =>
+      column("parameter", name, (row) => row.params[index] ?? null, {
+        scale: declared.get(name)?.scale ?? "category",
+      }),
+    )
+    .filter(varies);
+  const metrics = trials.metrics
+    .map((name, index) => column("metric", name, (row) => row.metrics[index] ?? null))
+    .filter(({ name }) => name !== "seconds" && !goals.some((goal) => goal.name === name));
+  const loss = (row: Row) =>
+    row.values.length > 0 ? goals[0].sign * (row.values[0] ?? 0) : Number.MAX_VALUE;
+  return {
+    study,
+    trials,
+    version,
+    goals,
+    searched: params.filter(({ name }) => declared.get(name)?.searched),
+    columns: [
+      column("own", "trial", (row) => row.id),
+      column("own", "state", (row) => row.state),
+      ...goals,
+      ...(study.ablation ? [column("own", "variant", (row) => row.variant ?? null)] : params),
+      ...metrics,
+      column("own", "steps", (row) => row.steps),
+      column("own", "time", (row) => row.seconds, {
+        show: (row) => (row.seconds > 0 ? duration(row.seconds) : brief(null)),
+      }),
+      ...(rows.some((row) => row.reason)
+        ? [column("own", "reason", (row) => row.reason ?? null)]
+        : []),
+    ],
+    winners: new Set(study.ablation ? [] : winnersOf(study).map((winner) => winner.id)),
+    ranked: [...rows].sort((one, other) => loss(one) - loss(other)),
+  };
+}
+
+export function summaryOf(view: View, row: Row): string {
+  const lines = [...view.goals, ...view.searched.slice(0, 8)].map(
+    ({ name, of }) => `${name} = ${brief(of(row))}`,
+  );
+  return [`trial ${row.id}, ${row.state}`, ...(row.variant ? [row.variant] : []), ...lines].join(
+    "\n",
+  );
+}

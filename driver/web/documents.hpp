@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/report/study_view.hpp"
+
+// What the page is made from. docs/dashboard.md gives their shapes.
+namespace assay::web {
+
+// Beyond this, the page has the best half and the latest half.
+inline constexpr std::size_t kMostRows = 20'000;
+inline constexpr std::size_t kMostPointsPerCurve = 400;
+
+Map study_document(const StudyView& study);
+Map importance_document(const StudyView& study);
+Map timeline_document(const StudyView& study);
+
+struct Listing {
+  std::vector<Trial> trials;  // By id.
+  Map savings;
+};
+Listing list_trials(const StudyView& study);
+Map trials_document(const StudyView& study, const Listing& listing);
+
+// Those without a value come last.
+bool ranks_before(const StudySpec& spec, const Trial& one, const Trial& other);
+
+Map trial_document(const StudyView& study, const Trial& trial, std::size_t most_points);
+
+// The end of a run's output, as a terminal would show it. Nothing outside the study is read.
+Map log_document(const StudyView& study, const Run& run, std::size_t most_bytes);
+
+// {"of": the number of points, "points": [[step, value], ...]}, with the ends and the extremes
+// kept.
+Map thinned(const Curve& curve, std::size_t most_points);
+Map curves_document(const StudyView& study, const std::vector<Trial>& trials,
+                    const std::string& metric, std::size_t most_points);
+
+// To as many digits as a plot shows. Whole numbers lose their point.
+Value rounded(double number);
+
+}  // namespace assay::web

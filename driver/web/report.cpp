@@ -1,0 +1,100 @@
+#include "driver/web/report.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "common/base/error.hpp"
+#include "common/space/json.hpp"
+#include "driver/report/repeats.hpp"
+#include "driver/web/documents.hpp"
+#include "driver/web/page.hpp"
+
+namespace assay::web {
+namespace {
+
+constexpr std::size_t kAimBytes = 9'000'000;
+constexpr std::size_t kLeastRoomBytes = 1'000'000;
+constexpr std::size_t kMostDetailed = 1000;
+constexpr std::size_t kLogBytes = 8192;
+
+// The routes' answers, as one JSON object that is safe inside a script element.
+class Answers {
+ public:
+  void add(const std::string& route, Value answer) {
+    text_ += (text_.empty() ? "{" : ",") + to_json(route) + ":";
+    for (const char c : to_json(answer)) c == '<' ? text_ += "\\u003c" : text_ += c;
+  }
+
+  std::size_t room() const {
+    return std::max(kAimBytes - std::min(kAimBytes, page().size() + text_.size()), kLeastRoomBytes);
+  }
+  std::size_t size() const { return text_.size(); }
+  std::string element() const {
+    return R"(<script id="data" type="application/json">)" + text_ + "}</script>";
+  }
+
+ private:
+  std::string text_;
+};
+
+// The winners, a few failures, and then the rest by rank.
+std::vector<const Trial*> by_interest(const StudyView& study, const std::vector<Trial>& trials) {
+  constexpr int kFailuresFirst = 20;
+  std::set<TrialId> first;
+  for (const Trial& winner : study.winners()) first.insert(winner.id);
+  std::vector<const Trial*> order;
+  int failures = 0;
+  for (const Trial& trial : trials) {
+    order.push_back(&trial);
+    if (trial.state == TrialState::Failed && failures++ < kFailuresFirst) first.insert(trial.id);
+  }
+  std::ranges::stable_sort(order, [&](const Trial* one, const Trial* other) {
+    return ranks_before(study.spec, *one, *other);
+  });
+  std::ranges::stable_partition(order,
+                                [&](const Trial* trial) { return first.contains(trial->id); });
+  order.resize(std::min(order.size(), kMostDetailed));
+  return order;
+}
+
+void add_details(const StudyView& study, const std::vector<Trial>& trials, bool with_logs,
+                 Answers& answers) {
+  const std::size_t limit = answers.size() + answers.room();
+  for (const Trial* trial : by_interest(study, trials)) {
+    if (answers.size() > limit) return;
+    answers.add(fmt::format("trials/{}", trial->id),
+                trial_document(study, *trial, kMostPointsPerCurve / 2));
+    for (const Run& run : trial->runs) {
+      if (with_logs)
+        answers.add(fmt::format("trials/{}/log?seed={}", trial->id, run.seed),
+                    log_document(study, run, kLogBytes));
+    }
+  }
+}
+
+}  // namespace
+
+std::string report_of(const StudyView& study, bool with_logs) {
+  constexpr std::size_t kBytesPerPoint = 16;
+  constexpr std::size_t kFewestPoints = 3;
+  std::string html(page());
+  if (html.empty())
+    throw Error("this build has no page. Install Node.js and build again, with -DASSAY_PAGE=ON");
+  const Listing listing = list_trials(study);
+  Answers answers;
+  answers.add("written", fmt::format("{:%F %R} UTC", fmt::gmtime(std::time(nullptr))));
+  answers.add("study", study_document(study));
+  answers.add("trials", trials_document(study, listing));
+  answers.add("importance", importance_document(study));
+  answers.add("timeline", timeline_document(study));
+  const std::size_t points = answers.room() / 2 / kBytesPerPoint / (listing.trials.size() + 1);
+  answers.add("curves", curves_document(study, listing.trials, study.spec.objectives.front().metric,
+                                        std::clamp(points, kFewestPoints, kMostPointsPerCurve)));
+  add_details(study, listing.trials, with_logs, answers);
+  return html.replace(html.find(kPlaceOfData), kPlaceOfData.size(), answers.element());
+}
+
+}  // namespace assay::web

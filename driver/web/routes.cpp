@@ -1,0 +1,112 @@
+#include "driver/web/routes.hpp"
+
+#include <fmt/format.h>
+
+#include "common/base/error.hpp"
+#include "common/command/words.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "driver/report/repeats.hpp"
+#include "driver/web/documents.hpp"
+
+namespace assay::web {
+namespace {
+
+constexpr std::size_t kMostCurvesAsked = 200;
+constexpr std::size_t kLogBytes = 131'072;
+constexpr Duration kShortestLifeOfCopy(5000);
+constexpr int kLifePerCopyTime = 200;
+
+Answer refusal(int status, const std::string& reason) { return {status, Map{{"error", reason}}}; }
+
+std::int64_t number_in(std::string_view text) {
+  const auto number = parse_integer(text);
+  if (!number) throw UsageError(fmt::format("'{}' is not a whole number", printable(text, 60)));
+  return *number;
+}
+
+std::optional<std::string> asked(const Call& call, const char* name) {
+  const auto found = call.query.find(name);
+  return found != call.query.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Map curves_for(const Call& call, const StudyView& study) {
+  std::vector<Trial> trials;
+  const std::string list = asked(call, "trials").value_or("");
+  for (const std::string_view id : split(list, ',')) {
+    if (auto trial = id.empty() ? std::nullopt : study.trial(number_in(id)))
+      trials.push_back(std::move(*trial));
+    if (trials.size() > kMostCurvesAsked)
+      throw UsageError(fmt::format("ask for up to {} trials at a time", kMostCurvesAsked));
+  }
+  return curves_document(study, trials,
+                         asked(call, "metric").value_or(study.spec.objectives.front().metric),
+                         kMostPointsPerCurve);
+}
+
+Answer document_for(const Call& call, const StudyView& study) {
+  if (call.path == "study") return {.body = study_document(study)};
+  if (call.path == "trials") return {.body = trials_document(study, list_trials(study))};
+  if (call.path == "curves") return {.body = curves_for(call, study)};
+  if (call.path == "importance") return {.body = importance_document(study)};
+  if (call.path == "timeline") return {.body = timeline_document(study)};
+  const auto parts = split(call.path, '/');
+  const bool is_log = parts.size() == 3 && parts[2] == "log";
+  if ((parts.size() != 2 && !is_log) || parts[0] != "trials")
+    return refusal(404, "there is no such route");
+  const auto trial = study.trial(number_in(parts[1]));
+  if (!trial) return refusal(404, fmt::format("there is no trial {}", parts[1]));
+  if (!is_log) return {.body = trial_document(study, *trial, kMostPointsPerCurve)};
+  const auto seed = asked(call, "seed");
+  const std::int64_t repeat =
+      choose_repeat(*trial, seed ? std::optional(number_in(*seed)) : std::nullopt);
+  return {.body = log_document(study, trial->runs[repeat], kLogBytes)};
+}
+
+}  // namespace
+
+Routes::Routes(std::string study_dir)
+    : dir_(std::move(study_dir)), is_networked_(is_network_folder(dir_)) {}
+
+Answer Routes::answer(const Call& call) {
+  try {
+    if (call.method != "POST") return read(call);
+    const auto parts = split(call.path, '/');
+    if (parts.size() != 3 || parts[0] != "trials" || (parts[2] != "stop" && parts[2] != "retry"))
+      return refusal(404, "there is no such route");
+    return steer(parts[2] == "stop" ? Verb::Stop : Verb::Retry, number_in(parts[1]));
+  } catch (const UsageError& failure) {
+    return refusal(400, failure.what());
+  } catch (const Error& failure) {
+    return refusal(503, failure.what());
+  }
+}
+
+// A local reader costs the driver nothing, if it is brief. On a network file system the driver has
+// to make a copy, so one is kept for long enough that this takes a 200th of its time at most.
+Answer Routes::read(const Call& call) {
+  if (!is_networked_) return document_for(call, StudyReader(dir_).view());
+  const std::scoped_lock lock(mutex_);
+  if (const Clock::time_point start = Clock::now(); !copy_ || start >= copy_expires_) {
+    copy_.emplace(dir_);
+    const Clock::duration cost = Clock::now() - start;
+    copy_expires_ = start + std::max<Clock::duration>(kShortestLifeOfCopy, kLifePerCopyTime * cost);
+  }
+  return document_for(call, copy_->view());
+}
+
+Answer Routes::steer(Verb verb, TrialId trial) {
+  const std::scoped_lock lock(mutex_);
+  copy_.reset();
+  const Request request{.verb = verb, .trials = {trial}};
+  auto reply = ask_driver(dir_, request);
+  if (!reply) {
+    reply = record_request(dir_, request);
+    if (reply->ok && verb == Verb::Retry)
+      reply->text +=
+          fmt::format(". No driver is running: start one with `assay run {}`", shell_quote(dir_));
+  }
+  return reply->ok ? Answer{.body = Map{{"message", reply->text}}} : refusal(400, reply->text);
+}
+
+}  // namespace assay::web

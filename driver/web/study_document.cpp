@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "common/base/overloaded.hpp"
+#include "driver/report/ablation_report.hpp"
+#include "driver/report/forecast.hpp"
+#include "driver/report/importance_report.hpp"
+#include "driver/report/study_report.hpp"
+#include "driver/web/documents.hpp"
+
+namespace assay::web {
+namespace {
+
+std::string scale_of(const Domain& domain) {
+  return std::visit(
+      Overloaded{[](const Constant&) { return std::string("category"); },
+                 [](const Choice& choice) {
+                   std::string scale = "category";
+                   for (const Domain& option : choice.options) {
+                     if (scale == "category") scale = scale_of(option);
+                   }
+                   return scale;
+                 },
+                 [](const auto& range) { return std::string(range.log ? "log" : "linear"); }},
+      domain.shape);
+}
+
+List parameters_of(const Space& space) {
+  List parameters(space.names.size());
+  for (const Parameter& parameter : space.parameters) {
+    for (const std::size_t output : parameter.outputs) {
+      parameters[output] =
+          Map{{"name", space.names[output]},
+              {"searched", is_searched(parameter)},
+              {"scale", parameter.formula ? "linear" : scale_of(parameter.domain)}};
+    }
+  }
+  return parameters;
+}
+
+}  // namespace
+
+Map study_document(const StudyView& study) {
+  const StudySpec& spec = study.spec;
+  const Progress progress = study.progress();
+  const Forecast expected = forecast(spec, progress);
+  List objectives;
+  for (const Objective& objective : spec.objectives)
+    objectives.emplace_back(
+        Map{{"metric", objective.metric}, {"direction", name_of(objective.direction)}});
+  Map json = status_json(study);
+  json.insert(json.end(),
+              {{"commits", progress.commits},
+               {"objectives", objectives},
+               {"parameters", parameters_of(spec.space)},
+               {"search", spec.search.name},
+               {"stopping", spec.stopping.rule.name},
+               {"share_done", progress.state == StudyState::Finished ? 1 : expected.share_done},
+               {"seconds_left", study.driver ? expected.seconds_left : std::nullopt},
+               {"ablation", spec.variants.empty() ? Value() : Value(ablation_json(study))}});
+  return json;
+}
+
+Map importance_document(const StudyView& study) {
+  const ImportanceReport report = assess_importance(study);
+  List shares;
+  for (const statistics::Share& share : report.importance.shares)
+    shares.emplace_back(List{share.parameter, share.share});
+  return {{"shares", shares},
+          {"fit", report.importance.fit},
+          {"warnings", report.refusal.empty() ? report.warnings : Strings{report.refusal}}};
+}
+
+}  // namespace assay::web

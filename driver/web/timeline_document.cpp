@@ -1,0 +1,48 @@
+#include <algorithm>
+#include <cmath>
+
+#include "driver/web/documents.hpp"
+
+namespace assay::web {
+namespace {
+
+Value time_of(std::optional<double> seconds) {
+  return seconds ? Value(std::round(*seconds * 1000) / 1000) : Value();
+}
+
+}  // namespace
+
+Map timeline_document(const StudyView& study) {
+  List executors;
+  for (const Executor& executor : study.store.executors()) {
+    executors.emplace_back(
+        Map{{"id", executor.id},
+            {"name", executor.name},
+            {"host", executor.node.empty() ? executor.process.host : executor.node},
+            {"job", executor.job},
+            {"slots", executor.slots},
+            {"state", name_of(executor.state)},
+            {"reason", executor.note},
+            {"launched_at", time_of(executor.launched_at)},
+            {"joined_at", time_of(executor.joined_at)},
+            {"left_at", time_of(executor.left_at)},
+            {"lost", executor.was_lost}});
+  }
+  std::vector<Attempt> attempts = study.store.latest_attempts(kMostRows);
+  std::ranges::reverse(attempts);
+  List spans;
+  for (const Attempt& attempt : attempts) {
+    if (attempt.ending == Ending::Returned || !attempt.started_at) continue;
+    for (const Rank& rank : attempt.ranks)
+      spans.emplace_back(List{rank.executor, rank.slot, attempt.run.trial,
+                              time_of(attempt.started_at), time_of(attempt.ended_at),
+                              name_of(attempt.ending)});
+  }
+  Map json{{"since", attempts.size() < kMostRows ? Value(0) : time_of(attempts.front().started_at)},
+           {"now", time_of(study.progress().seconds)},
+           {"executors", executors}};
+  json.push_back({"spans", std::move(spans)});
+  return json;
+}
+
+}  // namespace assay::web

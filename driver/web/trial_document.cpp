@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "common/metrics/terminal_text.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "driver/report/trial_report.hpp"
+#include "driver/web/documents.hpp"
+
+namespace assay::web {
+namespace {
+
+constexpr std::size_t kMostCurves = 200;
+constexpr std::size_t kMostLines = 2000;
+
+// The objectives come first, so that they are never among those left out.
+List curves_of(const StudyView& study, const Trial& trial, std::size_t most_points) {
+  std::set<std::string> reported;
+  for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat)
+    reported.merge(study.store.metric_names(id));
+  Strings names(reported.begin(), reported.end());
+  std::ranges::stable_partition(names, [&](const std::string& name) {
+    return is_listed(name, study.spec.metrics.objectives);
+  });
+  List curves;
+  for (const std::string& name : names) {
+    for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs) && curves.size() < kMostCurves;
+         ++id.repeat) {
+      Map curve = thinned(study.store.curve(id, name), most_points);
+      curve.insert(curve.begin(), {{"metric", name}, {"seed", trial.runs[id.repeat].seed}});
+      curves.emplace_back(std::move(curve));
+    }
+  }
+  return curves;
+}
+
+List history_of(const StudyView& study, const Trial& trial) {
+  std::map<ExecutorId, std::string> names;
+  for (const Executor& executor : study.store.executors()) names[executor.id] = executor.name;
+  List history;
+  for (const Attempt& attempt : study.store.attempts_of(trial.id)) {
+    if (attempt.ending == Ending::Returned) continue;
+    Strings executors;
+    for (const Rank& rank : attempt.ranks) executors.push_back(names[rank.executor]);
+    history.emplace_back(Map{{"number", attempt.number},
+                             {"seed", trial.runs.at(attempt.run.repeat).seed},
+                             {"executors", executors},
+                             {"started_at", attempt.started_at},
+                             {"ended_at", attempt.ended_at},
+                             {"ending", name_of(attempt.ending)},
+                             {"detail", attempt.detail}});
+  }
+  return history;
+}
+
+}  // namespace
+
+Map trial_document(const StudyView& study, const Trial& trial, std::size_t most_points) {
+  Map json = trial_json(study.dir, trial);
+  json.insert(json.end(), {{"command_line", study.command_line_of(trial)},
+                           {"history", history_of(study, trial)},
+                           {"curves", curves_of(study, trial, most_points)}});
+  return json;
+}
+
+Map log_document(const StudyView& study, const Run& run, std::size_t most_bytes) {
+  const std::string path =
+      absolute_path(resolve_path(resolve_path(study.dir, run.folder), layout::kOutput));
+  const FileStatus status = status_of(path).value_or(FileStatus{});
+  const bool is_inside = path.starts_with(absolute_path(study.dir) + "/");
+  const bool is_shown = is_inside && status.kind == FileStatus::Kind::File;
+  const std::string text = is_shown ? last_lines(read_tail(path, most_bytes), kMostLines) : "";
+  const bool is_cut =
+      is_shown && (std::cmp_greater(status.size, most_bytes) ||
+                   std::cmp_greater_equal(std::ranges::count(text, '\n') + 1, kMostLines));
+  return {
+      {"text", text},
+      {"note", !is_inside ? "The log is a link that leaves the study's folder, so it is not shown."
+               : is_cut   ? "This is the end of the log. `assay logs` prints all of it."
+                          : ""}};
+}
+
+}  // namespace assay::web

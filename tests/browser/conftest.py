@@ -1,0 +1,3 @@
+from pages import browser, visit
+
+__all__ = ["browser", "visit"]
