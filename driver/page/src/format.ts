@@ -27,6 +27,7 @@ export function signed(value: number): string {
 }
 
 export function duration(seconds: number): string {
+  if (seconds > 0 && seconds < 0.1) return `${number(1000 * seconds, 2)} ms`;
   if (seconds < 59.5) return `${number(seconds, seconds < 10 ? 2 : 3)} s`;
   const [size, large, parts, small] =
     seconds < 3600

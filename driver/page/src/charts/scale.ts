@@ -88,7 +88,7 @@ export function scaleOf(values: Json[], kind: "linear" | "log" | "category"): Sc
 export function metricScale(values: Json[], sign: number): Scale {
   const sorted = values.filter((value) => typeof value === "number").sort((a, b) => a - b);
   const at = (share: number) => quantileSorted(sorted, share) ?? 0;
-  const isLog = at(0) > 0 && sign >= 0 && at(0.9) / at(0) > 10;
+  const isLog = at(0) > 0 && sign >= 0 && at(0.9) / at(0.1) > 8;
   const [warp, unwarp] = isLog ? [Math.log, Math.exp] : [Number, Number];
   const reach = 5 * (warp(at(0.8)) - warp(at(0.2)));
   const fence = unwarp(warp(at(sign > 0 ? 0.8 : 0.2)) + sign * reach);

@@ -71,7 +71,9 @@ function Steering({ trial }: { trial: Detail }) {
           Retry this trial
         </button>
       )}
-      <span role="status">{message && sentence(message)}</span>
+      <span role="status">
+        {message && (canStop || !message.endsWith("being stopped")) && sentence(message)}
+      </span>
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import { STATES, type Study, type Winner, winnersOf } from "../api";
+import { type Effect, STATES, type Study, type Winner, winnersOf } from "../api";
 import { historyPlot, valued } from "../charts/dots";
 import { Figure } from "../charts/figure";
 import { brief, count, cut, duration, percent, sentence, whole, withSpread } from "../format";
@@ -60,6 +60,25 @@ function Savings({ view }: { view: View }) {
           ? `About ${duration(seconds)}: ${count(steps, "step")} of ${count(runs, "run")}. ${duration(spent)} were spent.`
           : `Runs have taken ${duration(spent)}.${isOff ? " `stopping: auto` would end hopeless ones early." : ""}`}
       </p>
+    </div>
+  );
+}
+
+function Verdicts({ effects }: { effects: Effect[] }) {
+  const named = (wanted: string) =>
+    effects.filter(({ verdict }) => verdict === wanted).map(({ name }) => name);
+  return (
+    <div class="card tile">
+      <h3>
+        <a href="#ablation">Verdicts</a>
+      </h3>
+      {["helps", "hurts", "not resolved"]
+        .filter((verdict) => named(verdict).length > 0)
+        .map((verdict) => (
+          <p key={verdict}>
+            <b>{verdict}:</b> {cut(named(verdict).join(", "), 120)}
+          </p>
+        ))}
     </div>
   );
 }
@@ -133,11 +152,11 @@ function Best({ view }: { view: View }) {
       {others.length > 0 && <h3>Next best</h3>}
       {others.map((row) => (
         <p key={row.id} class="note">
-          <TrialLink id={row.id} /> <b>{brief(row.values[0])}</b>{" "}
+          <TrialLink id={row.id} />: <b>{brief(row.values[0])}</b> with{" "}
           {view.searched
             .filter(({ of }) => of(row) !== null)
             .slice(0, 4)
-            .map(({ name, of }) => `${cut(name, 20)} ${cut(brief(of(row)), 20)}`)
+            .map(({ name, of }) => `${cut(name, 20)}=${cut(brief(of(row)), 20)}`)
             .join(", ")}
         </p>
       ))}
@@ -152,7 +171,7 @@ export function Progress({ view }: { view: View }) {
       <div class="tiles">
         <Trials study={view.study} />
         <Time study={view.study} />
-        {!view.study.ablation && <Savings view={view} />}
+        {view.study.ablation ? <Verdicts effects={view.study.ablation} /> : <Savings view={view} />}
       </div>
       <div class="cards">
         {!view.study.ablation && <Best view={view} />}

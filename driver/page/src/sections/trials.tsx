@@ -24,7 +24,9 @@ function Cell({ view, column, row }: { view: View; column: Column; row: Row }) {
     return (
       <th scope="row">
         <TrialLink id={row.id}>{row.id}</TrialLink>
-        {view.winners.has(row.id) && <span class="chip">best</span>}
+        {view.winners.has(row.id) && (
+          <span class="chip">{view.goals.length > 1 ? "front" : "best"}</span>
+        )}
       </th>
     );
   if (column.key === "own state")
