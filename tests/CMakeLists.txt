@@ -30,8 +30,9 @@ test_program(simulator SOURCES simulator/*.cpp LINKS driver_core executor_core)
 add_test(NAME simulator COMMAND simulator 0 2000)
 add_test(NAME simulator_rank_lost_before_a_crash COMMAND simulator 14792 1)
 
-# A raw peer and a misbehaving file system, for the end-to-end tests.
+# A raw peer, a crowd of them and a misbehaving file system, for tests and benchmarks.
 test_program(raw_peer SOURCES support/raw_peer.cpp LINKS common_wire)
+test_program(crowd SOURCES support/crowd.cpp LINKS common_wire executor_core zeromq)
 add_library(network_fs MODULE support/network_fs.cpp)
 target_link_libraries(network_fs PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(network_fs PRIVATE -fno-sanitize=all)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -71,6 +72,24 @@ void Wakeup::notify() const { ::eventfd_write(fd_.get(), 1); }
 void Wakeup::clear() const {
   eventfd_t count = 0;
   ::eventfd_read(fd_.get(), &count);
+}
+
+namespace {
+
+std::optional<rlimit> inherited_limit;  // NOLINT(*-non-const-global-variables)
+
+}  // namespace
+
+void allow_many_descriptors() {
+  rlimit limit{};
+  if (inherited_limit || ::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  inherited_limit = limit;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void restore_descriptor_limit() {
+  if (inherited_limit) ::setrlimit(RLIMIT_NOFILE, &*inherited_limit);
 }
 
 }  // namespace assay

@@ -60,4 +60,9 @@ class Wakeup {
   Fd fd_;
 };
 
+// Raises the limit on open descriptors as far as a user may. Children get the old one back, since
+// some programs cannot cope with more.
+void allow_many_descriptors();
+void restore_descriptor_limit();  // Safe between fork and exec.
+
 }  // namespace assay

@@ -74,6 +74,7 @@ class ChildSetup : public process::extend::handler {
     int target = 0;
     for (const Fd& source : sources_) ::dup2(source.get(), target++);
     close_from(target);
+    restore_descriptor_limit();
     options_.new_session ? ::setsid() : ::setpgid(0, 0);
     if (options_.dies_with_parent) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (options_.dies_with_parent && ::getppid() != parent_) ::_exit(kCannotStart);

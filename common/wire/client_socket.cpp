@@ -28,11 +28,7 @@ ClientSocket::~ClientSocket() {
 void ClientSocket::connect(const std::string& endpoint) {
   zmq::socket_t& dealer = parts_->dealer;
   stop_monitoring(dealer);
-  dealer = open_socket(parts_->context, zmq::socket_type::dealer);
-  dealer.set(zmq::sockopt::routing_id, parts_->name);
-  dealer.set(zmq::sockopt::curve_serverkey, parts_->keys.driver_public);
-  dealer.set(zmq::sockopt::curve_publickey, parts_->keys.client_public);
-  dealer.set(zmq::sockopt::curve_secretkey, parts_->keys.client_secret);
+  dealer = open_client(parts_->context, parts_->keys, parts_->name);
   // The owner reconnects, after it has looked whether the driver has moved.
   dealer.set(zmq::sockopt::reconnect_ivl, -1);
   parts_->events = monitor(parts_->context, dealer,

@@ -73,6 +73,7 @@ struct ServerSocket::Parts {
 
 ServerSocket::ServerSocket(const Keys& keys, const NetworkSpec& network, Complain complain)
     : parts_(new Parts{network, std::move(complain)}) {
+  allow_many_descriptors();  // The usual 1,024 would be the most executors.
   zmq_z85_decode(reinterpret_cast<std::uint8_t*>(parts_->client_key.data()),
                  keys.client_public.c_str());
   parts_->key_checks.bind("inproc://zeromq.zap.01");

@@ -7,6 +7,7 @@
 #include <zmq.hpp>
 
 #include "common/wire/codec.hpp"
+#include "common/wire/rendezvous.hpp"
 
 // For the two socket classes only: cppzmq stays out of every other file.
 namespace assay::zmq_support {
@@ -20,6 +21,16 @@ inline zmq::socket_t open_socket(zmq::context_t& context, zmq::socket_type type)
   // Beyond this one, ZeroMQ cuts the connection before it allocates.
   socket.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(4 * kLargestMessageBytes));
   return socket;
+}
+
+inline zmq::socket_t open_client(zmq::context_t& context, const Keys& keys,
+                                 const std::string& name) {
+  zmq::socket_t dealer = open_socket(context, zmq::socket_type::dealer);
+  dealer.set(zmq::sockopt::routing_id, name);
+  dealer.set(zmq::sockopt::curve_serverkey, keys.driver_public);
+  dealer.set(zmq::sockopt::curve_publickey, keys.client_public);
+  dealer.set(zmq::sockopt::curve_secretkey, keys.client_secret);
+  return dealer;
 }
 
 inline bool is_readable(zmq::socket_t& socket) {

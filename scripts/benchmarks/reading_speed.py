@@ -1,40 +1,20 @@
 """How fast metrics are read, and in how much memory. Needs tensorboard, and 2 GB of disk."""
 
-import argparse
 import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
+from measure import Command, Results, peak_mib, seconds, usual_options
 from tensorboard.backend.event_processing.event_file_loader import EventFileLoader
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 EVENTS = 100_000
 GIGABYTE = 10**9
-
-
-def seconds_of(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def run(*command: str | Path) -> None:
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-
-
-def peak_mib(*command: str | Path) -> float:
-    """Through GNU time, since a child of this process would start with this one's peak."""
-    timed = ["time", "--format=%M", *command]
-    result = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
-    return int(result.stderr.split()[-1]) / 1024
 
 
 def write_events(path: Path) -> None:
@@ -54,11 +34,13 @@ def repeat_to_gigabyte(path: Path, block: bytes, opening: bytes = b"") -> None:
 
 
 def ratio_to_tensorboard(assay: Path, events: Path, rounds: int) -> float:
-    def load() -> None:
+    def load() -> float:
+        start = time.perf_counter()
         assert sum(1 for _ in EventFileLoader(str(events)).Load()) == EVENTS
+        return time.perf_counter() - start
 
-    ours = partial(run, assay, "metrics", events, "--json")
-    return statistics.median(seconds_of(load) / seconds_of(ours) for _ in range(rounds))
+    ours: Command = [assay, "metrics", events, "--json"]
+    return statistics.median(load() / seconds(ours) for _ in range(rounds))
 
 
 def scanning_rate(assay: Path, log: Path, rounds: int) -> float:
@@ -68,38 +50,28 @@ def scanning_rate(assay: Path, log: Path, rounds: int) -> float:
     with log.open("w") as file:
         for step in range(20_000):
             file.write(f"{filler}step={step} loss={random.random()}\n")
-    check = partial(run, assay, "check", "--minimize", "loss", "--log", log, "--json", "--", "true")
-    return log.stat().st_size / 1e6 / statistics.median(seconds_of(check) for _ in range(rounds))
+    check: Command = [assay, "check", "--minimize", "loss", "--log", log, "--json", "--", "true"]
+    return log.stat().st_size / 1e6 / statistics.median(seconds(check) for _ in range(rounds))
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--assay", type=Path, default="build/bin/assay", help="the program's path")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    assay = options.assay.resolve()
-    with tempfile.TemporaryDirectory() as folder:
+    options = usual_options(__doc__).parse_args()
+    assay, results = options.assay, Results()
+    with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
         os.chdir(folder)
         small, large = Path("small.tfevents"), Path("large")
         write_events(small)
         ratio = ratio_to_tensorboard(assay, small, options.rounds)
-        rate = scanning_rate(assay, large, options.rounds)
+        results.at_least(20, "Event files, times TensorBoard's loader", ratio)
+        results.at_least(200, "MB/s of printed output", scanning_rate(assay, large, options.rounds))
         rows = "".join(f"{step},{random.random()},{random.random()}\n" for step in range(EVENTS))
-        peaks = {}
         for kind, block, opening in (
             ("events", small.read_bytes(), b""),
             ("CSV", rows.encode(), b"step,loss,accuracy\n"),
         ):
             repeat_to_gigabyte(large, block, opening)
-            peaks[kind] = peak_mib(assay, "metrics", large, "--jsonl")
-    results = {
-        f"event files: {ratio:.0f} times TensorBoard's loader; target 20": ratio >= 20,
-        f"printed output: {rate:.0f} MB/s; target 200": rate >= 200,
-        **{f"1 GB of {kind}: {peak:.0f} MiB; target 64": peak < 64 for kind, peak in peaks.items()},
-    }
-    for line, is_met in results.items():
-        print(line if is_met else f"{line}: MISSED")
-    return 0 if all(results.values()) else 1
+            results.at_most(64, f"MiB for 1 GB of {kind}", peak_mib([assay, "metrics", large, "--jsonl"]))
+    return results.status
 
 
 if __name__ == "__main__":
