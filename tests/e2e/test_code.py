@@ -22,7 +22,7 @@ def run_across_an_edit(project, **keys):
 
 
 def test_an_edit_draws_a_warning_and_is_recorded_per_trial(project):
-    assert run_across_an_edit(project).count("the script was edited") == 1
+    assert run_across_an_edit(project).count("the script or its input was edited") == 1
     first, second, third = project.column("code")
     assert first != second == third
 

@@ -221,7 +221,7 @@ def test_an_edited_script_gets_a_new_worker(project):
     project.release("go")
     project.finish(driver)
     assert project.column("value") == [1, 20, 30]
-    assert "the script was edited" in driver.output()
+    assert "the script or its input was edited" in driver.output()
 
 
 def test_a_worker_that_died_while_idle_costs_nothing(project):
