@@ -26,7 +26,7 @@ room(common/formats USES common/metrics LINKS PkgConfig::protobuf BZip2::BZip2 B
 room(common/folders USES common/command common/metrics)
 room(optimizers USES common/model LINKS Eigen3::Eigen Boost::headers)
 
-room(driver/core USES optimizers)
+room(driver/core USES optimizers LINKS msgpack)
 room(driver/config USES common/command common/folders common/metrics optimizers LINKS yaml)
 room(driver/importers USES driver/config)
 room(driver/store USES driver/core common/os LINKS sqlite)

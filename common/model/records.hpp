@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -88,6 +89,8 @@ struct Trial {
   std::int64_t finished_as = 0;  // 1 for the first trial to finish. Models learn in this order.
 
   std::int64_t repeats() const { return std::ranges::count(runs, false, &Run::is_retest); }
+  // Finished, and so are its retests.
+  bool is_done() const { return std::ranges::all_of(runs, is_finished, &Run::state); }
 };
 
 struct RunId {
@@ -192,6 +195,9 @@ struct Progress {
 
   std::int64_t& count(TrialState of) { return counts.at(static_cast<std::size_t>(of)); }
   std::int64_t count(TrialState of) const { return counts.at(static_cast<std::size_t>(of)); }
+  std::int64_t trials() const {
+    return std::accumulate(counts.begin(), counts.end(), std::int64_t{0});
+  }
   std::int64_t finished() const {
     return count(TrialState::Completed) + count(TrialState::Stopped) + count(TrialState::Diverged) +
            count(TrialState::Failed);

@@ -95,6 +95,7 @@ struct StudySpec {
   std::optional<Duration> deadline;
   std::optional<double> total_steps;
   std::optional<std::int64_t> keep_best;  // Other finished trials lose their checkpoints.
+  bool packs_folders = false;
   Duration grace = std::chrono::seconds(10);
   std::int64_t retries = 0;
   std::int64_t give_up_after = 5;  // Failures before any success that end the study. 0: never.

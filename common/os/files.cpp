@@ -90,6 +90,12 @@ void Replacement::commit(Durability durability) {
   if (synced) sync_folder(parent_of(path_));
 }
 
+ScratchFolder::ScratchFolder(const std::string& parent) : path_(parent + "/assay-XXXXXX") {
+  if (::mkdtemp(path_.data()) == nullptr) throw_errno("create a folder in", parent);
+}
+
+ScratchFolder::~ScratchFolder() { remove_tree(path_); }
+
 void sync_folder(const std::string& path) {
   ::fsync(open_file(path, O_RDONLY | O_DIRECTORY).get());
 }

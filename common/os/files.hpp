@@ -51,6 +51,20 @@ class Replacement {
 void replace_file(const std::string& path, std::string_view content,
                   Durability durability = Durability::Cached, mode_t mode = 0666);
 
+// A new private folder in `parent`, removed with all that it holds.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::string& parent);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
 // Makes the names in it durable.
 void sync_folder(const std::string& path);
 

@@ -80,6 +80,7 @@ int import_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
 int dashboard_command(const Arguments& arguments);
 int logs_command(const Arguments& arguments);
+int unpack_command(const Arguments& arguments);
 int metrics_command(const Arguments& arguments);
 int stop_command(const Arguments& arguments);
 int retry_command(const Arguments& arguments);

@@ -187,6 +187,8 @@ class Grammar {
         ->type_name("N");
     logs.add_flag("-f,--follow", arguments_.follow, "Keep printing until the trial has finished")
         ->excludes("--json");
+    command("unpack", "Bring back the folders that `pack: true` has archived", unpack_command)
+        .add_option("TRIAL", arguments_.trial_ids, "Only these");
   }
 
   void add_analysis() {

@@ -4,11 +4,14 @@
 #include <thread>
 
 #include "common/base/names.hpp"
+#include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "common/os/host.hpp"
 #include "driver/cli/commands.hpp"
 #include "driver/cli/console.hpp"
 #include "driver/query/answers.hpp"
 #include "driver/query/availability.hpp"
+#include "driver/store/packs.hpp"
 
 namespace assay::cli {
 namespace {
@@ -35,6 +38,24 @@ query::Query query_of(const MetricsArguments& given) {
   if (given.reduce)
     query.reduction = {option_value<Operation>("--reduce", *given.reduce), given.absolute};
   return query;
+}
+
+// A path into a packed trial's folder stands for the same path in a copy of that.
+void see_into_packs(std::string& path, std::optional<ScratchFolder>& copy) {
+  const auto has_packs = [](const std::string& folder) {
+    return is_folder(resolve_path(folder, layout::kPacks)) &&
+           exists(resolve_path(folder, layout::kStore));
+  };
+  if (has_packs(path) || (file_name_of(path) == layout::kTrials && has_packs(parent_of(path))))
+    tell("Packed trials are left out. Name one's folder, or run `assay unpack` first.\n");
+  const std::string trials = fmt::format("/{}/", layout::kTrials);
+  const std::size_t at = path.rfind(trials);
+  if (exists(path) || at == std::string::npos || !has_packs(path.substr(0, at))) return;
+  const auto trial =
+      parse_integer(split(std::string_view(path).substr(at + trials.size()), '/').front());
+  copy.emplace(temporary_folder());
+  if (trial && packs::unpack(path.substr(0, at), *trial, copy->path()))
+    path = copy->path() + path.substr(at);
 }
 
 Clock::time_point deadline_of(const MetricsArguments& given) {
@@ -92,8 +113,8 @@ int status_of_step(const query::Availability& found, std::optional<double> step)
   return kExitDone;
 }
 
-void refuse_empty(const query::Library& library, const query::Query& query) {
-  const std::string path = shown_path(query.path);
+void refuse_empty(const query::Library& library, const query::Query& query,
+                  const std::string& path) {
   if (library.names().empty() && !library.problems().empty())
     throw UsageError(join(library.problems(), "\n"));
   if (query.worker && !is_listed(*query.worker, library.workers())) {
@@ -130,7 +151,9 @@ query::Layout layout_of(const Arguments& arguments) {
 
 int metrics_command(const Arguments& arguments) {
   const MetricsArguments& given = arguments.metrics;
-  const query::Query query = query_of(given);
+  query::Query query = query_of(given);
+  std::optional<ScratchFolder> copy;
+  see_into_packs(query.path, copy);
   const bool waits = given.wait || given.timeout;
   if (!waits && !exists(query.path))
     throw UsageError(
@@ -141,7 +164,8 @@ int metrics_command(const Arguments& arguments) {
   const bool may_come =
       found.step.state == StepState::NotYet && (waits || query.step) && library.problems().empty();
   const bool has_nothing = query.step && library.names().empty() && library.problems().empty();
-  if (found.columns.empty() && !may_come && !has_nothing) refuse_empty(library, query);
+  if (found.columns.empty() && !may_come && !has_nothing)
+    refuse_empty(library, query, shown_path(absolute_path(given.path)));
   const int status = waits || query.step ? status_of_step(found.step, query.step) : kExitDone;
 
   if (!query.name.empty() && !found.columns.empty()) {

@@ -1,5 +1,6 @@
 #include "driver/cli/console.hpp"
 #include "driver/cli/locate.hpp"
+#include "driver/report/trial_list.hpp"
 #include "driver/report/trial_report.hpp"
 #include "driver/runtime/driver_client.hpp"
 
@@ -9,7 +10,8 @@ int trials_command(const Arguments& arguments) {
   StudyReader reader(locate_study(arguments));
   const StudyView study = reader.view();
   if (arguments.csv) {
-    write_trials_csv(study, print);
+    for (TrialsCsv csv(study, print); csv.advance();) {
+    }
   } else if (arguments.json) {
     // A trial to a line, so that a large study is never in memory at once.
     print("[");

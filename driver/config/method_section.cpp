@@ -127,6 +127,7 @@ void read_search(const Node& study, StudySpec& spec) {
     check_keys(*keep, {"best"});
     spec.keep_best = read_integer(*keep->find("best"), 0, kMostTrials);
   }
+  if (const Node* pack = optional_key(study, "pack")) spec.packs_folders = read_flag(*pack);
   if (const Node* trials = optional_key(study, "trials")) {
     spec.trials = read_integer(*trials, 1, kMostTrials);
   } else if (!sampler.is_exhaustive && !spec.deadline && !spec.total_steps) {

@@ -37,7 +37,7 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
               "booleans", "env",      "metrics",    "keep",          "snapshot",    "launcher",
               "network",  "recovery", "ablation",   "resources",     "total_steps", "evaluate",
               "rules",    "function", "worker",     "python",        "recycle",     "fork",
-              "retest",   "config",   "wandb"});
+              "retest",   "config",   "wandb",      "pack"});
 
   StudySpec spec{.name = read_name(document, default_name)};
   spec.command.work_dir = work_dir;

@@ -9,6 +9,7 @@
 
 #include "common/model/messages.hpp"
 #include "common/model/records.hpp"
+#include "driver/core/roster.hpp"
 
 // What the study machine takes from the store, and what it asks of the world.
 namespace assay {
@@ -17,7 +18,7 @@ using RankCurves = std::map<std::int64_t, std::map<std::string, Curve>>;  // By 
 
 struct StoredStudy {
   Progress progress;
-  std::vector<Trial> trials;  // By id.
+  Roster trials;
   std::vector<Attempt> open_attempts;
   std::vector<Executor> executors;
   std::map<RunId, std::vector<Curve>> curves;  // One per objective, of the runs that it tracks.

@@ -37,7 +37,7 @@ void discard_the_rest(State& state) {
       spared_among(state, {state.keepers.begin(), state.keepers.end()});
   std::erase_if(state.keepers, [&](TrialId id) {
     if (spared.contains(id)) return false;
-    for (const Run& run : state.trials[id].runs) {
+    for (const Trial trial = state.trials.copy_of(id); const Run& run : trial.runs) {
       if (is_finished(run.state))
         state.out.actions.emplace_back(Discard{run.earlier_folders + Strings{run.folder}});
     }
@@ -57,9 +57,9 @@ void review_checkpoints(State& state, const Trial& trial) {
 
 void review_all_checkpoints(State& state) {
   if (!state.spec.keep_best) return;
-  for (const Trial& trial : state.trials) {
+  state.trials.for_each([&](const Trial& trial) {
     if (is_finished(trial.state)) state.keepers.insert(trial.id);
-  }
+  });
   discard_the_rest(state);
 }
 

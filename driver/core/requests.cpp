@@ -15,9 +15,9 @@ namespace assay::core {
 namespace {
 
 const Trial& trial_named(const State& state, TrialId id) {
-  if (id < 0 || id >= std::ssize(state.trials)) {
+  if (id < 0 || id >= state.trials.size()) {
     throw UsageError(fmt::format("there is no trial {}: the study has {}, numbered from 0", id,
-                                 count_of(std::ssize(state.trials), "trial")));
+                                 count_of(state.trials.size(), "trial")));
   }
   return state.trials[id];
 }
@@ -28,19 +28,16 @@ Reply stop(State& state, const Request& request) {
     return {.text = "the study is interrupted, and `assay run` continues it"};
   }
   const Trial& trial = trial_named(state, request.trials.front());
-  const auto has_ended = [&] {
-    return std::ranges::all_of(trial.runs, [](const Run& run) { return is_finished(run.state); });
-  };
-  if (has_ended()) {
+  if (trial.is_done()) {
     return {.text = fmt::format("trial {} has already finished: it is {}", trial.id,
                                 name_of(trial.state))};
   }
   for (RunId run{trial.id, 0}; run.repeat < std::ssize(trial.runs); ++run.repeat) {
     stop_run(state, run, {"stopped by the user"});
   }
-  return {
-      .text = fmt::format("trial {} is {}", trial.id, has_ended() ? "stopped" : "being stopped"),
-      .trials = {trial.id}};
+  return {.text = fmt::format("trial {} is {}", trial.id,
+                              trial.is_done() ? "stopped" : "being stopped"),
+          .trials = {trial.id}};
 }
 
 Reply retry(State& state, const Request& request) {
@@ -57,8 +54,10 @@ Reply retry(State& state, const Request& request) {
     }
     chosen.insert(id);
   }
-  for (const Trial& trial : state.trials) {
-    if (request.trials.empty() && has_failed_run(trial)) chosen.insert(trial.id);
+  if (request.trials.empty()) {
+    state.trials.for_each([&](const Trial& trial) {
+      if (has_failed_run(trial)) chosen.insert(trial.id);
+    });
   }
   for (const TrialId id : chosen) retry_trial(state, id, request.trials.empty());
   if (chosen.empty()) return {.text = "no trial has failed"};
@@ -74,9 +73,13 @@ Reply add(State& state, const Request& request) {
   const Random stream = Random(state.progress.seed).derive("add").derive(state.trials.size());
   Candidate candidate = candidate_of(complete(state.spec.space, request.values, stream));
   if (state.keys.contains(candidate.key)) {
-    const auto twin = std::ranges::find(state.trials, candidate.key, &Trial::key);
-    return {.text = fmt::format("trial {} has this configuration already, and is {}", twin->id,
-                                name_of(twin->state))};
+    Reply reply;
+    state.trials.for_each([&](const Trial& twin) {
+      if (twin.key == candidate.key)
+        reply.text = fmt::format("trial {} has this configuration already, and is {}", twin.id,
+                                 name_of(twin.state));
+    });
+    return reply;
   }
   const TrialId id = create_trial(state, std::move(candidate), Origin::User);
   count_remaining(state);

@@ -29,7 +29,7 @@ void mark_rungs(State& state, RunId id, const Standing& standing) {
        rung != ladder.rungs.end() && *rung <= end; ++rung) {
     run.marks.push_back({*rung, ladder.marks_latest ? standing.value : standing.best});
   }
-  if (run.marks.size() > before) show(state, id.trial);
+  if (run.marks.size() > before) show(state, state.trials[id.trial]);
 }
 
 // Repeats that a finished trial has gained are there to be measured.
@@ -43,7 +43,7 @@ void consult_stopper(State& state, RunId id, Standing standing) {
   const Verdict verdict = state.stopper->judge(standing);
   if (verdict.budget) {
     state.run(id).budget = verdict.budget;
-    show(state, id.trial);
+    show(state, state.trials[id.trial]);
   }
   if (verdict.decision == Decision::Continue) return;
   stop_trial(state, id.trial,
@@ -91,14 +91,14 @@ void record_point(State& state, RunId id, const Point& point) {
   if (point.supersedes_from && objective == objectives.begin() && !state.spec.stopping.pauses) {
     if (std::erase_if(run.marks,
                       [&](const Sample& mark) { return mark.step >= *point.supersedes_from; }) > 0)
-      show(state, id.trial);
+      show(state, state.trials[id.trial]);
   }
   const double furthest = track.furthest_step();
   const auto standing = track.add(objective - objectives.begin(), point, objective->direction);
   if (track.furthest_step() > furthest) run.losses = 0;
   const bool is_first = std::exchange(run.steps, std::ssize(track.curves().front())) == 0;
   charge(state, run, track.furthest_step());
-  if (is_first && state.trials[id.trial].parent) show(state, id.trial);
+  if (is_first && state.trials[id.trial].parent) show(state, state.trials[id.trial]);
 
   if (!std::isfinite(point.value)) {
     stop_run(state, id,

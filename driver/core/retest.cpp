@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "driver/core/trials.hpp"
 
@@ -11,8 +12,8 @@ namespace assay::core {
 
 bool queue_retest(State& state) {
   if (!state.spec.retest || !state.mandate.searches) return false;
-  std::vector<TrialId> finalists;
-  for (const Trial& trial : state.trials) finalists.push_back(trial.id);
+  std::vector<TrialId> finalists(state.trials.size());
+  std::iota(finalists.begin(), finalists.end(), 0);
   finalists = best_first(state, std::move(finalists));
   finalists.resize(std::min(std::ssize(finalists), state.spec.retest->top));
 

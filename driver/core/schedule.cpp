@@ -46,7 +46,7 @@ bool is_off_to_a_bad_start(const State& state) {
 // False if the sampler has nothing now.
 bool queue_new_trial(State& state) {
   try {
-    Proposal proposal = state.sampler->propose(std::ssize(state.trials), state.keys);
+    Proposal proposal = state.sampler->propose(state.trials.size(), state.keys);
     if (auto* candidate = std::get_if<Candidate>(&proposal)) {
       if (state.spec.search.name == "auto" && candidate->method != "random" &&
           std::exchange(state.method, candidate->method) != candidate->method) {

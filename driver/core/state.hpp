@@ -79,7 +79,7 @@ struct State {
   std::unique_ptr<Stopper> stopper;  // Null if nothing stops early.
 
   Progress progress;
-  std::vector<Trial> trials;
+  Roster trials;
   KeySet keys;
   std::set<RunId> queue;
   std::set<RunId> paused;
@@ -125,8 +125,8 @@ struct State {
 
   Outbox out;
 
-  Run& run(RunId id) { return trials.at(id.trial).runs.at(id.repeat); }
-  const Run& run(RunId id) const { return trials.at(id.trial).runs.at(id.repeat); }
+  Run& run(RunId id) { return trials[id.trial].runs.at(id.repeat); }
+  const Run& run(RunId id) const { return trials[id.trial].runs.at(id.repeat); }
 
   std::int64_t running() const { return std::ssize(open) - std::ssize(lined_up) - vacated; }
 

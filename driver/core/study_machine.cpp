@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include <algorithm>
+
 #include "driver/core/attempts.hpp"
 #include "driver/core/fleet.hpp"
 #include "driver/core/keeping.hpp"
@@ -35,7 +36,8 @@ void StudyMachine::restore(StoredStudy stored) {
   state_.seeds = seeds_of_repeats(state_.spec, progress.seed);
 
   state_.trials = std::move(stored.trials);
-  for (const Trial& trial : state_.trials) {
+  state_.keys.reserve(state_.trials.size());
+  state_.trials.for_each([&](const Trial& trial) {
     state_.keys.insert(trial.key);
     ++progress.count(trial.state);
     if (trial.origin == Origin::Search) ++state_.searched;
@@ -43,11 +45,11 @@ void StudyMachine::restore(StoredStudy stored) {
     const std::string& code = trial.runs.front().code;
     if (core::gives_value(trial.state) && !code.empty()) state_.codes.insert(code);
     for (RunId run{trial.id, 0}; run.repeat < std::ssize(trial.runs); ++run.repeat) {
-      if (state_.run(run).state == TrialState::Queued) state_.queue.insert(run);
-      if (state_.run(run).state == TrialState::Paused) state_.paused.insert(run);
+      if (trial.runs[run.repeat].state == TrialState::Queued) state_.queue.insert(run);
+      if (trial.runs[run.repeat].state == TrialState::Paused) state_.paused.insert(run);
     }
     state_.last_finished_as = std::max(state_.last_finished_as, trial.finished_as);
-  }
+  });
   for (auto& [run, curves] : stored.curves) state_.tracks.emplace(run, std::move(curves));
   state_.rank_curves = std::move(stored.rank_curves);
   for (const Executor& executor : stored.executors) core::restore_executor(state_, executor);
@@ -63,20 +65,21 @@ void StudyMachine::restore(StoredStudy stored) {
 }
 
 void StudyMachine::teach() {
-  std::vector<TrialId> order(state_.trials.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](TrialId id) {
-    return is_finished(state_.trials[id].state) ? state_.trials[id].finished_as : INT64_MAX;
+  if (!core::has_observer(state_)) return;
+  std::vector<std::pair<std::int64_t, TrialId>> order;
+  state_.trials.for_each([&](const Trial& trial) {
+    order.emplace_back(is_finished(trial.state) ? trial.finished_as : INT64_MAX, trial.id);
   });
-  for (const TrialId id : order) core::show(state_, id);
+  std::ranges::sort(order);
+  for (const auto& [place, id] : order) core::show(state_, state_.trials.copy_of(id));
 }
 
 // With no attempt it was lent out. With no rule to pause it any longer, it goes on to the end.
 void StudyMachine::requeue_strays() {
   std::set<RunId> attempted;
   for (const auto& [id, attempt] : state_.open) attempted.insert(attempt.run);
-  for (const Trial& trial : state_.trials) {
-    for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
+  for (const TrialId trial : state_.trials.not_done()) {
+    for (RunId id{trial, 0}; id.repeat < std::ssize(state_.trials[trial].runs); ++id.repeat) {
       Run& run = state_.run(id);
       if (is_finished(run.state)) continue;
       const bool is_freed =
@@ -89,24 +92,28 @@ void StudyMachine::requeue_strays() {
 
 void StudyMachine::reconcile_with_spec(StudyState last_ending) {
   requeue_strays();
+  const auto is_covered = [&](const Trial& trial) {
+    return state_.sampler->covers({trial.params, trial.key, trial.variant});
+  };
   const bool has_repeats = (state_.seeds.size() > 1 || !state_.spec.repeats.listed.empty()) &&
                            state_.mandate.searches && core::is_within_limits(state_);
-  for (const Trial& trial : state_.trials) {
+  for (const TrialId id : state_.trials.not_done()) {
+    const Trial& trial = state_.trials[id];
     const bool outdated = !is_finished(trial.state) && trial.origin == Origin::Search &&
-                          trial.revision != state_.mandate.revision &&
-                          !state_.sampler->covers({trial.params, trial.key, trial.variant});
-    for (RunId run{trial.id, 0}; outdated && run.repeat < std::ssize(trial.runs); ++run.repeat) {
+                          trial.revision != state_.mandate.revision && !is_covered(trial);
+    for (RunId run{id, 0}; outdated && run.repeat < std::ssize(trial.runs); ++run.repeat) {
       core::stop_run(state_, run, {"its configuration is no longer in the study"});
     }
-    if (has_repeats && trial.state <= TrialState::Completed &&
-        state_.sampler->covers({trial.params, trial.key, trial.variant}))
-      core::top_up(state_, trial.id);
-    // What made the study give up was most likely no fault of these configurations.
-    if (last_ending == StudyState::GaveUp && state_.mandate.searches &&
-        trial.state == TrialState::Failed &&
-        state_.sampler->covers({trial.params, trial.key, trial.variant})) {
-      core::retry_trial(state_, trial.id);
-    }
+  }
+  // What made the study give up was most likely no fault of these configurations.
+  const bool retries = last_ending == StudyState::GaveUp && state_.mandate.searches;
+  if (has_repeats || retries) {
+    state_.trials.for_each([&](const Trial& trial) {
+      if (has_repeats && trial.state <= TrialState::Completed && is_covered(trial))
+        core::top_up(state_, trial);
+      if (retries && trial.state == TrialState::Failed && is_covered(trial))
+        core::retry_trial(state_, trial.id);
+    });
   }
   core::count_remaining(state_);
 }
@@ -221,6 +228,7 @@ Batch StudyMachine::take_records() {
     for (const TrialId id : out.trials) changes.trials.push_back(state_.trials[id]);
     for (auto& [id, attempt] : out.attempts) changes.attempts.push_back(std::move(attempt));
     for (auto& [id, executor] : out.executors) changes.executors.push_back(std::move(executor));
+    state_.trials.settle(changes.trials);
   }
   for (Action& action : batch.actions) {
     if (auto* send = std::get_if<Send>(&action)) send->message.commits = state_.progress.commits;

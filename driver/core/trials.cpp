@@ -24,7 +24,7 @@ bool reaches_targets(const Trial& trial, const std::vector<Objective>& objective
 
 void update_total(State& state) {
   state.progress.total.reset();
-  if (state.unborn) state.progress.total = std::ssize(state.trials) + *state.unborn;
+  if (state.unborn) state.progress.total = state.trials.size() + *state.unborn;
 }
 
 // What the user adds, or runs again by itself, goes straight to the end.
@@ -63,18 +63,16 @@ void close_tracks(State& state, const Trial& trial) {
 }  // namespace
 
 TrialId create_trial(State& state, Candidate candidate, Origin origin) {
-  const TrialId id = std::ssize(state.trials);
+  const TrialId id = state.trials.size();
 
-  state.trials.push_back({.id = id,
-                          .revision = state.mandate.revision,
-                          .origin = origin,
-                          .variant = std::move(candidate.variant),
-                          .key = candidate.key,
-                          .params = std::move(candidate.params),
-
-                          .method = std::move(candidate.method),
-                          .parent = candidate.parent});
-  Trial& trial = state.trials.back();
+  Trial trial{.id = id,
+              .revision = state.mandate.revision,
+              .origin = origin,
+              .variant = std::move(candidate.variant),
+              .key = candidate.key,
+              .params = std::move(candidate.params),
+              .method = std::move(candidate.method),
+              .parent = candidate.parent};
   if (trial.parent) trial.first_step = state.run({*trial.parent, 0}).budget.value_or(0);
   for (const std::int64_t seed : state.seeds) {
     state.queue.insert({id, std::ssize(trial.runs)});
@@ -82,7 +80,8 @@ TrialId create_trial(State& state, Candidate candidate, Origin origin) {
         {.seed = seed, .folder = folder_of_run(id, seed, state.seeds.size() == 1)});
     set_out(state, trial, trial.runs.back());
   }
-  show(state, id);
+  show(state, trial);
+  state.trials.add(std::move(trial));
   state.keys.insert(candidate.key);
 
   ++state.progress.count(TrialState::Queued);
@@ -104,18 +103,21 @@ void add_run(State& state, TrialId id, std::int64_t seed, bool is_retest) {
   set_run_state(state, {id, std::ssize(trial.runs) - 1}, TrialState::Queued);
 }
 
-void top_up(State& state, TrialId id) {
+void top_up(State& state, const Trial& trial) {
+  // Drawn seeds change with the study's own, which is no reason to run anything again.
+  std::int64_t missing =
+      state.spec.repeats.listed.empty() ? state.spec.repeats.count - trial.repeats() : INT64_MAX;
   for (const std::int64_t seed : state.seeds) {
-    // Drawn seeds change with the study's own, which is no reason to run anything again.
-    if (state.spec.repeats.listed.empty() && state.trials[id].repeats() >= state.spec.repeats.count)
-      return;
-    add_run(state, id, seed, false);
+    if (std::ranges::count(trial.runs, seed, &Run::seed) == 0 && missing-- > 0)
+      add_run(state, trial.id, seed, false);
   }
 }
 
-void show(State& state, TrialId id) {
-  if (!state.stopper && !state.sampler->learns()) return;
-  const Observation observation = observation_of(state.trials[id]);
+bool has_observer(const State& state) { return state.stopper || state.sampler->learns(); }
+
+void show(State& state, const Trial& trial) {
+  if (!has_observer(state)) return;
+  const Observation observation = observation_of(trial);
   if (state.stopper) state.stopper->observe(observation);
   if (state.sampler->learns()) state.sampler->observe(observation);
 }
@@ -128,7 +130,7 @@ void pause_run(State& state, RunId id, std::string reason) {
 }
 
 void set_run_state(State& state, RunId id, TrialState next) {
-  Trial& trial = state.trials.at(id.trial);
+  Trial& trial = state.trials[id.trial];
   state.run(id).state = next;
   if (next == TrialState::Queued) {
     state.queue.insert(id);
@@ -149,11 +151,11 @@ void set_run_state(State& state, RunId id, TrialState next) {
 
   if (state.progress.best == trial.id) {  // Only a retry or a new repeat reopens the best trial.
     state.progress.best.reset();
-    for (const Trial& other : state.trials) consider_for_best(state, other);
+    state.trials.for_each([&](const Trial& other) { consider_for_best(state, other); });
   }
   consider_for_best(state, trial);
   if (is_finished(trial.state)) trial.finished_as = ++state.last_finished_as;
-  if (next != TrialState::Running) show(state, id.trial);
+  if (next != TrialState::Running) show(state, trial);
   review_checkpoints(state, trial);
 }
 
@@ -187,7 +189,7 @@ void start_over(State& state, RunId id) {
 }
 
 void retry_trial(State& state, TrialId id, bool only_failed) {
-  for (RunId run{id, 0}; run.repeat < std::ssize(state.trials.at(id).runs); ++run.repeat) {
+  for (RunId run{id, 0}; run.repeat < std::ssize(state.trials[id].runs); ++run.repeat) {
     if (state.run(run).state < (only_failed ? TrialState::Failed : TrialState::Stopped)) continue;
     state.run(run).failures = 0;
     start_over(state, run);
@@ -219,18 +221,21 @@ void consider_for_best(State& state, const Trial& trial) {
 }
 
 std::vector<TrialId> best_first(const State& state, std::vector<TrialId> ids) {
-  std::erase_if(ids, [&](TrialId id) { return state.trials[id].values.empty(); });
-  std::ranges::stable_sort(ids, {}, [&](TrialId id) {
-    return to_loss(state.spec.objectives.front().direction, state.trials[id].values.front());
-  });
+  std::vector<std::pair<double, TrialId>> ranked;
+  for (const TrialId id : std::exchange(ids, {})) {
+    if (const auto values = state.trials.copy_of(id).values; !values.empty())
+      ranked.emplace_back(to_loss(state.spec.objectives.front().direction, values.front()), id);
+  }
+  std::ranges::sort(ranked);
+  for (const auto& [loss, id] : ranked) ids.push_back(id);
   return ids;
 }
 
 void count_remaining(State& state) {
   state.unborn = state.exhausted ? 0 : state.sampler->size();
   if (state.unborn > 0) {
-    *state.unborn -= std::ranges::count_if(state.trials, [&](const Trial& trial) {
-      return state.sampler->covers({trial.params, trial.key, trial.variant});
+    state.trials.for_each([&](const Trial& trial) {
+      if (state.sampler->covers({trial.params, trial.key, trial.variant})) --*state.unborn;
     });
   }
   if (const auto budget = state.spec.trials) {

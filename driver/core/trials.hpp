@@ -17,13 +17,14 @@ TrialId create_trial(State& state, Candidate candidate, Origin origin);
 void add_run(State& state, TrialId id, std::int64_t seed, bool is_retest);
 
 // Gives it the repeats that the study has gained since it was created.
-void top_up(State& state, TrialId id);
+void top_up(State& state, const Trial& trial);
 
 // Keeps the queue, the counters, the trial's own state and the best trial in step with the run.
 void set_run_state(State& state, RunId id, TrialState next);
 
-// Shows it to the sampler and the stopper.
-void show(State& state, TrialId id);
+// Shows it to the sampler and the stopper, if either wants to see trials.
+void show(State& state, const Trial& trial);
+bool has_observer(const State& state);
 
 void pause_run(State& state, RunId id, std::string reason);
 

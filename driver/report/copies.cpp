@@ -12,6 +12,7 @@
 #include "common/space/json.hpp"
 #include "driver/report/study_report.hpp"
 #include "driver/report/trial_report.hpp"
+#include "driver/store/packs.hpp"
 
 namespace assay {
 namespace {
@@ -55,17 +56,29 @@ void export_params_csv(const Configuration& params, const std::string& table) {
 
 }  // namespace
 
-void export_study(const StudyView& study) {
-  Replacement csv(resolve_path(study.dir, layout::kTrialsCsv));
-  write_trials_csv(study, [&](std::string_view row) { csv.write(row); });
-  csv.commit();
-  replace_file(resolve_path(study.dir, layout::kResult), to_pretty_json(status_json(study)));
+StudyExport::StudyExport(const StudyView& study)
+    : study_(study),
+      file_(resolve_path(study.dir, layout::kTrialsCsv)),
+      csv_(study, [this](std::string_view row) { file_.write(row); }) {}
+
+bool StudyExport::advance(Clock::time_point until) {
+  while (csv_.advance()) {
+    if (Clock::now() >= until) return true;
+  }
+  file_.commit();
+  replace_file(resolve_path(study_.dir, layout::kResult), to_pretty_json(status_json(study_)));
+  return false;
 }
+
+void export_study(const StudyView& study) { StudyExport(study).advance(Clock::time_point::max()); }
 
 void export_run(const StudyView& study, const Trial& trial, std::int64_t repeat) {
   const Run& run = trial.runs.at(repeat);
   const std::string folder = resolve_path(study.dir, run.folder);
-  if (!is_folder(folder)) make_folder(folder);
+  if (!is_folder(folder)) {
+    packs::unpack(study.dir, trial.id, study.dir);
+    make_folder(folder);
+  }
   std::string table = export_metrics(study.store, {trial.id, repeat}, run, folder);
   if (study.spec.packs_metrics) {
     compress_file(table, table + layout::kPackedSuffix);

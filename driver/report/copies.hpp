@@ -1,13 +1,27 @@
 #pragma once
 
+#include "common/os/files.hpp"
 #include "driver/report/study_view.hpp"
+#include "driver/report/trial_list.hpp"
 
 // Files that repeat what the store holds. They are replaced atomically and never synced, because
 // they can be made again. Failures throw Error.
 namespace assay {
 
 // The study's result.json and trials.csv.
-void export_study(const StudyView& study);
+class StudyExport {
+ public:
+  explicit StudyExport(const StudyView& study);
+
+  bool advance(Clock::time_point until);  // False once both are in place.
+
+ private:
+  const StudyView& study_;
+  Replacement file_;
+  TrialsCsv csv_;
+};
+
+void export_study(const StudyView& study);  // All at once.
 
 // A finished run's result.json, and its metrics.csv unless its executor left that complete.
 void export_run(const StudyView& study, const Trial& trial, std::int64_t repeat);

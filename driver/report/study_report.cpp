@@ -7,9 +7,10 @@
 #include "common/base/names.hpp"
 #include "common/command/words.hpp"
 #include "common/metrics/terminal_text.hpp"
-#include "common/model/layout.hpp"
+
 #include "common/os/files.hpp"
 #include "driver/report/ablation_report.hpp"
+#include "driver/report/logs.hpp"
 #include "driver/report/retest_report.hpp"
 #include "driver/report/table.hpp"
 #include "driver/report/trial_report.hpp"
@@ -261,12 +262,12 @@ std::string failures_text(const StudyView& study) {
         is_listed(run.reason, reasons))
       return;
     reasons.push_back(run.reason);
-    const std::string log = resolve_path(resolve_path(study.dir, run.folder), layout::kOutput);
-    const std::string tail = last_lines(read_tail(log, kTailBytes), kTailLines);
+    const RunLog log(study.dir, trial.id, run);
+    const std::string tail = last_lines(log.tail(kTailBytes), kTailLines);
     text += fmt::format("\nTrial {} failed: {}\n", trial.id, printable(run.reason, 1000));
     text += tail.empty()
                 ? "It printed nothing.\n"
-                : fmt::format("The end of {}:\n{}", shown_path(log), indented(tail, "  | "));
+                : fmt::format("The end of {}:\n{}", shown_path(log.path()), indented(tail, "  | "));
   });
   return text;
 }

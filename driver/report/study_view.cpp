@@ -34,8 +34,10 @@ std::optional<Trial> StudyView::trial(TrialId id) const {
   return trial ? std::optional(as_seen(std::move(*trial), driver.has_value())) : std::nullopt;
 }
 
-void StudyView::for_each_trial(const std::function<void(const Trial&)>& visit) const {
-  store.for_each_trial([&](Trial trial) { visit(as_seen(std::move(trial), driver.has_value())); });
+void StudyView::for_each_trial(const std::function<void(const Trial&)>& visit, TrialId first,
+                               TrialId last) const {
+  store.for_each_trial([&](Trial trial) { visit(as_seen(std::move(trial), driver.has_value())); },
+                       first, last);
 }
 
 std::vector<Trial> StudyView::winners() const {

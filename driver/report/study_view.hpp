@@ -23,7 +23,8 @@ struct StudyView {
 
   Progress progress() const;
   std::optional<Trial> trial(TrialId id) const;
-  void for_each_trial(const std::function<void(const Trial&)>& visit) const;
+  void for_each_trial(const std::function<void(const Trial&)>& visit, TrialId first = 0,
+                      TrialId last = INT64_MAX) const;
 
   // The best trial or, with several objectives, all that no other beats on every one.
   std::vector<Trial> winners() const;

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "driver/report/repeats.hpp"
 #include "driver/report/study_view.hpp"
 
 namespace assay {
+
+Map metrics_of(const Run& run);  // Each at its last step, and its seconds once it has finished.
+std::int64_t missing_runs(const Trial& trial);
 
 Map trial_json(const std::string& study_dir, const Trial& trial);
 
@@ -18,8 +20,5 @@ Map winner_json(const StudyView& study, const Trial& trial);
 
 // "val_loss=0.21", with the spread of any repeats, or empty text if it has no value.
 std::string describe_values(const Trial& trial, const std::vector<Objective>& objectives);
-
-std::string trials_table(const StudyView& study);
-void write_trials_csv(const StudyView& study, const std::function<void(std::string_view)>& write);
 
 }  // namespace assay

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Duration kShortestExportPause(1000);
 constexpr int kPausePerExportTime = 30;
+constexpr Duration kExportSlice(5);
 
 }  // namespace
 
@@ -36,8 +37,10 @@ void Archivist::commit(Batch batch, std::function<void(const Batch&)> then) {
           fmt::format("this driver no longer owns {}: it was moved, removed or taken over",
                       shown_path(study_.dir())));
     }
-    study_.store().commit(shared->changes.value_or(Changes{}));
+    const Changes& changes = shared->changes.value();
+    study_.store().commit(changes);
     *committed = true;
+    for (const Trial& trial : changes.trials) study_.packer().reopen(trial);
     return [this, shared, then] {
       committing_ = false;
       then(*shared);
@@ -49,7 +52,10 @@ void Archivist::commit(Batch batch, std::function<void(const Batch&)> then) {
       }))
     return;
   worker_.post([this, shared, committed]() -> Worker::Completion {
-    return [this, failure = *committed ? export_runs(*shared) : std::nullopt] { report(failure); };
+    return [this, failure = *committed ? export_runs(*shared) : std::nullopt] {
+      report(failure);
+      pack_if_due();
+    };
   });
 }
 
@@ -60,24 +66,52 @@ std::optional<std::string> Archivist::export_runs(const Batch& batch) {
       const Trial* trial = announce != nullptr ? batch.trial_of(*announce) : nullptr;
       if (trial != nullptr) export_run(view_, *trial, announce->run.repeat);
     }
+    const Changes& changes = batch.changes.value();
+    for (const Trial& trial : changes.trials) study_.packer().offer(trial, changes.progress);
   });
 }
 
+void Archivist::pack_if_due() {
+  if (!packing_.idle()) packing_.run_completions();
+  if (!packing_.idle() || !study_.packer().is_due()) return;
+  packing_.post([this]() -> Worker::Completion {
+    return
+        [this, failure = failure_of([&] { study_.packer().pack_volume(); })] { report(failure); };
+  });
+}
+
+void Archivist::pack_the_rest() {
+  report(failure_of([&] {
+    while (study_.packer().pack_volume()) {
+    }
+  }));
+}
+
 std::optional<Clock::time_point> Archivist::next_export() const {
-  return exports_are_stale_ && !exporting_ ? std::optional(next_export_) : std::nullopt;
+  return (exports_are_stale_ || is_mid_export_) && !exporting_ ? std::optional(next_export_)
+                                                               : std::nullopt;
 }
 
 void Archivist::export_if_due() {
   if (next_export().value_or(Clock::time_point::max()) > Clock::now()) return;
   exporting_ = true;
-  exports_are_stale_ = false;
+  if (!is_mid_export_) exports_are_stale_ = false;
   worker_.post([this]() -> Worker::Completion {
     const Clock::time_point start = Clock::now();
-    const auto failure = failure_of([&] { export_study(view_); });
-    return [this, failure, cost = Clock::now() - start] {
+    bool goes_on = false;
+    const auto failure = failure_of([&] {
+      if (!export_) export_.emplace(view_);
+      goes_on = export_->advance(start + kExportSlice);
+    });
+    export_cost_ += Clock::now() - start;
+    if (!goes_on) export_.reset();
+    const auto cost = goes_on ? Clock::duration() : std::exchange(export_cost_, {});
+    return [this, failure, goes_on, cost] {
       exporting_ = false;
-      next_export_ = Clock::now() +
-                     std::max<Clock::duration>(kShortestExportPause, kPausePerExportTime * cost);
+      is_mid_export_ = goes_on;
+      if (!goes_on)
+        next_export_ = Clock::now() +
+                       std::max<Clock::duration>(kShortestExportPause, kPausePerExportTime * cost);
       report(failure);
     };
   });

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "common/os/worker.hpp"
+#include "driver/report/copies.hpp"
 #include "driver/runtime/owned_study.hpp"
 
 namespace assay {
@@ -23,6 +24,8 @@ class Archivist {
   void export_if_due();
   std::optional<Clock::time_point> next_export() const;
 
+  void pack_the_rest();  // In the caller's thread.
+
   // `then` gets the answer for a command that cannot read the store itself.
   void write_snapshot(std::function<void(Reply)> then);
 
@@ -32,6 +35,7 @@ class Archivist {
 
  private:
   std::optional<std::string> export_runs(const Batch& batch);
+  void pack_if_due();
   void report(const std::optional<std::string>& failure);
 
   OwnedStudy& study_;
@@ -39,10 +43,15 @@ class Archivist {
   std::function<void(const std::string&)> warn_;
   bool committing_ = false;
   bool exporting_ = false;
+  bool is_mid_export_ = false;
   bool exports_are_stale_ = false;
   bool warned_ = false;
   Clock::time_point next_export_;
-  Worker worker_;  // Last, so that its jobs end before what they use.
+  std::optional<StudyExport> export_;  // These two belong to the worker's thread.
+  Clock::duration export_cost_{};
+  // Last, so that their jobs end before what they use.
+  Worker packing_;
+  Worker worker_;
 };
 
 }  // namespace assay

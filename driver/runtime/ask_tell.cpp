@@ -38,7 +38,7 @@ Map ask(StudyMachine& machine) {
 const Run& running(const core::State& state, const Value& id) {
   const auto* number = id.as<std::int64_t>();
   if (number == nullptr) throw UsageError("`trial` must be the number that `ask` gave");
-  if (*number < 0 || *number >= std::ssize(state.trials))
+  if (*number < 0 || *number >= state.trials.size())
     throw UsageError(fmt::format("there is no trial {}", *number));
   const Run& run = state.run({*number, 0});
   if (run.state != TrialState::Running)

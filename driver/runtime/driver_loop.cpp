@@ -78,6 +78,7 @@ class DriverLoop {
       log_.info("this driver's job is ending, and its executors wait for the next");
       return {};
     }
+    if (!interrupted_) archivist_.pack_the_rest();
     log_.info(
         fmt::format("the study is {}: {}", name_of(state_.progress.state), state_.progress.note));
     return {state_.conclusion, supervisor_.unsettled()};

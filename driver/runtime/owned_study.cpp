@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
+#include <unordered_set>
 
 #include "common/folders/scripts.hpp"
 #include "common/folders/snapshot.hpp"
@@ -18,6 +18,7 @@
 #include "driver/report/copies.hpp"
 #include "driver/report/experiment.hpp"
 #include "driver/runtime/background_sampler.hpp"
+#include "driver/store/packs.hpp"
 #include "optimizers/registry.hpp"
 
 namespace assay {
@@ -37,26 +38,17 @@ std::vector<Curve> curves_of(Store& store, RunId run, const StudySpec& spec) {
   return curves;
 }
 
-template <class Visit>
-void for_each_run(const std::vector<Trial>& trials, const Visit& visit) {
-  for (const Trial& trial : trials) {
-    for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat)
-      visit(id, trial.runs[id.repeat]);
-  }
-}
-
-void teach_history(Stopper& stopper, Store& store, const std::vector<Trial>& trials,
-                   const StudySpec& spec) {
+void teach_history(Stopper& stopper, Store& store, const Roster& trials, const StudySpec& spec) {
   const Objective& objective = spec.objectives.front();
-  std::vector<const Trial*> valued;
-  for (const Trial& trial : trials) {
-    if (!trial.values.empty()) valued.push_back(&trial);
+  std::vector<Trial> latest;
+  for (TrialId id = trials.size() - 1; id >= 0 && latest.size() < stopper.history_size(); --id) {
+    if (Trial trial = trials.copy_of(id); !trial.values.empty()) latest.push_back(std::move(trial));
   }
-  for (const Trial* trial :
-       std::span(valued).last(std::min(valued.size(), stopper.history_size()))) {
+  std::ranges::reverse(latest);
+  for (const Trial& trial : latest) {
     std::vector<Curve> curves;
-    for (const RunId id : core::repeats_of(*trial)) {
-      if (!trial->runs[id.repeat].values.empty())
+    for (const RunId id : core::repeats_of(trial)) {
+      if (!trial.runs[id.repeat].values.empty())
         curves.push_back(store.curve(id, objective.metric));
     }
     stopper.observe_curve(core::mean_of_bests(curves, objective.direction));
@@ -100,7 +92,8 @@ OwnedStudy::OwnedStudy(std::string dir, Definition definition, OpenOptions optio
       definition_(std::move(definition)),
       options_(options),
       ownership_(prepared(dir_), options.take_over),
-      store_(open_store()) {
+      store_(open_store()),
+      packer_(dir_, spec().packs_folders) {
   record_definition();
   site_ = site_of(dir_, store_, spec());
   if (spec().snapshot) freeze_code();
@@ -229,15 +222,28 @@ StudyMachine OwnedStudy::resume() {
       store_, to_run,
       {definition_.revision.id, options_.adopt, options_.search, adopts_waiting_, site_.snapshot},
       options_.has_loop ? model_wakeup_ : nullptr);
-  const StudyView study = view();
   if (to_run.metrics.writes_events && !to_run.command.words.empty())
     export_experiment(dir_, to_run);
-  const std::vector<Trial>& trials = machine.state().trials;
-  for_each_run(trials, [&](RunId id, const Run& run) {
-    if (is_finished(run.state) && (values_changed_ || lacks_copies(dir_, run)))
-      export_run(study, trials[id.trial], id.repeat);
-  });
+  mend_copies(machine.state());
   return machine;
+}
+
+void OwnedStudy::mend_copies(const core::State& state) {
+  const StudyView study = view();
+  const Strings names = list_folder(resolve_path(dir_, layout::kTrials));
+  const std::unordered_set<std::string> unpacked(names.begin(), names.end());
+  bool has_volume = false;
+  for (TrialId id = 0; id < state.trials.size(); ++id) {
+    if (id % packs::kTrialsPerVolume == 0) has_volume = exists(packs::volume_of(dir_, id));
+    if (has_volume && !values_changed_ && !unpacked.contains(std::to_string(id))) continue;
+    const Trial trial = state.trials.copy_of(id);
+    for (std::int64_t repeat = 0; repeat < std::ssize(trial.runs); ++repeat) {
+      const Run& run = trial.runs[repeat];
+      if (is_finished(run.state) && (values_changed_ || lacks_copies(dir_, run)))
+        export_run(study, trial, repeat);
+    }
+    packer_.offer(trial, state.progress);
+  }
 }
 
 StudyView OwnedStudy::view() { return view_of(dir_, store_, spec(), std::nullopt); }
@@ -256,11 +262,14 @@ StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate man
   StoredStudy stored{.progress = store.progress(),
                      .open_attempts = store.open_attempts(),
                      .executors = store.executors()};
-  store.for_each_trial([&](Trial trial) { stored.trials.push_back(std::move(trial)); });
-  for_each_run(stored.trials, [&](RunId id, const Run& run) {
-    if (is_finished(run.state) && is_finished(stored.trials[id.trial].state)) return;
-    if (!run.metrics.empty()) stored.curves[id] = curves_of(store, id, spec);
-    if (spec.resources.averages_ranks) stored.rank_curves[id] = store.rank_curves(id);
+  store.for_each_trial([&](Trial trial) {
+    for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
+      const Run& run = trial.runs[id.repeat];
+      if (is_finished(run.state) && is_finished(trial.state)) continue;
+      if (!run.metrics.empty()) stored.curves[id] = curves_of(store, id, spec);
+      if (spec.resources.averages_ranks) stored.rank_curves[id] = store.rank_curves(id);
+    }
+    stored.trials.add(std::move(trial));
   });
   const std::int64_t seed = spec.seed.value_or(stored.progress.seed);
   Methods methods{make_sampler(spec, seed), make_stopper(spec)};

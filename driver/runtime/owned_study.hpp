@@ -10,6 +10,7 @@
 #include "driver/recovery/ownership.hpp"
 #include "driver/report/study_view.hpp"
 #include "driver/runtime/definition.hpp"
+#include "driver/runtime/packer.hpp"
 
 namespace assay {
 
@@ -44,6 +45,7 @@ class OwnedStudy {
   const Wakeup& model_wakeup() const { return *model_wakeup_; }  // See run_in_background().
   Site site() const { return site_; }
   Store& store() { return store_; }
+  Packer& packer() { return packer_; }
   StudyView view();
 
  private:
@@ -52,12 +54,14 @@ class OwnedStudy {
   void limit_adoption(const StudySpec& before);
   void reevaluate(Changes& changes);
   void freeze_code();
+  void mend_copies(const core::State& state);
 
   std::string dir_;
   Definition definition_;
   OpenOptions options_;
   Ownership ownership_;
   Store store_;
+  Packer packer_;
   Keys keys_;
   std::optional<Log> log_;
   bool values_changed_ = false;

@@ -51,6 +51,7 @@ CREATE TABLE executors (
                                         R"sql(
 ALTER TABLE runs ADD COLUMN is_retest INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX retests ON runs (trial) WHERE is_retest;
+CREATE INDEX failed_runs ON runs (trial) WHERE state = 'failed';
 ALTER TABLE attempts ADD COLUMN started_at REAL;
 ALTER TABLE attempts ADD COLUMN ended_at REAL;
 ALTER TABLE executors ADD COLUMN launched_at REAL;

@@ -78,6 +78,10 @@ void Database::run(const char* statement, std::initializer_list<Argument> argume
               sqlite3_bind_text64(in_use.get(), position, text.data(), text.size(), SQLITE_STATIC,
                                   SQLITE_UTF8);
             },
+            [&](Blob blob) {
+              sqlite3_bind_blob64(in_use.get(), position, blob.bytes.data(), blob.bytes.size(),
+                                  SQLITE_STATIC);
+            },
         },
         argument.value);
   }

@@ -16,7 +16,14 @@ struct sqlite3_stmt;
 // fix.
 namespace assay::sql {
 
-// Text is not copied, so it must outlive the call that it is passed to.
+// Takes no file locks.
+inline constexpr const char* kLocklessVfs = "unix-none";
+
+struct Blob {
+  std::string_view bytes;
+};
+
+// Text and bytes are not copied, so they must outlive the call that they are passed to.
 struct Argument {
   // NOLINTBEGIN(google-explicit-constructor)
   Argument(std::int64_t integer) : value(integer) {}
@@ -24,13 +31,14 @@ struct Argument {
   Argument(double number) : value(number) {}
   Argument(const char* text) : value(std::string_view(text)) {}
   Argument(const std::string& text) : value(std::string_view(text)) {}
+  Argument(Blob blob) : value(blob) {}
   template <class Type>
   Argument(const std::optional<Type>& item) {
     if (item) *this = Argument(*item);
   }
   // NOLINTEND(google-explicit-constructor)
 
-  std::variant<std::monostate, std::int64_t, double, std::string_view> value;
+  std::variant<std::monostate, std::int64_t, double, std::string_view, Blob> value;
 };
 
 // Hands out a result row's columns from left to right.

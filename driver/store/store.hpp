@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/os/files.hpp"
 #include "driver/core/effects.hpp"
 #include "driver/store/sqlite.hpp"
 
@@ -49,7 +50,9 @@ class Store {
   Revision revision(std::int64_t id);
   Progress progress();
   std::optional<Trial> trial(TrialId id);
-  void for_each_trial(const std::function<void(Trial)>& visit);  // By id.
+  // By id.
+  void for_each_trial(const std::function<void(Trial)>& visit, TrialId first = 0,
+                      TrialId last = INT64_MAX);
   std::optional<Trial> trial_with_best_peak(Direction direction);
   std::vector<Trial> retested_trials();
   std::int64_t count_trials_with_lost_runs();  // Which have not failed as a whole.
@@ -74,10 +77,9 @@ class Store {
 
   std::int64_t checked_version();
   void migrate(std::int64_t from_version);
-  void read_trials(TrialId first, TrialId last, const std::function<void(Trial)>& visit);
 
   std::string shown_file_;
-  std::shared_ptr<void> scratch_;  // Removes a private copy, after the database has closed.
+  std::shared_ptr<const ScratchFolder> scratch_;  // Of a private copy. It outlasts the database.
   std::unique_ptr<sql::Database> db_;
 };
 

@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include <cstdlib>
-
 #include "common/base/error.hpp"
 #include "common/base/random.hpp"
 #include "common/model/layout.hpp"
@@ -15,17 +13,11 @@
 namespace assay {
 namespace {
 
-// Takes no file locks: the study's ownership is what keeps other writers out.
-constexpr const char* kLocklessVfs = "unix-none";
+// The study's ownership is what keeps other writers out.
+using sql::kLocklessVfs;
 
 std::string store_file(const std::string& study_dir) {
   return resolve_path(study_dir, layout::kStore);
-}
-
-std::string make_scratch_folder() {
-  std::string path = temporary_folder() + "/assay-XXXXXX";
-  if (::mkdtemp(path.data()) == nullptr) throw_errno("create", path);
-  return path;
 }
 
 }  // namespace
@@ -81,9 +73,8 @@ Store Store::open_to_read(const std::string& study_dir) {
 }
 
 Store Store::open_copy(const std::string& file) {
-  const std::string folder = make_scratch_folder();
-  std::shared_ptr<void> scratch(nullptr, [folder](void*) { remove_tree(folder); });
-  const std::string copy = store_file(folder);
+  auto scratch = std::make_shared<const ScratchFolder>(temporary_folder());
+  const std::string copy = store_file(scratch->path());
   for (const std::string suffix : {"", "-wal", "-journal"}) {
     if (!exists(file + suffix)) continue;
     Replacement target(copy + suffix);  // Unlike a plain copy, writable whatever the original is.

@@ -183,7 +183,7 @@ Progress Store::progress() {
   return *found;
 }
 
-void Store::read_trials(TrialId first, TrialId last, const std::function<void(Trial)>& visit) {
+void Store::for_each_trial(const std::function<void(Trial)>& visit, TrialId first, TrialId last) {
   std::optional<Trial> trial;
   db_->run(R"sql(
       SELECT t.id, t.revision, t.origin, t.variant, t.key, t.params, t.state, t.objectives, t.peak,
@@ -224,12 +224,8 @@ void Store::read_trials(TrialId first, TrialId last, const std::function<void(Tr
 
 std::optional<Trial> Store::trial(TrialId id) {
   std::optional<Trial> found;
-  read_trials(id, id, [&](Trial trial) { found = std::move(trial); });
+  for_each_trial([&](Trial trial) { found = std::move(trial); }, id, id);
   return found;
-}
-
-void Store::for_each_trial(const std::function<void(Trial)>& visit) {
-  read_trials(0, INT64_MAX, visit);
 }
 
 std::optional<Trial> Store::trial_with_best_peak(Direction direction) {
@@ -245,14 +241,15 @@ std::vector<Trial> Store::retested_trials() {
            [&](sql::Row row) { ids.push_back(row.integer()); });
   std::vector<Trial> trials;
   for (const TrialId id : ids)
-    read_trials(id, id, [&](Trial trial) { trials.push_back(std::move(trial)); });
+    for_each_trial([&](Trial trial) { trials.push_back(std::move(trial)); }, id, id);
   return trials;
 }
 
 std::int64_t Store::count_trials_with_lost_runs() {
   std::int64_t count = 0;
   db_->run(
-      "SELECT count(DISTINCT trial) FROM runs r JOIN trials t ON t.id = r.trial WHERE r.state = "
+      "SELECT count(DISTINCT trial) FROM runs r INDEXED BY failed_runs JOIN trials t ON t.id = "
+      "r.trial WHERE r.state = "
       "'failed' AND t.state != 'failed'",
       {}, [&](sql::Row row) { count = row.integer(); });
   return count;

@@ -31,7 +31,8 @@ bool ranks_before(const StudySpec& spec, const Trial& one, const Trial& other);
 Map trial_document(const StudyView& study, const Trial& trial, std::size_t most_points);
 
 // The end of a run's output, as a terminal would show it. Nothing outside the study is read.
-Map log_document(const StudyView& study, const Run& run, std::size_t most_bytes);
+Map log_document(const StudyView& study, const Trial& trial, const Run& run,
+                 std::size_t most_bytes);
 
 // {"of": the number of points, "points": [[step, value], ...]}, with the ends and the extremes
 // kept.

@@ -70,7 +70,7 @@ void add_details(const StudyView& study, const std::vector<Trial>& trials, bool 
     for (const Run& run : trial->runs) {
       if (with_logs)
         answers.add(fmt::format("trials/{}/log?seed={}", trial->id, run.seed),
-                    log_document(study, run, kLogBytes));
+                    log_document(study, *trial, run, kLogBytes));
     }
   }
 }

@@ -60,7 +60,7 @@ Answer document_for(const Call& call, const StudyView& study) {
   const auto seed = asked(call, "seed");
   const std::int64_t repeat =
       choose_repeat(*trial, seed ? std::optional(number_in(*seed)) : std::nullopt);
-  return {.body = log_document(study, trial->runs[repeat], kLogBytes)};
+  return {.body = log_document(study, *trial, trial->runs[repeat], kLogBytes)};
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "common/metrics/terminal_text.hpp"
-#include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "driver/report/logs.hpp"
 #include "driver/report/trial_report.hpp"
 #include "driver/web/documents.hpp"
 
@@ -64,16 +64,17 @@ Map trial_document(const StudyView& study, const Trial& trial, std::size_t most_
   return json;
 }
 
-Map log_document(const StudyView& study, const Run& run, std::size_t most_bytes) {
-  const std::string path =
-      absolute_path(resolve_path(resolve_path(study.dir, run.folder), layout::kOutput));
-  const FileStatus status = status_of(path).value_or(FileStatus{});
+Map log_document(const StudyView& study, const Trial& trial, const Run& run,
+                 std::size_t most_bytes) {
+  const RunLog log(study.dir, trial.id, run);
+  const std::string path = absolute_path(log.path());
+  const auto status = status_of(path);
   const bool is_inside = path.starts_with(absolute_path(study.dir) + "/");
-  const bool is_shown = is_inside && status.kind == FileStatus::Kind::File;
-  const std::string text = is_shown ? last_lines(read_tail(path, most_bytes), kMostLines) : "";
-  const bool is_cut =
-      is_shown && (std::cmp_greater(status.size, most_bytes) ||
-                   std::cmp_greater_equal(std::ranges::count(text, '\n') + 1, kMostLines));
+  const bool is_shown = is_inside && (!status || status->kind == FileStatus::Kind::File);
+  const std::string tail = is_shown ? log.tail(most_bytes) : "";
+  const std::string text = last_lines(tail, kMostLines);
+  const bool is_cut = tail.size() == most_bytes ||
+                      std::cmp_greater_equal(std::ranges::count(text, '\n') + 1, kMostLines);
   return {
       {"text", text},
       {"note", !is_inside ? "The log is a link that leaves the study's folder, so it is not shown."

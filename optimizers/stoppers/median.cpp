@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <map>
 #include <numeric>
 
 #include "optimizers/registry.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::size_t kHistorySize = 1000;
 constexpr std::size_t kMostRecords = 1000;
+constexpr std::size_t kMostColumns = 4000;
 constexpr double kRoundingSlack = 1e-9;
 
 // Stops a trial whose best value so far is strictly worse than the median of the finished trials'
@@ -29,7 +31,7 @@ class MedianStopper : public Stopper {
 
   Verdict judge(const Standing& standing) override {
     if (!is_due(standing)) return {};
-    std::vector<double> peers = bests_at(standing.step);
+    const std::vector<double>& peers = bests_at(standing.step);
     if (static_cast<double>(peers.size()) < min_trials_) return {};
     const double threshold = median(peers);
     if (!is_better(objective_.direction, threshold, standing.best)) return {};
@@ -55,7 +57,14 @@ class MedianStopper : public Stopper {
       }
     }
     history_.push_back({thinned(records), finished.back().step});
-    if (history_.size() > kHistorySize) history_.pop_front();
+    const bool is_full = history_.size() > kHistorySize;
+    for (auto& [step, bests] : columns_) {
+      if (const auto best = history_.back().best_at(step))
+        bests.insert(std::ranges::lower_bound(bests, *best), *best);
+      if (const auto best = is_full ? history_.front().best_at(step) : std::nullopt)
+        bests.erase(std::ranges::lower_bound(bests, *best));
+    }
+    if (is_full) history_.pop_front();
   }
 
   std::size_t history_size() const override { return kHistorySize; }
@@ -64,6 +73,11 @@ class MedianStopper : public Stopper {
   struct Finished {
     Curve records;  // The samples that beat all before them.
     double last_step = 0;
+
+    std::optional<double> best_at(double step) const {
+      if (step > last_step || step < records.front().step) return std::nullopt;
+      return (std::ranges::upper_bound(records, step, {}, &Sample::step) - 1)->value;
+    }
   };
 
   // Dropping a record makes its trial look worse for a while, which errs towards not stopping.
@@ -76,11 +90,8 @@ class MedianStopper : public Stopper {
     return kept;
   }
 
-  static double median(std::vector<double>& values) {
-    const auto upper = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, upper);
-    if (values.size() % 2 == 1) return *upper;
-    return std::midpoint(*std::max_element(values.begin(), upper), *upper);
+  static double median(const std::vector<double>& sorted) {
+    return std::midpoint(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2]);
   }
 
   // With an interval, at the first report on or after each of its multiples.
@@ -94,12 +105,14 @@ class MedianStopper : public Stopper {
     return std::floor(std::max(step, 0.0) / interval_ + kRoundingSlack);
   }
 
-  std::vector<double> bests_at(double step) const {
-    std::vector<double> bests;
-    for (const auto& [records, last_step] : history_) {
-      const auto after = std::ranges::upper_bound(records, step, {}, &Sample::step);
-      if (step <= last_step && after != records.begin()) bests.push_back((after - 1)->value);
+  const std::vector<double>& bests_at(double step) {
+    if (const auto column = columns_.find(step); column != columns_.end()) return column->second;
+    if (columns_.size() == kMostColumns) columns_.erase(std::prev(columns_.end()));
+    std::vector<double>& bests = columns_[step];
+    for (const Finished& finished : history_) {
+      if (const auto best = finished.best_at(step)) bests.push_back(*best);
     }
+    std::ranges::sort(bests);
     return bests;
   }
 
@@ -108,6 +121,7 @@ class MedianStopper : public Stopper {
   double min_trials_ = 0;
   double interval_ = 0;
   std::deque<Finished> history_;
+  std::map<double, std::vector<double>> columns_;  // The sorted bests at steps that were judged.
 };
 
 std::unique_ptr<Stopper> make_median(const StudySpec& spec) {

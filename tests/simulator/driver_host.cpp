@@ -146,9 +146,8 @@ void DriverHost::reap(const Reap& order, bool has_signalled) {
     }
     machine.on_reaped(order.executor.id, confirmed, spool);
     for (const RunId run : succeeded) {
-      require(
-          machine.state().trials.at(run.trial).runs.at(run.repeat).state == TrialState::Completed,
-          "a result on disk is not run again");
+      require(machine.state().trials[run.trial].runs.at(run.repeat).state == TrialState::Completed,
+              "a result on disk is not run again");
     }
   });
 }

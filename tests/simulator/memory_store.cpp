@@ -52,7 +52,8 @@ void MemoryStore::commit(const Changes& changes) {
 }
 
 StoredStudy MemoryStore::load() const {
-  StoredStudy stored{.progress = progress, .trials = trials};
+  StoredStudy stored{.progress = progress};
+  for (const Trial& trial : trials) stored.trials.add(trial);
   for (const auto& [id, attempt] : attempts) {
     if (attempt.ending == Ending::Open) stored.open_attempts.push_back(attempt);
   }

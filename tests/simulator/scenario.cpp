@@ -94,7 +94,7 @@ void strike(Cluster& cluster) {
     if (machine.is_over()) return;
     if (roll < 19) return machine.on_interrupt(world.chance(0.3));
     machine.on_request(
-        {.verb = Verb::Stop, .trials = {world.between(0, std::ssize(machine.state().trials))}});
+        {.verb = Verb::Stop, .trials = {world.between(0, machine.state().trials.size())}});
   });
 }
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/model/records.hpp"
+
+namespace assay {
+
+// A run's output.log, in its folder or in a pack. One that is in neither is empty.
+class RunLog {
+ public:
+  RunLog(std::string study_dir, TrialId trial, const Run& run);
+
+  std::string path() const;
+  std::string read(std::int64_t offset, std::int64_t most_bytes) const;
+  std::string tail(std::size_t most_bytes) const;
+
+ private:
+  std::string packed() const;
+
+  std::string study_dir_;
+  TrialId trial_;
+  std::string name_;
+};
+
+}  // namespace assay

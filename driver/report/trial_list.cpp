@@ -1,0 +1,120 @@
+#include "driver/report/trial_list.hpp"
+
+#include <algorithm>
+
+#include "common/base/names.hpp"
+#include "common/metrics/csv.hpp"
+#include "driver/report/table.hpp"
+#include "driver/report/trial_report.hpp"
+
+namespace assay {
+namespace {
+
+Value objective_value(const Trial& trial, std::size_t index) {
+  return index < trial.values.size() ? Value(trial.values[index]) : Value();
+}
+
+Value field_or_null(const Map& map, const std::string& name) {
+  const Value* value = find_field(map, name);
+  return value != nullptr ? *value : Value();
+}
+
+void add_names(const Map& fields, Strings& names) {
+  for (std::size_t index = 0; index < fields.size(); ++index) {
+    const bool in_its_usual_place = index < names.size() && names[index] == fields[index].name;
+    if (!in_its_usual_place && !is_listed(fields[index].name, names))
+      names.push_back(fields[index].name);
+  }
+}
+
+// A parameter may be called `state`, and a metric may share a parameter's name.
+void add_columns(const Strings& names, const std::string& prefix_on_clash, Strings& header) {
+  for (const std::string& name : names)
+    header.push_back(is_listed(name, header) ? prefix_on_clash + name : name);
+}
+
+}  // namespace
+
+std::string trials_table(const StudyView& study) {
+  std::vector<Trial> trials;
+  Strings params;
+  study.for_each_trial(
+      [&](const Trial& trial) { add_names(trials.emplace_back(trial).params, params); });
+  // What is the same in every row only gets in the way.
+  std::erase_if(params, [&](const std::string& name) {
+    return trials.size() > 1 && std::ranges::all_of(trials, [&](const Trial& trial) {
+             return field_or_null(trial.params, name) == field_or_null(trials.front().params, name);
+           });
+  });
+  const bool has_variants = !study.spec.variants.empty();
+  if (has_variants) params = {"variant"};
+
+  std::vector<Strings> rows{{"trial", "state"}};
+  for (const Objective& objective : study.spec.objectives) rows[0].push_back(objective.metric);
+  rows[0].insert(rows[0].end(), {"steps", "time"});
+  rows[0].insert(rows[0].end(), params.begin(), params.end());
+  rows[0].emplace_back("reason");
+  for (const Trial& trial : trials) {
+    const Run run = overall_run(trial);
+    Strings& row = rows.emplace_back(Strings{std::to_string(trial.id), name_of(trial.state)});
+    for (std::size_t index = 0; index < study.spec.objectives.size(); ++index)
+      row.push_back(trial.repeats() > 1 && !trial.values.empty()
+                        ? describe(estimate_of(trial, index), trial.repeats())
+                        : brief(objective_value(trial, index)));
+    row.push_back(std::to_string(run.steps));
+    row.push_back(is_finished(run.state) ? format_duration(from_seconds(run.seconds)) : "-");
+    for (const std::string& name : params)
+      row.push_back(has_variants ? trial.variant : brief(field_or_null(trial.params, name)));
+    row.push_back(run.reason);
+  }
+  return format_table(rows);
+}
+
+TrialsCsv::TrialsCsv(const StudyView& study, std::function<void(std::string_view)> write)
+    : study_(study), write_(std::move(write)), trials_(study.progress().trials()) {}
+
+bool TrialsCsv::advance() {
+  constexpr std::int64_t kTrialsAtATime = 100;
+  const TrialId first = std::exchange(next_, std::min(next_ + kTrialsAtATime, trials_));
+  study_.for_each_trial(
+      [&](const Trial& trial) { has_header_ ? write_row(trial) : note_columns(trial); }, first,
+      next_ - 1);
+  if (next_ < trials_) return true;
+  if (std::exchange(has_header_, true)) return false;
+  write_header();
+  next_ = 0;
+  return true;
+}
+
+void TrialsCsv::note_columns(const Trial& trial) {
+  has_repeats_ = has_repeats_ || trial.repeats() > 1;
+  add_names(trial.params, params_);
+  add_names(metrics_of(overall_run(trial)), metrics_);
+}
+
+void TrialsCsv::write_header() {
+  Strings header{"id", "state", "value"};
+  for (std::size_t index = 1; index < study_.spec.objectives.size(); ++index)
+    header.push_back("value_" + std::to_string(index + 1));
+  header.insert(header.end(), {"steps", "attempts", "variant", "reason", "dir"});
+  if (has_repeats_) header.insert(header.end(), {"spread", "n", "missing"});
+  add_columns(params_, "params.", header);
+  add_columns(metrics_, "metrics.", header);
+  write_(csv_row(List(header.begin(), header.end())));
+}
+
+void TrialsCsv::write_row(const Trial& trial) {
+  const Run run = overall_run(trial);
+  List row{trial.id, name_of(trial.state)};
+  for (std::size_t index = 0; index < study_.spec.objectives.size(); ++index)
+    row.push_back(objective_value(trial, index));
+  row.insert(row.end(), {run.steps, run.attempts, trial.variant, run.reason, run.folder});
+  if (has_repeats_)
+    row.insert(row.end(), {estimate_of(trial).spread, estimate_of(trial).n, missing_runs(trial)});
+  for (const std::string& name : params_) row.push_back(field_or_null(trial.params, name));
+  const Map own = metrics_of(run);
+  for (const std::string& name : metrics_) row.push_back(field_or_null(own, name));
+  write_(csv_row(row));
+}
+
+}  // namespace assay

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "common/model/records.hpp"
+
+namespace assay {
+
+// Decides which trials' folders are packed, and when. Any thread may call it.
+class Packer {
+ public:
+  Packer(std::string study_dir, bool is_wanted)
+      : study_dir_(std::move(study_dir)), is_wanted_(is_wanted) {}
+
+  // Nothing more will be written for the trial as it is now.
+  void offer(const Trial& trial, const Progress& progress);
+
+  // If the trial is to run again, its folder is there and stays there once this returns.
+  void reopen(const Trial& trial);
+
+  bool is_due() const;
+  bool pack_volume();  // False if nothing waits. Throws Error.
+
+ private:
+  const std::string study_dir_;
+  const bool is_wanted_;
+  std::mutex folders_mutex_;  // Held while folders move, which takes long.
+  mutable std::mutex waiting_mutex_;
+  std::map<TrialId, std::set<TrialId>> waiting_;  // By volume.
+  std::int64_t count_ = 0;
+};
+
+}  // namespace assay
