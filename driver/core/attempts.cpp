@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/base/error.hpp"
 #include "common/base/names.hpp"
@@ -17,8 +18,8 @@ namespace {
 
 constexpr std::int64_t kMostOutputWarnings = 3;
 // After this many trials this short, a round trip and a commit between them are worth hiding.
-constexpr std::int64_t kProvenQuick = 16;
-constexpr double kQuickSeconds = 0.02;
+constexpr std::int64_t kProvenQuick = 4;
+constexpr double kQuickSeconds = 0.5;
 
 Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t rank) {
   const Trial& trial = state.trials[attempt.run.trial];
@@ -302,7 +303,10 @@ void end_rank(State& state, Member& member, AttemptId rank_id, const Outcome& ou
 
   const bool was_quick = outcome.ending == Ending::Exited && outcome.seconds < kQuickSeconds;
   member.quick_in_a_row = was_quick ? member.quick_in_a_row + 1 : 0;
-  if (member.quick_in_a_row >= kProvenQuick) state.hungry.push_back(place);
+  if (was_quick)
+    member.usual_seconds =
+        std::lerp(member.usual_seconds, outcome.seconds, member.quick_in_a_row == 1 ? 1 : 0.25);
+  if (member.quick_in_a_row >= kProvenQuick) state.hungry.emplace(place.executor, place.slot);
 }
 
 }  // namespace assay::core

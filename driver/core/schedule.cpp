@@ -17,7 +17,16 @@
 namespace assay::core {
 namespace {
 
-constexpr std::size_t kMostPerSlot = 32;
+// One trial, and behind it enough for the time that results may wait for their commit.
+std::size_t depth_for(const State& state, const Member& member) {
+  constexpr double kMostPerSlot = 128;
+  constexpr double kMostUnseenByModel = 32;
+  constexpr double kSecondsAhead = 0.06;
+  const double most = std::min(static_cast<double>(member.quick_in_a_row) / 2,
+                               state.sampler->learns() ? kMostUnseenByModel : kMostPerSlot);
+  return static_cast<std::size_t>(std::clamp(
+      1 + kSecondsAhead / std::max(member.usual_seconds, 1e-6), 2.0, std::max(most, 2.0)));
+}
 
 bool may_search(const State& state) {
   return state.mandate.searches && !state.exhausted && state.unborn != 0 && !state.search_failure &&
@@ -107,7 +116,7 @@ void dispatch(State& state) {
   }
 }
 
-// Lines trials up behind very short ones, so that their slots need not wait for the driver.
+// Lines trials up behind short ones, so that their slots need not wait for the driver.
 void prefetch(State& state) {
   const auto has_target = [](const Objective& objective) { return objective.target.has_value(); };
   // Until it has learned a good deal, a model should see each result before its next choice.
@@ -118,12 +127,12 @@ void prefetch(State& state) {
   if (state.running() > state.spec.parallel.value_or(INT64_MAX) ||
       state.spec.resources.is_distributed || std::ranges::any_of(state.spec.objectives, has_target))
     return;
-  for (const Rank place : state.hungry) {
-    const auto member = state.members.find(place.executor);
+  for (const auto& [executor, slot] : state.hungry) {
+    const auto member = state.members.find(executor);
     if (member == state.members.end() || !member->second.takes_work()) continue;
-    std::size_t load = member->second.attempts_in(place.slot).size();
-    for (; load > 0 && load < kMostPerSlot && has_run_ready(state); ++load)
-      assign(state, *state.queue.begin(), {place});
+    std::size_t load = member->second.attempts_in(slot).size();
+    for (; load > 0 && load < depth_for(state, member->second) && has_run_ready(state); ++load)
+      assign(state, *state.queue.begin(), {{executor, slot}});
   }
 }
 

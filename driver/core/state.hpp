@@ -33,6 +33,7 @@ struct Member {
   std::set<std::pair<std::int64_t, AttemptId>> attempts;  // Slot first. A slot runs its lowest.
   std::set<AttemptId> vacated;  // Open, but out of their slots: see Report.
   std::int64_t quick_in_a_row = 0;
+  double usual_seconds = 0;  // Of those quick trials.
   std::int64_t silent_ticks = 0;
   bool inherited = false;   // From an earlier driver.
   bool registered = false;  // With this driver.
@@ -88,8 +89,9 @@ struct State {
   std::map<AttemptId, Attempt> open;
   std::int64_t vacated = 0;      // Over all members.
   std::set<AttemptId> lined_up;  // Open, but behind another in their slot. Their runs are queued.
-  std::vector<Rank> hungry;      // Slots whose trials are over sooner than the next can be sent.
-  std::int64_t searched = 0;     // Trials that count against `trials`.
+  // Slots whose trials are so short that they should not wait for the next.
+  std::set<std::pair<ExecutorId, std::int64_t>> hungry;
+  std::int64_t searched = 0;           // Trials that count against `trials`.
   std::optional<std::int64_t> unborn;  // How many more the search will give, if that is known.
   std::int64_t last_finished_as = 0;
   std::set<TrialId> keepers;  // Finished, with checkpoints that `keep` has spared so far.

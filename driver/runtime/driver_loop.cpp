@@ -25,7 +25,7 @@ namespace assay {
 namespace {
 
 constexpr int kMostMessagesPerTurn = 1000;
-constexpr Duration kGatheringTime(6);
+constexpr Duration kGatheringTime(20);
 // For a scheduler to confirm that the jobs are gone. Slurm often gives them 30 s to end.
 constexpr Duration kTimeToSettle(120'000);
 constexpr Duration kTimeToSettleInAHurry(5000);
@@ -208,13 +208,17 @@ class DriverLoop {
     machine_.on_interrupt(is_hurried_);
   }
 
+  // While slots have work lined up and no trial awaits a verdict, one commit can serve several.
+  bool can_wait() const {
+    return !state_.lined_up.empty() && std::ssize(state_.lined_up) >= state_.running() &&
+           !(state_.stopper && state_.spec.stopping.waits);
+  }
+
   void flush() {
     for (const Send& send : machine_.take_urgent()) socket_.send(send.peer, send.message);
     is_gathering_ = false;
     while (!archivist_.is_committing() && !is_handing_over()) {
-      // While slots have work lined up, nobody waits for a commit, and one can serve several
-      // trials.
-      is_gathering_ = !state_.lined_up.empty() && Clock::now() < last_commit_ + kGatheringTime;
+      is_gathering_ = can_wait() && Clock::now() < last_commit_ + kGatheringTime;
       if (is_gathering_) break;
       Batch batch = machine_.take_batch();
       if (batch.changes) {

@@ -37,10 +37,12 @@ void Store::create(const std::string& study_dir, const StudyIdentity& identity,
   {
     Store store(scratch, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, kLocklessVfs, file);
     // Small pages, because a commit writes one whole page for each table that it touches.
-    store.db_->run_script(fmt::format(
-        "PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA application_id = {}",
-        schema::kApplicationId));
+    store.db_->run_script(
+        fmt::format("PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
+                    "PRAGMA application_id = {}",
+                    schema::kApplicationId));
     store.migrate(0);
+    store.db_->run("PRAGMA synchronous = FULL");  // The last commit syncs all of the file.
     store.commit({.progress = {.seed = Random(entropy()).integer(1, INT32_MAX)}}, &identity,
                  &first);
   }

@@ -1,5 +1,6 @@
 """Assay beside its peers and the machine's limits. Exits with 1 if a target is missed."""
 
+import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -50,6 +51,7 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part called {unknown.pop()}")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip has compiled the peers' modules.
     with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
         bench = Bench(assay=options.assay, scratch=Path(scratch), rounds=options.rounds)
         for part in options.parts or PARTS:

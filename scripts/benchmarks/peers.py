@@ -3,6 +3,7 @@
 Prints one figure for a peer. Rates are on 2 workers, and leave its imports and start-up out.
 """
 
+import io
 import multiprocessing
 import os
 import subprocess
@@ -97,6 +98,7 @@ def hyperqueue_rate(tasks: int, folder: Path) -> float:
     from hyperqueue.cluster import WorkerConfig
 
     os.chdir(folder)
+    sys.stderr = io.StringIO()  # It always draws a progress bar.
     job = Job()
     for index in range(tasks):
         job.program(["/bin/echo", f"loss={index / tasks}"])

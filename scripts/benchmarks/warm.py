@@ -89,16 +89,23 @@ def reports(bench: Bench) -> None:
     bench.at_least(1, "Reports at 100,000 trials, times those at 1,000", *rates["large"])
 
 
+def seconds_to_first_trial(bench: Bench, study: Path) -> float:
+    os.sync()
+    start = time.time()
+    subprocess.run([bench.assay, "run", study], capture_output=True, check=True)
+    return float(bench.json("best", study)["value"] - start)
+
+
 def launch(bench: Bench) -> None:
     """From starting the program until its first trial's code runs."""
-    ratios = []
+    ratios: dict[str, list[float]] = {"a function": [], "a program": []}
     for _ in range(3 * bench.rounds):
         theirs = bench.peer("optuna-launch", 1)
-        study = bench.define("import time\ndef train(x): return time.time()", trials=1)
-        os.sync()
-        start = time.time()
-        subprocess.run([bench.assay, "run", study], capture_output=True, check=True)
-        ours = bench.json("best", study)["value"] - start
-        remark(f"Optuna {1000 * theirs:.0f} ms, Assay {1000 * ours:.0f} ms")
-        ratios.append(theirs / ours)
-    bench.at_least(5, "Launch to first trial, times sooner than Optuna", *ratios)
+        function = bench.define("import time\ndef train(x): return time.time()", trials=1)
+        program = bench.define(command="date +loss=%s.%N", trials=1)
+        ours = [seconds_to_first_trial(bench, study) for study in (function, program)]
+        remark(f"Optuna {theirs:.3f} s, a function {ours[0]:.3f} s, a program {ours[1]:.3f} s")
+        for rounds, seconds in zip(ratios.values(), ours, strict=True):
+            rounds.append(theirs / seconds)
+    for what, rounds in ratios.items():
+        bench.at_least(5, f"Launch to {what}, times sooner than Optuna", *rounds)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 
-from ._ablation import ablated_features, ablated_layers, drop_features, drop_layers
 from ._link import EarlyStop
 from ._trial import Reporter, budget, checkpoint_dir, params, report, seed, trial_dir
 
@@ -30,8 +29,12 @@ __all__ = [
     "trial_dir",
 ]
 
-# A trial has no use for these, and should not pay for their imports.
+# Most trials have no use for these, and should not pay for their imports.
 _LAZY = {
+    "ablated_features": "_ablation",
+    "ablated_layers": "_ablation",
+    "drop_features": "_ablation",
+    "drop_layers": "_ablation",
     "run": "_launch",
     "load": "_study",
     "Study": "_study",
@@ -41,6 +44,7 @@ _LAZY = {
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._ablation import ablated_features, ablated_layers, drop_features, drop_layers
     from ._launch import run
     from ._program import StudyError
     from ._study import Study, Trial, load

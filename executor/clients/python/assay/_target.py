@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from types import ModuleType
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def load_function(place: str, name: str = "") -> Callable[..., Any]:
@@ -19,7 +22,7 @@ def load_function(place: str, name: str = "") -> Callable[..., Any]:
         found = _unpickle(place)
     else:
         found = (
-            _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+            _import_file(os.path.abspath(place)) if place.endswith(".py") else importlib.import_module(place)
         )
         for part in name.split("."):
             if not hasattr(found, part):
@@ -31,12 +34,13 @@ def load_function(place: str, name: str = "") -> Callable[..., Any]:
     return function
 
 
-def _import_file(path: Path) -> ModuleType:
-    sys.path.insert(0, str(path.absolute().parent))
+def _import_file(path: str) -> ModuleType:
+    folder, file_name = os.path.split(path)
+    sys.path.insert(0, folder)
     # Under its own name where possible, so that what it defines can be pickled.
-    name = path.stem.replace(".", "_")
+    name = file_name[: -len(".py")].replace(".", "_")
     name += "_script" if name in sys.modules else ""
-    spec = importlib.util.spec_from_file_location(name, path.absolute())
+    spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None and spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

@@ -9,10 +9,13 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
 
 from ._link import EarlyStop, Link, encode, is_unwinding
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
 
 
 class _Process:
@@ -27,7 +30,7 @@ class _Process:
         )
         self.is_importing = False  # A worker is, and what it learned now would outlast its trial.
         self.was_terminated = False
-        self.own_folder: Path | None = None
+        self.own_folder: str | None = None
 
     def leave_to_parent(self) -> None:
         if self.link is not None:
@@ -69,8 +72,13 @@ def params(defaults: Mapping[str, Any] | None = None, /, **more: Any) -> dict[st
     path = _variable("ASSAY_PARAMS_FILE")
     own = process.params
     if own is None:
-        own = json.loads(Path(path).read_text("utf-8-sig")) if path else {}
+        own = _read_json(path) if path else {}
     return {**(defaults or {}), **more, **own}
+
+
+def _read_json(path: str) -> Any:
+    with open(path, encoding="utf-8-sig") as file:
+        return json.load(file)
 
 
 def seed(default: int = 0) -> int:
@@ -91,19 +99,21 @@ def trial_dir(default: str | os.PathLike[str] | None = None) -> Path:
 
 def checkpoint_dir(default: str | os.PathLike[str] | None = None) -> Path:
     """Where a paused or interrupted run finds its checkpoints again."""
-    return _made(_variable("ASSAY_CHECKPOINT_DIR") or default or _own_folder() / "checkpoints")
+    return _made(_variable("ASSAY_CHECKPOINT_DIR") or default or f"{_own_folder()}/checkpoints")
 
 
 def _made(folder: str | os.PathLike[str]) -> Path:
+    from pathlib import Path
+
     os.makedirs(folder, exist_ok=True)
     return Path(folder)
 
 
-def _own_folder() -> Path:
+def _own_folder() -> str:
     """A new one, or a script that resumes by itself would pick up another run's checkpoints."""
     if process.own_folder is None:
         name = f"by-hand-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
-        process.own_folder = Path("runs", name).absolute()
+        process.own_folder = os.path.abspath(f"runs/{name}")
     return process.own_folder
 
 

@@ -7,20 +7,23 @@ it once, with the parameters in the file that ASSAY_PARAMS_FILE names.
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
-import inspect
 import json
 import os
 import signal
 import sys
 import time
-import traceback
 from collections.abc import Callable, Mapping
-from typing import Any
+from types import FunctionType
 
 from ._link import EarlyStop, Link, encode, to_plain
 from ._target import load_function
 from ._trial import Reporter, params, process, seed, unwind_on_terminate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # After a trial this long a collection costs little, and frees the memory of its model.
 LONG_TRIAL_SECONDS = 1
@@ -28,13 +31,25 @@ LONG_TRIAL_SECONDS = 1
 LASTING_FAULTS = ("CUDA error", "CUDA_ERROR", "CUBLAS_STATUS", "CUDNN_STATUS", "HIP error")
 
 
+def parameters_of(function: Callable[..., Any]) -> set[str]:
+    """Importing `inspect` takes as long as starting Python, and a plain function can do without."""
+    if isinstance(function, FunctionType) and not vars(function):
+        code = function.__code__
+        return set(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    import inspect
+
+    try:
+        parameters = inspect.signature(function).parameters
+    except ValueError:
+        return set()
+    gathering = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+    return {name for name, parameter in parameters.items() if parameter.kind not in gathering}
+
+
 class Callee:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        try:
-            self._asks_for = set(inspect.signature(function).parameters)
-        except ValueError:
-            self._asks_for = set()
+        self._asks_for = parameters_of(function)
         self._offered = [
             name for name in self._asks_for if name == "config" or name.startswith("dataset")
         ]
@@ -91,6 +106,8 @@ def call(callee: Callee, trial: Mapping[str, Any]) -> dict[str, Any]:
     except SystemExit as request:
         return {"error": f"it called sys.exit({request.code!r})"} if request.code else {}
     except BaseException as failure:
+        import traceback
+
         frames = failure.__traceback__
         while frames is not None and frames.tb_frame.f_globals is globals():
             frames = frames.tb_next
@@ -132,6 +149,7 @@ def call_in_child(callee: Callee, trial: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+@functools.lru_cache(maxsize=None)
 def c_library_flush() -> Callable[[None], object]:
     try:
         import ctypes
@@ -141,16 +159,13 @@ def c_library_flush() -> Callable[[None], object]:
         return lambda _streams: None
 
 
-flush_c_streams = c_library_flush()
-
-
 def flush_output() -> None:
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
         except Exception:  # The trial has closed or replaced it.
             continue
-    flush_c_streams(None)
+    c_library_flush()(None)
 
 
 class Surroundings:
