@@ -111,9 +111,11 @@ void MetricsTable::flush() {
 }
 
 void MetricsTable::finish() {
-  if (still_ours() && !new_rows_.empty()) needs_rewrite_ ? rewrite() : append();
+  if (still_ours() && !new_rows_.empty()) needs_rewrite_&& written_ ? rewrite() : append();
   new_rows_.clear();
 }
+
+std::string MetricsTable::header() const { return "step," + join(columns_, ",") + "\n"; }
 
 // Empty if the row has no values.
 std::string MetricsTable::line_of(Row row) const {
@@ -124,7 +126,7 @@ std::string MetricsTable::line_of(Row row) const {
 
 void MetricsTable::append() {
   std::int64_t offset = written_.value_or(Fingerprint{}).size;
-  std::string text;
+  std::string text = written_ ? "" : header();
   for (auto& [step, cells] : new_rows_) {
     if (last_row_ && last_row_->step == step) {
       offset -= std::ssize(line_of(*last_row_));
@@ -135,9 +137,10 @@ void MetricsTable::append() {
     }
     text += line_of(*last_row_);
   }
-  const Fd file = open_file(path_, O_WRONLY);
+  const Fd file = open_file(path_, written_ ? O_WRONLY : O_WRONLY | O_CREAT | O_EXCL);
   const bool done = ::lseek(file.get(), offset, SEEK_SET) >= 0 && write_all(file.get(), text) &&
-                    ::ftruncate(file.get(), offset + std::ssize(text)) == 0;
+                    (!written_ || ::ftruncate(file.get(), offset + std::ssize(text)) == 0);
+  erased_from_.clear();
   needs_rewrite_ = !done;
   const int cause = errno;
   written_ = fingerprint();
@@ -147,7 +150,7 @@ void MetricsTable::append() {
 
 void MetricsTable::rewrite() {
   Replacement file(path_);
-  file.write("step," + join(columns_, ",") + "\n");
+  file.write(header());
   rows_ = 0;
   last_row_.reset();
   const auto write = [&](Row row) {

@@ -45,6 +45,7 @@ class MetricsTable {
   bool still_ours();
   bool read_rows(const std::function<void(Row)>& consume);
   std::size_t column_of(const std::string& name);
+  std::string header() const;
   std::string line_of(Row row) const;
   void append();
   void rewrite();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <map>
@@ -91,6 +92,10 @@ class ExecutorMachine {
 
   Duration tick_interval() const { return terms_.heartbeat; }
   bool has_room_for_points() const { return pending_points_ < kMostPendingPoints; }
+  // The driver lines up this many only behind trials of a few milliseconds.
+  bool has_long_line() const {
+    return waiting_.size() >= 8 * std::max<std::size_t>(running_.size(), 1);
+  }
   // The driver has not answered lately, so it may have moved.
   bool needs_driver() const { return !connected_ || silent_ticks_ > 2; }
 

@@ -21,6 +21,9 @@
 namespace assay::executor {
 namespace {
 
+// Results that leave together wake the threads on their way once.
+constexpr Duration kGatheringTime(8);
+
 std::string make_up_name() {
   std::string host = host_name();
   host = host.substr(0, host.find('.'));
@@ -61,6 +64,7 @@ class ExecutorLoop {
         if (relay_) relay_->send_news();
       }
       perform_effects();
+      if (!machine_.has_long_line() || Clock::now() >= gathered_until_) send_gathered();
     }
     if (exit_->orphaned) exit_->reason += ". " + link_.describe_search();
     say("leaving: " + exit_->reason);
@@ -85,6 +89,7 @@ class ExecutorLoop {
   std::vector<bool> wait() {
     std::vector<int> fds{signals_.fd(), link_.link_fd(), link_.fd()};
     Clock::time_point until = last_tick_ + machine_.tick_interval();
+    if (!gathered_.empty()) until = std::min(until, gathered_until_);
     for (const auto& [slot, runner] : runners_) {
       for (const int fd : runner->fds(machine_.has_room_for_points())) fds.push_back(fd);
       until = std::min(until, runner->next_timer().value_or(until));
@@ -120,7 +125,7 @@ class ExecutorLoop {
          effects = machine_.take_effects()) {
       for (Effect& effect : effects) {
         std::visit(Overloaded{
-                       [&](Transmit& transmit) { send(transmit.message); },
+                       [&](Transmit& transmit) { send(std::move(transmit.message)); },
                        [&](Start& start) { runner_for(start).start(std::move(start.run)); },
                        [&](Release& release) {
                          runners_.at(release.slot)->release(std::move(release.peers));
@@ -140,11 +145,18 @@ class ExecutorLoop {
     }
   }
 
-  void send(const Message& message) {
+  void send_gathered() {
+    for (const Message& message : std::exchange(gathered_, {})) link_.send(message);
+  }
+
+  void send(Message message) {
     // After this word the driver may end, or have the job cancelled.
     const auto* leave = std::get_if<Leave>(&message.body);
     if (relay_ && leave != nullptr && leave->gone) relay_->send_last();
-    link_.send(message);
+    if (gathered_.empty()) gathered_until_ = Clock::now() + kGatheringTime;
+    const bool can_wait = std::holds_alternative<Finish>(message.body) && machine_.has_long_line();
+    gathered_.push_back(std::move(message));
+    if (!can_wait) send_gathered();
   }
 
   Runner& runner_for(const Start& start) {
@@ -176,6 +188,8 @@ class ExecutorLoop {
   std::optional<LogRelay> relay_;
   std::map<std::int64_t, std::unique_ptr<Runner>> runners_;  // By slot.
   Clock::time_point last_tick_ = Clock::now();
+  std::vector<Message> gathered_;
+  Clock::time_point gathered_until_;
   std::optional<Exit> exit_;
 };
 
