@@ -98,6 +98,14 @@ struct Ack {
   std::optional<double> next_decision;
 };
 
+// The reports up to `sequence` lead to no stop. It need not wait for their commit, since a trial
+// also goes on when it has no driver.
+struct Continue {
+  AttemptId attempt = 0;
+  std::int64_t sequence = 0;
+  double next_decision = 0;
+};
+
 struct Shutdown {
   std::string reason;
   bool may_rejoin = false;  // It was given up for lost, and is welcome under a new name.
@@ -159,8 +167,9 @@ struct FileReply {
 };
 
 // The order is part of the protocol.
-using Body = std::variant<Register, Heartbeat, Report, Finish, Leave, Welcome, Assign, Stop, Ack,
-                          Shutdown, Request, Reply, Proceed, Hail, FileRequest, FileReply>;
+using Body =
+    std::variant<Register, Heartbeat, Report, Finish, Leave, Welcome, Assign, Stop, Ack, Shutdown,
+                 Request, Reply, Proceed, Hail, FileRequest, FileReply, Continue>;
 
 struct Message {
   Epoch epoch = 0;

@@ -61,6 +61,7 @@ struct Wire {
   static auto fields(Is<Assign> auto& r) { return std::tie(r.slot, r.after, r.run); }
   static auto fields(Is<Stop> auto& r) { return std::tie(r.attempt, r.reason); }
   static auto fields(Is<Ack> auto& r) { return std::tie(r.attempt, r.sequence, r.verdict, r.next_decision); }
+  static auto fields(Is<Continue> auto& r) { return std::tie(r.attempt, r.sequence, r.next_decision); }
   static auto fields(Is<Shutdown> auto& r) { return std::tie(r.reason, r.may_rejoin); }
   static auto fields(Is<Request> auto& r) { return std::tie(r.verb, r.trials, r.executor, r.values); }
   static auto fields(Is<Reply> auto& r) { return std::tie(r.ok, r.text, r.trials); }

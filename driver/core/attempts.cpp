@@ -128,6 +128,12 @@ std::string verdict_on(const State& state, const Run& run, const Outcome& outcom
   return run.reason.empty() ? text : text + ": " + run.reason;
 }
 
+double next_decision_of(const State& state, RunId id) {
+  const auto track = state.tracks.find(id);
+  return next_decision(state, id,
+                       track != state.tracks.end() ? track->second.judged_step() : -INFINITY);
+}
+
 void note_code(State& state, RunId id, const std::string& code) {
   state.run(id).code = code;
   const Variant* variant = find_variant(state.spec, state.trials[id.trial].variant);
@@ -206,12 +212,13 @@ void on_report(State& state, Member& from, const Report& report) {
   Attempt* attempt = accept(state, from, report.attempt, report.sequence);
   if (attempt == nullptr) return;
   const std::int64_t rank = report.attempt - attempt->id;
+  const double awaited = next_decision_of(state, attempt->run);
   record_points(state, attempt->run, points_for_run(state, *attempt, rank, report.points));
-  const auto track = state.tracks.find(attempt->run);
-  const double judged = track != state.tracks.end() ? track->second.judged_step() : -INFINITY;
-  state.send(from.record.name, Ack{.attempt = report.attempt,
-                                   .sequence = report.sequence,
-                                   .next_decision = next_decision(state, attempt->run, judged)});
+  const double next = next_decision_of(state, attempt->run);
+  state.send(from.record.name,
+             Ack{.attempt = report.attempt, .sequence = report.sequence, .next_decision = next});
+  if (next > awaited && !reason_to_stop(state, *attempt) && steps_left(state) > 0)
+    state.send_at_once(from.record.name, Continue{report.attempt, report.sequence, next});
   if (report.port != 0) {
     attempt->ranks[rank].port = report.port;
     const Strings peers = peers_of(state, *attempt);

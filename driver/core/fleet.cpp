@@ -163,22 +163,20 @@ void on_executor_message(State& state, const std::string& peer, const Message& m
   }
   if (hello == nullptr && !member->registered) return;
   member->silent_ticks = 0;
-  std::visit(
-      Overloaded{
-          [&](const Register& body) { on_register(state, *member, body, message.commits); },
-          [&](const Heartbeat& body) {
-            state.out.at_once.push_back(
-                {peer, {.epoch = state.progress.epoch, .body = welcome_for(state, *member)}});
-            remind(state, *member, body.attempts);
-          },
-          [&](const Report& body) { on_report(state, *member, body); },
-          [&](const Finish& body) { on_finish(state, *member, body); },
-          [&](const Leave& body) { on_leave(state, *member, body); },
-          [&](const auto&) {
-            state.warn(fmt::format("dropped a message that {} should not send", peer));
-          },
-      },
-      message.body);
+  std::visit(Overloaded{
+                 [&](const Register& body) { on_register(state, *member, body, message.commits); },
+                 [&](const Heartbeat& body) {
+                   state.send_at_once(peer, welcome_for(state, *member));
+                   remind(state, *member, body.attempts);
+                 },
+                 [&](const Report& body) { on_report(state, *member, body); },
+                 [&](const Finish& body) { on_finish(state, *member, body); },
+                 [&](const Leave& body) { on_leave(state, *member, body); },
+                 [&](const auto&) {
+                   state.warn(fmt::format("dropped a message that {} should not send", peer));
+                 },
+             },
+             message.body);
   dismiss_if_idle(state, *member);
 }
 

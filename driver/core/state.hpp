@@ -146,6 +146,9 @@ struct State {
   void send(const std::string& peer, Body body) {
     out.actions.emplace_back(Send{peer, {.epoch = progress.epoch, .body = std::move(body)}});
   }
+  void send_at_once(const std::string& peer, Body body) {
+    out.at_once.push_back({peer, {.epoch = progress.epoch, .body = std::move(body)}});
+  }
   void note(std::string text) { out.actions.emplace_back(Note{std::move(text), false}); }
   void warn(std::string text) { out.actions.emplace_back(Note{std::move(text), true}); }
 };

@@ -51,7 +51,7 @@ class StudyMachine {
   // The same without moving the study on, for a command that only records a request.
   Batch take_records();
 
-  // Heartbeat answers, which depend on no commit and must not wait for one.
+  // What depends on no commit and must not wait for one.
   std::vector<Send> take_urgent();
 
   Duration tick_interval() const;

@@ -208,7 +208,7 @@ class DriverLoop {
     machine_.on_interrupt(is_hurried_);
   }
 
-  // While slots have work lined up and no trial awaits a verdict, one commit can serve several.
+  // While slots have work lined up and no trial may await a stop, one commit can serve several.
   bool can_wait() const {
     return !state_.lined_up.empty() && std::ssize(state_.lined_up) >= state_.running() &&
            !(state_.stopper && state_.spec.stopping.waits);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <future>
 
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
@@ -60,6 +61,25 @@ bool add_folder(sql::Database& volume, const std::string& study_dir, const std::
   return true;
 }
 
+// By way of a rename, since a crash must not leave half a folder that hides the packed one. In
+// several threads, since deleting mostly waits, for a file server or for a disk's discards.
+void remove_folders(const std::string& study_dir, const Strings& folders,
+                    const std::string& bench) {
+  constexpr std::size_t kThreads = 8;
+  std::vector<std::future<void>> removals;
+  for (std::size_t share = 0; share < std::min(kThreads, folders.size()); ++share) {
+    removals.push_back(std::async(std::launch::async, [&, share] {
+      const std::string bin = fmt::format("{}/{}/folder", bench, share);
+      make_folder(parent_of(bin));
+      for (std::size_t index = share; index < folders.size(); index += kThreads) {
+        move_path(resolve_path(study_dir, folders[index]), bin);
+        remove_tree(bin);
+      }
+    }));
+  }
+  for (auto& removal : removals) removal.get();
+}
+
 bool may_be_packed(const std::string& study_dir, TrialId trial, const std::string& home) {
   return !status_of(resolve_path(home, folder_of_trial(trial))) &&
          exists(volume_of(study_dir, trial));
@@ -98,9 +118,7 @@ void pack(const std::string& study_dir, const std::set<TrialId>& trials) {
   }
   if (!packed.empty()) move_path(draft, path);
   sync_folder(parent_of(path));
-  // By way of a rename, since a crash must not leave half a folder that hides the packed one.
-  for (const std::string& folder : packed)
-    move_path(resolve_path(study_dir, folder), resolve_path(bench, file_name_of(folder)));
+  remove_folders(study_dir, packed, bench);
   remove_tree(bench);
 }
 

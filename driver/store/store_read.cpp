@@ -1,4 +1,5 @@
 #include <cmath>
+#include <future>
 
 #include "common/base/names.hpp"
 #include "common/space/json.hpp"
@@ -7,10 +8,10 @@
 namespace assay {
 namespace {
 
-// Reads columns that hold more than SQLite checks, and reports any that makes no sense as damage.
-class Columns : public sql::Row {
+// Takes what SQLite cannot check apart, and reports any of it that makes no sense as damage.
+class Shapes {
  public:
-  Columns(sql::Row row, const sql::Database& db) : sql::Row(row), db_(db) {}
+  explicit Shapes(const sql::Database& db) : db_(db) {}
 
   template <class Type>
   Type must(std::optional<Type> item) const {
@@ -24,22 +25,9 @@ class Columns : public sql::Row {
     return *value.as<Type>();
   }
 
-  template <class Enum>
-  Enum name() {
-    return must(from_name<Enum>(text()));
-  }
-
   template <class Shape>
-  Shape json() {
-    const std::string json = text();
+  Shape parse(const std::string& json) const {
     return json == "[]" ? Shape() : must_be<Shape>(must(parse_json(json)));
-  }
-
-  template <class Item>
-  std::vector<Item> list() {
-    std::vector<Item> items;
-    for (const Value& item : json<List>()) items.push_back(must_be<Item>(item));
-    return items;
   }
 
   const List& tuple(const Value& value, std::size_t size) const {
@@ -51,15 +39,61 @@ class Columns : public sql::Row {
   const sql::Database& db_;
 };
 
-std::map<std::string, Sample> read_metrics(Columns& row) {
-  std::map<std::string, Sample> metrics;
-  for (const auto& [name, sample] : row.json<Map>()) {
-    const List& parts = row.tuple(sample, 2);
-    const auto* spelled = parts[1].as<std::string>();
-    metrics[name] = {row.must(parts[0].number()),
-                     row.must(spelled != nullptr ? parse_float(*spelled) : parts[1].number())};
+class Columns : public sql::Row, public Shapes {
+ public:
+  Columns(sql::Row row, const sql::Database& db) : sql::Row(row), Shapes(db) {}
+
+  template <class Enum>
+  Enum name() {
+    return must(from_name<Enum>(text()));
   }
-  return metrics;
+
+  template <class Shape>
+  Shape json() {
+    return parse<Shape>(text());
+  }
+
+  template <class Item>
+  std::vector<Item> list() {
+    std::vector<Item> items;
+    for (const Value& item : json<List>()) items.push_back(must_be<Item>(item));
+    return items;
+  }
+
+  // A flat list of numbers is quicker to read without a parser.
+  std::vector<double> numbers() {
+    const std::string json = text();
+    std::vector<double> items;
+    if (json == "[]") return items;
+    const auto inner =
+        must(json.size() > 2 ? std::optional(std::string_view(json).substr(1, json.size() - 2))
+                             : std::nullopt);
+    for (const std::string_view item : split(inner, ',')) items.push_back(must(parse_float(item)));
+    return items;
+  }
+};
+
+// Half of the time that a trial takes to read goes to these, so another thread can do them.
+struct Unparsed {
+  Trial trial;
+  std::string params;
+  Strings metrics;  // By run.
+};
+
+std::vector<Unparsed> parse_all(const Shapes& shapes, std::vector<Unparsed> batch) {
+  for (auto& [trial, params, metrics] : batch) {
+    trial.params = shapes.parse<Map>(params);
+    for (std::size_t repeat = 0; repeat < metrics.size(); ++repeat) {
+      for (const auto& [name, sample] : shapes.parse<Map>(metrics[repeat])) {
+        const List& parts = shapes.tuple(sample, 2);
+        const auto* spelled = parts[1].as<std::string>();
+        trial.runs[repeat].metrics[name] = {
+            shapes.must(parts[0].number()),
+            shapes.must(spelled != nullptr ? parse_float(*spelled) : parts[1].number())};
+      }
+    }
+  }
+  return batch;
 }
 
 Curve read_marks(Columns& row) {
@@ -75,9 +109,8 @@ Run read_run(Columns& row) {
   Run run{.seed = row.integer(),
           .state = row.name<TrialState>(),
           .reason = row.text(),
-          .values = row.list<double>(),
+          .values = row.numbers(),
           .peak = row.optional_number(),
-          .metrics = read_metrics(row),
           .steps = row.integer(),
           .seconds = row.number(),
           .reached = row.number(),
@@ -94,11 +127,26 @@ Run read_run(Columns& row) {
           .code = row.text(),
           .snapshot = row.integer(),
           .is_retest = row.integer() != 0};
-  if (const auto state = from_name<TrialState>(row.text())) {
-    run.stop = StopOrder{row.text(), row.optional_number(), row.optional_number(),
-                         row.optional_number(), *state};
-  }
+  const auto stop_state = from_name<TrialState>(row.text());
+  StopOrder stop{row.text(), row.optional_number(), row.optional_number(), row.optional_number(),
+                 stop_state.value_or(TrialState{})};
+  if (stop_state) run.stop = std::move(stop);
   return run;
+}
+
+Trial read_trial(TrialId id, Columns& row) {
+  return {.id = id,
+          .revision = row.integer(),
+          .origin = row.name<Origin>(),
+          .variant = row.text(),
+          .key = static_cast<ConfigurationKey>(row.integer()),
+          .state = row.name<TrialState>(),
+          .values = row.numbers(),
+          .peak = row.optional_number(),
+          .method = row.text(),
+          .parent = row.optional_integer(),
+          .first_step = row.number(),
+          .finished_as = row.integer()};
 }
 
 std::vector<Rank> read_ranks(Columns& row) {
@@ -184,42 +232,44 @@ Progress Store::progress() {
 }
 
 void Store::for_each_trial(const std::function<void(Trial)>& visit, TrialId first, TrialId last) {
-  std::optional<Trial> trial;
+  constexpr std::size_t kBatchSize = 500;
+  const Shapes shapes(*db_);
+  std::vector<Unparsed> batch;
+  std::future<std::vector<Unparsed>> parsing;
+  const auto hand_out = [&](std::vector<Unparsed> parsed) {
+    for (Unparsed& entry : parsed) visit(std::move(entry.trial));
+  };
+  const auto parse_aside = [&] {
+    auto earlier = std::exchange(
+        parsing, std::async(std::launch::async, parse_all, shapes, std::exchange(batch, {})));
+    if (earlier.valid()) hand_out(earlier.get());
+  };
+  TrialId latest = first - 1;
   db_->run(R"sql(
-      SELECT t.id, t.revision, t.origin, t.variant, t.key, t.params, t.state, t.objectives, t.peak,
-           t.method, t.parent, t.first_step, t.finished_as,
-             r.seed, r.state, r.reason, r.objectives, r.peak, r.metrics, r.steps, r.seconds,
-           r.reached, r.marks, r.budget, r.attempts,
-             r.failures, r.losses, r.failed_attempt, r.folder, r.folder_in_doubt, r.earlier_folders,
-             r.owns_metrics_csv, r.code, r.snapshot, r.is_retest,
-           r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold
+      SELECT t.id, r.metrics,
+             r.seed, r.state, r.reason, r.objectives, r.peak, r.steps, r.seconds, r.reached, r.marks,
+             r.budget, r.attempts, r.failures, r.losses, r.failed_attempt, r.folder,
+             r.folder_in_doubt, r.earlier_folders, r.owns_metrics_csv, r.code, r.snapshot,
+             r.is_retest, r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold,
+             t.revision, t.origin, t.variant, t.key, t.state, t.objectives, t.peak, t.method,
+             t.parent, t.first_step, t.finished_as, t.params
       FROM runs r JOIN trials t ON t.id = r.trial
       WHERE r.trial BETWEEN ? AND ? ORDER BY r.trial, r.repeat)sql",
            {first, last}, [&](sql::Row plain) {
              Columns row(plain, *db_);
-             Trial next{row.integer(),
-                        row.integer(),
-                        row.name<Origin>(),
-                        row.text(),
-                        static_cast<ConfigurationKey>(row.integer()),
-                        row.json<Map>(),
-                        row.name<TrialState>(),
-                        row.list<double>(),
-                        row.optional_number(),
-                        {},
-                        row.text(),
-                        row.optional_integer(),
-                        row.number(),
-                        row.integer()};
-             if (!trial || trial->id != next.id) {
-               if (next.id != (trial ? trial->id + 1 : first))
-                 db_->report_damage("a trial is missing");
-               if (trial) visit(std::move(*trial));
-               trial = std::move(next);
+             const TrialId id = row.integer();
+             std::string metrics = row.text();
+             Run run = read_run(row);
+             if (id != latest) {
+               if (id != ++latest) db_->report_damage("a trial is missing");
+               if (batch.size() == kBatchSize) parse_aside();
+               batch.push_back({read_trial(id, row), row.text()});
              }
-             trial->runs.push_back(read_run(row));
+             batch.back().trial.runs.push_back(std::move(run));
+             batch.back().metrics.push_back(std::move(metrics));
            });
-  if (trial) visit(std::move(*trial));
+  if (parsing.valid()) hand_out(parsing.get());
+  hand_out(parse_all(shapes, std::move(batch)));
 }
 
 std::optional<Trial> Store::trial(TrialId id) {

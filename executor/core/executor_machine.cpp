@@ -106,7 +106,8 @@ void ExecutorMachine::on(const Ack& ack) {
   const auto found = held_.find(ack.attempt);
   if (found == held_.end()) return;
   Held& held = found->second;
-  if (ack.next_decision) held.next_decision = ack.next_decision;
+  if (ack.next_decision && ack.sequence >= held.judged) held.next_decision = ack.next_decision;
+  held.judged = std::max(held.judged, ack.sequence);
   for (; held.acknowledged < ack.sequence && held.sealed > 0; ++held.acknowledged, --held.sealed) {
     const Body& body = held.unacknowledged.front();
     const auto* report = std::get_if<Report>(&body);
@@ -119,6 +120,13 @@ void ExecutorMachine::on(const Ack& ack) {
   effects_.emplace_back(Remark{
       fmt::format("trial {} {}", held.trial, ack.verdict.empty() ? "is recorded" : ack.verdict)});
   held_.erase(found);
+}
+
+void ExecutorMachine::on(const Continue& verdict) {
+  const auto found = held_.find(verdict.attempt);
+  if (found == held_.end() || verdict.sequence <= found->second.judged) return;
+  found->second.judged = verdict.sequence;
+  found->second.next_decision = verdict.next_decision;
 }
 
 void ExecutorMachine::on(const Shutdown& shutdown) {
@@ -276,11 +284,11 @@ void ExecutorMachine::send_pending() {
   }
 }
 
-// The driver sends a Stop before the Ack of the report that caused it.
+// For a report that leads to a stop, the driver sends the Stop before the Ack, and no Continue.
 void ExecutorMachine::resume_decided() {
   for (const auto& [slot, attempt] : running_) {
     Held& held = held_.at(attempt);
-    const bool is_judged = held.unacknowledged.empty() || !welcomed_ || needs_driver();
+    const bool is_judged = held.judged + 1 >= held.next_sequence() || !welcomed_ || needs_driver();
     if (is_judged && std::exchange(held.awaits_decision, false))
       effects_.emplace_back(Resume{slot, held.next_decision});
   }

@@ -105,6 +105,7 @@ class ExecutorMachine {
     TrialId trial = 0;
     std::deque<Body> unacknowledged;  // Reports, and at last a Finish.
     std::int64_t acknowledged = 0;
+    std::int64_t judged = 0;
     std::size_t in_flight = 0;  // How many of `unacknowledged` have been sent.
     std::size_t sealed = 0;     // How many may have been seen elsewhere, and so cannot grow.
     bool stalled = false;       // No acknowledgement since the last tick.
@@ -131,6 +132,7 @@ class ExecutorMachine {
   void on(const Proceed& proceed);
   void on(const Stop& stop);
   void on(const Ack& ack);
+  void on(const Continue& verdict);
   void on(const Shutdown& shutdown);
 
   void start_next(std::int64_t slot);

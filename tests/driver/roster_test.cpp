@@ -1,0 +1,50 @@
+#include "driver/core/roster.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+namespace assay {
+namespace {
+
+Trial trial_in(TrialState state, TrialId id) {
+  return {.id = id,
+          .key = UINT64_MAX,
+          .params = {{"lr", 1.0}, {"sizes", List{1, "two", Map{{"three", true}}}}},
+          .state = state,
+          .runs = {{.state = state,
+                    .stop = StopOrder{"why", 3, {}, 0.5, TrialState::Diverged},
+                    .metrics = {{"loss", {3, NAN}}},
+                    .budget = INFINITY}}};
+}
+
+TEST(Roster, ARestedTrialWakesAsItWas) {
+  Roster roster;
+  roster.add(trial_in(TrialState::Diverged, 0));
+  const Trial& trial = roster[0];
+  EXPECT_EQ(trial.key, UINT64_MAX);
+  EXPECT_EQ(trial.params, trial_in(TrialState::Diverged, 0).params);
+  EXPECT_NE(trial.params.front().value.as<double>(), nullptr);
+  const auto& run = trial.runs.at(0);
+  EXPECT_EQ(run.stop->state, TrialState::Diverged);
+  EXPECT_EQ(run.stop->threshold, 0.5);
+  EXPECT_FALSE(run.stop->value);
+  EXPECT_TRUE(std::isnan(run.metrics.at("loss").value));
+  EXPECT_EQ(run.budget, INFINITY);
+}
+
+TEST(Roster, ChangesOutlastSettling) {
+  Roster roster;
+  roster.add(trial_in(TrialState::Failed, 0));
+  roster.add(trial_in(TrialState::Running, 1));
+  roster[0].runs[0].state = TrialState::Queued;
+  roster[1].runs[0].state = TrialState::Completed;
+  roster.settle({roster[1]});
+  EXPECT_EQ(roster.not_done(), std::vector<TrialId>{0});
+  std::vector<TrialState> states;
+  roster.for_each([&](const Trial& trial) { states.push_back(trial.runs[0].state); });
+  EXPECT_EQ(states, (std::vector{TrialState::Queued, TrialState::Completed}));
+}
+
+}  // namespace
+}  // namespace assay
