@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/entry.hpp"
 #include "optimizers/samplers/start_with.hpp"
 
 namespace assay {
@@ -18,15 +19,24 @@ const Entry& entry_named(const std::vector<Entry>& entries, const std::string& n
 }  // namespace
 
 const std::vector<SamplerEntry>& sampler_entries() {
-  static const std::vector entries{auto_search_entry(), random_entry(), grid_entry(),
-                                   sobol_entry(),       tpe_entry(),    gp_entry(),
-                                   cmaes_entry(),       pbt_entry(),    ablation_entry()};
+  static const std::vector entries{
+      ASSAY_ENTRY(SamplerEntry, auto_search_entry), random_entry(),
+      ASSAY_ENTRY(SamplerEntry, grid_entry),        ASSAY_ENTRY(SamplerEntry, sobol_entry),
+      ASSAY_ENTRY(SamplerEntry, tpe_entry),         ASSAY_ENTRY(SamplerEntry, gp_entry),
+      ASSAY_ENTRY(SamplerEntry, cmaes_entry),       ASSAY_ENTRY(SamplerEntry, pbt_entry),
+      ASSAY_ENTRY(SamplerEntry, ablation_entry),
+  };
   return entries;
 }
 
 const std::vector<StopperEntry>& stopper_entries() {
-  static const std::vector entries{StopperEntry{"none"}, auto_stopping_entry(), median_entry(),
-                                   asha_entry(), hyperband_entry()};
+  static const std::vector entries{
+      StopperEntry{"none"},
+      ASSAY_ENTRY(StopperEntry, auto_stopping_entry),
+      ASSAY_ENTRY(StopperEntry, median_entry),
+      ASSAY_ENTRY(StopperEntry, asha_entry),
+      ASSAY_ENTRY(StopperEntry, hyperband_entry),
+  };
   return entries;
 }
 

@@ -41,20 +41,7 @@ std::unique_ptr<Sampler> make_as(const StudySpec& spec, std::int64_t seed) {
   return std::make_unique<Kind>(spec, seed);
 }
 
-// Each is defined beside its method.
-SamplerEntry auto_search_entry();
-SamplerEntry random_entry();
-SamplerEntry grid_entry();
-SamplerEntry sobol_entry();
-SamplerEntry tpe_entry();
-SamplerEntry gp_entry();
-SamplerEntry cmaes_entry();
-SamplerEntry pbt_entry();
-SamplerEntry ablation_entry();
-StopperEntry auto_stopping_entry();
-StopperEntry median_entry();
-StopperEntry asha_entry();
-StopperEntry hyperband_entry();
+SamplerEntry random_entry();  // Others fall back on it.
 std::unique_ptr<Stopper> make_pbt_stopper(const StudySpec& spec);
 
 class UnsuitableParameter : public UsageError {

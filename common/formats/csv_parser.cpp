@@ -198,8 +198,12 @@ class CsvParser : public Parser {
 
 }  // namespace
 
-std::unique_ptr<Parser> make_csv_parser(const ParserContext& context) {
-  return std::make_unique<CsvParser>(context);
+FormatEntry csv_entry() {
+  return {"csv",
+          true,
+          [](std::string_view, const std::string&) { return true; },
+          make_parser_as<CsvParser>,
+          {".csv", ".tsv", ".log"}};
 }
 
 }  // namespace assay

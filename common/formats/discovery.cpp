@@ -1,5 +1,7 @@
 #include "common/formats/discovery.hpp"
 
+#include "common/formats/parser.hpp"
+
 #include <algorithm>
 
 #include "common/base/error.hpp"
@@ -42,7 +44,10 @@ bool is_likely_text(const std::string& file_name) {
   const std::string name = unpacked(file_name);
   const auto ends = [&](std::string_view suffix) { return name.ends_with(suffix); };
   const auto says = [&](std::string_view word) { return contains(name, word); };
-  return std::ranges::any_of(Strings{".csv", ".tsv", ".jsonl", ".ndjson", ".log"}, ends) ||
+  const auto claims = [&](const FormatEntry& format) {
+    return std::ranges::any_of(format.suffixes, ends);
+  };
+  return std::ranges::any_of(format_entries(), claims) ||
          (ends(".json") &&
           std::ranges::any_of(Strings{"metric", "result", "state", "histor", "scalar", "log"},
                               says));

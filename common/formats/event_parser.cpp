@@ -25,7 +25,7 @@ protobuf::Field field_of(std::string_view message, int number) {
 
 class EventParser : public Parser {
  public:
-  explicit EventParser(EntrySink& sink) : sink_(sink) {}
+  explicit EventParser(const ParserContext& context) : sink_(context.sink) {}
 
   void feed(std::string_view bytes) override {
     records_.feed(bytes, [this](std::string_view event) { read_event(event); });
@@ -117,8 +117,11 @@ class EventParser : public Parser {
 
 }  // namespace
 
-std::unique_ptr<Parser> make_event_parser(const ParserContext& context) {
-  return std::make_unique<EventParser>(context.sink);
+FormatEntry events_entry() {
+  const auto recognizes = [](std::string_view opening, const std::string& file_name) {
+    return starts_with_record(opening) || contains(file_name, "tfevents");
+  };
+  return {"events", false, recognizes, make_parser_as<EventParser>};
 }
 
 }  // namespace assay

@@ -137,8 +137,13 @@ class JsonParser : public Parser {
 
 }  // namespace
 
-std::unique_ptr<Parser> make_json_parser(const ParserContext& context) {
-  return std::make_unique<JsonParser>(context);
+FormatEntry json_entry() {
+  const auto recognizes = [](std::string_view opening, const std::string& file_name) {
+    const bool is_list = opening.starts_with('[') &&
+                         (opening.size() == 1 || is_one_of(trim(opening.substr(1))[0], "{]"));
+    return opening.starts_with('{') || is_list || contains(file_name, ".json");
+  };
+  return {"json", true, recognizes, make_parser_as<JsonParser>, {".jsonl", ".ndjson"}};
 }
 
 }  // namespace assay

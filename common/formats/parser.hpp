@@ -67,8 +67,19 @@ struct ParserContext {
 // For any format, compressed or not, in any usual encoding: the first bytes decide.
 std::unique_ptr<Parser> make_parser(const ParserContext& context);
 
-std::unique_ptr<Parser> make_event_parser(const ParserContext& context);
-std::unique_ptr<Parser> make_csv_parser(const ParserContext& context);
-std::unique_ptr<Parser> make_json_parser(const ParserContext& context);
+struct FormatEntry {
+  std::string name;
+  bool is_text = true;  // It then gets UTF-8, and its opening is trimmed.
+  bool (*recognizes)(std::string_view opening, const std::string& file_name) = nullptr;
+  std::unique_ptr<Parser> (*make)(const ParserContext& context) = nullptr;
+  Strings suffixes;  // Files that are tried when a whole folder is read.
+};
+
+const std::vector<FormatEntry>& format_entries();  // The first that recognizes a file reads it.
+
+template <class Kind>
+std::unique_ptr<Parser> make_parser_as(const ParserContext& context) {
+  return std::make_unique<Kind>(context);
+}
 
 }  // namespace assay

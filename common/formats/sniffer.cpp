@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "common/base/encoding.hpp"
+#include "common/base/entry.hpp"
 #include "common/base/error.hpp"
 #include "common/formats/bzip.hpp"
 #include "common/formats/parser.hpp"
@@ -47,8 +48,15 @@ class Sniffer : public Parser {
   std::unique_ptr<Parser> binary_parser() const {
     if (may_be_packed_ && held_.starts_with("BZh") && contains(held_.substr(0, 10), "1AY&SY"))
       return make_bzip_parser(std::make_unique<Sniffer>(context_, false));
-    const bool has_events = starts_with_record(held_) || contains(context_.file_name, "tfevents");
-    return has_events ? make_event_parser(context_) : nullptr;
+    return parser_for(held_, false);
+  }
+
+  std::unique_ptr<Parser> parser_for(std::string_view opening, bool is_text) const {
+    for (const FormatEntry& format : format_entries()) {
+      if (format.is_text == is_text && format.recognizes(opening, context_.file_name))
+        return format.make(context_);
+    }
+    return nullptr;
   }
 
   std::unique_ptr<Parser> text_parser(std::string_view opening) const {
@@ -58,12 +66,7 @@ class Sniffer : public Parser {
       throw Error("this is compressed with gzip. Unpack it first");
     if (std::ranges::any_of(opening, [](char c) { return static_cast<unsigned char>(c) < '\a'; }))
       refuse();
-    opening = trim(opening);
-    const bool is_list = opening.starts_with('[') &&
-                         (opening.size() == 1 || is_one_of(trim(opening.substr(1))[0], "{]"));
-    const bool is_json =
-        opening.starts_with('{') || is_list || contains(context_.file_name, ".json");
-    return is_json ? make_json_parser(context_) : make_csv_parser(context_);
+    return parser_for(trim(opening), true);
   }
 
   [[noreturn]] static void refuse() {
@@ -79,6 +82,14 @@ class Sniffer : public Parser {
 };
 
 }  // namespace
+
+const std::vector<FormatEntry>& format_entries() {
+  static const std::vector entries{
+      ASSAY_ENTRY(FormatEntry, events_entry), ASSAY_ENTRY(FormatEntry, json_entry),
+      ASSAY_ENTRY(FormatEntry, csv_entry),  // Last, since it takes any text.
+  };
+  return entries;
+}
 
 std::unique_ptr<Parser> make_parser(const ParserContext& context) {
   return std::make_unique<Sniffer>(context, true);

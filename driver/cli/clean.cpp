@@ -104,7 +104,7 @@ class Cleaning {
 
   void end_executor_jobs(LauncherKind kind) {
     const std::atomic<bool> never = false;
-    const auto scheduler = make_scheduler(estate_.site, kind, never);
+    const auto scheduler = scheduler_for(kind).make(estate_.site, never);
     if (end_jobs(JobOrphans(*scheduler))) failure_of([&] { scheduler->tidy(); });
   }
 

@@ -19,13 +19,11 @@ namespace {
 constexpr Duration kPatienceOfCommands(15'000);
 
 void require_program(LauncherKind kind) {
-  const char* program = kind == LauncherKind::Yarn   ? "yarn"
-                        : kind == LauncherKind::Srun ? "srun"
-                                                     : "sbatch";
+  const char* program = scheduler_for(kind).program;
   if (failure_of([&] { find_program(program, "/", environment_variable("PATH")); })) {
     throw Error(fmt::format(
         "`{}` is not on PATH. Run this on the cluster's login node, with {}'s module loaded",
-        program, scheduler_name(kind)));
+        program, scheduler_for(kind).title));
   }
   if (kind == LauncherKind::Srun && environment_variable("SLURM_JOB_ID").empty()) {
     throw Error(
@@ -78,7 +76,7 @@ JobPreview vet_jobs(LoadedStudy& study, Purpose purpose) {
   const auto unreachable = failure_of([&] { require_program(spec.launcher.kind); });
   if (unreachable && purpose != Purpose::Check) place.fail(*unreachable);
   const std::atomic<bool> never = false;
-  const auto scheduler = make_scheduler(site, spec.launcher.kind, never);
+  const auto scheduler = scheduler_for(spec.launcher.kind).make(site, never);
   JobPreview preview;
   std::optional<std::string> doubt;
   try {
@@ -94,7 +92,7 @@ JobPreview vet_jobs(LoadedStudy& study, Purpose purpose) {
   }
   if (unreachable || doubt)
     study.warnings.push_back(fmt::format("{} did not confirm that the jobs fit: {}",
-                                         scheduler_name(spec.launcher.kind),
+                                         scheduler_for(spec.launcher.kind).title,
                                          unreachable ? *unreachable : *doubt));
   return preview;
 }

@@ -128,7 +128,8 @@ void read_cluster(const Node& block, StudySpec& spec) {
 }
 
 void read_kind_and_options(const Node& node, StudySpec& spec) {
-  const Strings kinds{"local", "manual", "slurm", "yarn"};
+  Strings kinds = all_names<LauncherKind>();
+  std::erase(kinds, name_of(LauncherKind::Srun));  // It is an option of `slurm`.
   const bool has_options = node.is(Node::Kind::Mapping) && node.children.size() == 1;
   if (has_options) check_keys(node, kinds);
   const Node options = has_options ? node.children.front() : Node{.place = node.place};

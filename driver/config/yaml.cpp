@@ -218,6 +218,10 @@ std::string fix_for(std::string_view text, const YAML::Mark& mark, std::string_v
   if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t"))
     return "Indent with spaces, not tabs";
   if (contains(line, "\xc2\xa0")) return "The line has a no-break space: type it again";
+  if (text.starts_with("```") || line.starts_with("```"))
+    return "Remove the lines of backticks, which belong to Markdown";
+  if (contains(text, "\n//") || text.starts_with("//") || trim(line).starts_with("//"))
+    return "A comment starts with #, not //";
   if (contains(problem, "escape")) return "Use single quotes around text with backslashes";
   if (contains(problem, "flow"))
     return "Close each [ and { on or before this line, and quote text that holds , [ ] { or }";

@@ -31,7 +31,7 @@ class JobLauncher : public Launcher {
       : site_(site),
         kind_(kind),
         listener_(std::move(listener)),
-        scheduler_(make_scheduler(site, kind, cancelled_)) {}
+        scheduler_(scheduler_for(kind).make(site, cancelled_)) {}
   ~JobLauncher() override { cancelled_ = true; }
 
   void launch(const Executor& executor, const Strings& avoided_nodes) override {
@@ -73,7 +73,7 @@ class JobLauncher : public Launcher {
     if (!trouble_.empty()) return trouble_;
     Strings ids;
     for (const Job& job : live_) ids.push_back(job.id);
-    return fmt::format("{} still lists {}", scheduler_name(kind_),
+    return fmt::format("{} still lists {}", scheduler_for(kind_).title,
                        ids.empty() ? "the study's jobs" : join(ids, ", "));
   }
 
@@ -135,8 +135,9 @@ class JobLauncher : public Launcher {
     note_errands(result);
     has_listing_ = result.jobs.has_value();
     const std::string trouble =
-        has_listing_ ? ""
-                     : fmt::format("{} does not answer: {}", scheduler_name(kind_), result.failure);
+        has_listing_
+            ? ""
+            : fmt::format("{} does not answer: {}", scheduler_for(kind_).title, result.failure);
     if (std::exchange(trouble_, trouble).empty() != trouble.empty()) {
       listener_.on_trouble(trouble);
       stir();

@@ -1,19 +1,21 @@
 #include "driver/launchers/scheduler.hpp"
 
-#include "driver/launchers/slurm.hpp"
-#include "driver/launchers/yarn.hpp"
+#include <algorithm>
+
+#include "common/base/entry.hpp"
+#include "common/base/error.hpp"
 
 namespace assay {
 
-std::unique_ptr<Scheduler> make_scheduler(const Site& site, LauncherKind kind,
-                                          const std::atomic<bool>& cancelled) {
-  if (kind == LauncherKind::Yarn) return make_yarn(site, cancelled);
-  return kind == LauncherKind::Srun ? make_slurm_steps(site, cancelled)
-                                    : make_slurm_jobs(site, cancelled);
-}
-
-const char* scheduler_name(LauncherKind kind) {
-  return kind == LauncherKind::Yarn ? "YARN" : "Slurm";
+const SchedulerEntry& scheduler_for(LauncherKind kind) {
+  static const std::vector entries{
+      ASSAY_ENTRY(SchedulerEntry, slurm_jobs_entry),
+      ASSAY_ENTRY(SchedulerEntry, slurm_steps_entry),
+      ASSAY_ENTRY(SchedulerEntry, yarn_entry),
+  };
+  const auto found = std::ranges::find(entries, kind, &SchedulerEntry::kind);
+  ASSAY_ASSERT(found != entries.end());
+  return *found;
 }
 
 }  // namespace assay

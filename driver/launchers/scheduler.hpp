@@ -54,11 +54,20 @@ class Scheduler {
   virtual void tidy() {}
 };
 
-// Commands give up once `cancelled` is set. Both arguments must outlive the result.
-std::unique_ptr<Scheduler> make_scheduler(const Site& site, LauncherKind kind,
-                                          const std::atomic<bool>& cancelled);
+struct SchedulerEntry {
+  LauncherKind kind = LauncherKind::Slurm;
+  const char* title = "";    // For users.
+  const char* program = "";  // What must be on PATH.
+  // Commands give up once `cancelled` is set. Both arguments must outlive the result.
+  std::unique_ptr<Scheduler> (*make)(const Site& site,
+                                     const std::atomic<bool>& cancelled) = nullptr;
+};
 
-// For users: "Slurm" or "YARN".
-const char* scheduler_name(LauncherKind kind);
+const SchedulerEntry& scheduler_for(LauncherKind kind);
+
+template <class Kind>
+std::unique_ptr<Scheduler> make_scheduler(const Site& site, const std::atomic<bool>& cancelled) {
+  return std::make_unique<Kind>(site, cancelled);
+}
 
 }  // namespace assay

@@ -9,11 +9,6 @@
 
 namespace assay {
 
-// A batch job for each executor.
-std::unique_ptr<Scheduler> make_slurm_jobs(const Site& site, const std::atomic<bool>& cancelled);
-// A step of this process's own allocation for each.
-std::unique_ptr<Scheduler> make_slurm_steps(const Site& site, const std::atomic<bool>& cancelled);
-
 // Slurm's commands. Calls block, and throw Error.
 class Slurm {
  public:

@@ -94,8 +94,9 @@ class SlurmJobs : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_slurm_jobs(const Site& site, const std::atomic<bool>& cancelled) {
-  return std::make_unique<SlurmJobs>(site, cancelled);
+// A batch job for each executor.
+SchedulerEntry slurm_jobs_entry() {
+  return {LauncherKind::Slurm, "Slurm", "sbatch", make_scheduler<SlurmJobs>};
 }
 
 }  // namespace assay

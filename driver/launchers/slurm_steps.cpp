@@ -105,8 +105,9 @@ class SlurmSteps : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_slurm_steps(const Site& site, const std::atomic<bool>& cancelled) {
-  return std::make_unique<SlurmSteps>(site, cancelled);
+// A step of this process's own allocation for each executor.
+SchedulerEntry slurm_steps_entry() {
+  return {LauncherKind::Srun, "Slurm", "srun", make_scheduler<SlurmSteps>};
 }
 
 }  // namespace assay

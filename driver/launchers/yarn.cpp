@@ -1,5 +1,3 @@
-#include "driver/launchers/yarn.hpp"
-
 #include <fmt/format.h>
 #include <pwd.h>
 #include <unistd.h>
@@ -12,6 +10,7 @@
 #include "common/os/files.hpp"
 #include "common/os/spawn.hpp"
 #include "driver/launchers/parcel.hpp"
+#include "driver/launchers/scheduler.hpp"
 #include "driver/launchers/tools.hpp"
 #include "driver/launchers/wrapper.hpp"
 
@@ -266,8 +265,7 @@ class Yarn : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_yarn(const Site& site, const std::atomic<bool>& cancelled) {
-  return std::make_unique<Yarn>(site, cancelled);
-}
+// An application of Hadoop's distributed shell for each executor.
+SchedulerEntry yarn_entry() { return {LauncherKind::Yarn, "YARN", "yarn", make_scheduler<Yarn>}; }
 
 }  // namespace assay

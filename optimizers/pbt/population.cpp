@@ -12,6 +12,7 @@ Population::Population(const StudySpec& spec) : direction_(spec.objectives.front
 }
 
 void Population::observe(const Observation& trial) {
+  born_ = std::max(born_, trial.trial + 1);
   members_.erase(trial.trial);
   if (!is_finished(trial.state)) members_[trial.trial] = trial;
   if (trial.state == TrialState::Completed && trial.budget) ++completed_;

@@ -19,6 +19,7 @@ class Population {
 
   std::int64_t vacancies() const;
   std::int64_t size() const { return size_; }
+  bool is_founded() const { return born_ >= size_; }  // Its first generation is all there.
   bool has_ended() const { return completed_ > 0 && members_.empty(); }
   const std::map<TrialId, Observation>& members() const { return members_; }
 
@@ -33,6 +34,7 @@ class Population {
  private:
   Direction direction_;
   std::int64_t size_ = 0;
+  std::int64_t born_ = 0;
   double quantile_ = 0;
   std::map<TrialId, Observation> members_;               // The unfinished trials.
   std::map<double, std::map<TrialId, double>> results_;  // Losses, by rung.

@@ -37,8 +37,8 @@ class PbtStopper : public Stopper {
 
   std::optional<Move> next_move(const Outlook& outlook) override {
     const auto rung = population_.gathered_at();
-    if (!rung) return std::nullopt;
     const bool breeds = outlook.has_new_trials;
+    if (!rung || (breeds && !population_.is_founded())) return std::nullopt;
     const std::vector<TrialId> ranking = population_.ranking_at(*rung);
     const std::vector<TrialId> parents = population_.parents_at(*rung);
     const auto bottom =

@@ -86,7 +86,8 @@ def reports(bench: Bench) -> None:
             rates[name].append(ratio)
     bench.at_least(100, "Pipelined reports, times Optuna", *rates["pipelined"])
     bench.at_least(3, "Awaited reports, times Optuna", *rates["awaited"])
-    bench.at_least(1, "Reports at 100,000 trials, times those at 1,000", *rates["large"])
+    # No slower, to within the spread of two runs of the same study.
+    bench.at_least(0.9, "Reports at 100,000 trials, times those at 1,000", *rates["large"])
 
 
 def seconds_to_first_trial(bench: Bench, study: Path) -> float:

@@ -8,6 +8,7 @@ import json
 import os
 import random
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ import time
 from harness import ASSAY, EXECUTOR, Project, kill, read, wait_for
 
 STEPS = 5
+ROLES = ("driver", "driver", "executor", "executor", "guardian", "trial")
 # An attempt's value says which attempt it was. The lock shows two attempts in one folder.
 TRIAL = f"""
 exec 9>>"$ASSAY_TRIAL_DIR/lock"; flock -n 9 || note overlap $ASSAY_TRIAL $ASSAY_ATTEMPT
@@ -67,13 +69,14 @@ def role_of(pid):
     return role or ("trial" if "trial.sh" in command else None)
 
 
-def strike(project, chance, tally):
-    role = chance.choice(["driver", "driver", "executor", "executor", "guardian", "trial"])
+def strike(project, chance, tally, roles=ROLES, spared=()):
+    """Those that are `spared` are only ever frozen."""
+    role = chance.choice(roles)
     victims = [pid for pid in project.processes() if role_of(pid) == role]
     if not victims:
         return
     victim = chance.choice(victims)
-    number = chance.choice([signal.SIGKILL, signal.SIGSTOP])
+    number = signal.SIGSTOP if victim in spared else chance.choice([signal.SIGKILL, signal.SIGSTOP])
     tally[f"{number.name} {role}"] += 1
     with contextlib.suppress(ProcessLookupError):
         handle = os.pidfd_open(victim)  # The pid may be another's by the time that it is thawed.
@@ -103,6 +106,36 @@ def signals(project, faults, chance):
     project.run("--trials", total)
     print(", ".join(f"{count} {name}" for name, count in sorted(tally.items())))
     print(f"{faults} signals: {verify(project, total, seen)}")
+
+
+def footprint(pid):
+    """Resident MiB, and open descriptors."""
+    return int(read(f"/proc/{pid}/statm").split()[1]) / 256, len(os.listdir(f"/proc/{pid}/fd"))
+
+
+def soak(project, minutes, chance):
+    """One driver and one executor live through all of it, while everything around them dies."""
+    settings = SETTINGS | {"recovery": {"executor_timeout": "5s", "driver_timeout": "60s"}}
+    driver = project.define(TRIAL, parallel=4, env={"PAUSE": 0.1}, **settings).start()
+    veterans = {"driver": driver.pid, "executor": project.join("--slots", 2).pid}
+    tally, samples = collections.Counter(), {name: [] for name in veterans}
+    end = time.monotonic() + 60 * minutes
+    while time.monotonic() < end:
+        time.sleep(chance.uniform(0, 2))
+        strike(project, chance, tally, ROLES[1:], veterans.values())
+        for name, pid in veterans.items():
+            samples[name].append(footprint(pid))
+    project.command("stop")
+    total = len(project.json("trials")) + 4
+    project.run("--trials", total)
+    print(f"{minutes:g} minutes, {tally.total()} signals: {verify(project, total, {})}")
+    for name, own in samples.items():
+        third = len(own) // 3  # The first fills the caches.
+        (before, open_before), (after, open_after) = (
+            map(statistics.median, zip(*part, strict=True)) for part in (own[third:-third], own[-third:])
+        )
+        print(f"{name}: {before:.1f} then {after:.1f} MiB, {open_before:g} then {open_after:g} descriptors")
+        assert after <= 1.1 * before and open_after <= open_before + 2, f"the {name} does not grow"
 
 
 @contextlib.contextmanager
@@ -167,11 +200,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    parser.add_argument("--soak", type=float, metavar="MINUTES", help="look for leaks instead")
     options = parser.parse_args()
     scratch = tempfile.mkdtemp(prefix="assay-chaos-")
     print(f"seed {options.seed}; a failure leaves its files in {scratch}", flush=True)
     with contextlib.closing(Project(f"{scratch}/signals")) as project:
-        signals(project, options.faults, random.Random(options.seed))
+        if options.soak:
+            soak(project, options.soak, random.Random(options.seed))
+        else:
+            signals(project, options.faults, random.Random(options.seed))
     if os.geteuid() == 0:
         with contextlib.closing(Project(f"{scratch}/partition")) as project:
             partition(project)

@@ -164,6 +164,16 @@ def test_pbt_copies_checkpoints_and_records_the_lineage(project):
         assert float(histories[heir["id"]][start]) == heir["params"]["x"]
 
 
+def test_pbt_judges_nobody_until_the_whole_population_has_reported(project):
+    search = {"method": "pbt", "population": 4, "interval": 1}
+    talk = Conversation(project, search=search, stopping={"max_steps": 3})
+    for pair in ((0, 1), (2, 3)):
+        assert [talk.ask()["trial"] for _ in pair] == list(pair)
+        assert [talk.report(trial, 1, trial) for trial in pair] == ["pause", "pause"]
+    assert {talk.ask()["trial"] for _ in range(3)} == {1, 2, 4}
+    talk.end()
+
+
 def test_pbt_heirs_keep_to_the_space_and_follow_the_best(project):
     talk = Conversation(
         project,

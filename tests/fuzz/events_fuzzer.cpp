@@ -6,7 +6,7 @@
 // Also as the payload of a sound record, which mutation alone would never get past the checksums.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
-  assay::fuzz::check_parser(assay::make_event_parser, bytes);
-  assay::fuzz::check_parser(assay::make_event_parser, assay::frame_record(bytes));
+  assay::fuzz::check_parser("events", bytes);
+  assay::fuzz::check_parser("events", assay::frame_record(bytes));
   return 0;
 }

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include <algorithm>
+
 #include "common/base/error.hpp"
 #include "common/formats/parser.hpp"
 
@@ -37,7 +39,8 @@ inline std::string transcript_of(ParserMaker make, std::string_view bytes, std::
 }
 
 // Steps are finite, and how the bytes are split makes no difference.
-inline void check_parser(ParserMaker make, std::string_view bytes) {
+inline void check_parser(const std::string& format, std::string_view bytes) {
+  const ParserMaker make = std::ranges::find(format_entries(), format, &FormatEntry::name)->make;
   ASSAY_ASSERT(transcript_of(make, bytes, bytes.size() + 1) ==
                transcript_of(make, bytes, bytes.size() % 7 + 1));
 }

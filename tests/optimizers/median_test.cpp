@@ -113,5 +113,13 @@ TEST_P(MedianRule, RemembersNoMoreThanAResumedStudyShowsItAgain) {
   EXPECT_EQ(judge(1, 99).threshold, mirrored(2));
 }
 
+TEST_P(MedianRule, FollowsTheLatestThousandTrialsBetweenJudgments) {
+  start({}, {});
+  for (int trial = 0; trial < 1500; ++trial) {
+    stopper_->observe_curve({{1, mirrored(trial)}});
+    EXPECT_EQ(judge(1, 9999).threshold, mirrored((std::max(trial - 999, 0) + trial) / 2.0));
+  }
+}
+
 }  // namespace
 }  // namespace assay

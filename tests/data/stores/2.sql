@@ -5,26 +5,27 @@ CREATE TABLE attempts (
   id INTEGER PRIMARY KEY, trial INTEGER NOT NULL, repeat INTEGER NOT NULL, number INTEGER NOT NULL,
   ranks TEXT NOT NULL, budget REAL, checkpoint_source TEXT NOT NULL, cause TEXT NOT NULL,
   ending TEXT NOT NULL, detail TEXT NOT NULL, started_at REAL, ended_at REAL);
-INSERT INTO "attempts" VALUES(1,0,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.010587348,0.017257066);
-INSERT INTO "attempts" VALUES(2,0,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.017257066,0.019856335);
-INSERT INTO "attempts" VALUES(3,1,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.019856335,0.022420353);
-INSERT INTO "attempts" VALUES(4,1,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.022420353,0.024781663);
-INSERT INTO "attempts" VALUES(5,2,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.024781663,0.027244695);
-INSERT INTO "attempts" VALUES(6,3,0,1,'[[1,0,1,0,false]]',NULL,'','failed','failed','exit status 1',0.027244695,0.030189715);
-INSERT INTO "attempts" VALUES(7,3,1,1,'[[1,0,1,0,false]]',NULL,'','failed','failed','exit status 1',0.030189715,0.032499038);
-INSERT INTO "attempts" VALUES(8,0,2,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.032499038,0.035698026);
-INSERT INTO "attempts" VALUES(9,0,3,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.035698026,0.038118464);
-INSERT INTO "attempts" VALUES(10,1,2,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.038118464,0.04050098);
-INSERT INTO "attempts" VALUES(11,1,3,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.04050098,0.042887608);
+INSERT INTO "attempts" VALUES(1,0,0,1,'[[1,0,2,0,false]]',NULL,'','exited','exited','',0.014552647,0.030549052);
+INSERT INTO "attempts" VALUES(2,0,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.030549052,0.036849369);
+INSERT INTO "attempts" VALUES(3,1,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.036849369,0.042328521);
+INSERT INTO "attempts" VALUES(4,1,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.042328521,0.046348749);
+INSERT INTO "attempts" VALUES(5,2,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.046348749,0.066765666);
+INSERT INTO "attempts" VALUES(6,2,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.066765666,0.066765666);
+INSERT INTO "attempts" VALUES(7,3,0,1,'[[1,0,1,0,false]]',NULL,'','failed','failed','exit status 1',0.066765666,0.087273122);
+INSERT INTO "attempts" VALUES(8,3,1,1,'[[1,0,1,0,false]]',NULL,'','failed','failed','exit status 1',0.087273122,0.087273122);
+INSERT INTO "attempts" VALUES(9,0,2,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.087273122,0.09491224);
+INSERT INTO "attempts" VALUES(10,0,3,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.09491224,0.100370396);
+INSERT INTO "attempts" VALUES(11,1,2,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.100370396,0.108226487);
+INSERT INTO "attempts" VALUES(12,1,3,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.108226487,0.112341445);
 CREATE TABLE executors (
   id INTEGER PRIMARY KEY, name TEXT NOT NULL, launcher TEXT NOT NULL, host TEXT NOT NULL,
   boot TEXT NOT NULL, pid_space TEXT NOT NULL, pid INTEGER NOT NULL, start_ticks INTEGER NOT NULL,
   slots INTEGER NOT NULL, state TEXT NOT NULL, note TEXT NOT NULL, job TEXT NOT NULL,
   node TEXT NOT NULL, launched_at REAL, joined_at REAL, left_at REAL, was_lost INTEGER NOT NULL DEFAULT 0);
-INSERT INTO "executors" VALUES(1,'local-1','local','host','boot','pids',12270,92176,1,'gone','every trial has finished','','',0.0,0.010587348,0.043755397,0);
+INSERT INTO "executors" VALUES(1,'local-1','local','host','boot','pids',10111,316742,1,'gone','every trial has finished','','',0.0,0.014552647,0.119202457,0);
 CREATE TABLE identity (
   one INTEGER PRIMARY KEY CHECK (one = 1), id TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL);
-INSERT INTO "identity" VALUES(1,'2db8fb9d409c6ac4','10265466-1798227171.36915375','/project/runs/study');
+INSERT INTO "identity" VALUES(1,'4e2307f4da4cb6a1','10217555-1798233499.996653889','/project/runs/study');
 CREATE TABLE points (
   trial INTEGER, repeat INTEGER, rank INTEGER, name TEXT, step REAL, value REAL,
   PRIMARY KEY (trial, repeat, rank, name, step)) WITHOUT ROWID;
@@ -82,6 +83,12 @@ INSERT INTO "points" VALUES(2,0,0,'loss',3.0,NULL);
 INSERT INTO "points" VALUES(2,0,0,'size',1.0,3.0);
 INSERT INTO "points" VALUES(2,0,0,'size',2.0,3.0);
 INSERT INTO "points" VALUES(2,0,0,'size',3.0,3.0);
+INSERT INTO "points" VALUES(2,1,0,'loss',1.0,NULL);
+INSERT INTO "points" VALUES(2,1,0,'loss',2.0,NULL);
+INSERT INTO "points" VALUES(2,1,0,'loss',3.0,NULL);
+INSERT INTO "points" VALUES(2,1,0,'size',1.0,5.0);
+INSERT INTO "points" VALUES(2,1,0,'size',2.0,5.0);
+INSERT INTO "points" VALUES(2,1,0,'size',3.0,5.0);
 INSERT INTO "points" VALUES(3,0,0,'loss',1.0,4.0);
 INSERT INTO "points" VALUES(3,0,0,'loss',2.0,4.0);
 INSERT INTO "points" VALUES(3,0,0,'loss',3.0,4.0);
@@ -99,7 +106,7 @@ CREATE TABLE progress (
   epoch INTEGER NOT NULL, commits INTEGER NOT NULL, seed INTEGER NOT NULL, counts TEXT NOT NULL,
   total INTEGER, best INTEGER, last_attempt INTEGER NOT NULL, last_executor INTEGER NOT NULL,
   seconds REAL NOT NULL, steps REAL NOT NULL);
-INSERT INTO "progress" VALUES(1,'finished','every trial has finished',1,17,7,'{"queued":0,"running":0,"paused":0,"completed":2,"stopped":0,"diverged":1,"failed":1}',4,0,11,1,0.047593904,33.0);
+INSERT INTO "progress" VALUES(1,'finished','every trial has finished',1,16,7,'{"queued":0,"running":0,"paused":0,"completed":2,"stopped":0,"diverged":1,"failed":1}',4,0,12,1,0.125785445,36.0);
 CREATE TABLE revisions (
   id INTEGER PRIMARY KEY, text TEXT NOT NULL, name TEXT NOT NULL, file TEXT NOT NULL,
   work_dir TEXT NOT NULL, relative_work_dir TEXT NOT NULL, settings TEXT NOT NULL);
@@ -125,18 +132,18 @@ CREATE TABLE runs (
   code TEXT NOT NULL, snapshot INTEGER NOT NULL,
   stop_state TEXT, stop_reason TEXT, stop_step REAL, stop_value REAL, stop_threshold REAL, is_retest INTEGER NOT NULL DEFAULT 0,
   PRIMARY KEY (trial, repeat)) WITHOUT ROWID;
-INSERT INTO "runs" VALUES(0,0,3,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,3.0]}',3,0.004828669,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
-INSERT INTO "runs" VALUES(0,1,5,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,5.0]}',3,0.001274009,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
-INSERT INTO "runs" VALUES(0,2,1873291919,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,1873291919.0]}',3,0.001800625,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-1873291919',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1);
-INSERT INTO "runs" VALUES(0,3,313139016,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,313139016.0]}',3,0.001290865,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-313139016',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1);
-INSERT INTO "runs" VALUES(1,0,3,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,3.0]}',3,0.00128765,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
-INSERT INTO "runs" VALUES(1,1,5,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,5.0]}',3,0.001313958,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
-INSERT INTO "runs" VALUES(1,2,1873291919,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,1873291919.0]}',3,0.001252868,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-1873291919',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1);
-INSERT INTO "runs" VALUES(1,3,313139016,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,313139016.0]}',3,0.001201622,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-313139016',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1);
-INSERT INTO "runs" VALUES(2,0,3,'diverged','loss became nan at step 1','[]',NULL,'{"loss":[3.0,"nan"],"size":[3.0,3.0]}',3,0.001231866,3.0,'[]',NULL,1,0,0,0,'trials/2/seed-3',0,'[]',0,'',0,'diverged','loss became nan at step 1',1.0,NULL,NULL,0);
-INSERT INTO "runs" VALUES(2,1,5,'stopped','the run with seed 3 diverged','[]',NULL,'{}',0,0.0,0.0,'[]',NULL,0,0,0,0,'trials/2/seed-5',0,'[]',0,'',0,'stopped','the run with seed 3 diverged',NULL,NULL,NULL,0);
-INSERT INTO "runs" VALUES(3,0,3,'failed','exit status 1','[]',NULL,'{"loss":[3.0,4.0],"size":[3.0,3.0]}',3,0.001295061,3.0,'[]',NULL,1,1,0,0,'trials/3/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
-INSERT INTO "runs" VALUES(3,1,5,'failed','exit status 1','[]',NULL,'{"loss":[3.0,4.0],"size":[3.0,5.0]}',3,0.001253889,3.0,'[]',NULL,1,1,0,0,'trials/3/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
+INSERT INTO "runs" VALUES(0,0,3,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,3.0]}',3,0.010053767,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
+INSERT INTO "runs" VALUES(0,1,5,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,5.0]}',3,0.002001065,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
+INSERT INTO "runs" VALUES(0,2,1873291919,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,1873291919.0]}',3,0.002382253,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-1873291919',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1);
+INSERT INTO "runs" VALUES(0,3,313139016,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,313139016.0]}',3,0.001758144,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-313139016',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1);
+INSERT INTO "runs" VALUES(1,0,3,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,3.0]}',3,0.002097509,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
+INSERT INTO "runs" VALUES(1,1,5,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,5.0]}',3,0.001750082,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
+INSERT INTO "runs" VALUES(1,2,1873291919,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,1873291919.0]}',3,0.00317425,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-1873291919',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1);
+INSERT INTO "runs" VALUES(1,3,313139016,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,313139016.0]}',3,0.001650714,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-313139016',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1);
+INSERT INTO "runs" VALUES(2,0,3,'diverged','loss became nan at step 1','[]',NULL,'{"loss":[3.0,"nan"],"size":[3.0,3.0]}',3,0.002191088,3.0,'[]',NULL,1,0,0,0,'trials/2/seed-3',0,'[]',0,'',0,'diverged','loss became nan at step 1',1.0,NULL,NULL,0);
+INSERT INTO "runs" VALUES(2,1,5,'diverged','loss became nan at step 1','[]',NULL,'{"loss":[3.0,"nan"],"size":[3.0,5.0]}',3,0.002426968,3.0,'[]',NULL,1,0,0,0,'trials/2/seed-5',0,'[]',0,'',0,'diverged','loss became nan at step 1',1.0,NULL,NULL,0);
+INSERT INTO "runs" VALUES(3,0,3,'failed','exit status 1','[]',NULL,'{"loss":[3.0,4.0],"size":[3.0,3.0]}',3,0.002060524,3.0,'[]',NULL,1,1,0,0,'trials/3/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
+INSERT INTO "runs" VALUES(3,1,5,'failed','exit status 1','[]',NULL,'{"loss":[3.0,4.0],"size":[3.0,5.0]}',3,0.002620997,3.0,'[]',NULL,1,1,0,0,'trials/3/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0);
 CREATE TABLE trials (
   id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, origin TEXT NOT NULL, variant TEXT NOT NULL,
   key INTEGER NOT NULL, params TEXT NOT NULL, state TEXT NOT NULL, objectives TEXT NOT NULL, peak REAL,
@@ -147,4 +154,5 @@ INSERT INTO "trials" VALUES(2,1,'search','',-5342975228579497810,'{"x":"nan","ki
 INSERT INTO "trials" VALUES(3,1,'search','',5585247275649340371,'{"x":4,"kind":["a",2]}','failed','[]',NULL,'grid',NULL,0.0,4);
 CREATE INDEX open_attempts ON attempts (id) WHERE ending = 'open';
 CREATE INDEX retests ON runs (trial) WHERE is_retest;
+CREATE INDEX failed_runs ON runs (trial) WHERE state = 'failed';
 COMMIT;

@@ -8,6 +8,7 @@ import select
 import socket
 import sys
 import threading
+import time
 from collections.abc import Mapping
 
 TYPE_CHECKING = False
@@ -94,13 +95,22 @@ class Link:
             waits = self._stop is None and self._is_due(metrics)
             wait = '"wait":true,' if waits else ""
             self._write(f'{{"op":"report",{wait}"metrics":{text}}}\n')
-            if self._stop is None and (waits or self._unread or self._poll(0)):
+            if self._stop is None and (waits or self._unread or self._has_news()):
                 self._take_answer()
         if self._stop is not None and not is_unwinding():
             raise EarlyStop(*self._stop)
 
+    def _has_news(self) -> bool:
+        """Looks at most once a millisecond, since a look costs a tenth of a report."""
+        now = time.monotonic()
+        if now < self._next_look:
+            return False
+        self._next_look = now + 0.001
+        return bool(self._poll(0))
+
     def _begin(self, terms: Mapping[str, Any]) -> None:
         self._reports = 0
+        self._next_look = 0.0
         self._stop: tuple[str, int] | None = None
         self._take_terms(terms)
 
