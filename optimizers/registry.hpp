@@ -41,6 +41,11 @@ std::unique_ptr<Sampler> make_as(const StudySpec& spec, std::int64_t seed) {
   return std::make_unique<Kind>(spec, seed);
 }
 
+template <class Kind>
+std::unique_ptr<Stopper> make_stopper_as(const StudySpec& spec) {
+  return std::make_unique<Kind>(spec);
+}
+
 SamplerEntry random_entry();  // Others fall back on it.
 std::unique_ptr<Stopper> make_pbt_stopper(const StudySpec& spec);
 

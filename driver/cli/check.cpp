@@ -104,9 +104,9 @@ std::map<std::string, Curve> scan_log(const std::string& path, const StudySpec& 
     warnings.push_back(fmt::format("{}: {}", path, warning));
   for (const std::string& name : spec.metrics.names) {
     if (curves.contains(name)) continue;
-    warnings.push_back(
-        fmt::format("{}: '{}' never appears. Names seen: {}", path, name,
-                    scanner.names_seen().empty() ? "none" : join(scanner.names_seen(), ", ")));
+    warnings.push_back(fmt::format(
+        "{}: '{}' never appears. Names seen: {}. For a line without = or :, see `metrics.patterns`",
+        path, name, scanner.names_seen().empty() ? "none" : join(scanner.names_seen(), ", ")));
   }
   return curves;
 }

@@ -20,7 +20,16 @@ namespace {
 
 bool is_study_folder(const std::string& path) { return exists(resolve_path(path, layout::kStore)); }
 
-std::string name_of_file(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+// " Did you mean ...?", if the folder has a study file with a name like this one.
+std::string suggest_file(const std::string& path) {
+  Strings names;
+  failure_of([&] { names = list_folder(parent_of(path)); });
+  std::erase_if(names, [](const std::string& name) {
+    return !name.ends_with(".yaml") && !name.ends_with(".yml");
+  });
+  std::ranges::sort(names);
+  return suggest(file_name_of(path), names);
+}
 
 // One of the two is set.
 struct Target {
@@ -31,13 +40,18 @@ struct Target {
 Target resolve(const Arguments& arguments) {
   const std::string& given = arguments.study.empty() ? arguments.dir : arguments.study;
   if (given.empty())
-    throw UsageError("name a study: its file, or its folder under runs/. `assay --help` shows how");
+    throw UsageError(
+        "name a study: its file, or its folder under runs/. `assay --help` shows how." +
+        suggest_file(layout::kStudyFile));
+  if (!status_of(given) && arguments.dir.empty() && !suggest_file(given).empty() &&
+      contains(file_name_of(given), ".y"))
+    throw UsageError(fmt::format("{}: there is no such study file.{}", given, suggest_file(given)));
   if (is_study_folder(given)) return {.folder = absolute_path(given)};
-  if (name_of_file(given) == layout::kStudyFile && is_study_folder(parent_of(given)))
+  if (file_name_of(given) == layout::kStudyFile && is_study_folder(parent_of(given)))
     return {.folder = absolute_path(parent_of(given))};
   // Not through a link to the file itself: relative paths start where the user keeps the link.
   if (!is_folder(given))
-    return {.file = resolve_path(absolute_path(parent_of(given)), name_of_file(given))};
+    return {.file = resolve_path(absolute_path(parent_of(given)), file_name_of(given))};
   const std::string file = resolve_path(absolute_path(given), layout::kStudyFile);
   if (exists(resolve_path(given, layout::kExecutors)) &&
       exists(resolve_path(given, layout::kTrials))) {
@@ -63,7 +77,7 @@ std::string folder_for(const Arguments& arguments, const std::string& work_dir,
 // After the script, if the command runs one.
 std::string name_for(const Strings& command) {
   const auto is_script = [](const std::string& word) {
-    return !word.starts_with('-') && contains(name_of_file(word), ".") && exists(word) &&
+    return !word.starts_with('-') && contains(file_name_of(word), ".") && exists(word) &&
            !is_folder(word);
   };
   const auto script = std::ranges::find_if(command, is_script);
@@ -120,7 +134,7 @@ LoadedStudy load_study(const Arguments& arguments, bool runs_commands) {
   } else if (!file.empty()) {
     revision = {.text = config::read_study_text(file),
                 .name = stem_of(file),
-                .file = name_of_file(file),
+                .file = file_name_of(file),
                 .work_dir = parent_of(file)};
     document = config::parse_document(revision.text, shown_path(file));
   } else {

@@ -7,6 +7,7 @@
 #include "driver/cli/console.hpp"
 #include "driver/cli/jobs.hpp"
 #include "driver/cli/locate.hpp"
+#include "driver/report/failures.hpp"
 #include "driver/report/study_report.hpp"
 #include "driver/runtime/driver_loop.hpp"
 

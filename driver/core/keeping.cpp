@@ -57,7 +57,7 @@ void review_checkpoints(State& state, const Trial& trial) {
 
 void review_all_checkpoints(State& state) {
   if (!state.spec.keep_best) return;
-  state.trials.for_each([&](const Trial& trial) {
+  state.trials.for_each_outline([&](const Trial& trial) {
     if (is_finished(trial.state)) state.keepers.insert(trial.id);
   });
   discard_the_rest(state);

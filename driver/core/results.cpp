@@ -144,7 +144,10 @@ void fail_or_retry(State& state, RunId id, std::string reason) {
 std::string explain_missing(const Strings& missing, const Strings& seen) {
   const std::string problem = fmt::format("it exited without reporting {}", join(missing, " or "));
   if (seen.empty())
-    return fmt::format("{}, or any number. Print a line such as {}=0.5", problem, missing[0]);
+    return fmt::format(
+        "{}, or any number. Print a line such as {}=0.5, or describe its line under "
+        "`metrics.patterns`",
+        problem, missing[0]);
   return fmt::format("{}. It reported: {}", problem, join(seen, ", "));
 }
 

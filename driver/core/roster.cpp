@@ -13,6 +13,7 @@ struct Whole {
     auto& [step, value] = sample;
     return std::tie(step, value);
   }
+  static auto fields(Is<Outline> auto& outline) { return std::tie(outline.trial, outline.details); }
   static auto fields(Is<StopOrder> auto& order) {
     auto& [a, b, c, d, e] = order;
     return std::tie(a, b, c, d, e);
@@ -27,38 +28,50 @@ struct Whole {
   }
 };
 
-std::string to_bytes(const Trial& trial) {
+std::string to_bytes(const Trial& trial, const Strings& details = {}) {
   packing::Writer<Whole> writer;
-  writer.array(trial);
+  writer.array(trial, details);
   return writer.bytes();
 }
 
-Trial from_bytes(const std::string& bytes) {
-  const auto handle = msgpack::unpack(bytes.data(), bytes.size());
-  return packing::Reader<Whole>::get<Trial>(packing::items_of(handle.get()).front());
+Outline from_bytes(const std::string& bytes) {
+  const auto in_place = [](msgpack::type::object_type, std::size_t, void*) { return true; };
+  const auto handle = msgpack::unpack(bytes.data(), bytes.size(), in_place);
+  return packing::Reader<Whole>::get<Outline>(handle.get());
 }
 
 }  // namespace
 
-void Roster::add(Trial trial) {
+void Roster::add(Trial trial, Strings details) {
   ASSAY_ASSERT(trial.id == size());
-  resting_.push_back(trial.is_done() ? to_bytes(trial) : "");
-  if (!trial.is_done()) awake_.emplace(size() - 1, std::move(trial));
+  resting_.push_back(trial.is_done() ? to_bytes(trial, details) : "");
+  if (!trial.is_done()) awake_.emplace(size() - 1, whole({std::move(trial), std::move(details)}));
+}
+
+Trial Roster::whole(Outline outline) const {
+  return outline.details.empty() ? std::move(outline.trial) : complete_(std::move(outline));
 }
 
 Trial& Roster::wake(TrialId id) const {
   if (resting_.at(id).empty()) return awake_.at(id);
+  Trial& trial = awake_[id] = copy_of(id);
+  std::string().swap(resting_[id]);
   woken_.push_back(id);
-  return awake_[id] = from_bytes(std::exchange(resting_[id], {}));
+  return trial;
 }
 
 Trial Roster::copy_of(TrialId id) const {
-  return resting_.at(id).empty() ? awake_.at(id) : from_bytes(resting_[id]);
+  return resting_.at(id).empty() ? awake_.at(id) : whole(from_bytes(resting_[id]));
 }
 
 void Roster::for_each(const std::function<void(const Trial&)>& visit) const {
   for (TrialId id = 0; id < size(); ++id)
-    resting_[id].empty() ? visit(awake_.at(id)) : visit(from_bytes(resting_[id]));
+    resting_[id].empty() ? visit(awake_.at(id)) : visit(copy_of(id));
+}
+
+void Roster::for_each_outline(const std::function<void(const Trial&)>& visit) const {
+  for (TrialId id = 0; id < size(); ++id)
+    resting_[id].empty() ? visit(awake_.at(id)) : visit(from_bytes(resting_[id]).trial);
 }
 
 std::vector<TrialId> Roster::not_done() const {

@@ -10,9 +10,19 @@
 
 namespace assay {
 
+// A trial whose parameters and metrics are still text. They take longest to read from a store, and
+// a driver needs them of few finished trials.
+struct Outline {
+  Trial trial;
+  Strings details;
+};
+using Completer = std::function<Trial(Outline)>;
+
 // Every trial, by id. Those that are done rest as bytes, in a fifth of the memory.
 class Roster {
  public:
+  explicit Roster(Completer complete = {}) : complete_(std::move(complete)) {}
+
   std::int64_t size() const { return std::ssize(resting_); }
   bool empty() const { return resting_.empty(); }
 
@@ -21,9 +31,10 @@ class Roster {
   const Trial& operator[](TrialId id) const { return wake(id); }
 
   // These wake none.
-  void add(Trial trial);
+  void add(Trial trial, Strings details = {});
   Trial copy_of(TrialId id) const;
   void for_each(const std::function<void(const Trial&)>& visit) const;
+  void for_each_outline(const std::function<void(const Trial&)>& visit) const;  // Quicker.
   std::vector<TrialId> not_done() const;
 
   // Lays the woken trials that are done to rest. Any that may have become done must be `changed`.
@@ -31,6 +42,9 @@ class Roster {
 
  private:
   Trial& wake(TrialId id) const;
+  Trial whole(Outline outline) const;
+
+  Completer complete_;
 
   mutable std::deque<std::string> resting_;  // Empty while the trial is awake.
   mutable std::map<TrialId, Trial> awake_;

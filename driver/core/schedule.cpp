@@ -19,13 +19,14 @@ namespace {
 
 // One trial, and behind it enough for the time that results may wait for their commit.
 std::size_t depth_for(const State& state, const Member& member) {
-  constexpr double kMostPerSlot = 128;
-  constexpr double kMostUnseenByModel = 32;
   constexpr double kSecondsAhead = 0.06;
-  const double most = std::min(static_cast<double>(member.quick_in_a_row) / 2,
-                               state.sampler->learns() ? kMostUnseenByModel : kMostPerSlot);
-  return static_cast<std::size_t>(std::clamp(
-      1 + kSecondsAhead / std::max(member.usual_seconds, 1e-6), 2.0, std::max(most, 2.0)));
+  constexpr std::int64_t kMostPerExecutor = 256;  // ZeroMQ queues 1,000 messages for a peer.
+  const std::int64_t most_per_slot = state.sampler->learns() ? 32 : 128;
+  const auto wanted =
+      static_cast<std::int64_t>(1 + kSecondsAhead / std::max(member.usual_seconds, 1e-6));
+  return std::max<std::int64_t>(std::min({wanted, member.quick_in_a_row / 2, most_per_slot,
+                                          kMostPerExecutor / member.record.slots}),
+                                2);
 }
 
 bool may_search(const State& state) {

@@ -37,7 +37,7 @@ void StudyMachine::restore(StoredStudy stored) {
 
   state_.trials = std::move(stored.trials);
   state_.keys.reserve(state_.trials.size());
-  state_.trials.for_each([&](const Trial& trial) {
+  state_.trials.for_each_outline([&](const Trial& trial) {
     state_.keys.insert(trial.key);
     ++progress.count(trial.state);
     if (trial.origin == Origin::Search) ++state_.searched;
@@ -67,7 +67,7 @@ void StudyMachine::restore(StoredStudy stored) {
 void StudyMachine::teach() {
   if (!core::has_observer(state_)) return;
   std::vector<std::pair<std::int64_t, TrialId>> order;
-  state_.trials.for_each([&](const Trial& trial) {
+  state_.trials.for_each_outline([&](const Trial& trial) {
     order.emplace_back(is_finished(trial.state) ? trial.finished_as : INT64_MAX, trial.id);
   });
   std::ranges::sort(order);

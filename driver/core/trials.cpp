@@ -151,7 +151,7 @@ void set_run_state(State& state, RunId id, TrialState next) {
 
   if (state.progress.best == trial.id) {  // Only a retry or a new repeat reopens the best trial.
     state.progress.best.reset();
-    state.trials.for_each([&](const Trial& other) { consider_for_best(state, other); });
+    state.trials.for_each_outline([&](const Trial& other) { consider_for_best(state, other); });
   }
   consider_for_best(state, trial);
   if (is_finished(trial.state)) trial.finished_as = ++state.last_finished_as;

@@ -13,14 +13,15 @@
 namespace assay {
 namespace {
 
-// These would hide jobs from squeue and scancel, or give a new job the shape of the one that the
-// driver runs in.
+// These would hide jobs from squeue and scancel, keep a job's errors out of its log, or give a new
+// job the shape of the one that the driver runs in.
 bool misleads(std::string_view variable) {
   const std::string_view name = variable.substr(0, variable.find('='));
   if (is_listed(name, {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT"})) return false;
-  return std::ranges::any_of(std::array{"SLURM_", "SLURMD_", "SQUEUE_", "SINFO_", "SCANCEL_",
-                                        "SBATCH_ARRAY_", "SBATCH_CLUSTERS", "SBATCH_WAIT="},
-                             [&](const char* prefix) { return variable.starts_with(prefix); });
+  return std::ranges::any_of(
+      std::array{"SLURM_", "SLURMD_", "SQUEUE_", "SINFO_", "SCANCEL_", "SBATCH_ARRAY_",
+                 "SBATCH_CLUSTERS", "SBATCH_WAIT=", "SBATCH_ERROR="},
+      [&](const char* prefix) { return variable.starts_with(prefix); });
 }
 
 // Others pass: an outage, a limit on queued jobs, nodes that are down.
@@ -52,7 +53,10 @@ Job job_from(const Strings& row) {
                  "DependencyNeverSatisfied", "launch failed requeued held"});
     job.state = is_hopeless ? Job::State::Hopeless : Job::State::Waiting;
     job.reason = reason == "None" ? "" : reason;
-  } else if (state == "COMPLETING") {
+  } else if (state == "RESV_DEL_HOLD" || state == "SPECIAL_EXIT") {  // Held until someone steps in.
+    job.state = Job::State::Hopeless;
+    job.reason = state;
+  } else if (state == "COMPLETING" || state == "STAGE_OUT") {
     job.state = Job::State::Ending;
   } else if (is_listed(state, {"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "PREEMPTED",
                                "OUT_OF_MEMORY", "NODE_FAIL", "BOOT_FAIL", "DEADLINE"})) {

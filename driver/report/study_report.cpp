@@ -6,11 +6,9 @@
 
 #include "common/base/names.hpp"
 #include "common/command/words.hpp"
-#include "common/metrics/terminal_text.hpp"
 
 #include "common/os/files.hpp"
 #include "driver/report/ablation_report.hpp"
-#include "driver/report/logs.hpp"
 #include "driver/report/retest_report.hpp"
 #include "driver/report/table.hpp"
 #include "driver/report/trial_report.hpp"
@@ -92,13 +90,6 @@ std::string describe_winner(const StudyView& study, const Trial& trial) {
   if (finalists.empty()) return describe_values(trial, study.spec.objectives);
   return fmt::format("{}={} on fresh seeds", study.spec.objectives.front().metric,
                      describe(finalists.front().fresh, std::ssize(trial.runs) - trial.repeats()));
-}
-
-std::string indented(std::string_view text, std::string_view indent) {
-  std::string result;
-  for (const std::string_view line : split(text, '\n'))
-    result += fmt::format("{}{}\n", indent, line);
-  return result;
 }
 
 // With `use: last`, a run that overfits at the end can hide the best model of the study.
@@ -248,28 +239,6 @@ std::string closing_summary(const StudyView& study) {
   }
   return text + fmt::format("\nResults are in {}\n", shown_path(study.dir)) +
          next_steps(study, progress);
-}
-
-std::string failures_text(const StudyView& study) {
-  constexpr std::size_t kMostShown = 3;
-  constexpr std::size_t kTailBytes = 16384;
-  constexpr std::size_t kTailLines = 15;
-  Strings reasons;
-  std::string text;
-  study.for_each_trial([&](const Trial& trial) {
-    const Run& run = trial.runs.front();
-    if (trial.state != TrialState::Failed || reasons.size() == kMostShown ||
-        is_listed(run.reason, reasons))
-      return;
-    reasons.push_back(run.reason);
-    const RunLog log(study.dir, trial.id, run);
-    const std::string tail = last_lines(log.tail(kTailBytes), kTailLines);
-    text += fmt::format("\nTrial {} failed: {}\n", trial.id, printable(run.reason, 1000));
-    text += tail.empty()
-                ? "It printed nothing.\n"
-                : fmt::format("The end of {}:\n{}", shown_path(log.path()), indented(tail, "  | "));
-  });
-  return text;
 }
 
 }  // namespace assay

@@ -16,7 +16,4 @@ std::string winners_text(const StudyView& study);
 // What `run` prints at the end.
 std::string closing_summary(const StudyView& study);
 
-// Why the first few failed trials failed, with the end of their output.
-std::string failures_text(const StudyView& study);
-
 }  // namespace assay

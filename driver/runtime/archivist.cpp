@@ -68,6 +68,8 @@ std::optional<std::string> Archivist::export_runs(const Batch& batch) {
     }
     const Changes& changes = batch.changes.value();
     for (const Trial& trial : changes.trials) study_.packer().offer(trial, changes.progress);
+    // This holds the trials back, or folders could pile up faster than they go.
+    if (study_.packer().is_behind()) study_.packer().pack_volume();
   });
 }
 

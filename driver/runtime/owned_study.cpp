@@ -260,17 +260,18 @@ Site site_of(const std::string& dir, Store& store, const StudySpec& spec) {
 StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate,
                           const std::shared_ptr<const Wakeup>& model_wakeup) {
   StoredStudy stored{.progress = store.progress(),
+                     .trials = store.roster(),
                      .open_attempts = store.open_attempts(),
                      .executors = store.executors()};
-  store.for_each_trial([&](Trial trial) {
+  for (const TrialId open : stored.trials.not_done()) {
+    const Trial& trial = stored.trials[open];
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
       const Run& run = trial.runs[id.repeat];
       if (is_finished(run.state) && is_finished(trial.state)) continue;
       if (!run.metrics.empty()) stored.curves[id] = curves_of(store, id, spec);
       if (spec.resources.averages_ranks) stored.rank_curves[id] = store.rank_curves(id);
     }
-    stored.trials.add(std::move(trial));
-  });
+  }
   const std::int64_t seed = spec.seed.value_or(stored.progress.seed);
   Methods methods{make_sampler(spec, seed), make_stopper(spec)};
   // A population's next trial is quick to find, and right only for that very moment.

@@ -28,10 +28,9 @@ void Packer::reopen(const Trial& trial) {
   packs::unpack(study_dir_, trial.id, study_dir_);
 }
 
-// With time for stragglers, since adding to a volume means copying it.
-bool Packer::is_due() const {
+bool Packer::has_waiting(std::int64_t volumes) const {
   const std::lock_guard lock(waiting_mutex_);
-  return count_ >= 2 * packs::kTrialsPerVolume;
+  return count_ >= volumes * packs::kTrialsPerVolume;
 }
 
 bool Packer::pack_volume() {

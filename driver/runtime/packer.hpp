@@ -21,10 +21,14 @@ class Packer {
   // If the trial is to run again, its folder is there and stays there once this returns.
   void reopen(const Trial& trial);
 
-  bool is_due() const;
+  // Due with time for stragglers, since adding to a volume means copying it.
+  bool is_due() const { return has_waiting(2); }
+  bool is_behind() const { return has_waiting(5); }
   bool pack_volume();  // False if nothing waits. Throws Error.
 
  private:
+  bool has_waiting(std::int64_t volumes) const;
+
   const std::string study_dir_;
   const bool is_wanted_;
   std::mutex folders_mutex_;  // Held while folders move, which takes long.

@@ -107,11 +107,11 @@ void Database::transact(const std::function<void()>& body) {
   }
 }
 
-void Database::report_damage(std::string_view detail) const {
+void report_damage(std::string_view file, std::string_view detail) {
   throw Error(fmt::format(
       "{} is damaged ({}), and was left as it is. Restore it from a backup, or try "
       "`.recover` in sqlite3 on a copy. trials.csv and the trials' folders also hold the results",
-      shown_as_, printable(detail)));
+      file, printable(detail)));
 }
 
 void Database::fail() const {

@@ -59,6 +59,8 @@ class Row {
   int next_ = 0;
 };
 
+[[noreturn]] void report_damage(std::string_view file, std::string_view detail);
+
 class Database {
  public:
   // `flags` and `vfs` are as for sqlite3_open_v2. Errors name `shown_as`.
@@ -78,7 +80,10 @@ class Database {
   // Until this is called, closing leaves the files exactly as they were found.
   void allow_checkpoint_on_close();
 
-  [[noreturn]] void report_damage(std::string_view detail) const;
+  const std::string& shown_as() const { return shown_as_; }
+  [[noreturn]] void report_damage(std::string_view detail) const {
+    sql::report_damage(shown_as_, detail);
+  }
 
  private:
   [[noreturn]] void fail() const;

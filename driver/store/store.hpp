@@ -53,6 +53,7 @@ class Store {
   // By id.
   void for_each_trial(const std::function<void(Trial)>& visit, TrialId first = 0,
                       TrialId last = INT64_MAX);
+  Roster roster();
   std::optional<Trial> trial_with_best_peak(Direction direction);
   std::vector<Trial> retested_trials();
   std::int64_t count_trials_with_lost_runs();  // Which have not failed as a whole.
@@ -77,6 +78,7 @@ class Store {
 
   std::int64_t checked_version();
   void migrate(std::int64_t from_version);
+  void for_each_outline(const std::function<void(Outline)>& visit, TrialId first, TrialId last);
 
   std::string shown_file_;
   std::shared_ptr<const ScratchFolder> scratch_;  // Of a private copy. It outlasts the database.

@@ -55,9 +55,14 @@ Store Store::open_to_write(const std::string& study_dir) {
   const std::string file = store_file(study_dir);
   Store store(file, SQLITE_OPEN_READWRITE, networked ? kLocklessVfs : nullptr, file);
   const std::int64_t version = store.checked_version();
-  store.db_->run("PRAGMA quick_check(1)", {}, [&](sql::Row row) {
-    if (const std::string finding = row.text(); finding != "ok") store.db_->report_damage(finding);
-  });
+  // A larger one would take too long, and its damage shows when the page is read.
+  constexpr std::int64_t kLargestChecked = 64 << 20;
+  if (file_size(file) <= kLargestChecked) {
+    store.db_->run("PRAGMA quick_check(1)", {}, [&](sql::Row row) {
+      if (const std::string finding = row.text(); finding != "ok")
+        store.db_->report_damage(finding);
+    });
+  }
   store.db_->allow_checkpoint_on_close();
   // A write-ahead log needs memory shared between its users, which hosts do not have.
   store.db_->run(networked ? "PRAGMA journal_mode = TRUNCATE" : "PRAGMA journal_mode = WAL");

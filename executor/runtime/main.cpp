@@ -65,6 +65,11 @@ int run(int argc, char** argv) {
   std::string lifetime;
   bool in_parcel = false;
   Settings settings;
+  app.failure_message([](const CLI::App*, const CLI::Error& failure) {
+    return fmt::format(
+        "assay-executor: {}. A usual call is `assay-executor --join runs/<name>`. See --help\n",
+        failure.what());
+  });
   app.add_option("--join", folder, "The study's folder, runs/<name>")->type_name("DIR")->required();
   app.add_option("--slots", settings.slots,
                  "Runs at a time (default 1, or as many as fit `resources`)")

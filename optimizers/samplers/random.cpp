@@ -9,8 +9,8 @@ namespace {
 // A trial's draws depend only on the seed, its id and the trials before it, never on timing.
 class RandomSampler : public Sampler {
  public:
-  RandomSampler(Space space, std::int64_t seed)
-      : space_(std::move(space)), stream_(Random(seed).derive("random")) {
+  RandomSampler(const StudySpec& spec, std::int64_t seed)
+      : space_(spec.space), stream_(Random(seed).derive("random")) {
     if (is_finite(space_)) walker_.emplace(space_);
   }
 
@@ -45,12 +45,8 @@ class RandomSampler : public Sampler {
   std::optional<CellWalker> walker_;
 };
 
-std::unique_ptr<Sampler> make_random(const StudySpec& spec, std::int64_t seed) {
-  return std::make_unique<RandomSampler>(spec.space, seed);
-}
-
 }  // namespace
 
-SamplerEntry random_entry() { return {"random", make_random}; }
+SamplerEntry random_entry() { return {"random", make_as<RandomSampler>}; }
 
 }  // namespace assay

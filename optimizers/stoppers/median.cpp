@@ -124,14 +124,11 @@ class MedianStopper : public Stopper {
   std::map<double, std::vector<double>> columns_;  // The sorted bests at steps that were judged.
 };
 
-std::unique_ptr<Stopper> make_median(const StudySpec& spec) {
-  return std::make_unique<MedianStopper>(spec);
-}
-
 }  // namespace
 
 StopperEntry median_entry() {
-  return {"median", make_median, {{"min_trials", 5, 1}, {"interval", 0.0, 0}}, 3};
+  return {
+      "median", make_stopper_as<MedianStopper>, {{"min_trials", 5, 1}, {"interval", 0.0, 0}}, 3};
 }
 
 }  // namespace assay

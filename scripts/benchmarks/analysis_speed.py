@@ -35,7 +35,9 @@ def ablation_mib(assay: Path, folder: Path) -> float:
 
 def importance_seconds(assay: Path, folder: Path, rounds: int) -> list[float]:
     """Over 10 parameters."""
-    (folder / "f.py").write_text("def f(**x): return sum(i * v * v for i, v in enumerate(x.values()))")
+    (folder / "f.py").write_text(
+        "def f(**x): return sum(i * v * v for i, v in enumerate(x.values()))"
+    )
     parameters = [f"--parameter=x{index}=float(-1,1)" for index in range(10)]
     study = folder / "importance"
     search = ["--minimize=loss", "--set=search=random", "--trials=10000", "--parallel=2"]

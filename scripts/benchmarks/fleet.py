@@ -33,8 +33,13 @@ def slots(bench: Bench) -> None:
 
 
 def connections(bench: Bench, executors: int = 2000, trial_seconds: float = 10) -> None:
-    keys = {"launcher": "manual", "network": {"listen": "127.0.0.1"}, "parallel": executors}
-    study = bench.define(command="true", trials=6 * executors, **keys)
+    study = bench.define(
+        command="true",
+        trials=6 * executors,
+        parallel=executors,
+        launcher="manual",
+        network={"listen": "127.0.0.1"},
+    )
     folder = study.parent / "runs/study"
     quiet = subprocess.DEVNULL
     with subprocess.Popen([bench.assay, "run", study], stdout=quiet, stderr=quiet) as driver:

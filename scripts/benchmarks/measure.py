@@ -76,7 +76,9 @@ class Results:
         spread = f" ({min(rounds):.3g} to {max(rounds):.3g})" if len(rounds) > 1 else ""
         target = f"at {'least' if figure.more_is_better else 'most'} {figure.target:g}"
         verdict = "" if figure.margin >= 1 else ": MISSED"
-        print(f"{figure.what}: {statistics.median(rounds):.4g}{spread}; {target}{verdict}", flush=True)
+        print(
+            f"{figure.what}: {statistics.median(rounds):.4g}{spread}; {target}{verdict}", flush=True
+        )
 
 
 def remark(text: str) -> None:
@@ -122,5 +124,13 @@ class Bench(Results):
         """What peers.py prints, in a network namespace that has only loopback."""
         script = Path(__file__).with_name("peers.py")
         os.sync()
-        command: Command = ["unshare", "-rn", sys.executable, script, name, str(amount), self.folder()]
+        command: Command = [
+            "unshare",
+            "-rn",
+            sys.executable,
+            script,
+            name,
+            str(amount),
+            self.folder(),
+        ]
         return float(subprocess.check_output(command, text=True).split()[-1])

@@ -12,7 +12,9 @@ def rate(bench: Bench) -> None:
     to_xargs, to_hyperqueue = [], []
     for _ in range(bench.rounds):
         limit = TRIALS / seconds(["xargs", "-P2", "-n1", "/bin/echo"], words)
-        ours = TRIALS / bench.run(bench.define(command="/bin/echo loss={x}", search="auto", trials=TRIALS))
+        ours = TRIALS / bench.run(
+            bench.define(command="/bin/echo loss={x}", search="auto", trials=TRIALS)
+        )
         theirs = bench.peer("hyperqueue", TRIALS) if find_spec("hyperqueue") else 0
         remark(f"xargs {limit:.0f}/s, Assay {ours:.0f}/s, HyperQueue {theirs:.0f}/s")
         to_xargs.append(ours / limit)

@@ -70,7 +70,9 @@ def main() -> int:
             ("CSV", rows.encode(), b"step,loss,accuracy\n"),
         ):
             repeat_to_gigabyte(large, block, opening)
-            results.at_most(64, f"MiB for 1 GB of {kind}", peak_mib([assay, "metrics", large, "--jsonl"]))
+            results.at_most(
+                64, f"MiB for 1 GB of {kind}", peak_mib([assay, "metrics", large, "--jsonl"])
+            )
     return results.status
 
 

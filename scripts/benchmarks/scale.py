@@ -45,7 +45,10 @@ def scale(bench: Bench) -> None:
         assert bench.json("status", study)["counts"]["completed"] == trials
         status = seconds([bench.assay, "status", study])
         delay, memory_again = resume(bench, study, trials)
-        remark(f"{trials:,} trials: {1e6 * paces[-1]:.0f} µs each, {memory:.0f} MiB, status {status:.3f} s, resume {delay:.2f} s")
+        remark(
+            f"{trials:,} trials: {1e6 * paces[-1]:.0f} µs each, {memory:.0f} MiB, "
+            f"status {status:.3f} s, resume {delay:.2f} s"
+        )
     last = study.parent / "runs/study/trials/500000"
     subprocess.run([bench.assay, "metrics", last, "loss"], check=True, capture_output=True)
     bench.at_most(1.5, "Time a trial up to a million, times that at 10,000", max(paces) / paces[0])

@@ -48,7 +48,9 @@ def rate(bench: Bench) -> None:
 
 def report_cost(bench: Bench) -> None:
     """In a loop that does nothing else, under ASHA with its first rung just beyond the end."""
-    study = bench.define(TIMING_REPORTS, trials=9, parallel=1, stopping={"rule": "asha", "min_steps": 20001})
+    study = bench.define(
+        TIMING_REPORTS, trials=9, parallel=1, stopping={"rule": "asha", "min_steps": 20001}
+    )
     bench.run(study)
     costs = [trial["metrics"]["microseconds"] for trial in bench.json("trials", study)]
     bench.at_most(20, "Microseconds for assay.report", statistics.median(costs))
@@ -65,7 +67,9 @@ def study_with_history(bench: Bench, trials: int) -> Path:
 def reports_a_second(bench: Bench, study: Path, trials: int, waits: bool) -> float:
     """From the first new result to the last, by the driver's log."""
     before = bench.json("status", study)
-    bench.run(study, "--trials", before["finished"] + trials, f"--set=stopping.wait={str(waits).lower()}")
+    bench.run(
+        study, "--trials", before["finished"] + trials, f"--set=stopping.wait={str(waits).lower()}"
+    )
     assert bench.json("status", study)["counts"]["completed"] == before["finished"] + trials
     log = (study.parent / "runs/study/driver.log").read_text().splitlines()
     ends = [line for line in log if " completed " in line][-trials:]
@@ -81,8 +85,13 @@ def reports(bench: Bench) -> None:
         pipelined = reports_a_second(bench, small, 500, waits=False)
         later = reports_a_second(bench, large, 500, waits=False)
         awaited = reports_a_second(bench, small, 50, waits=True)
-        remark(f"Optuna {theirs:.0f}/s, Assay {pipelined:.0f}/s, at 100,000 {later:.0f}/s, awaited {awaited:.0f}/s")
-        for name, ratio in zip(rates, (pipelined / theirs, awaited / theirs, later / pipelined), strict=True):
+        remark(
+            f"Optuna {theirs:.0f}/s, Assay {pipelined:.0f}/s, "
+            f"at 100,000 {later:.0f}/s, awaited {awaited:.0f}/s"
+        )
+        for name, ratio in zip(
+            rates, (pipelined / theirs, awaited / theirs, later / pipelined), strict=True
+        ):
             rates[name].append(ratio)
     bench.at_least(100, "Pipelined reports, times Optuna", *rates["pipelined"])
     bench.at_least(3, "Awaited reports, times Optuna", *rates["awaited"])

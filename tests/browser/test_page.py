@@ -65,7 +65,9 @@ def test_sorting_and_filtering(sweep, visit):
     page, trials = visit(report_of(sweep)), sweep.json("trials")
 
     def expect_rows(chosen, key):
-        expect(listed_trials(page)).to_have_text([str(t["id"]) for t in sorted(chosen, key=key)][:15])
+        expect(listed_trials(page)).to_have_text(
+            [str(t["id"]) for t in sorted(chosen, key=key)][:15]
+        )
 
     expect_rows(trials, lambda trial: trial["value"])
     for _ in range(2):
@@ -187,7 +189,9 @@ def test_several_objectives(project, visit, link_to):
         trials=60,
     ).run()
     page = visit(link_to(project))
-    expect(page.locator("main")).to_contain_text(f"Pareto front: {len(project.json('best'))} trials")
+    expect(page.locator("main")).to_contain_text(
+        f"Pareto front: {len(project.json('best'))} trials"
+    )
     assert "speed, higher is better" in texts_in(svg_of(page, "Pareto front"))
 
 
@@ -206,7 +210,9 @@ def test_an_ablation(project, visit, link_to):
     assert {"helps", "hurts", "not resolved", "norm"} <= set(texts_in(svg_of(page, "Effects")))
     assert "they interact" in texts_in(svg_of(page, "Interactions"))
     expect(page.get_by_role("row", name=re.compile("^dropout layer"))).to_contain_text("hurts")
-    expect(visit(page.url + "#trial/1").get_by_role("table", name="Runs").locator("tr")).to_have_count(6)
+    expect(
+        visit(page.url + "#trial/1").get_by_role("table", name="Runs").locator("tr")
+    ).to_have_count(6)
 
 
 def test_markup_stays_text(project, visit, link_to):
@@ -240,7 +246,8 @@ def test_markup_stays_text(project, visit, link_to):
 
 
 def test_a_large_report_says_what_it_leaves_out(project, visit):
-    code = "def main(x):\n  for step in range(3000 if x == 0 else 2): assay.report(loss=x + 1 / (step + 1))"
+    code = "def main(x):\n  for step in range(3000 if x == 0 else 2):"
+    code += " assay.report(loss=x + 1 / (step + 1))"
     project.define_function(code, parameters={"x": {"int": [0, 1100]}}).run()
     page = visit(report_of(project))
     expect(page.locator("main")).to_contain_text("thinned, as from 3000 points")

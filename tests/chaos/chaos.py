@@ -132,9 +132,13 @@ def soak(project, minutes, chance):
     for name, own in samples.items():
         third = len(own) // 3  # The first fills the caches.
         (before, open_before), (after, open_after) = (
-            map(statistics.median, zip(*part, strict=True)) for part in (own[third:-third], own[-third:])
+            map(statistics.median, zip(*part, strict=True))
+            for part in (own[third:-third], own[-third:])
         )
-        print(f"{name}: {before:.1f} then {after:.1f} MiB, {open_before:g} then {open_after:g} descriptors")
+        print(
+            f"{name}: {before:.1f} then {after:.1f} MiB, "
+            f"{open_before:g} then {open_after:g} descriptors"
+        )
         assert after <= 1.1 * before and open_after <= open_before + 2, f"the {name} does not grow"
 
 

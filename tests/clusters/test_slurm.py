@@ -110,6 +110,19 @@ def test_a_restart_keeps_jobs_that_wait_unless_they_ask_for_the_wrong_thing(slur
     assert slurm.jobs(project, "--states=all")[job] == "CANCELLED"
 
 
+def test_a_job_whose_reservation_is_deleted_is_not_waited_for(slurm, project):
+    period = ["starttime=now+1hour", "duration=60", "nodes=ALL", "users=root"]
+    slurm.call("scontrol", "create", "reservation", "reservation=later", *period)
+    driver = slurm.define(project, options={"extra": ["--reservation=later"]}).start()
+    [job] = slurm.await_jobs(project, "PENDING")
+    slurm.call("scontrol", "delete", "reservation=later")
+    project.await_log("RESV_DEL_HOLD")
+    wait_for(lambda: job not in slurm.jobs(project))
+    send(driver.pid, signal.SIGINT)
+    driver.wait()
+    assert slurm.jobs(project) == {}
+
+
 def test_a_copied_study_does_not_own_the_jobs(slurm, project):
     driver = slurm.define(project, options=HELD).start()
     jobs = slurm.await_jobs(project, "PENDING")

@@ -33,6 +33,20 @@ TEST(Roster, ARestedTrialWakesAsItWas) {
   EXPECT_EQ(run.budget, INFINITY);
 }
 
+TEST(Roster, DetailsAreReadOnlyOfTrialsThatAreNeededWhole) {
+  std::vector<TrialId> completed;
+  Roster roster([&](Outline outline) {
+    completed.push_back(outline.trial.id);
+    outline.trial.params = {{outline.details.at(0), 1}};
+    return outline.trial;
+  });
+  roster.add(trial_in(TrialState::Completed, 0), {"a"});
+  roster.add(trial_in(TrialState::Queued, 1), {"b"});
+  roster.for_each_outline([](const Trial&) {});
+  EXPECT_EQ(completed, std::vector<TrialId>{1});
+  EXPECT_EQ(roster[0].params.at(0).name, "a");
+}
+
 TEST(Roster, ChangesOutlastSettling) {
   Roster roster;
   roster.add(trial_in(TrialState::Failed, 0));

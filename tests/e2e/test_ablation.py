@@ -7,7 +7,7 @@ import json
 import pytest
 from scipy import stats
 
-# Leaving out `a` costs 1 and leaving out `b` gains 0.5. Together they cost 2 more. `c` does nothing.
+# Leaving out `a` costs 1 and leaving out `b` gains 0.5. Together they cost 2 more. `c` is idle.
 MODEL = """
 import random
 def main(seed, ablated_layers="", x=0):
@@ -15,7 +15,8 @@ def main(seed, ablated_layers="", x=0):
     gone = set(ablated_layers.split(","))
     if os.path.exists(f"fail-{ablated_layers}-{seed}"):
         raise ValueError("on purpose")
-    noise = 3 * random.Random(seed).random() + random.Random(f"{seed}{ablated_layers}").gauss(0, 0.1)
+    noise = 3 * random.Random(seed).random()
+    noise += random.Random(f"{seed}{ablated_layers}").gauss(0, 0.1)
     return x + ("a" in gone) - 0.5 * ("b" in gone) + 2 * ({"a", "b"} <= gone) + noise
 """
 
@@ -50,7 +51,9 @@ def test_intervals_and_p_values_are_those_of_scipy(project):
     define(project).run()
     rows, values = effects(project), values_by_variant(project)
     tests = {name: stats.ttest_rel(values[name], values["baseline"]) for name in "abc"}
-    for (name, test), adjusted in zip(tests.items(), holm([t.pvalue for t in tests.values()])):
+    for (name, test), adjusted in zip(
+        tests.items(), holm([t.pvalue for t in tests.values()]), strict=True
+    ):
         row = rows[name]
         assert (row["low"], row["high"]) == pytest.approx(tuple(test.confidence_interval()))
         assert (row["p"], row["p_adjusted"]) == pytest.approx((test.pvalue, adjusted), rel=1e-6)
@@ -65,7 +68,9 @@ def test_only_complete_pairs_count(project):
     project.write("fail-a-2", "")
     project.write("fail--5", "")
     define(project).run()
-    runs = {t["variant"]: {r["seed"]: r["value"] for r in t["runs"]} for t in project.json("trials")}
+    runs = {
+        t["variant"]: {r["seed"]: r["value"] for r in t["runs"]} for t in project.json("trials")
+    }
     gaps = [runs["a"][seed] - runs["baseline"][seed] for seed in (1, 3, 4, 6)]
     row = effects(project)["a"]
     assert (row["n"], row["missing"]) == (4, 2)
@@ -77,7 +82,7 @@ def test_pairs_give_each_interaction(project):
     define(project, design="pairs").run()
     rows, values = effects(project), values_by_variant(project)
     assert len(rows) == 7
-    parts = zip(values["a+b"], values["a"], values["b"], values["baseline"])
+    parts = zip(values["a+b"], values["a"], values["b"], values["baseline"], strict=True)
     test = stats.ttest_1samp([both - a - b + none for both, a, b, none in parts], 0)
     found = rows["a+b"]["interaction"]
     assert (found["low"], found["high"]) == pytest.approx(tuple(test.confidence_interval()))

@@ -20,7 +20,11 @@ def test_the_routes_agree_with_the_commands(project, dashboard):
     assert [row["values"] for row in dashboard.get("trials")["rows"]] == [[1], [2], []]
     curve = {"trial": 1, "of": 2, "points": [[1, 2], [2, 2]]}
     assert dashboard.get("curves?trials=1") == {"metric": "loss", "curves": [curve]}
-    assert [span[5] for span in dashboard.get("timeline")["spans"]] == ["exited", "exited", "failed"]
+    assert [span[5] for span in dashboard.get("timeline")["spans"]] == [
+        "exited",
+        "exited",
+        "failed",
+    ]
     assert dashboard.get("trials/0/log")["text"].startswith("secret-1")
     assert dashboard.request("/api/trials/9")[0] == 404
     assert dashboard.request("/api/trials/x")[0] == 400
@@ -56,7 +60,9 @@ def test_strangers_are_turned_away(project, dashboard, headers):
 
 
 def test_a_tunnel_may_have_another_port(dashboard):
-    assert dashboard.request("/api/study", Host="localhost:9", Origin="http://localhost:9")[0] == 200
+    assert (
+        dashboard.request("/api/study", Host="localhost:9", Origin="http://localhost:9")[0] == 200
+    )
 
 
 def test_nothing_outside_the_study_is_read(project, dashboard):

@@ -11,7 +11,8 @@ ROWS = [
 
 def table(without=None, separator=",", newline="\n", title=""):
     lines = [
-        separator.join(cell for cell, name in zip(row, ROWS[0]) if name != without) for row in ROWS
+        separator.join(cell for cell, name in zip(row, ROWS[0], strict=True) if name != without)
+        for row in ROWS
     ]
     return title + "".join(line.format(separator, newline) + newline for line in lines)
 

@@ -63,13 +63,20 @@ def shown(kind, pick):
 def desk(project):
     python = project.write("bin/python", '#!/bin/sh\nexec python3 "$@"\n')
     python.chmod(0o755)
-    project.env["PATH"] = os.pathsep.join([str(ASSAY.parent), str(python.parent), os.getenv("PATH")])
+    project.env["PATH"] = os.pathsep.join(
+        [str(ASSAY.parent), str(python.parent), os.getenv("PATH")]
+    )
     return project
 
 
 def shell(project, text):
     result = subprocess.run(
-        ["bash", "-ec", text], cwd=project.folder, env=project.env, capture_output=True, text=True, check=False
+        ["bash", "-ec", text],
+        cwd=project.folder,
+        env=project.env,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert result.returncode == 0, text + result.stdout + result.stderr
     return result.stdout
@@ -145,4 +152,6 @@ def test_the_commands_flags_and_links_in_the_text_exist(page):
         assert target.exists(), path
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles
+            ]

@@ -39,9 +39,18 @@ def with_x(definition):
     ("definition", "law"),
     [
         ("{min: 1, max: 3.0}", stats.uniform(1, 2)),
-        ("{distribution: log_uniform, min: -9, max: -2}", stats.loguniform(math.exp(-9), math.exp(-2))),
-        ("{distribution: log_uniform_values, min: 1e-5, max: !!float 1}", stats.loguniform(1e-5, 1)),
-        ("{distribution: inv_log_uniform, min: -1, max: 4}", stats.loguniform(math.exp(-4), math.e)),
+        (
+            "{distribution: log_uniform, min: -9, max: -2}",
+            stats.loguniform(math.exp(-9), math.exp(-2)),
+        ),
+        (
+            "{distribution: log_uniform_values, min: 1e-5, max: !!float 1}",
+            stats.loguniform(1e-5, 1),
+        ),
+        (
+            "{distribution: inv_log_uniform, min: -1, max: 4}",
+            stats.loguniform(math.exp(-4), math.e),
+        ),
         ("{distribution: inv_log_uniform_values, min: 0.1, max: 9}", stats.loguniform(0.1, 9)),
         ("{distribution: normal, mu: 3}", stats.norm(3, 1)),
         ("{distribution: log_normal, mu: 1, sigma: 0.5}", stats.lognorm(0.5, scale=math.e)),
@@ -63,7 +72,9 @@ def test_a_continuous_distribution_is_the_same(project, definition, law):
         ("{distribution: q_normal, sigma: 0.5, q: 3}", {0: 997, 3: 1.35, -3: 1.35}),
     ],
 )
-def test_a_discrete_distribution_has_the_same_values_types_and_chances(project, definition, chances):
+def test_a_discrete_distribution_has_the_same_values_types_and_chances(
+    project, definition, chances
+):
     imported(project, with_x(definition))
     drawn = draws(project)
     assert set(map(repr, drawn)) <= set(map(repr, chances))
@@ -149,7 +160,11 @@ def test_an_nni_space(project):
         "q": typed("quniform", 2, 10, 5),
         "layer-0": typed("choice", {"_name": "empty"}, branch),
     }
-    assert imported(project, space, "space.json")["to_fill_in"] == ["command", "objective", "trials"]
+    assert imported(project, space, "space.json")["to_fill_in"] == [
+        "command",
+        "objective",
+        "trials",
+    ]
     drawn = [sample["params"] for sample in samples(project)]
     assert stats.kstest([one["x"] for one in drawn], stats.loguniform(1e-4, 0.1).cdf).pvalue > 0.001
     assert {one["n"] for one in drawn} == {1, 2, 3} and {one["q"] for one in drawn} == {2, 5, 10}

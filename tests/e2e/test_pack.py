@@ -32,7 +32,9 @@ def test_logs_and_metrics_read_packed_trials_and_the_best_stays(project):
     assert project.command("logs", 2).stdout == "attempt 1\nstep=1 loss=3\n"
     assert project.json("logs", 2)["output"] == "attempt 1\nstep=1 loss=3\n"
     for path in ("runs/study/trials/2", "runs/study/trials/2/metrics.csv"):
-        assert json.loads(project.assay("metrics", path, "loss", "--json").stdout) == {"loss": [[1, 3]]}
+        assert json.loads(project.assay("metrics", path, "loss", "--json").stdout) == {
+            "loss": [[1, 3]]
+        }
     assert "no such file" in project.assay("metrics", "runs/study/trials/7", status=2).stderr
     assert "assay unpack" in project.assay("metrics", "runs/study").stderr
     project.run()
@@ -56,7 +58,7 @@ def test_unpacking_gives_back_the_same_files(project):
 def test_checkpoints_links_and_large_files_keep_a_folder_in_place(project):
     script = """
         cd "$ASSAY_TRIAL_DIR"
-        case $1 in 2) touch checkpoints/a ;; 3) ln -s /etc link ;; 4) head -c 2M /dev/zero >big ;; esac
+        case $1 in 2) touch checkpoints/a ;; 3) ln -s /etc link ;; 4) truncate -s 2M big ;; esac
         echo loss=$1"""
     project.define(script, pack=True, parameters={"x": [1, 2, 3, 4, 5]}).run()
     assert folders(project) == [0, 1, 2, 3]

@@ -8,7 +8,7 @@ import pytest
 from harness import kill, wait_for
 
 SEEDED = "./trial.sh {x} {seed}"
-NOTED = 'note $1 $2; echo loss=$(($1 * 100 + $2 % 7))'
+NOTED = "note $1 $2; echo loss=$(($1 * 100 + $2 % 7))"
 
 
 def test_every_trial_runs_on_the_same_seeds_and_shows_their_mean(project):

@@ -194,3 +194,18 @@ def test_a_terminal_gets_a_live_panel(project):
     project.release("go")
     assert driver.wait() == 0
     os.close(screen)
+
+
+def test_a_study_that_gives_up_shows_each_present_kind_of_failure_once(project):
+    keys = {"parameters": {"x": {"float": [1e-9, 1], "log": True}}, "search": "random"}
+    project.define('echo "error: unrecognized arguments: --x=$1" >&2; exit 2', **keys)
+    stderr = project.run(status=1).stderr
+    assert stderr.count("The end of") == 1 and "`arg: --its-flag`" in stderr
+    project.define("echo the loss is low", parameters={"y": [1, 2]}, command="./trial.sh")
+    stderr = project.run(status=1).stderr
+    assert "unrecognized" not in stderr and "`metrics.patterns`" in stderr
+
+
+def test_a_slip_in_the_name_of_the_study_file_gets_a_suggestion(project):
+    for words in (["run", "study.yml"], ["run"]):
+        assert "Did you mean 'study.yaml'?" in project.define().assay(*words, status=2).stderr

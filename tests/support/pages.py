@@ -23,7 +23,9 @@ class Dashboard:
     def request(self, path, method="GET", **headers):
         """The status, and the JSON."""
         link = http.client.HTTPConnection("127.0.0.1", self.facts["port"], timeout=PATIENCE)
-        link.request(method, path, headers={"Authorization": f"Bearer {self.facts['token']}"} | headers)
+        link.request(
+            method, path, headers={"Authorization": f"Bearer {self.facts['token']}"} | headers
+        )
         with link.getresponse() as response:
             return response.status, json.load(response)
 

@@ -110,7 +110,7 @@ class Link:
 
     def _begin(self, terms: Mapping[str, Any]) -> None:
         self._reports = 0
-        self._next_look = 0.0
+        self._next_look: float = 0
         self._stop: tuple[str, int] | None = None
         self._take_terms(terms)
 

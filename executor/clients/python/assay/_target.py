@@ -22,7 +22,9 @@ def load_function(place: str, name: str = "") -> Callable[..., Any]:
         found = _unpickle(place)
     else:
         found = (
-            _import_file(os.path.abspath(place)) if place.endswith(".py") else importlib.import_module(place)
+            _import_file(os.path.abspath(place))
+            if place.endswith(".py")
+            else importlib.import_module(place)
         )
         for part in name.split("."):
             if not hasattr(found, part):

@@ -23,7 +23,8 @@ def serve(wandb: Any) -> None:
         _impose(run.config, _swept())
         if not hasattr(run.log, "reports_to_assay"):
             run.log = _reporting(run.log)
-            _watch_summary(type(run.summary))
+            summary_class: type = type(run.summary)
+            _watch_summary(summary_class)
         wandb.log = run.log
         return run
 
@@ -38,7 +39,9 @@ def _swept() -> dict[str, Any]:
     config: dict[str, Any] = {}
     for name, value in params().items():
         *outer, key = name.split(".") if name.split(".")[0] in groups else [name]
-        functools.reduce(lambda within, part: within.setdefault(part, {}), outer, config)[key] = value
+        functools.reduce(lambda within, part: within.setdefault(part, {}), outer, config)[key] = (
+            value
+        )
     return config
 
 

@@ -1,0 +1,159 @@
+// Reading trials with their runs.
+#include "driver/store/columns.hpp"
+#include "driver/store/store.hpp"
+
+namespace assay {
+namespace {
+
+// The details are its parameters, and then each run's metrics.
+Trial complete(const Shapes& shapes, Outline outline) {
+  auto detail = outline.details.begin();
+  outline.trial.params = shapes.parse<Map>(*detail);
+  for (Run& run : outline.trial.runs) {
+    for (const auto& [name, sample] : shapes.parse<Map>(*++detail)) {
+      const List& parts = shapes.tuple(sample, 2);
+      const auto* spelled = parts[1].as<std::string>();
+      run.metrics[name] = {
+          shapes.must(parts[0].number()),
+          shapes.must(spelled != nullptr ? parse_float(*spelled) : parts[1].number())};
+    }
+  }
+  return std::move(outline.trial);
+}
+
+Curve read_marks(Columns& row) {
+  Curve marks;
+  for (const Value& mark : row.json<List>()) {
+    const List& parts = row.tuple(mark, 2);
+    marks.push_back({row.must(parts[0].number()), row.must(parts[1].number())});
+  }
+  return marks;
+}
+
+Run read_run(Columns& row) {
+  Run run{.seed = row.integer(),
+          .state = row.name<TrialState>(),
+          .reason = row.text(),
+          .values = row.numbers(),
+          .peak = row.optional_number(),
+          .steps = row.integer(),
+          .seconds = row.number(),
+          .reached = row.number(),
+          .marks = read_marks(row),
+          .budget = row.optional_number(),
+          .attempts = row.integer(),
+          .failures = row.integer(),
+          .losses = row.integer(),
+          .failed_attempt = row.integer(),
+          .folder = row.text(),
+          .folder_in_doubt = row.integer() != 0,
+          .earlier_folders = row.list<std::string>(),
+          .owns_metrics_csv = row.integer() != 0,
+          .code = row.text(),
+          .snapshot = row.integer(),
+          .is_retest = row.integer() != 0};
+  const auto stop_state = from_name<TrialState>(row.text());
+  StopOrder stop{row.text(), row.optional_number(), row.optional_number(), row.optional_number(),
+                 stop_state.value_or(TrialState{})};
+  if (stop_state) run.stop = std::move(stop);
+  return run;
+}
+
+Trial read_trial(TrialId id, Columns& row) {
+  return {.id = id,
+          .revision = row.integer(),
+          .origin = row.name<Origin>(),
+          .variant = row.text(),
+          .key = static_cast<ConfigurationKey>(row.integer()),
+          .state = row.name<TrialState>(),
+          .values = row.numbers(),
+          .peak = row.optional_number(),
+          .method = row.text(),
+          .parent = row.optional_integer(),
+          .first_step = row.number(),
+          .finished_as = row.integer()};
+}
+
+}  // namespace
+
+void Store::for_each_outline(const std::function<void(Outline)>& visit, TrialId first,
+                             TrialId last) {
+  std::optional<Outline> outline;
+  db_->run(R"sql(
+      SELECT t.id, r.metrics,
+             r.seed, r.state, r.reason, r.objectives, r.peak, r.steps, r.seconds, r.reached, r.marks,
+             r.budget, r.attempts, r.failures, r.losses, r.failed_attempt, r.folder,
+             r.folder_in_doubt, r.earlier_folders, r.owns_metrics_csv, r.code, r.snapshot,
+             r.is_retest, r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold,
+             t.revision, t.origin, t.variant, t.key, t.state, t.objectives, t.peak, t.method,
+             t.parent, t.first_step, t.finished_as, t.params
+      FROM runs r JOIN trials t ON t.id = r.trial
+      WHERE r.trial BETWEEN ? AND ? ORDER BY r.trial, r.repeat)sql",
+           {first, last}, [&](sql::Row plain) {
+             Columns row(plain, *db_);
+             const TrialId id = row.integer();
+             std::string metrics = row.text();
+             Run run = read_run(row);
+             if (!outline || outline->trial.id != id) {
+               if (id != (outline ? outline->trial.id + 1 : first))
+                 db_->report_damage("a trial is missing");
+               if (outline) visit(std::move(*outline));
+               outline = {read_trial(id, row)};
+               outline->details.reserve(2);
+               outline->details.push_back(row.text());
+             }
+             outline->trial.runs.push_back(std::move(run));
+             outline->details.push_back(std::move(metrics));
+           });
+  if (outline) visit(std::move(*outline));
+}
+
+void Store::for_each_trial(const std::function<void(Trial)>& visit, TrialId first, TrialId last) {
+  for_each_outline(
+      [&](Outline outline) { visit(complete(Shapes(shown_file_), std::move(outline))); }, first,
+      last);
+}
+
+Roster Store::roster() {
+  Roster roster(
+      [file = shown_file_](Outline outline) { return complete(Shapes(file), std::move(outline)); });
+  for_each_outline(
+      [&](Outline outline) { roster.add(std::move(outline.trial), std::move(outline.details)); }, 0,
+      INT64_MAX);
+  return roster;
+}
+
+std::optional<Trial> Store::trial(TrialId id) {
+  std::optional<Trial> found;
+  for_each_trial([&](Trial trial) { found = std::move(trial); }, id, id);
+  return found;
+}
+
+std::optional<Trial> Store::trial_with_best_peak(Direction direction) {
+  TrialId id = -1;
+  db_->run("SELECT id FROM trials WHERE peak IS NOT NULL ORDER BY peak * ?, id LIMIT 1",
+           {to_loss(direction, 1)}, [&](sql::Row row) { id = row.integer(); });
+  return trial(id);
+}
+
+std::vector<Trial> Store::retested_trials() {
+  std::vector<TrialId> ids;
+  db_->run("SELECT DISTINCT trial FROM runs INDEXED BY retests WHERE is_retest", {},
+           [&](sql::Row row) { ids.push_back(row.integer()); });
+  std::vector<Trial> trials;
+  for (const TrialId id : ids)
+    for_each_trial([&](Trial trial) { trials.push_back(std::move(trial)); }, id, id);
+  return trials;
+}
+
+std::int64_t Store::count_trials_with_lost_runs() {
+  std::int64_t count = 0;
+  db_->run(
+      "SELECT count(DISTINCT trial) FROM runs r INDEXED BY failed_runs JOIN trials t ON t.id = "
+      "r.trial WHERE r.state = "
+      "'failed' AND t.state != 'failed'",
+      {}, [&](sql::Row row) { count = row.integer(); });
+  return count;
+}
+
+}  // namespace assay
