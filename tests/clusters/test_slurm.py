@@ -113,9 +113,12 @@ def test_a_restart_keeps_jobs_that_wait_unless_they_ask_for_the_wrong_thing(slur
 def test_a_job_whose_reservation_is_deleted_is_not_waited_for(slurm, project):
     period = ["starttime=now+1hour", "duration=60", "nodes=ALL", "users=root"]
     slurm.call("scontrol", "create", "reservation", "reservation=later", *period)
-    driver = slurm.define(project, options={"extra": ["--reservation=later"]}).start()
-    [job] = slurm.await_jobs(project, "PENDING")
-    slurm.call("scontrol", "delete", "reservation=later")
+    try:
+        options = {"time": "10m", "extra": ["--reservation=later"]}
+        driver = slurm.define(project, options=options).start()
+        [job] = slurm.await_jobs(project, "PENDING")
+    finally:
+        slurm.call("scontrol", "delete", "reservation=later")
     project.await_log("RESV_DEL_HOLD")
     wait_for(lambda: job not in slurm.jobs(project))
     send(driver.pid, signal.SIGINT)

@@ -68,6 +68,7 @@ class Link:
         self._poll = poller.poll
         self._lock = threading.RLock()
         self._unread = b""
+        self._next_look = 0.0
         self._begin({"wait_at": -math.inf, "step_keys": ()})
         self.send({"op": op, "protocol": PROTOCOL, **greeting})
 
@@ -110,7 +111,7 @@ class Link:
 
     def _begin(self, terms: Mapping[str, Any]) -> None:
         self._reports = 0
-        self._next_look: float = 0
+        self._next_look = 0.0
         self._stop: tuple[str, int] | None = None
         self._take_terms(terms)
 
