@@ -21,7 +21,8 @@ using Completer = std::function<Trial(Outline)>;
 // Every trial, by id. Those that are done rest as bytes, in a fifth of the memory.
 class Roster {
  public:
-  explicit Roster(Completer complete = {}) : complete_(std::move(complete)) {}
+  Roster() = default;
+  explicit Roster(Completer complete) : complete_(std::move(complete)) {}
 
   std::int64_t size() const { return std::ssize(resting_); }
   bool empty() const { return resting_.empty(); }

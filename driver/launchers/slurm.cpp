@@ -26,6 +26,8 @@ bool misleads(std::string_view variable) {
 
 // Others pass: an outage, a limit on queued jobs, nodes that are down.
 bool is_lasting_refusal(std::string_view message) {
+  // What --test-only says of a reservation that has not begun. The job itself would wait for it.
+  if (contains(message, "Invalid time specified")) return false;
   return std::ranges::any_of(
       std::array{"node configuration is not available", "can not be satisfied",
                  "More processors requested than permitted", "nvalid", "unrecognized option",

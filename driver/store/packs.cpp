@@ -32,7 +32,8 @@ bool gather(const std::string& study_dir, const std::string& name, std::int64_t&
   Entry entry{name};
   if (::lstat(path.c_str(), &entry.status) != 0) return false;
   if (S_ISREG(entry.status.st_mode)) {
-    if ((room -= entry.status.st_size) < 0) return false;
+    room -= entry.status.st_size;
+    if (room < 0) return false;
     entry.bytes = read_range(path, 0, entry.status.st_size);
     entries.push_back(std::move(entry));
     return true;

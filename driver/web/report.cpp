@@ -23,7 +23,7 @@ constexpr std::size_t kLogBytes = 8192;
 // The routes' answers, as one JSON object that is safe inside a script element.
 class Answers {
  public:
-  void add(const std::string& route, Value answer) {
+  void add(const std::string& route, const Value& answer) {
     text_ += (text_.empty() ? "{" : ",") + to_json(route) + ":";
     for (const char c : to_json(answer)) c == '<' ? text_ += "\\u003c" : text_ += c;
   }

@@ -32,28 +32,51 @@ def slots(bench: Bench) -> None:
     bench.at_least(97, "Percent of 64 slots busy", *shares)
 
 
-def connections(bench: Bench, executors: int = 2000, trial_seconds: float = 10) -> None:
+def serve_crowd(bench: Bench, executors: int, seconds: float, trials: int) -> tuple[float, float]:
+    """The driver's seconds of CPU, and the milliseconds within which 99% of assignments came."""
     study = bench.define(
         command="true",
-        trials=6 * executors,
+        trials=trials,
         parallel=executors,
         launcher="manual",
         network={"listen": "127.0.0.1"},
     )
     folder = study.parent / "runs/study"
     quiet = subprocess.DEVNULL
+    os.sync()
     with subprocess.Popen([bench.assay, "run", study], stdout=quiet, stderr=quiet) as driver:
         try:
             while not (folder / "driver.json").exists() and driver.poll() is None:
                 time.sleep(0.05)
             crowd = [bench.assay.parent.with_name("tests") / "crowd", folder]
-            waits = subprocess.check_output([*crowd, str(executors), str(trial_seconds)], text=True)
+            waits = subprocess.check_output([*crowd, str(executors), str(seconds)], text=True)
             _, _, usage = os.wait4(driver.pid, 0)
         finally:
             driver.kill()
-    assert bench.json("status", study)["counts"]["completed"] == 6 * executors
+    assert bench.json("status", study)["counts"]["completed"] == trials
     assert " is lost" not in (folder / "driver.log").read_text()
-    share = (usage.ru_utime + usage.ru_stime) / (7 * trial_seconds)
-    remark(f"the driver took {share:.0%} of a core, and {usage.ru_maxrss >> 10} MiB")
-    slowest = statistics.quantiles(map(float, waits.split()), n=100)[98]
-    bench.at_most(50, f"Milliseconds for 99% of assignments to {executors:,}", slowest)
+    return usage.ru_utime + usage.ru_stime, statistics.quantiles(map(float, waits.split()), n=100)[
+        98
+    ]
+
+
+def connections(bench: Bench) -> None:
+    cpu, slowest = serve_crowd(bench, 2000, 10, 6 * 2000)
+    remark(f"the driver took {cpu / 70:.0%} of a core")
+    bench.at_most(50, "Milliseconds for 99% of assignments to 2,000", slowest)
+
+
+def ceiling(bench: Bench) -> None:
+    """What a message costs with and without the world, and how far one driver goes."""
+    start = time.perf_counter()
+    words = subprocess.check_output(
+        [bench.assay.parent.with_name("tests") / "simulator", "0", "1000"]
+    ).split()
+    remark(f"simulated: {1e6 * (time.perf_counter() - start) / int(words[-2]):.1f} µs a message")
+    start, trials = time.perf_counter(), 30_000
+    cpu, _ = serve_crowd(bench, 16, 0, trials)
+    rate = trials / (time.perf_counter() - start)
+    remark(f"trials of no length: {rate:.0f}/s, and {1e6 * cpu / trials:.0f} µs of CPU each")
+    for executors in (4000, 8000):
+        cpu, slowest = serve_crowd(bench, executors, 10, 3 * executors)
+        remark(f"{executors} executors: {cpu / 40:.0%} of a core, 99% within {slowest:.0f} ms")

@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "launch": warm.launch,
     "slots": fleet.slots,
     "connections": fleet.connections,
+    "ceiling": fleet.ceiling,
     "scale": scale.scale,
 }
 
@@ -56,7 +57,7 @@ def main() -> int:
         bench = Bench(assay=options.assay, scratch=Path(scratch), rounds=options.rounds)
         for part in options.parts or PARTS:
             PARTS[part](bench)
-    draw(bench.figures, options.plot)
+        draw(bench.figures, options.plot)
     return bench.status
 
 

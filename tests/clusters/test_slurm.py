@@ -77,6 +77,7 @@ def test_a_trial_that_cannot_be_split_must_fit_in_a_job(slurm, project):
 def test_executors_follow_demand(slurm, project):
     driver = slurm.define(project, HOLDING, {"executors": 8}).start()
     slurm.await_jobs(project, *["RUNNING"] * 3)
+    project.await_ledger(3)
     project.release(1, 2)
     slurm.await_jobs(project, "RUNNING")
     project.command("add", "x=7", status=None)
@@ -110,20 +111,16 @@ def test_a_restart_keeps_jobs_that_wait_unless_they_ask_for_the_wrong_thing(slur
     assert slurm.jobs(project, "--states=all")[job] == "CANCELLED"
 
 
-def test_a_job_whose_reservation_is_deleted_is_not_waited_for(slurm, project):
-    period = ["starttime=now+1hour", "duration=60", "nodes=ALL", "users=root"]
+def test_jobs_wait_for_a_reservation_that_has_not_begun(slurm, project):
+    period = ["starttime=now+1hour", "duration=60", "nodes=n4", "users=root"]
     slurm.call("scontrol", "create", "reservation", "reservation=later", *period)
-    try:
-        options = {"time": "10m", "extra": ["--reservation=later"]}
-        driver = slurm.define(project, options=options).start()
-        [job] = slurm.await_jobs(project, "PENDING")
-    finally:
-        slurm.call("scontrol", "delete", "reservation=later")
-    project.await_log("RESV_DEL_HOLD")
-    wait_for(lambda: job not in slurm.jobs(project))
+    driver = slurm.define(
+        project, options={"time": "10m", "extra": ["--reservation=later"]}
+    ).start()
+    slurm.await_jobs(project, "PENDING")
     send(driver.pid, signal.SIGINT)
-    driver.wait()
-    assert slurm.jobs(project) == {}
+    project.finish(driver, 130)
+    slurm.call("scontrol", "delete", "reservation=later")
 
 
 def test_a_copied_study_does_not_own_the_jobs(slurm, project):

@@ -121,6 +121,7 @@ struct Cluster {
   DriverHost driver{*this};
   std::deque<ExecutorHost> executors;
 
+  std::int64_t messages_to_driver = 0;
   bool has_quick_trials = false;
   double loss_rate = 0;
   double mischief_rate = 0;  // Of doubled messages, and of late ones.

@@ -172,7 +172,7 @@ std::int64_t simulate(std::uint64_t seed, std::ostream* trace) {
             "the study ends, and every process with it, once faults stop");
   require(cluster.store.progress.state == StudyState::Finished, "the study finishes");
   check_results(cluster);
-  return world.now_ms();
+  return cluster.messages_to_driver;
 }
 
 }  // namespace assay::sim

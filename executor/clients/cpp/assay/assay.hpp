@@ -80,6 +80,7 @@ class Value {
     } else {
       text_of(Kind::List, "a list");
       Type list;
+      list.reserve(items_.size());
       for (const Value& item : items_) list.push_back(item.as<typename Type::value_type>());
       return list;
     }
@@ -87,7 +88,7 @@ class Value {
 
   template <class Type>
   Type get(std::string_view key, Type fallback) const {
-    return has(key) ? (*this)[key].as<Type>() : fallback;
+    return has(key) ? (*this)[key].as<Type>() : std::move(fallback);
   }
   std::string get(std::string_view key, const char* fallback) const {
     return get<std::string>(key, fallback);
