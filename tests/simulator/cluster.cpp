@@ -24,7 +24,10 @@ void Cluster::carry(const ExecutorHost& far_end, const std::function<void()>& de
 void Cluster::send_to_driver(const ExecutorHost& from, const Message& message) {
   carry(from, [this, &from, message] {
     if (driver.listening_epoch() == 0) return;
-    driver.handle([&](StudyMachine& machine) { machine.on_message(from.name(), message); });
+    driver.handle([&](StudyMachine& machine) {
+      ++messages_to_driver;
+      machine.on_message(from.name(), message);
+    });
   });
 }
 
