@@ -8,8 +8,11 @@ from harness import ROOT
 
 
 def test_a_git_url_gives_both_programs_and_the_module(project, tmp_path):
+    # CMake's choice of compiler and not Python's, since ccache tells the two names apart.
+    env = {"CXX": "c++", **project.env}
+
     def call(*words):
-        return subprocess.check_output(words, cwd=project.folder, env=project.env, text=True)
+        return subprocess.check_output(words, cwd=project.folder, env=env, text=True)
 
     venv = tmp_path / "venv"
     call(sys.executable, "-m", "venv", venv)
