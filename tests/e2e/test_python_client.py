@@ -46,6 +46,21 @@ def test_a_script_learns_its_trial_and_reports_any_kind_of_number(project):
     )
 
 
+def test_a_python_without_the_c_half_of_json_reports_too(project):
+    define(project, "", stopping=ASHA)
+    project.write(
+        "train.py",
+        """
+        import sys
+        sys.modules["_json"] = None
+        import assay, numpy
+        assay.report(step=2, loss=numpy.float32(0.5), budget=assay.budget())
+        """,
+    )
+    project.run()
+    assert project.json("best")["metrics"] == {"loss": 0.5, "budget": 50}
+
+
 def test_outside_assay_it_has_its_own_defaults_and_best_says_how_to_reproduce(project):
     define(
         project,

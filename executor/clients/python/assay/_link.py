@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import math
 import select
-import socket
 import sys
-import threading
 import time
 from collections.abc import Mapping
+
+from ._lean import RLock, json_codec, socket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def to_plain(value: Any) -> Any:
     raise TypeError(f"a metric is a number, not a {type(value).__name__}")
 
 
-encode = json.JSONEncoder(default=to_plain, separators=(",", ":"), check_circular=False).encode
+encode, decode = json_codec(to_plain)
 
 
 def is_unwinding() -> bool:
@@ -66,7 +65,7 @@ class Link:
         poller = select.poll()
         poller.register(self._socket, select.POLLIN)
         self._poll = poller.poll
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._unread = b""
         self._next_look = 0.0
         self._begin({"wait_at": -math.inf, "step_keys": ()})
@@ -157,5 +156,5 @@ class Link:
                 return {"op": "exit"}
             self._unread += more
         line, _, self._unread = self._unread.partition(b"\n")
-        message: dict[str, Any] = json.loads(line)
+        message: dict[str, Any] = decode(line.decode())
         return message

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
+import contextlib
 import os
-import signal
 import sys
-import threading
 import time
 from collections.abc import Mapping
 
-from ._link import EarlyStop, Link, encode, is_unwinding
+from ._lean import allocate_lock, signal
+from ._link import EarlyStop, Link, decode, encode, is_unwinding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,10 +23,8 @@ class _Process:
     def __init__(self) -> None:
         self.link: Link | None = None
         self.has_tried_link = False
-        self.connecting = threading.Lock()
-        self.params: dict[str, Any] | None = (
-            None  # A worker is sent these, and need not read the file.
-        )
+        self.connecting = allocate_lock()
+        self.params: dict[str, Any] | None = None  # A worker is sent these.
         self.is_importing = False  # A worker is, and what it learned now would outlast its trial.
         self.was_terminated = False
         self.own_folder: str | None = None
@@ -35,7 +32,7 @@ class _Process:
     def leave_to_parent(self) -> None:
         if self.link is not None:
             self.link.close()
-        self.link, self.has_tried_link, self.connecting = None, False, threading.Lock()
+        self.link, self.has_tried_link, self.connecting = None, False, allocate_lock()
         if signal.getsignal(signal.SIGTERM) is on_terminate:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
@@ -53,9 +50,9 @@ def on_terminate(number: int, _frame: object) -> None:
 
 
 def unwind_on_terminate() -> None:
-    is_main = threading.current_thread() is threading.main_thread()
-    if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, on_terminate)
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        with contextlib.suppress(ValueError):  # Only the main thread may.
+            signal.signal(signal.SIGTERM, on_terminate)
 
 
 def _variable(name: str) -> str:
@@ -77,6 +74,8 @@ def params(defaults: Mapping[str, Any] | None = None, /, **more: Any) -> dict[st
 
 
 def _read_json(path: str) -> Any:
+    import json
+
     with open(path, encoding="utf-8-sig") as file:
         return json.load(file)
 
@@ -89,7 +88,7 @@ def seed(default: int = 0) -> int:
 def budget(default: float | None = None) -> float | None:
     """The step to train up to, if the study sets one."""
     text = _variable("ASSAY_BUDGET")
-    return json.loads(text) if text else default
+    return decode(text) if text else default
 
 
 def trial_dir(default: str | os.PathLike[str] | None = None) -> Path:

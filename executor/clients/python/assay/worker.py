@@ -9,15 +9,14 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
-import json
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable, Mapping
 from types import FunctionType
 
-from ._link import EarlyStop, Link, encode, to_plain
+from ._lean import signal
+from ._link import EarlyStop, Link, decode, encode, to_plain
 from ._target import load_function
 from ._trial import Reporter, params, process, seed, unwind_on_terminate
 
@@ -140,7 +139,7 @@ def call_in_child(callee: Callee, trial: Mapping[str, Any]) -> dict[str, Any]:
         status = os.waitpid(child, 0)[1]
         answer.seek(0)
         if status == 0 and (text := answer.read()):
-            return {**json.loads(text), "retire": False}
+            return {**decode(text.decode()), "retire": False}
     if os.WIFSIGNALED(status):
         number = os.WTERMSIG(status)
         return {"error": f"killed by signal {number} ({signal.strsignal(number)})"}
