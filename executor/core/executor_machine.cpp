@@ -277,7 +277,10 @@ void ExecutorMachine::leave(Exit exit) {
 void ExecutorMachine::send_pending() {
   if (!welcomed_) return;
   for (auto& [id, held] : held_) {
-    while (held.in_flight < std::min(held.unacknowledged.size(), kMostInFlight)) {
+    // Points that nobody waits for gather until the last ones are acknowledged.
+    const bool gathers =
+        has_long_line() && !held.awaits_decision && !held.ended && !held.provisional;
+    while (held.in_flight < std::min(held.unacknowledged.size(), gathers ? 1 : kMostInFlight)) {
       transmit(held.unacknowledged[held.in_flight++]);
     }
     held.sealed = std::max(held.sealed, held.in_flight);

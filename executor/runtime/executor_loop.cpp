@@ -36,6 +36,20 @@ bool is_under_scheduler() {
          environment_variable("CONTAINER_ID").starts_with("container_");
 }
 
+// A slot's runner and what it waits for, so that news of one slot costs the others nothing.
+struct Seat {
+  std::unique_ptr<Runner> runner;
+  std::ptrdiff_t first_fd = 0;
+  std::ptrdiff_t end_fd = 0;
+  Clock::time_point timer;
+  bool is_held_back = false;
+
+  bool is_due(const std::vector<bool>& ready) const {
+    return is_held_back || std::count(ready.begin() + first_fd, ready.begin() + end_fd, true) > 0 ||
+           Clock::now() >= timer;
+  }
+};
+
 class ExecutorLoop {
  public:
   ExecutorLoop(const Settings& settings, const Keys& keys, const Signals& signals)
@@ -54,11 +68,14 @@ class ExecutorLoop {
     say(fmt::format("executor {} started on {} (pid {})", name_, host_name(), ::getpid()));
     while (!exit_) {
       const std::vector<bool> ready = wait();
+      const bool ticks = Clock::now() >= last_tick_ + machine_.tick_interval();
       if (ready[kSignals]) read_signals();
       // Before new assignments, so that a slot that has just become free takes them.
-      poll_runners();
+      for (auto& [slot, seat] : seats_) {
+        if (ticks || seat.is_due(ready)) poll_runner(slot, seat);
+      }
       for (const std::string& complaint : link_.poll(machine_, ready[kLink])) log_.warn(complaint);
-      if (Clock::now() >= last_tick_ + machine_.tick_interval()) {
+      if (ticks) {
         last_tick_ = Clock::now();
         machine_.on_tick();
         if (relay_) relay_->send_news();
@@ -90,9 +107,13 @@ class ExecutorLoop {
     std::vector<int> fds{signals_.fd(), link_.link_fd(), link_.fd()};
     Clock::time_point until = last_tick_ + machine_.tick_interval();
     if (!gathered_.empty()) until = std::min(until, gathered_until_);
-    for (const auto& [slot, runner] : runners_) {
-      for (const int fd : runner->fds(machine_.has_room_for_points())) fds.push_back(fd);
-      until = std::min(until, runner->next_timer().value_or(until));
+    for (auto& [slot, seat] : seats_) {
+      seat.first_fd = std::ssize(fds);
+      for (const int fd : seat.runner->fds(machine_.has_room_for_points())) fds.push_back(fd);
+      seat.end_fd = std::ssize(fds);
+      seat.timer = seat.runner->next_timer().value_or(Clock::time_point::max());
+      seat.is_held_back = seat.is_held_back || !machine_.has_room_for_points();
+      until = std::min(until, seat.timer);
     }
     return wait_readable(fds, std::min(until, link_.next_timer().value_or(until)));
   }
@@ -108,39 +129,39 @@ class ExecutorLoop {
     }
   }
 
-  void poll_runners() {
-    for (const auto& [slot, runner] : runners_) {
-      Runner::News news = runner->poll(machine_.has_room_for_points());
-      if (news.port != 0) machine_.on_ready(slot, news.port);
-      if (!news.points.empty()) machine_.on_points(slot, std::move(news.points));
-      if (news.awaits_decision) machine_.on_waiting(slot);
-      if (!news.outcome) continue;
-      read_signals();  // A signal that came before the outcome changes what it means.
-      machine_.on_ended(slot, std::move(*news.outcome));
-    }
+  void poll_runner(std::int64_t slot, Seat& seat) {
+    seat.is_held_back = !machine_.has_room_for_points();
+    Runner::News news = seat.runner->poll(!seat.is_held_back);
+    if (news.port != 0) machine_.on_ready(slot, news.port);
+    if (!news.points.empty()) machine_.on_points(slot, std::move(news.points));
+    if (news.awaits_decision) machine_.on_waiting(slot);
+    if (!news.outcome) return;
+    read_signals();  // A signal that came before the outcome changes what it means.
+    machine_.on_ended(slot, std::move(*news.outcome));
   }
 
   void perform_effects() {
     for (auto effects = machine_.take_effects(); !effects.empty();
          effects = machine_.take_effects()) {
       for (Effect& effect : effects) {
-        std::visit(Overloaded{
-                       [&](Transmit& transmit) { send(std::move(transmit.message)); },
-                       [&](Start& start) { runner_for(start).start(std::move(start.run)); },
-                       [&](Release& release) {
-                         runners_.at(release.slot)->release(std::move(release.peers));
-                       },
-                       [&](Resume& order) { runners_.at(order.slot)->resume(order.next_decision); },
-                       [&](Terminate& order) {
-                         runners_.at(order.slot)
-                             ->terminate({order.reason, order.is_urgent,
+        std::visit(
+            Overloaded{
+                [&](Transmit& transmit) { send(std::move(transmit.message)); },
+                [&](Start& start) { runner_for(start).start(std::move(start.run)); },
+                [&](Release& release) {
+                  seats_.at(release.slot).runner->release(std::move(release.peers));
+                },
+                [&](Resume& order) { seats_.at(order.slot).runner->resume(order.next_decision); },
+                [&](Terminate& order) {
+                  seats_.at(order.slot)
+                      .runner->terminate({order.reason, order.is_urgent,
                                           order.at_time_limit ? settings_.notice : std::nullopt});
-                       },
-                       [&](Spool& spool) { machine_.on_spooled(write_spool(spool)); },
-                       [&](Remark& remark) { say(remark.text); },
-                       [&](Exit& exit) { exit_ = exit; },
-                   },
-                   effect);
+                },
+                [&](Spool& spool) { machine_.on_spooled(write_spool(spool)); },
+                [&](Remark& remark) { say(remark.text); },
+                [&](Exit& exit) { exit_ = exit; },
+            },
+            effect);
       }
     }
   }
@@ -160,7 +181,7 @@ class ExecutorLoop {
   }
 
   Runner& runner_for(const Start& start) {
-    auto& runner = runners_[start.slot];
+    auto& runner = seats_[start.slot].runner;
     if (runner) return *runner;
     runner = make_command_runner(start.slot, Mark::of(journey_.keys.study_id, start.executor), log_,
                                  !travels());
@@ -186,7 +207,7 @@ class ExecutorLoop {
   DriverLink link_;
   ExecutorMachine machine_;
   std::optional<LogRelay> relay_;
-  std::map<std::int64_t, std::unique_ptr<Runner>> runners_;  // By slot.
+  std::map<std::int64_t, Seat> seats_;  // By slot.
   Clock::time_point last_tick_ = Clock::now();
   std::vector<Message> gathered_;
   Clock::time_point gathered_until_;
