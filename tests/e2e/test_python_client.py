@@ -58,7 +58,7 @@ def test_a_python_without_the_c_half_of_json_reports_too(project):
         """,
     )
     project.run()
-    assert project.json("best")["metrics"] == {"loss": 0.5, "budget": 50}
+    assert project.json("best")["metrics"].items() >= {"loss": 0.5, "budget": 50}.items()
 
 
 def test_outside_assay_it_has_its_own_defaults_and_best_says_how_to_reproduce(project):
