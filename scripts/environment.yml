@@ -3,6 +3,7 @@ name: assay
 channels: [conda-forge]
 dependencies:
   - cxx-compiler
+  - binutils # The compiler brings these only under prefixed names, and a bare system has none.
   - cmake
   - ninja
   - ccache

@@ -1,6 +1,9 @@
 # What is installed. A prefix, a wheel, the tarball and the build folder all have the same layout,
 # in which the programs and the Python module find each other by relative paths.
 include(CMakePackageConfigHelpers)
+if(POLICY CMP0177)
+  cmake_policy(SET CMP0177 NEW)
+endif()
 
 if(SKBUILD)
   set(programs ${SKBUILD_SCRIPTS_DIR})
