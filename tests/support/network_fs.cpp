@@ -10,7 +10,8 @@
 namespace {
 
 int forward(int fd, int command, va_list rest) {
-  for (const int lock : {F_GETLK, F_SETLK, F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW}) {
+  // The numbers are the F_OFD_ locks, which glibc 2.17 has no names for.
+  for (const int lock : {F_GETLK, F_SETLK, F_SETLKW, 36, 37, 38}) {
     if (command != lock) continue;
     errno = ENOLCK;
     return -1;
