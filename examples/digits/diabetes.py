@@ -30,7 +30,9 @@ def main() -> None:
     data = load_diabetes()
     kept = [i for i, name in enumerate(data.feature_names) if name not in args.drop_features]
     network = MLPRegressor(
-        [units for name, units in DENSE_LAYERS.items() if name not in args.skip_layers],
+        hidden_layer_sizes=[
+            units for name, units in DENSE_LAYERS.items() if name not in args.skip_layers
+        ],
         alpha=args.alpha,
         learning_rate_init=0.01,
         max_iter=1000,

@@ -137,6 +137,7 @@ def test_another_studys_key_is_turned_away(new_project):
     project.await_log("does not hold this study's key")
 
 
+@pytest.mark.skipif(not shutil.which("ss"), reason="iproute2 is not installed")
 def test_keys_stay_private_and_a_local_study_listens_on_loopback_only(project):
     driver = project.define("note; hold go; echo loss=$1").start()
     project.await_ledger(1)
