@@ -1,11 +1,15 @@
 """Disks, stores and peers that misbehave."""
 
+import contextlib
 import json
 import os
 import shutil
+import socket
 import sqlite3
 import stat
 import subprocess
+from ipaddress import ip_address
+from pathlib import Path
 
 import pytest
 from harness import BUILD, kill, read, wait_for
@@ -137,13 +141,23 @@ def test_another_studys_key_is_turned_away(new_project):
     project.await_log("does not hold this study's key")
 
 
-@pytest.mark.skipif(not shutil.which("ss"), reason="iproute2 is not installed")
+def listening_addresses(pid):
+    """From /proc, since a system without root may have no `ss`."""
+    own = set()
+    for fd in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # It has just been closed.
+            own.add(os.readlink(fd))
+    rows = [
+        row.split() for name in ("tcp", "tcp6") for row in read(f"/proc/net/{name}").splitlines()
+    ]
+    addresses = [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
+    return [str(ip_address(socket.ntohl(int(one.split(":")[0], 16)))) for one in addresses]
+
+
 def test_keys_stay_private_and_a_local_study_listens_on_loopback_only(project):
     driver = project.define("note; hold go; echo loss=$1").start()
     project.await_ledger(1)
-    sockets = subprocess.check_output(["ss", "-Hltnp"], text=True).splitlines()
-    listening = [line.split()[3] for line in sockets if f"pid={driver.pid}," in line]
-    assert [address.split(":")[0] for address in listening] == ["127.0.0.1"]
+    assert listening_addresses(driver.pid) == ["127.0.0.1"]
     parts = ("cmdline", "environ")
     seen = "".join(read(f"/proc/{pid}/{part}") for pid in project.processes() for part in parts)
     project.release("go")
