@@ -40,7 +40,7 @@ struct Ladder {
 // `first`, and each time `factor` more, for as long as that is below `most`.
 Ladder geometric_ladder(double first, double factor, std::optional<double> most);
 
-// What becomes of a paused trial.
+// What becomes of a paused trial. The reason for a stop is told after the step that it paused at.
 struct Move {
   TrialId trial = 0;
   Verdict verdict;

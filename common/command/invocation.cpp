@@ -64,6 +64,11 @@ class Expander {
     return filled;
   }
 
+  std::string cwd() const {
+    const std::string path = fill(command_.cwd).value_or("");
+    return path.empty() || path.starts_with('/') ? path : command_.work_dir + "/" + path;
+  }
+
   void append(const Strings& words, Strings& argv) const {
     for (std::size_t index = 0; index < words.size(); ++index) {
       if (const auto several = spell_all(words[index])) {
@@ -109,7 +114,7 @@ class Expander {
 Invocation expand(const CommandSpec& command, const Configuration& params,
                   const RunContext& context) {
   const Expander expander(command, params, context);
-  Invocation invocation;
+  Invocation invocation{.cwd = expander.cwd()};
   expander.append(command.words, invocation.argv);
   if (context.resuming) expander.append(command.resume_words, invocation.argv);
   for (const auto& [name, word] : command.env) {
@@ -122,7 +127,9 @@ Invocation expand(const CommandSpec& command, const Configuration& params,
 Invocation expand_for_shell(const CommandSpec& command, const Configuration& params,
                             const RunContext& context) {
   Invocation invocation = expand(command, params, context);
-  const auto is_used = [&](const std::string& name) { return uses_placeholder(command, name); };
+  CommandSpec words_alone = command;
+  words_alone.cwd.clear();
+  const auto is_used = [&](const std::string& name) { return uses_placeholder(words_alone, name); };
   const Strings routes = command.parameters + input_placeholders(command) +
                          Strings{"args", "overrides", "params_file", "trial_dir"};
   if (!command.is_warm() && (params.empty() || std::ranges::any_of(routes, is_used)))
@@ -137,7 +144,13 @@ Invocation expand_for_shell(const CommandSpec& command, const Configuration& par
 
 Strings expand_globs(const Strings& globs, const CommandSpec& command, const Configuration& params,
                      const RunContext& context) {
-  const Expander expander(command, params, context);
+  // A pattern is about what the script writes, so there {work_dir} is where that runs.
+  CommandSpec moved;
+  if (!command.cwd.empty()) {
+    moved = command;
+    moved.work_dir = Expander(command, params, context).cwd();
+  }
+  const Expander expander(moved.work_dir.empty() ? command : moved, params, context);
   Strings patterns;
   for (const std::string& glob : globs) {
     if (const auto filled = expander.fill(glob, true))
@@ -168,7 +181,7 @@ bool uses_placeholder(const CommandSpec& command, std::string_view name) {
   const auto uses = [&](const std::string& word) {
     return contains(word, name) && is_listed(name, placeholders_in(word, command.parameters));
   };
-  return std::ranges::any_of(command.words, uses) ||
+  return uses(command.cwd) || std::ranges::any_of(command.words, uses) ||
          std::ranges::any_of(command.resume_words, uses) ||
          std::ranges::any_of(command.env, [&](const auto& entry) { return uses(entry.second); });
 }

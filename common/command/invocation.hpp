@@ -23,7 +23,8 @@ struct RunContext {
 // A command with its placeholders filled in.
 struct Invocation {
   Strings argv;
-  TextMap env;  // The study's own variables.
+  TextMap env;      // The study's own variables.
+  std::string cwd;  // Absolute. Empty if it runs in the command's `work_dir`.
 };
 
 // Throws UsageError if a positional argument names a parameter that has no value.

@@ -24,6 +24,21 @@ bool is_script_name(std::string_view word) {
          std::ranges::any_of(kEndings, [&](const char* ending) { return word.ends_with(ending); });
 }
 
+bool is_own_script(const Strings& words, std::size_t index, const std::string& folder) {
+  const std::string& word = words[index];
+  const std::string path = resolve_path(folder, word);
+  if (word.starts_with('/') || !exists(path) || is_folder(path)) return false;
+  // A program without a slash is looked up in PATH. An interpreter's script may have any name.
+  return index == 0 ? contains(word, "/") : index == 1 || is_script_name(word);
+}
+
+Strings with_absolute_scripts(Strings words, const std::string& folder) {
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    if (is_own_script(words, index, folder)) words[index] = resolve_path(folder, words[index]);
+  }
+  return words;
+}
+
 std::string ScriptWatch::fingerprint(const CommandSpec& command) {
   std::string inputs;
   for (const ConfigPiece& piece : command.config) inputs += piece.text;

@@ -10,6 +10,12 @@ namespace assay {
 
 bool is_script_name(std::string_view word);
 
+// Whether words[index] is the command's program or a script, given as a path from `folder`.
+bool is_own_script(const Strings& words, std::size_t index, const std::string& folder);
+
+// The same command, for a run in another folder than `folder`.
+Strings with_absolute_scripts(Strings words, const std::string& folder);
+
 // Reads the scripts again only when they have been touched.
 class ScriptWatch {
  public:

@@ -6,9 +6,9 @@
 
 #include "common/base/encoding.hpp"
 #include "common/base/error.hpp"
-#include "common/formats/parser.hpp"
+#include "common/formats/row_keys.hpp"
 #include "common/metrics/csv.hpp"
-#include "common/metrics/printed_values.hpp"
+#include "common/metrics/printed_numbers.hpp"
 
 namespace assay {
 namespace {
@@ -41,8 +41,7 @@ std::optional<double> number_in(std::string_view cell, char separator) {
 
 class CsvParser : public Parser {
  public:
-  explicit CsvParser(const ParserContext& context)
-      : sink_(context.sink), step_keys_(context.step_keys()) {}
+  explicit CsvParser(const ParserContext& context) : sink_(context.sink), context_(context) {}
 
   void feed(std::string_view bytes) override {
     for (const char c : bytes) {
@@ -67,7 +66,7 @@ class CsvParser : public Parser {
     const bool is_torn =
         in_quotes_ || (!row_.empty() && raw_csv_cells(row_, separator_).size() < columns_.size());
     if (!is_torn) read_row();
-    if (!columns_.empty() && !step_column_ && !has_rows_) {
+    if (!columns_.empty() && !keys_.has_counter() && !has_rows_) {
       throw Error(
           "this is not a table of numbers. If it is a script's output, try `assay check STUDY "
           "--log FILE`");
@@ -95,7 +94,7 @@ class CsvParser : public Parser {
     for (const std::string& cell : cells) numbers_.push_back(number_in(cell, separator_));
     if (std::ranges::none_of(numbers_, &std::optional<double>::has_value)) {
       // A restart appends a header of its own, and a title may stand above the first.
-      if (is_header(row) || (!has_rows_ && !step_column_ && cells.size() > columns_.size()))
+      if (is_header(row) || (!has_rows_ && !keys_.has_counter() && cells.size() > columns_.size()))
         read_header(row);
       return;
     }
@@ -108,11 +107,16 @@ class CsvParser : public Parser {
           row_line_, numbers_.size(), columns_.size()));
     }
     numbers_.resize(columns_.size());
-    if (step_column_ && !read_step(cells)) return;
+    if (keys_.step() && !has_sound_step(cells)) return;
+    keys_.place(entry_, numbers_);
+    if (const auto column = keys_.split())
+      entry_.split = *column < cells.size() ? split_of_name(cells[*column]) : Split::Unstated;
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       const std::optional<double>& number = numbers_[column];
-      if (column == step_column_ || columns_[column].empty()) continue;
-      if (number) sink_.take({Format::Csv, columns_[column], step_, *number});
+      if (column == keys_.step() || columns_[column].empty()) continue;
+      entry_.tag = columns_[column];
+      entry_.value = number.value_or(0);
+      if (number) sink_.take(entry_);
       if (column < cells.size())
         note_cell(column, number ? std::nullopt : std::optional(cells[column]));
     }
@@ -132,14 +136,12 @@ class CsvParser : public Parser {
   }
 
   // A row without one is at the step of the row before.
-  bool read_step(const Strings& cells) {
-    const std::size_t column = step_column_.value_or(0);
+  bool has_sound_step(const Strings& cells) {
+    const std::size_t column = keys_.step().value_or(0);
     const std::string text = column < cells.size() ? csv_text(cells[column]) : "";
     if (text.empty()) return true;
     const double step = numbers_[column].value_or(NAN);
-    if (std::isfinite(step)) {
-      step_ = step;
-    } else {
+    if (!std::isfinite(step)) {
       sink_.complain(fmt::format("line {} is left out: its {} is '{}', where a number belongs",
                                  row_line_, printable(columns_[column]), printable(text, 40)));
     }
@@ -154,21 +156,14 @@ class CsvParser : public Parser {
     return names;
   }
 
-  std::optional<std::size_t> step_column_in(const Strings& names) const {
-    for (const std::string& key : step_keys_) {
-      const auto found = std::ranges::find_if(
-          names, [&](const std::string& name) { return equal_ignoring_case(name, key); });
-      if (!key.empty() && found != names.end()) return found - names.begin();
-    }
-    return std::nullopt;
-  }
+  RowKeys keys_of(const Strings& names) const { return {{names.begin(), names.end()}, context_}; }
 
-  bool is_header(std::string_view row) const { return step_column_in(names_in(row)).has_value(); }
+  bool is_header(std::string_view row) const { return keys_of(names_in(row)).has_counter(); }
 
   void read_header(const std::string& row) {
     separator_ = separator_of(row);
     columns_ = names_in(narrow_to_utf8(row).value_or(row));
-    step_column_ = step_column_in(columns_);
+    keys_ = keys_of(columns_);
     contents_.assign(columns_.size(), {});
     if (columns_.size() > kMostColumns)
       throw Error(fmt::format("line {}: a table may have {} columns", row_line_, kMostColumns));
@@ -181,7 +176,7 @@ class CsvParser : public Parser {
   }
 
   EntrySink& sink_;
-  Strings step_keys_;
+  ParserContext context_;
   std::string row_;
   bool in_quotes_ = false;
   std::int64_t line_ = 1;
@@ -190,8 +185,8 @@ class CsvParser : public Parser {
   char separator_ = ',';
   Strings columns_;
   std::vector<Content> contents_;
-  std::optional<std::size_t> step_column_;
-  std::optional<double> step_;
+  RowKeys keys_;
+  Entry entry_{.format = Format::Csv};  // Its steps last from row to row.
   bool has_rows_ = false;
   std::vector<std::optional<double>> numbers_;
 };
@@ -201,7 +196,7 @@ class CsvParser : public Parser {
 FormatEntry csv_entry() {
   return {"csv",
           true,
-          [](std::string_view, const std::string&) { return true; },
+          [](std::string_view, const ParserContext&) { return true; },
           make_parser_as<CsvParser>,
           {".csv", ".tsv", ".log"}};
 }

@@ -53,6 +53,27 @@ bool is_likely_text(const std::string& file_name) {
                               says));
 }
 
+struct MlflowPath {
+  std::string run;
+  std::string metric;
+};
+
+// <store>/<experiment's number>/<run's id, in hexadecimal>/metrics/<name>
+std::optional<MlflowPath> parse_mlflow_path(const std::string& path) {
+  constexpr std::string_view kFolder = "/metrics/";
+  constexpr std::size_t kShortestId = 6;
+  const auto is_hex = [](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); };
+  for (auto at = path.find(kFolder); at != std::string::npos; at = path.find(kFolder, at + 1)) {
+    const std::string run = file_name_of(path.substr(0, at));
+    const std::string experiment = parent_of(path.substr(0, at));
+    if (run.size() >= kShortestId && std::ranges::all_of(run, is_hex) &&
+        std::ranges::all_of(file_name_of(experiment), is_digit) &&
+        !is_likely_text(file_name_of(path)))
+      return MlflowPath{run, path.substr(at + kFolder.size())};
+  }
+  return std::nullopt;
+}
+
 void walk(const std::string& folder, int depth, bool is_in_run, std::vector<Sighting>& found) {
   const bool is_run =
       is_run_folder(folder) ||
@@ -66,7 +87,7 @@ void walk(const std::string& folder, int depth, bool is_in_run, std::vector<Sigh
         walk(path, depth + 1, is_in_run || is_run, found);
     } else if (name == table || contains(name, layout::kEventsMark)) {
       found.push_back({.path = path, .is_own_table = name == table});
-    } else if (!is_in_run && !is_run && is_likely_text(name)) {
+    } else if (!is_in_run && !is_run && (is_likely_text(name) || parse_mlflow_path(path))) {
       found.push_back({.path = path, .is_guess = true});
     }
   }
@@ -126,8 +147,17 @@ std::optional<bool> has_ended(const std::string& path) {
   return std::nullopt;
 }
 
-Provenance provenance_of(const std::string& relative_path, bool joins_versions) {
-  std::vector<std::string_view> parts = split(relative_path, '/');
+std::string mlflow_metric_of(const std::string& path) {
+  return parse_mlflow_path(path).value_or(MlflowPath()).metric;
+}
+
+Provenance provenance_of(const std::string& path, const std::string& root, bool joins_versions) {
+  if (const auto mlflow = parse_mlflow_path(path)) {
+    const bool is_below_root = !contains(root + "/", "/" + mlflow->run + "/");
+    return {.folder = is_below_root && !joins_versions ? mlflow->run : "", .stem = mlflow->run};
+  }
+  const std::string below_root = relative_path(path, root);
+  std::vector<std::string_view> parts = split(below_root, '/');
   const std::string name(parts.back());
   parts.pop_back();
   Provenance from;

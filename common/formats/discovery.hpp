@@ -38,6 +38,10 @@ struct Provenance {
 };
 
 // With `joins_versions`, Lightning's `version_N` folders are taken as restarts of one run.
-Provenance provenance_of(const std::string& relative_path, bool joins_versions);
+// MLflow's runs are then told apart by `stem`, so that their random ids are no part of a name.
+Provenance provenance_of(const std::string& path, const std::string& root, bool joins_versions);
+
+// `val/loss` for `mlruns/0/<run id>/metrics/val/loss`. Empty for any other path.
+std::string mlflow_metric_of(const std::string& path);
 
 }  // namespace assay

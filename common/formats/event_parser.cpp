@@ -51,7 +51,7 @@ class EventParser : public Parser {
   }
 
   void read_value(std::string_view value, double step) {
-    Entry entry{.step = step};
+    Entry entry{.step = step, .at = {.step = step, .step_word = "step"}};
     protobuf::Field content;
     std::string_view metadata;
     while (const auto field = take_field(value)) {
@@ -118,8 +118,8 @@ class EventParser : public Parser {
 }  // namespace
 
 FormatEntry events_entry() {
-  const auto recognizes = [](std::string_view opening, const std::string& file_name) {
-    return starts_with_record(opening) || contains(file_name, "tfevents");
+  const auto recognizes = [](std::string_view opening, const ParserContext& context) {
+    return starts_with_record(opening) || contains(context.file_name, "tfevents");
   };
   return {"events", false, recognizes, make_parser_as<EventParser>};
 }

@@ -1,11 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "common/base/encoding.hpp"
 #include "common/base/error.hpp"
-#include "common/formats/parser.hpp"
+#include "common/formats/row_keys.hpp"
 #include "common/metrics/structured_line.hpp"
 
 namespace assay {
@@ -24,7 +25,7 @@ class JsonParser : public Parser {
  public:
   explicit JsonParser(const ParserContext& context)
       : sink_(context.sink),
-        step_keys_(context.step_keys()),
+        context_(context),
         has_lines_(contains(context.file_name, ".jsonl") ||
                    contains(context.file_name, ".ndjson")) {}
 
@@ -111,18 +112,39 @@ class JsonParser : public Parser {
   }
 
   void read_record(const Map& fields, bool is_one_of_many) {
-    const auto record = to_structured(fields, step_keys_);
-    if (!record)
+    const auto values = to_structured(fields, {}).value_or(StructuredLine()).values;
+    std::vector<std::string_view> names;
+    std::vector<std::optional<double>> numbers;
+    for (const auto& [name, value] : values) {
+      names.emplace_back(name);
+      numbers.emplace_back(value);
+    }
+    if (!std::ranges::equal(names, names_)) {
+      names_.assign(names.begin(), names.end());
+      keys_ = RowKeys(names, context_);
+    }
+    if (keys_.step() && !std::isfinite(values[*keys_.step()].second))
       return sink_.complain(
           fmt::format("line {} is left out: its step is not finite", object_line_));
-    for (const auto& [name, value] : record->values)
-      sink_.take({is_one_of_many ? Format::Records : Format::Result, name, record->step, value});
+    Entry entry{.format = is_one_of_many ? Format::Records : Format::Result};
+    keys_.place(entry, numbers);
+    for (const auto& [name, value] : fields) {
+      if (const auto* text = value.as<std::string>(); text != nullptr && is_split_key(name))
+        entry.split = split_of_name(*text);
+    }
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      entry.tag = values[index].first;
+      entry.value = values[index].second;
+      if (index != keys_.step()) sink_.take(entry);
+    }
     // From here on, an object that a crash cut short spoils only its own line.
     has_lines_ = has_lines_ || (!in_list_ && line_ == object_line_);
   }
 
   EntrySink& sink_;
-  Strings step_keys_;
+  ParserContext context_;
+  Strings names_;  // Of the latest record.
+  RowKeys keys_;
   bool has_lines_;
   std::string object_;
   std::int64_t depth_ = 0;  // Within the object.
@@ -138,10 +160,10 @@ class JsonParser : public Parser {
 }  // namespace
 
 FormatEntry json_entry() {
-  const auto recognizes = [](std::string_view opening, const std::string& file_name) {
+  const auto recognizes = [](std::string_view opening, const ParserContext& context) {
     const bool is_list = opening.starts_with('[') &&
                          (opening.size() == 1 || is_one_of(trim(opening.substr(1))[0], "{]"));
-    return opening.starts_with('{') || is_list || contains(file_name, ".json");
+    return opening.starts_with('{') || is_list || contains(context.file_name, ".json");
   };
   return {"json", true, recognizes, make_parser_as<JsonParser>, {".jsonl", ".ndjson"}};
 }

@@ -29,8 +29,7 @@ class MetricFiles::Reader : public EntrySink {
   Reader(MetricFiles& files, Sighting sighting)
       : files_(files),
         sighting_(std::move(sighting)),
-        from_(provenance_of(relative_path(sighting_.path, files.options_.root),
-                            files.options_.joins_versions)),
+        from_(provenance_of(sighting_.path, files.options_.root, files.options_.joins_versions)),
         file_(sighting_.path, from_.stem.empty()) {}
 
   // False if the budget ran out first.
@@ -71,10 +70,15 @@ class MetricFiles::Reader : public EntrySink {
       cursor = cursors_.emplace(entry.tag, Cursor{known}).first;
     }
     has_given_ = true;
-    if (entry.step) return splice(cursor->second, entry);
-    Entry counted = entry;
-    counted.step = from_.step.value_or(1) + static_cast<double>(cursor->second.rows);
-    splice(cursor->second, counted);
+    Entry placed = entry;
+    placed.row = static_cast<std::int64_t>(cursor->second.rows) + 1;
+    if (!entry.step)
+      placed.step = from_.step.value_or(1) + static_cast<double>(cursor->second.rows);
+    if (!entry.step && from_.step) {
+      placed.at = {.step = placed.step};
+      placed.has_basic_step = true;
+    }
+    splice(cursor->second, placed);
   }
 
   void start_session(double step) override { files_.start_session(from_, step); }
@@ -95,7 +99,8 @@ class MetricFiles::Reader : public EntrySink {
 
   Parser& parser() {
     if (!parser_)
-      parser_ = make_parser({*this, file_name_of(sighting_.path), files_.options_.step_key});
+      parser_ = make_parser({*this, file_name_of(sighting_.path), files_.options_.step_key,
+                             mlflow_metric_of(sighting_.path)});
     return *parser_;
   }
 

@@ -9,6 +9,8 @@
 
 #include "common/base/text.hpp"
 #include "common/formats/bulk.hpp"
+#include "common/metrics/position.hpp"
+#include "common/metrics/vocabulary.hpp"
 
 namespace assay {
 
@@ -30,6 +32,12 @@ struct Entry {
   bool is_histogram = false;
   std::optional<Mode> mode;  // If the file says so, with the step within that mode.
   double mode_step = 0;
+
+  Position at;                    // Every counter that it has, of which `step` is one.
+  bool has_named_step = false;    // `step` is under the user's own key.
+  bool has_basic_step = true;     // `step` is under one of ParserContext::step_keys().
+  std::int64_t row = 0;           // Among those of its metric in its file, from 1.
+  Split split = Split::Unstated;  // By a column such as `mode`.
 };
 
 class EntrySink {
@@ -57,7 +65,8 @@ class Parser {
 struct ParserContext {
   EntrySink& sink;
   std::string file_name;
-  std::string step_key;  // The user's name for the step, if any.
+  std::string step_key;       // The user's name for the step, if any.
+  std::string mlflow_metric;  // Set if the file's path is that of a metric in MLflow's store.
 
   Strings step_keys() const {
     return {step_key, "step", "global_step", "_step", "round_num", "iteration", "epoch"};
@@ -70,7 +79,7 @@ std::unique_ptr<Parser> make_parser(const ParserContext& context);
 struct FormatEntry {
   std::string name;
   bool is_text = true;  // It then gets UTF-8, and its opening is trimmed.
-  bool (*recognizes)(std::string_view opening, const std::string& file_name) = nullptr;
+  bool (*recognizes)(std::string_view opening, const ParserContext& context) = nullptr;
   std::unique_ptr<Parser> (*make)(const ParserContext& context) = nullptr;
   Strings suffixes;  // Files that are tried when a whole folder is read.
 };

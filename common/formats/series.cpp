@@ -14,14 +14,9 @@ std::string below(const std::string& folder, const std::string& name) {
 
 std::optional<Mode> mode_at_start_of(std::string_view text) {
   const std::string_view word = text.substr(0, text.find_first_of(kWordEnds));
-  const auto is_among = [&](std::string_view words) {
-    return std::ranges::any_of(split(words, ' '), [&](std::string_view other) {
-      return equal_ignoring_case(word, other);
-    });
-  };
-  if (is_among("train training")) return Mode::Train;
-  if (is_among("eval evaluation val valid validation test")) return Mode::Eval;
-  if (is_among("predict prediction")) return Mode::Predict;
+  if (const Split split = split_of_word(word); split != Split::Unstated)
+    return is_held_out(split) ? Mode::Eval : Mode::Train;
+  if (is_among(word, "predict prediction")) return Mode::Predict;
   return std::nullopt;
 }
 

@@ -53,7 +53,7 @@ class Sniffer : public Parser {
 
   std::unique_ptr<Parser> parser_for(std::string_view opening, bool is_text) const {
     for (const FormatEntry& format : format_entries()) {
-      if (format.is_text == is_text && format.recognizes(opening, context_.file_name))
+      if (format.is_text == is_text && format.recognizes(opening, context_))
         return format.make(context_);
     }
     return nullptr;
@@ -85,7 +85,8 @@ class Sniffer : public Parser {
 
 const std::vector<FormatEntry>& format_entries() {
   static const std::vector entries{
-      ASSAY_ENTRY(FormatEntry, events_entry), ASSAY_ENTRY(FormatEntry, json_entry),
+      ASSAY_ENTRY(FormatEntry, events_entry), ASSAY_ENTRY(FormatEntry, mlflow_entry),
+      ASSAY_ENTRY(FormatEntry, json_entry),
       ASSAY_ENTRY(FormatEntry, csv_entry),  // Last, since it takes any text.
   };
   return entries;

@@ -4,37 +4,32 @@
 
 #include <algorithm>
 
+#include "common/metrics/series_advice.hpp"
 #include "common/metrics/structured_line.hpp"
 
 namespace assay {
 namespace {
 
 constexpr std::size_t kMostNamesSeen = 20;
+constexpr std::size_t kMostSearchedBytes = 1 << 20;
+constexpr std::size_t kMostAdvisedNames = 16;  // The objectives come first.
 constexpr std::size_t kLongestKeptLine = 500;
-
-bool owns(const Segment& segment, std::size_t position) {
-  return position >= segment.own_begin && position < segment.own_end;
-}
-
-std::vector<Mention> owned(const Segment& segment, std::vector<Mention> mentions) {
-  std::erase_if(mentions, [&](const Mention& mention) { return !owns(segment, mention.position); });
-  return mentions;
-}
 
 }  // namespace
 
-OutputScanner::Stream::Stream(OutputScanner& scanner)
-    : terminal([this, &scanner](const Segment& segment) { scanner.scan(*this, segment); }) {}
+OutputScanner::Stream::Stream(OutputScanner& scanner, const Stream& other)
+    : terminal([this, &scanner](const Segment& segment) { scanner.scan(*this, segment); }),
+      lines(scanner.rules_, other.lines, scanner) {}
 
 OutputScanner::OutputScanner(MetricsSpec spec, PointStream& points)
-    : spec_(std::move(spec)), points_(points) {
-  for (const auto& [name, text] : spec_.patterns) patterns_.emplace_back(name, Pattern(text));
-  for (const std::string& name : spec_.names) {
-    if (!spec_.patterns.contains(name)) plain_names_.push_back(name);
+    : rules_(std::move(spec)), points_(points) {
+  for (const std::string& name : rules_.spec.names) {
+    if (missing_.size() < kMostAdvisedNames) missing_.try_emplace(name, name);
   }
 }
 
 void OutputScanner::feed(Channel channel, std::string_view bytes) {
+  std::erase_if(missing_, [&](const auto& entry) { return points_.has(entry.first); });
   streams_.at(static_cast<std::size_t>(channel)).terminal.feed(bytes);
 }
 
@@ -43,42 +38,50 @@ const std::string& OutputScanner::last_line(Channel channel) const {
 }
 
 void OutputScanner::finish(bool succeeded) {
+  has_succeeded_ = succeeded;
   for (Stream& stream : streams_) {
     stream.terminal.finish();
-    release(stream);
+    stream.lines.release();
   }
-  if (!succeeded || spec_.bare_number.empty() || points_.has(spec_.bare_number)) return;
-  if (const auto number = parse_float(last_line(Channel::Stdout))) {
-    points_.add({spec_.bare_number, *number, step_of(streams_[0])});
-  }
+  for (auto& [name, chooser] : choosers_) chooser.finish(succeeded);
+  if (succeeded) take_bare_number();
+}
+
+void OutputScanner::take_bare_number() {
+  const std::string& name = rules_.spec.bare_number;
+  if (name.empty() || points_.has(name) || choosers_.contains(name)) return;
+  const auto number = parse_float(last_line(Channel::Stdout));
+  if (!number) return;
+  Reading reading = streams_[0].lines.blank_reading();
+  reading.name = name;
+  reading.value = *number;
+  points_.add(reading);
+  const std::string advice = advice_on(name);
+  points_.warn(
+      "bare number",
+      fmt::format(
+          "'{0}' was never printed by name, so the bare number on the last line, {1}, was "
+          "taken for it. To confirm that, set `metrics.patterns: {{{2}: '^(\\S+)$'}}`{3}{4}",
+          name, last_line(Channel::Stdout), yaml_text(name), advice.empty() ? "" : ". ", advice));
 }
 
 void OutputScanner::scan(Stream& stream, const Segment& segment) {
-  const std::string_view text = trim(segment.text);
-  stream.has_nested_bars = stream.has_nested_bars || segment.moved_up;
-  // Under nested bars a newline only moves to the next bar, and the cursor will be back. Only a
-  // line of ordinary text then shows that the bars above it are done.
-  const bool is_ordinary =
-      segment.end == Segment::End::Newline && !stream.line_was_redrawn && !text.empty();
-  if (is_ordinary) release(stream);
-
-  if (!text.empty()) {
+  stream.lines.begin(segment);
+  if (const std::string_view text = trim(segment.text); !text.empty()) {
     stream.last_line = text.substr(0, kLongestKeptLine);
     if (const auto json = structured_part(segment.text.substr(segment.own_begin))) {
       scan_structured(stream, *json, segment.end);
     } else {
-      scan_text(stream, segment);
+      stream.lines.read(segment);
+      if (!missing_.empty()) look_for_missing(text);
     }
   }
-
-  if (segment.end == Segment::End::Newline && (is_ordinary || !stream.has_nested_bars))
-    release(stream);
-  if (segment.end != Segment::End::Overflow)
-    stream.line_was_redrawn = segment.end == Segment::End::Redraw;
+  stream.lines.end(segment);
 }
 
 void OutputScanner::scan_structured(const Stream& stream, std::string_view json, Segment::End end) {
-  const auto line = to_structured(parse_printed_json(json).value_or(Value()), spec_.step_keys());
+  const auto line =
+      to_structured(parse_printed_json(json).value_or(Value()), rules_.spec.step_keys());
   if (!line) {
     points_.warn("structured",
                  end == Segment::End::Overflow
@@ -88,101 +91,54 @@ void OutputScanner::scan_structured(const Stream& stream, std::string_view json,
                                    printable(json, 100)));
     return;
   }
-  const Step step = line->step ? Step{StepKind::Named, *line->step} : step_of(stream);
+  Reading reading = line->step ? Reading{.at = {.step = line->step}, .has_named_step = true}
+                               : stream.lines.blank_reading();
+  reading.source = Source::Structured;
   for (const auto& [name, value] : line->values) {
     note_name(name);
-    points_.add({name, value, step, Source::Structured});
+    reading.name = name;
+    reading.value = value;
+    points_.add(reading);
   }
 }
 
-void OutputScanner::scan_text(Stream& stream, const Segment& segment) {
-  StepKind kind = StepKind::Named;
-  const std::vector<Mention> steps = steps_in(stream, segment, kind);
-  auto step = steps.begin();
-  const std::vector<Mention> values = owned(segment, find_values(segment.text, plain_names_));
-  if (step != steps.end()) {
-    const Step first{kind, step->value};
-    const bool follows_a_step = stream.step && stream.step->kind == kind && stream.step != first;
-    if (follows_a_step && segment.end == Segment::End::Redraw && shows_empty_bar(segment.text)) {
-      credit_ending_step(stream, values);
-    }
-    move_to(stream, first);
-  }
-
-  // A line's first step holds for all of it, unless the line is a row of step-and-value records.
-  std::size_t last_value_position = 0;
-  for (const Mention& mention : values) {
-    while (step != steps.end() && step + 1 != steps.end() && step->position < last_value_position &&
-           (step + 1)->position < mention.position) {
-      move_to(stream, {kind, (++step)->value});
-    }
-    hold(stream, {std::string(mention.name), mention.value, step_of(stream)});
-    const Shown fresh{mention.value, true};
-    Shown& shown = stream.shown.try_emplace(std::string(mention.name), fresh).first->second;
-    if (shown.value != mention.value) shown = fresh;
-    last_value_position = mention.position;
-  }
-
-  for (const auto& [name, pattern] : patterns_) {
-    const auto match = pattern.find(segment.text, segment.own_begin);
-    if (!match || !owns(segment, match->position)) continue;
-    hold(stream,
-         {name, match->value, match->step ? Step{StepKind::Named, *match->step} : step_of(stream)});
-  }
-
-  const auto has_appeared = [&](const std::string& name) { return points_.has(name); };
-  if (names_seen_.size() < kMostNamesSeen && !std::ranges::all_of(spec_.names, has_appeared)) {
-    for (const Mention& mention : find_any_values(segment.text)) note_name(mention.name);
-  }
+void OutputScanner::look_for_missing(std::string_view line) {
+  for (auto& [name, misses] : missing_) misses.consider(line);
+  if (names_seen_.size() == kMostNamesSeen || searched_bytes_ > kMostSearchedBytes) return;
+  searched_bytes_ += line.size();
+  for (const Mention& mention : find_any_values(line)) note_name(mention.name);
 }
 
-// A bar that refreshes on a timer may first show a step's result once it has been emptied for the
-// next. No work has been done there yet, so the value belongs to the step that had none of its own.
-void OutputScanner::credit_ending_step(Stream& stream, const std::vector<Mention>& values) {
-  for (const Mention& mention : values) {
-    Shown& shown = stream.shown[std::string(mention.name)];
-    if (shown.is_fresh) continue;
-    shown.value = mention.value;
-    hold(stream, {std::string(mention.name), mention.value, step_of(stream)});
+bool OutputScanner::is_directed(const std::string& name) const {
+  return rules_.spec.lines.contains(name) || rules_.spec.patterns.contains(name);
+}
+
+void OutputScanner::take(PrintedValue value) {
+  const std::string& name = value.reading.name;
+  auto chooser = choosers_.find(name);
+  if (chooser == choosers_.end())
+    chooser = choosers_.try_emplace(name, name, is_directed(name), points_).first;
+  chooser->second.offer(std::move(value));
+}
+
+void OutputScanner::note_new_step() {
+  for (auto& [name, chooser] : choosers_) chooser.release();
+}
+
+std::vector<SeriesNote> OutputScanner::notes() const {
+  std::vector<SeriesNote> notes;
+  for (const auto& [name, chooser] : choosers_) {
+    if (chooser.chosen() != nullptr && points_.source_of(name) == Source::Text)
+      notes.push_back(note_on(chooser, points_.step_word_of(name), has_succeeded_));
   }
+  return notes;
 }
 
-std::vector<Mention> OutputScanner::steps_in(const Stream& stream, const Segment& segment,
-                                             StepKind& kind) const {
-  if (!spec_.step.empty()) return owned(segment, find_steps(segment.text, spec_.step));
-  kind = StepKind::Epoch;
-  auto epochs = owned(segment, find_steps(segment.text, "epoch"));
-  if (!epochs.empty() || step_of(stream).kind == StepKind::Epoch) return epochs;
-  kind = StepKind::Step;
-  return owned(segment, find_steps(segment.text, "step"));
-}
-
-// The order between the two streams is uncertain, so each goes by its own steps if it has any.
-Step OutputScanner::step_of(const Stream& stream) const {
-  const Stream& other = &stream == streams_.data() ? streams_[1] : streams_[0];
-  return stream.step.value_or(other.step.value_or(Step{}));
-}
-
-void OutputScanner::move_to(Stream& stream, Step step) {
-  if (stream.step == step) return;
-  release(stream);
-  for (auto& [name, shown] : stream.shown) shown.is_fresh = false;
-  stream.step = step;
-}
-
-void OutputScanner::hold(Stream& stream, Reading reading) {
-  const auto earlier = std::ranges::find(stream.held, reading.name, &Reading::name);
-  if (earlier == stream.held.end()) {
-    stream.held.push_back(std::move(reading));
-    return;
-  }
-  if (earlier->step != reading.step) points_.add(*earlier);
-  *earlier = std::move(reading);
-}
-
-void OutputScanner::release(Stream& stream) {
-  for (const Reading& reading : stream.held) points_.add(reading);
-  stream.held.clear();
+std::string OutputScanner::advice_on(const std::string& name) const {
+  if (const auto chooser = choosers_.find(name); chooser != choosers_.end())
+    return explain_unchosen(chooser->second);
+  const auto misses = missing_.find(name);
+  return misses == missing_.end() ? "" : misses->second.advice(is_directed(name));
 }
 
 void OutputScanner::note_name(std::string_view name) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/base/error.hpp"
-#include "common/metrics/printed_values.hpp"
+#include "common/metrics/printed_numbers.hpp"
 
 namespace assay {
 

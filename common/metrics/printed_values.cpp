@@ -1,33 +1,71 @@
 #include "common/metrics/printed_values.hpp"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <cmath>
-#include <cstdlib>
-#include <string>
+#include <cstring>
+
+#include "common/metrics/vocabulary.hpp"
 
 namespace assay {
 namespace {
 
 constexpr std::string_view kNamePunctuation = "-./@";
-constexpr std::string_view kBlanks = " \t";
-constexpr std::string_view kQuotes = "'\"";
-constexpr std::size_t kLongestToken = 400;
 
-char at(std::string_view text, std::size_t index) {
-  return index < text.size() ? text[index] : '\0';
+std::string_view take_word(std::string_view& text) {
+  skip_all(text, kBlanks);
+  const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_word_char));
+  text.remove_prefix(word.size());
+  return word;
 }
 
-void skip(std::string_view& text, std::string_view set) {
-  text.remove_prefix(std::min(text.find_first_not_of(set), text.size()));
+// The word in ` (val)` or ` on the test set`. `text` loses all of that.
+std::string_view take_qualifier(std::string_view& text) {
+  std::string_view rest = text;
+  const bool is_bracketed = skip_one(rest, "([");
+  std::string_view word = take_word(rest);
+  if (!is_bracketed && word != "on") return {};
+  if (!is_bracketed) word = take_word(rest);
+  if (word == "the") word = take_word(rest);
+  if (split_of_word(word) == Split::Unstated) return {};
+  if (std::string_view after = rest; is_among(take_word(after), "set data dataset split"))
+    rest = after;
+  if (is_bracketed && !skip_one(rest, ")]")) return {};
+  skip_all(rest, kBlanks);
+  text = rest;
+  return word;
 }
 
-bool skip_one(std::string_view& text, std::string_view set) {
-  const bool found = !text.empty() && is_one_of(text[0], set);
-  if (found) text.remove_prefix(1);
-  return found;
+// In `loss 3 times in a row`, the number belongs to the word after it. In `acc 91 loss 3` it does
+// not.
+bool is_prose(std::string_view after_integer) {
+  if (!after_integer.starts_with(' ') || !is_letter(char_at(after_integer, 1))) return false;
+  for (int words = 0; words < 2; ++words) {
+    const std::string_view word = take_word(after_integer);
+    if (is_among(word, "of out to times epochs steps")) return true;
+    std::string_view rest = after_integer;
+    skip_all(rest, " \t=:");
+    if (leading_value(rest)) return false;
+    if (split_of_word(word) == Split::Unstated) break;
+  }
+  return true;
 }
+
+std::optional<double> take_bracketed(std::string_view& text) {
+  std::string_view rest = text;
+  skip_all(rest, kBlanks);
+  if (!skip_one(rest, "(")) return std::nullopt;
+  const auto inner = take_value(rest);
+  if (!inner || inner->is_integer || !skip_one(rest, ")")) return std::nullopt;
+  text = rest;
+  return inner->value;
+}
+
+// Unlike string_view::find(), this does not stop at every occurrence of the first letter.
+std::size_t find_from(std::string_view line, std::string_view name, std::size_t from) {
+  const void* found = ::memmem(line.data() + from, line.size() - from, name.data(), name.size());
+  return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - line.data();
+}
+
+}  // namespace
 
 // Punctuation joins a name only to a word before it: `val/loss`, but not `....loss`. An echoed
 // `--loss=1` is an option.
@@ -41,169 +79,82 @@ bool starts_name(std::string_view line, std::size_t position) {
   return !is_word_char(before);
 }
 
-// `1,234,567.5` without its commas. `text` loses what was read.
-std::optional<std::string> take_grouped(std::string_view& text) {
-  const std::string_view token = text.substr(0, text.find_first_not_of("-0123456789,."));
-  const auto comma = token.find(',');
-  if (comma == std::string_view::npos || !is_digit(at(token, comma + 1))) return std::nullopt;
-  std::string digits(token.substr(0, comma));
-  const auto lead = parse_integer(digits);
-  if (!lead || *lead == 0 || *lead > 999 || *lead < -999) return std::nullopt;
-  std::string_view rest = token.substr(comma);
-  const auto is_group = [&] {
-    return rest.starts_with(',') && is_digit(at(rest, 1)) && is_digit(at(rest, 2)) &&
-           is_digit(at(rest, 3)) && !is_digit(at(rest, 4));
-  };
-  if (!is_group()) return std::nullopt;
-  for (; is_group(); rest.remove_prefix(4)) digits += rest.substr(1, 3);
-  if (rest.starts_with('.')) {
-    const std::string_view fraction = rest.substr(0, rest.find_first_not_of("0123456789", 1));
-    digits += fraction;
-    rest.remove_prefix(fraction.size());
+bool has_text(std::string_view line, std::string_view name) {
+  return find_from(line, name, 0) != std::string_view::npos;
+}
+
+std::size_t length_of_bar(std::string_view text) {
+  for (const std::string_view bar : {"|", "│", "┃"}) {
+    if (text.starts_with(bar)) return bar.size();
   }
-  text.remove_prefix(token.size() - rest.size());
-  return digits;
+  return 0;
 }
 
-std::optional<double> take_number(std::string_view& text) {
-  text = text.substr(0, kLongestToken);
-  skip_one(text, "+");
-  if (const auto grouped = take_grouped(text)) return parse_float(*grouped);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc::invalid_argument) return std::nullopt;
-  const std::string_view token = text.substr(0, end - text.data());
-  if (error != std::errc()) number = std::strtod(std::string(token).c_str(), nullptr);  // 0 or inf.
-  text.remove_prefix(token.size());
-  if (is_letter(token.back()) && is_word_char(at(text, 0))) return std::nullopt;  // "info", "nano".
-
-  // A time, a date, a version, a decimal comma or a hash only starts like a number.
-  std::string_view after = text;
-  while (is_letter(at(after, 0))) after.remove_prefix(1);
-  const bool whole = !contains(token, ".");
-  const bool runs_on = after.size() < text.size() || skip_one(after, whole ? ":.-," : ":.");
-  if (runs_on && is_digit(at(after, 0))) return std::nullopt;
-  return number;
-}
-
-// Steps over `tensor(` and its kin.
-bool skip_wrapper(std::string_view& text) {
-  constexpr std::array kWrappers{"tensor",  "array", "float16", "float32",
-                                 "float64", "int32", "int64",   "devicearray"};
-  const auto open = text.substr(0, 32).find('(');
-  if (open == std::string_view::npos || !is_letter(text[0])) return false;
-  const std::string_view call = text.substr(0, open);
-  const std::string_view function = call.substr(call.rfind('.') + 1);
-  const auto matches = [&](const char* known) { return equal_ignoring_case(function, known); };
-  if (contains(call, " ") || std::ranges::none_of(kWrappers, matches)) return false;
-  text.remove_prefix(open + 1);
-  return true;
-}
-
-std::optional<double> value_after_name(std::string_view rest) {
+std::optional<Mention> value_after(std::string_view line, std::size_t start, std::size_t end) {
+  Mention mention{.position = start, .name = line.substr(start, end - start)};
+  std::string_view rest = line.substr(end);
   skip_one(rest, kQuotes);
-  skip(rest, kBlanks);
-  return skip_one(rest, "=:") ? leading_value(rest) : std::nullopt;
-}
-
-// "time per epoch: 12" and "best epoch: 3" say nothing of where training is.
-bool is_qualified(std::string_view before) {
-  const auto ends_in = [&](std::string_view word) {
-    return before.size() >= word.size() &&
-           equal_ignoring_case(before.substr(before.size() - word.size()), word) &&
-           starts_name(before, before.size() - word.size());
-  };
-  return ends_in("per ") || ends_in("best ");
-}
-
-// Rules out most lines at the speed of memchr. By the last letter, as those of `epoch` and `step`
-// are rarer than their first.
-bool contains_ignoring_case(std::string_view line, std::string_view word) {
-  const std::size_t last = word.size() - 1;
-  const char lower = to_lower(word[last]);
-  for (const char letter : {lower, is_letter(lower) ? static_cast<char>(lower - 32) : lower}) {
-    for (auto end = line.find(letter, last); end != std::string_view::npos;
-         end = line.find(letter, end + 1)) {
-      if (equal_ignoring_case(line.substr(end - last, word.size()), word)) return true;
-    }
-  }
-  return false;
-}
-
-}  // namespace
-
-std::optional<double> leading_value(std::string_view text) {
-  skip(text, kBlanks);
-  skip_one(text, kQuotes);
-  const bool bracketed = skip_wrapper(text) && skip_one(text, "[");
-  skip(text, kBlanks);
-  const auto number = take_number(text);
-  if (!number || (bracketed && !text.starts_with(']'))) return std::nullopt;
-  if (!text.starts_with('/') || !is_digit(at(text, 1))) return number;
-  text.remove_prefix(1);
-  const auto divisor = take_number(text);
-  if (!divisor || *divisor == 0 || text.starts_with('/')) return std::nullopt;
-  return *number / *divisor;
+  const bool is_apart = skip_one(rest, kBlanks);
+  skip_all(rest, kBlanks);
+  mention.qualifier = take_qualifier(rest);
+  mention.has_sign = skip_one(rest, "=:");
+  // In `epoch 3 | loss | 0.5`, only the bars before the name show that it is a row's label.
+  const std::size_t bar =
+      mention.has_sign || length_of_bar(trim(line)) == 0 ? 0 : length_of_bar(rest);
+  rest.remove_prefix(bar);
+  const bool is_bare = !mention.has_sign && bar == 0;
+  if (is_bare && (!is_apart || rest.starts_with('['))) return std::nullopt;
+  const auto quantity = take_value(rest);
+  if (!quantity || (is_bare && quantity->is_integer && is_prose(rest))) return std::nullopt;
+  // A row with several numbers does not say which of them is meant.
+  if (bar > 0 && std::ranges::any_of(
+                     rest.substr(std::min(rest.find_first_of("|\xe2"), rest.size())), is_digit))
+    return std::nullopt;
+  mention.quantity = *quantity;
+  if (!quantity->is_integer) mention.bracketed = take_bracketed(rest);
+  mention.end = line.size() - rest.size();
+  return mention;
 }
 
 std::vector<Mention> find_values(std::string_view line, const Strings& names) {
   std::vector<Mention> found;
   for (const std::string& name : names) {
-    for (auto start = line.find(name); start != std::string_view::npos;
-         start = line.find(name, start + 1)) {
+    for (auto start = find_from(line, name, 0); start != std::string_view::npos;
+         start = find_from(line, name, start + 1)) {
       if (!starts_name(line, start)) continue;
-      if (const auto value = value_after_name(line.substr(start + name.size()))) {
-        found.push_back({start, line.substr(start, name.size()), *value});
+      if (auto mention = value_after(line, start, start + name.size())) {
+        mention->name = name;
+        found.push_back(*mention);
       }
     }
   }
   // Of names that end at the same place, the longer starts first, and wins.
   std::ranges::sort(found, {}, &Mention::position);
-  const auto end_of = [](const Mention& mention) { return mention.position + mention.name.size(); };
-  found.erase(std::ranges::unique(found, {}, end_of).begin(), found.end());
+  found.erase(std::ranges::unique(found, {}, &Mention::end).begin(), found.end());
   return found;
 }
 
 std::vector<Mention> find_any_values(std::string_view line) {
   std::vector<Mention> found;
+  const bool is_row = length_of_bar(trim(line)) > 0;
   for (std::size_t start = 0, end = 0; start < line.size(); start = end + 1) {
     end = start;
-    if (!is_letter(line[start])) continue;
-    while (is_word_char(at(line, end)) || is_one_of(at(line, end), kNamePunctuation)) ++end;
-    if (const auto value = value_after_name(line.substr(end))) {
-      found.push_back({start, line.substr(start, end - start), *value});
+    if (!is_letter(line[start]) || !starts_name(line, start)) continue;
+    const auto skip_name = [&] {
+      while (is_word_char(char_at(line, end)) || is_one_of(char_at(line, end), kNamePunctuation))
+        ++end;
+    };
+    skip_name();
+    if (line.substr(end).starts_with("'s ")) {  // As in LightGBM's `valid's l1`.
+      end += 3;
+      skip_name();
     }
+    const auto mention = value_after(line, start, end);
+    if (!mention || !(mention->has_sign || is_row || !mention->quantity.is_integer)) continue;
+    found.push_back(*mention);
+    end = mention->end - 1;
   }
   return found;
-}
-
-std::vector<Mention> find_steps(std::string_view line, std::string_view word) {
-  std::vector<Mention> found;
-  if (!contains_ignoring_case(line, word)) return found;
-  const char first = to_lower(word[0]);
-  for (std::size_t start = 0; start + word.size() < line.size(); ++start) {
-    if (to_lower(line[start]) != first) continue;
-    const std::string_view name = line.substr(start, word.size());
-    if (!equal_ignoring_case(name, word) || !starts_name(line, start)) continue;
-    std::string_view rest = line.substr(start + word.size());
-    if (is_word_char(rest[0]) || is_qualified(line.substr(0, start))) continue;
-    skip_one(rest, kQuotes);
-    skip(rest, kBlanks);
-    skip_one(rest, "=:");
-    skip(rest, " \t[(#'\"");
-    skip_wrapper(rest);
-    if (!is_digit(at(rest, 0))) continue;
-    const auto step = take_number(rest);
-    if (step && std::isfinite(*step) && !is_letter(at(rest, 0)) && !rest.starts_with('%')) {
-      found.push_back({start, name, *step});
-    }
-  }
-  return found;
-}
-
-bool shows_empty_bar(std::string_view line) {
-  const auto count = line.find(" 0/");
-  return count != std::string_view::npos && is_digit(at(line, count + 3));
 }
 
 }  // namespace assay

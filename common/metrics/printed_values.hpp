@@ -6,29 +6,37 @@
 #include <vector>
 
 #include "common/base/text.hpp"
+#include "common/metrics/printed_numbers.hpp"
 
 // The rules by which one line of ordinary output names numbers.
 namespace assay {
 
 struct Mention {
-  std::size_t position = 0;
-  std::string_view name;  // Points into the line.
-  double value = 0;
+  std::size_t position = 0;  // Of the name in the line, or of the cell in a table's row.
+  std::size_t end = 0;       // Of the value.
+  std::string_view name;
+  Quantity quantity;
+  std::optional<double> bracketed;  // The second number of `0.31 (0.29)`.
+  bool has_sign = false;            // `=` or `:` stands between the name and the value.
+  std::string_view qualifier;       // The word in `loss (val): 0.3` or `loss on test set: 0.3`.
 };
 
-// The number that `text` starts with: `0.3`, `'1e-05'`, `tensor(0.3)`, `98/100`, `98%`, `nan`.
-std::optional<double> leading_value(std::string_view text);
+// Whether a name may begin there, and is not the end of a longer one.
+bool starts_name(std::string_view line, std::size_t position);
 
-// Each `name=value` or `name: value` for one of `names`, in order.
+// The same as contains(), but quicker on long lines.
+bool has_text(std::string_view line, std::string_view name);
+
+// The size of the vertical bar that `text` starts with, or 0.
+std::size_t length_of_bar(std::string_view text);
+
+// The value after a name that ends at `end`, as in `=0.3`, `: 0.3`, ` 0.3` or ` | 0.3 |`.
+std::optional<Mention> value_after(std::string_view line, std::size_t start, std::size_t end);
+
+// Each value of one of `names`, in order. The names must outlive the result.
 std::vector<Mention> find_values(std::string_view line, const Strings& names);
 
-// The same for any one-word name.
+// The same for any name of one word. Without a sign, an integer counts only in a row with bars.
 std::vector<Mention> find_any_values(std::string_view line);
-
-// Each `word=3`, `Word 3/10` or `WORD [3]`, in order.
-std::vector<Mention> find_steps(std::string_view line, std::string_view word);
-
-// Whether the line holds a progress count that stands at nothing, such as `0/36`.
-bool shows_empty_bar(std::string_view line);
 
 }  // namespace assay

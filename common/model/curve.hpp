@@ -1,20 +1,32 @@
 #pragma once
 
+#include <cmath>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "common/model/objective.hpp"
+#include "common/model/series.hpp"
 
 namespace assay {
 
-// One report of one metric. At a repeated step the last one wins.
+enum class PointRole {
+  Report,
+  Correction,  // It replaces what was reported at its step, and is not counted beside it.
+  Summary,     // It becomes the metric's last value, and leaves the curve as it is.
+};
+constexpr auto names_of(PointRole) { return std::array{"report", "correction", "summary"}; }
+
+// One value of one metric. At a repeated step the curve shows the last one.
 struct Point {
   std::string name;
   double step = 0;  // Always finite.
   double value = 0;
   // First erases the metric's points from this step on: an earlier attempt's, or a lesser source's.
   std::optional<double> supersedes_from;
+  PointRole role = PointRole::Report;
+  std::optional<SeriesKind> series;  // Set if Assay chose it among those of a declared name.
 
   bool operator==(const Point&) const = default;
 };
@@ -31,7 +43,22 @@ using Curve = std::vector<Sample>;
 
 void add_point(Curve& curve, const Point& point);
 
-// The curve must not be empty. NaN if any of its values is not finite.
-double summarize(const Curve& curve, Use use, Direction direction);
+// The reports at one step that a later report at that step has replaced in the curve.
+struct Replaced {
+  double count = 0;
+  double total = 0;
+};
+
+// All that an objective's value is computed from. NaNs before the first number are left out,
+// since a mean over no episodes starts that way.
+struct MetricHistory {
+  Curve curve;
+  std::map<double, Replaced> replaced;  // By step.
+
+  void add(const Point& point);
+
+  // `last` is the latest report. The curve must not be empty. NaN if any value is not finite.
+  double summarize(Use use, Direction direction, double last) const;
+};
 
 }  // namespace assay

@@ -12,7 +12,7 @@
 // Any message may be lost, late or doubled. Each side repeats what is unanswered.
 namespace assay {
 
-inline constexpr std::int64_t kProtocolVersion = 2;
+inline constexpr std::int64_t kProtocolVersion = 3;
 
 // From an executor.
 
@@ -46,6 +46,8 @@ struct Outcome {
   bool has_checkpoints = false;    // Said only if it was interrupted.
   std::string code;                // See Run.
   std::optional<StopOrder> alarm;  // Why the executor itself ended it.
+  std::vector<SeriesNote> series;
+  std::string advice;  // What would read an objective that is missing.
 };
 
 struct Finish {

@@ -115,10 +115,14 @@ struct Reader {
   static void read(const msgpack::object& from, Type& into) {
     if constexpr (HasFields<Type, Schema>) {
       const auto items = items_of(from);
-      require(items.size() == std::tuple_size_v<decltype(Schema::fields(into))>,
-              "wrong number of fields");
+      constexpr std::size_t kFields = std::tuple_size_v<decltype(Schema::fields(into))>;
+      std::size_t fewest = kFields;
+      if constexpr (requires { Schema::fewest_fields(into); }) fewest = Schema::fewest_fields(into);
+      require(items.size() == kFields || items.size() == fewest, "wrong number of fields");
       [[maybe_unused]] std::size_t next = 0;
-      std::apply([&](auto&... each) { (read(items[next++], each), ...); }, Schema::fields(into));
+      std::apply(
+          [&](auto&... each) { ((next < items.size() ? read(items[next++], each) : void()), ...); },
+          Schema::fields(into));
     } else if constexpr (std::is_enum_v<Type>) {
       require(from.as<std::size_t>() < names_of(into).size(), "unknown enumerator");
       into = static_cast<Type>(from.as<int>());

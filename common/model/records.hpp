@@ -47,7 +47,7 @@ struct Run {
   std::optional<StopOrder> stop;
   std::vector<double> values;             // One per objective, or none.
   std::optional<double> peak;             // The first objective at its best step.
-  std::map<std::string, Sample> metrics;  // Each at its last step.
+  std::map<std::string, Sample> metrics;  // The last report of each.
   std::int64_t steps = 0;                 // At which the first objective was reported.
   double seconds = 0;
   double reached = 0;  // The furthest step that it has been charged for.
@@ -61,10 +61,11 @@ struct Run {
   std::string folder;
   bool folder_in_doubt = false;  // A lost attempt may still write there.
   Strings earlier_folders;
-  bool owns_metrics_csv = false;  // The trial wrote a metrics.csv itself.
-  std::string code;               // A fingerprint of the scripts that its command names.
-  std::int64_t snapshot = 0;      // The copy of the code that it ran from, or 0.
-  bool is_retest = false;         // It has no say in its trial's state and values.
+  bool owns_metrics_csv = false;             // The trial wrote a metrics.csv itself.
+  std::string code;                          // A fingerprint of the scripts that its command names.
+  std::int64_t snapshot = 0;                 // The copy of the code that it ran from, or 0.
+  bool is_retest = false;                    // It has no say in its trial's state and values.
+  std::map<std::string, SeriesKind> series;  // Of each metric that was chosen among several.
 };
 
 // Trials that the user adds do not count against `trials`.
@@ -136,7 +137,8 @@ struct Attempt {
   Ending ending = Ending::Open;   // Until all of its ranks have ended.
   Ending cause = Ending::Open;    // The ending so far that says most.
   std::string detail;
-  Strings names_seen;  // See Outcome. Not stored.
+  Strings names_seen;  // For these two, see Outcome. They are not stored.
+  std::string advice;
   // These times, like an executor's, are of Progress::seconds.
   std::optional<double> started_at;
   std::optional<double> ended_at;
@@ -190,8 +192,10 @@ struct Progress {
   std::optional<TrialId> best;
   AttemptId last_attempt = 0;
   ExecutorId last_executor = 0;
-  double seconds = 0;  // With a driver alive, over all drivers.
-  double steps = 0;    // Spent by all runs.
+  double seconds = 0;                   // With a driver alive, over all drivers.
+  double steps = 0;                     // Spent by all runs.
+  std::optional<bool> has_fixed_units;  // See MetricsSpec. The first report settles it.
+  std::vector<SeriesChoice> series;
 
   std::int64_t& count(TrialState of) { return counts.at(static_cast<std::size_t>(of)); }
   std::int64_t count(TrialState of) const { return counts.at(static_cast<std::size_t>(of)); }

@@ -13,6 +13,7 @@
 #include "common/base/text.hpp"
 #include "common/model/health.hpp"
 #include "common/model/resources.hpp"
+#include "common/model/series.hpp"
 #include "common/space/value.hpp"
 
 namespace assay {
@@ -53,6 +54,7 @@ struct CommandSpec {
   std::string config_file;
   std::vector<ConfigPiece> config;  // Empty until that file has been read.
   TextMap datasets;                 // Files, by their placeholders' names.
+  std::string cwd;  // Where it runs, from `work_dir` and with placeholders. Empty for `work_dir`.
 
   bool is_warm() const { return kind != ProgramKind::Command; }
 };
@@ -66,6 +68,10 @@ struct MetricsSpec {
   Strings files;            // Globs, with their placeholders still in them.
   bool writes_events = true;
   Strings objectives;
+  TextMap lines;  // By name, the text that a line must hold for that metric to be read from it.
+  // Steps are counted by `epoch` and `step` alone in printed text, and by `step` before `epoch` in
+  // files. Studies of release 0.2, and files that give a number of steps, were written for that.
+  bool has_fixed_units = false;
 
   // In a structured report, the first of these that is there holds the step.
   Strings step_keys() const {
@@ -110,7 +116,8 @@ struct RunSpec {
   std::int64_t rank = 0;
   std::vector<std::int64_t> local_slots;  // Of the attempt's ranks on this executor, in order.
 
-  double next_decision = INFINITY;  // See Ack.
+  double next_decision = INFINITY;   // See Ack.
+  std::vector<SeriesChoice> series;  // Those that the study has settled on.
 
   bool is_lead() const { return rank == resources.lead_rank; }
 };

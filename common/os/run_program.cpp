@@ -12,6 +12,7 @@
 #include "common/os/kernel.hpp"
 #include "common/os/signals.hpp"
 #include "common/os/spawn.hpp"
+#include "common/os/terminal.hpp"
 
 namespace assay {
 namespace {
@@ -30,7 +31,8 @@ bool has_ended(pid_t pid) {
 ProgramResult run_program(const Strings& argv, const ProgramOptions& options) {
   std::array<Fd, 2> readers;
   std::array<Fd, 2> writers;
-  open_pipe(readers[0], writers[0]);
+  options.has_terminal ? void(open_terminal(readers[0], writers[0]))
+                       : open_pipe(readers[0], writers[0]);
   open_pipe(readers[1], writers[1]);
   constexpr unsigned kCloseOnExec = 1;
   const Fd input(static_cast<int>(::syscall(__NR_memfd_create, "input", kCloseOnExec)));

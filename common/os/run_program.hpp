@@ -24,6 +24,7 @@ struct ProgramOptions {
   const std::atomic<bool>* cancelled = nullptr;
   // For a program that does not end by itself: it has succeeded once this holds.
   std::function<bool(const ProgramResult&)> has_answered;
+  bool has_terminal = false;  // As its stdout.
 };
 
 // Runs a program from PATH and collects what it prints. Blocks, and leaves none of its process

@@ -27,14 +27,18 @@ struct Wire {
     return std::tie(r.cpus, r.memory_bytes, r.gpus, r.is_distributed, r.ranks, r.lead_rank,
                     r.averages_ranks, r.tf_roles);
   }
-  static auto fields(Is<Point> auto& r) { return std::tie(r.name, r.step, r.value, r.supersedes_from); }
+  static auto fields(Is<Point> auto& r) { return std::tie(r.name, r.step, r.value, r.supersedes_from, r.role, r.series); }
+  static auto fields(Is<SeriesKind> auto& r) { return std::tie(r.source, r.preference, r.unit, r.scale, r.is_provisional); }
+  static auto fields(Is<SeriesChoice> auto& r) { return std::tie(r.name, r.kind); }
+  static auto fields(Is<SeriesNote> auto& r) { return std::tie(r.name, r.source, r.preference, r.text, r.doubt, r.has_rivals); }
   static auto fields(Is<ConfigPiece> auto& r) { return std::tie(r.text, r.parameter); }
   static auto fields(Is<CommandSpec> auto& r) {
     return std::tie(r.words, r.resume_words, r.env, r.work_dir, r.booleans, r.parameters, r.spellings,
-                    r.kind, r.recycle, r.forks, r.varies_seed, r.config_file, r.config, r.datasets);
+                    r.kind, r.recycle, r.forks, r.varies_seed, r.config_file, r.config, r.datasets, r.cwd);
   }
   static auto fields(Is<MetricsSpec> auto& r) {
-    return std::tie(r.names, r.step, r.patterns, r.bare_number, r.files, r.writes_events, r.objectives);
+    return std::tie(r.names, r.step, r.patterns, r.bare_number, r.files, r.writes_events, r.objectives,
+                    r.lines, r.has_fixed_units);
   }
   static auto fields(Is<Reduction> auto& r) { return std::tie(r.operation, r.is_absolute); }
   static auto fields(Is<HealthRule> auto& r) {
@@ -46,11 +50,12 @@ struct Wire {
   static auto fields(Is<RunSpec> auto& r) {
     return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
                     r.earlier_folders, r.failed_attempt, r.parent_folder, r.budget, r.timeout, r.seconds_so_far, r.grace,
-                    r.resources, r.rank, r.local_slots, r.rules, r.evaluate, r.last_steps, r.next_decision);
+                    r.resources, r.rank, r.local_slots, r.rules, r.evaluate, r.last_steps, r.next_decision,
+                    r.series);
   }
   static auto fields(Is<Outcome> auto& r) {
     return std::tie(r.ending, r.detail, r.seconds, r.names_seen, r.warnings, r.owns_metrics_csv,
-                    r.has_checkpoints, r.code, r.alarm);
+                    r.has_checkpoints, r.code, r.alarm, r.series, r.advice);
   }
   static auto fields(Is<Register> auto& r) { return std::tie(r.name, r.process, r.slots, r.attempts, r.capacity); }
   static auto fields(Is<Heartbeat> auto& r) { return std::tie(r.attempts); }
@@ -69,6 +74,10 @@ struct Wire {
   static auto fields(Is<Hail> auto& /*r*/) { return std::tie(); }
   static auto fields(Is<FileRequest> auto& r) { return std::tie(r.verb, r.path, r.offset, r.bytes, r.executor, r.attempt, r.id); }
   static auto fields(Is<FileReply> auto& r) { return std::tie(r.id, r.failure, r.bytes, r.files); }
+
+  // A spool file of an earlier version has only this many of their fields.
+  static std::size_t fewest_fields(const Point& /*r*/) { return 4; }
+  static std::size_t fewest_fields(const Outcome& /*r*/) { return 9; }
 };
 // clang-format on
 
@@ -94,6 +103,7 @@ void validate(const std::vector<Point>& points) {
   for (const Point& point : points) {
     require(std::isfinite(point.step) && std::isfinite(point.supersedes_from.value_or(0)),
             "a step is not finite");
+    require(!point.series || std::isnormal(point.series->scale), "a scale is out of range");
   }
 }
 

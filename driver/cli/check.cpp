@@ -1,15 +1,14 @@
-
 #include <fmt/format.h>
 
-#include <map>
+#include <algorithm>
 
 #include "common/command/words.hpp"
-#include "common/metrics/output_scanner.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "driver/cli/console.hpp"
 #include "driver/cli/jobs.hpp"
 #include "driver/cli/locate.hpp"
+#include "driver/cli/log_preview.hpp"
 #include "driver/config/changes.hpp"
 #include "driver/report/table.hpp"
 #include "driver/runtime/driver_client.hpp"
@@ -26,6 +25,7 @@ struct Plan {
   std::optional<std::int64_t> to_run;
   std::optional<std::int64_t> finished;  // Set if the study has been run before.
   Strings changes;
+  std::optional<bool> has_fixed_units;  // See Progress.
 };
 
 Plan plan_for(LoadedStudy& study) {
@@ -38,11 +38,8 @@ Plan plan_for(LoadedStudy& study) {
   const config::SpecChanges changes = config::compare(reader.definition().spec, spec);
   const StudyMachine machine = load_machine(reader.store(), spec, {});
   const Progress& progress = machine.state().progress;
-  Plan plan{spec.seed.value_or(progress.seed),
-            machine.state().keys,
-            {},
-            progress.finished(),
-            changes.space};
+  Plan plan{spec.seed.value_or(progress.seed), machine.state().keys,    {}, progress.finished(),
+            changes.space + changes.reading,   progress.has_fixed_units};
   if (progress.total) plan.to_run = *progress.total - progress.finished();
   for (const std::string& change : changes.needing_consent()) {
     plan.changes.push_back(change);
@@ -82,33 +79,6 @@ std::vector<Preview> preview(const LoadedStudy& study, Sampler& sampler, Plan pl
         {candidate->params, expand(command, candidate->params, context), command.is_warm()});
   }
   return samples;
-}
-
-std::map<std::string, Curve> scan_log(const std::string& path, const StudySpec& spec,
-                                      Strings& warnings) {
-  if (!exists(path) || is_folder(path))
-    throw UsageError(fmt::format("--log {}: there is no such file. Check the path", path));
-  std::map<std::string, Curve> curves;
-  PointStream points(false);
-  OutputScanner scanner(spec.metrics, points);
-  const auto collect = [&] {
-    for (const Point& point : points.take_points()) add_point(curves[point.name], point);
-  };
-  config::read_text_blocks(path, [&](std::string_view block) {
-    scanner.feed(Channel::Stdout, block);
-    collect();
-  });
-  scanner.finish(true);
-  collect();
-  for (const std::string& warning : points.take_warnings())
-    warnings.push_back(fmt::format("{}: {}", path, warning));
-  for (const std::string& name : spec.metrics.names) {
-    if (curves.contains(name)) continue;
-    warnings.push_back(fmt::format(
-        "{}: '{}' never appears. Names seen: {}. For a line without = or :, see `metrics.patterns`",
-        path, name, scanner.names_seen().empty() ? "none" : join(scanner.names_seen(), ", ")));
-  }
-  return curves;
 }
 
 std::string describe_stopping(const StoppingSpec& stopping) {
@@ -216,8 +186,13 @@ int check_command(const Arguments& arguments) {
   if (spec.trials) trials = std::min(*spec.trials, trials.value_or(*spec.trials));
   const auto samples =
       preview(study, *sampler, plan, std::min(arguments.samples, trials.value_or(INT64_MAX)));
-  std::map<std::string, Curve> curves;
-  if (!arguments.log.empty()) curves = scan_log(arguments.log, spec, study.warnings);
+  std::optional<LogPreview> log;
+  if (!arguments.log.empty()) {
+    MetricsSpec metrics = spec.metrics;
+    metrics.has_fixed_units = plan.has_fixed_units.value_or(metrics.has_fixed_units);
+    log = preview_log(arguments.log, metrics);
+    study.warnings = study.warnings + log->warnings;
+  }
 
   if (arguments.json) {
     List previews;
@@ -231,13 +206,7 @@ int check_command(const Arguments& arguments) {
       json.insert(
           json.end(),
           {{"finished", plan.finished}, {"to_run", plan.to_run}, {"changes", plan.changes}});
-    Map series;
-    for (const auto& [name, curve] : curves) {
-      List pairs;
-      for (const auto& [step, value] : curve) pairs.emplace_back(List{step, value});
-      series.push_back({name, pairs});
-    }
-    if (!arguments.log.empty()) json.push_back({"points", series});
+    if (log) std::ranges::move(log_json(*log), std::back_inserter(json));
     if (jobs.executor)
       json.push_back({"submissions", Map{{"executor", submission_json(jobs.executor)},
                                          {"driver", submission_json(jobs.driver)}}});
@@ -262,13 +231,7 @@ int check_command(const Arguments& arguments) {
     text += describe_submission(*jobs.driver, "`assay submit` submits the driver like this");
   if (jobs.executor && !plan.finished)
     text += "ID stands for the study's id, which is drawn when it first runs.\n";
-  std::vector<Strings> rows{{"metric", "step", "value"}};
-  for (const auto& [name, curve] : curves) {
-    for (const auto& [step, value] : curve)
-      rows.push_back({name, format_number(step), format_float(value)});
-  }
-  print(curves.empty() ? text
-                       : fmt::format("{}\n{} gives:\n{}", text, arguments.log, format_table(rows)));
+  print(log ? text + log_text(*log) : text);
   show_warnings(study);
   return kExitDone;
 }

@@ -48,6 +48,7 @@ struct Arguments {
   bool with_parent = false;  // It is interrupted when the thread that started it dies.
   std::int64_t samples = 5;
   std::string log;
+  std::string timeout = "60s";
   bool csv = false;
   std::string format;
   std::optional<std::string> objective;
@@ -68,6 +69,7 @@ struct Arguments {
 };
 
 // Each returns the exit status, or throws Error.
+int init_command(const Arguments& arguments);
 int run_command(const Arguments& arguments);
 int submit_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);

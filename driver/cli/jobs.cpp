@@ -55,7 +55,7 @@ void end_chain(DriverChain& chain) {
 std::string progress_mark(const core::State& state) {
   double steps = 0;
   for (const auto& [run, track] : state.tracks)
-    steps += static_cast<double>(track.curves().front().size());
+    steps += static_cast<double>(track.first_curve().size());
   return fmt::format("{} finished, {} steps", state.progress.finished(), steps);
 }
 

@@ -12,6 +12,7 @@ namespace assay::cli {
 namespace {
 
 constexpr const char* kExamples = R"(Examples:
+  assay init -o study.yaml -- python train.py
   assay run study.yaml
   assay run --minimize val_loss -p 'lr=log(1e-5,1e-1)' -p opt=adam,sgd -- python train.py {args}
 
@@ -38,6 +39,7 @@ class Grammar {
     app_.set_version_flag("--version", "assay " ASSAY_VERSION);
     app_.footer(kExamples);
     app_.require_subcommand(1);
+    add_init();
     add_running();
     add_reading();
     add_pages();
@@ -150,6 +152,22 @@ class Grammar {
     add_take_over(app);
   }
 
+  void add_init() {
+    commands_["init"] = init_command;
+    CLI::App& app = *app_.add_subcommand("init", "Write a first study file for a script");
+    app.add_option("-o,--output", arguments_.output, "To this new file, and not to stdout")
+        ->type_name("FILE");
+    app.add_option("--log", arguments_.log,
+                   "Find the objective in this saved output, and make no trial run")
+        ->type_name("FILE");
+    app.add_option("--timeout", arguments_.timeout,
+                   "The longest that the script may run (default 60s)")
+        ->type_name("TIME");
+    app.add_flag("--json", arguments_.json, "Print the result as JSON");
+    app.footer(
+        "The command follows --, as in: assay init -o study.yaml -- python train.py --epochs 5");
+  }
+
   void add_running() {
     for (CLI::App* app :
          {&command("run", "Run, resume or extend a study", run_command),
@@ -170,7 +188,7 @@ class Grammar {
     add_definition(check);
     check.add_option("--samples", arguments_.samples, "How many commands to show (default 5)")
         ->check(CLI::Range(0, 100'000));
-    check.add_option("--log", arguments_.log, "Show the points that this saved output would give")
+    check.add_option("--log", arguments_.log, "Show the series and points in this saved output")
         ->type_name("FILE");
   }
 

@@ -34,6 +34,7 @@ std::string command_line(const CommandSpec& command) {
   Strings words;
   for (const std::string& word : command.words)
     words.push_back(contains(word, " ") ? shell_quote(word) : word);
+  if (!command.cwd.empty()) words.push_back("(in " + command.cwd + ")");
   if (!command.config_file.empty()) words.push_back("(config " + command.config_file + ")");
   for (const auto& [name, file] : command.datasets)
     words.push_back(fmt::format("({} {})", name, file.substr(file.rfind('/') + 1)));
@@ -63,6 +64,17 @@ SpecChanges compare(const StudySpec& before, const StudySpec& after) {
               command_line(after.command));
   note_change(changes.objective, "the objective", describe(before.objectives),
               describe(after.objectives));
+  note_change(changes.reading, "`metrics.step`", before.metrics.step, after.metrics.step);
+  for (const std::string& name : after.metrics.names) {
+    for (const auto& [key, member] :
+         {std::pair("lines", &MetricsSpec::lines), std::pair("patterns", &MetricsSpec::patterns)}) {
+      if (!is_listed(name, before.metrics.names)) continue;
+      TextMap old = before.metrics.*member;
+      TextMap now = after.metrics.*member;
+      note_change(changes.reading, fmt::format("`metrics.{}` of '{}'", key, name), old[name],
+                  now[name]);
+    }
+  }
   return changes;
 }
 

@@ -9,6 +9,7 @@ struct SpecChanges {
   Strings space;
   // With one of these, old and new results may not be comparable.
   Strings command;
+  Strings reading;  // Of which lines or steps a metric is read from.
   Strings objective;
 
   Strings needing_consent() const;

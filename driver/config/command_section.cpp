@@ -111,6 +111,11 @@ void read_command(const Node& study, StudySpec& spec) {
   if (const Node* style = optional_key(study, "booleans"))
     command.booleans = read_enum<BooleanStyle>(*style);
   if (const Node* env = optional_key(study, "env")) read_environment(*env, spec);
+  if (const Node* cwd = optional_key(study, "cwd")) {
+    command.cwd = read_template(*cwd);
+    if (command.cwd.empty()) refuse_type(*cwd, R"(a folder, such as "{trial_dir}")");
+    check_placeholders(*cwd, command.cwd, false, spec);
+  }
 }
 
 }  // namespace assay::config

@@ -40,10 +40,15 @@ Objective read_objective(const Node& node) {
   return objective;
 }
 
+bool gives_number_of_steps(const Node& node) {
+  const Strings keys{"min_steps", "max_steps", "interval", "from_step", "patience"};
+  return is_listed(node.key, keys) || std::ranges::any_of(node.children, gives_number_of_steps);
+}
+
 void read_metrics(const Node& node, StudySpec& spec) {
   MetricsSpec& metrics = spec.metrics;
-  check_keys(node,
-             {"names", "step", "patterns", "files", "tensorboard", "compress", "hparams_csv"});
+  check_keys(node, {"names", "step", "lines", "patterns", "files", "tensorboard", "compress",
+                    "hparams_csv"});
   if (const Node* flag = optional_key(node, "tensorboard"))
     metrics.writes_events = read_flag(*flag);
   if (const Node* flag = optional_key(node, "compress")) spec.packs_metrics = read_flag(*flag);
@@ -57,6 +62,17 @@ void read_metrics(const Node& node, StudySpec& spec) {
     }
   }
   if (const Node* step = optional_key(node, "step")) metrics.step = read_metric_name(*step);
+  if (const Node* lines = optional_key(node, "lines")) {
+    check_count(*lines, kMostPatterns);
+    for (const Node& entry : read_entries(*lines, R"({val_acc: "Test:"})")) {
+      const std::string name = checked_name(entry, entry.key);
+      const std::string& text = metrics.lines[name] = read_text(entry);
+      if (text.empty() ||
+          std::ranges::any_of(text, [](char c) { return is_control(c) && c != '\t'; }))
+        refuse_type(entry, R"(text that its lines hold, on one line, such as "Test:")");
+      if (!is_listed(name, metrics.names)) metrics.names.push_back(name);
+    }
+  }
   if (const Node* patterns = optional_key(node, "patterns")) {
     check_count(*patterns, kMostPatterns);
     for (const Node& entry : read_entries(*patterns, R"({loss: 'loss is (\S+)'})")) {
@@ -92,6 +108,15 @@ void read_metric_files(const Node& study, StudySpec& spec) {
   const Node* metrics = optional_key(study, "metrics");
   if (const Node* files = metrics != nullptr ? optional_key(*metrics, "files") : nullptr)
     spec.metrics.files = read_globs(*files, spec);
+}
+
+void read_step_units(const Node& study, StudySpec& spec) {
+  const auto gives_steps = [&](const char* key) {
+    return study.find(key) != nullptr && gives_number_of_steps(*study.find(key));
+  };
+  if (spec.metrics.step == "auto") return spec.metrics.step.clear();
+  spec.metrics.has_fixed_units =
+      spec.total_steps || gives_steps("stopping") || gives_steps("search") || gives_steps("rules");
 }
 
 std::string read_metric_name(const Node& node) { return checked_name(node, read_text(node)); }

@@ -5,6 +5,7 @@
 
 #include "common/command/inputs.hpp"
 #include "common/command/invocation.hpp"
+#include "common/command/placeholders.hpp"
 #include "common/folders/scripts.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
@@ -84,6 +85,24 @@ bool can_continue(const CommandSpec& command) {
          mentions(command, {"ASSAY_CHECKPOINT_DIR", "ASSAY_TRIAL_DIR"}) ||
          (uses_client(command) && mentions(command, {"checkpoint_dir", "trial_dir"})) ||
          is_opaque_worker(command);
+}
+
+bool is_shared_by_runs(const StudySpec& spec, const std::string& glob) {
+  const CommandSpec& command = spec.command;
+  if (!glob.starts_with('/') && !glob.starts_with("..") && !glob.starts_with("{work_dir}"))
+    return false;
+  Strings used = placeholders_in(glob, command.parameters);
+  if (is_listed("work_dir", used)) used = used + placeholders_in(command.cwd, command.parameters);
+  const auto is_used = [&](const std::string& name) { return is_listed(name, used); };
+  if (is_used("trial_dir") || is_used("checkpoint_dir")) return false;
+  const std::set<std::string> names(used.begin(), used.end());
+  const bool tells_trials_apart =
+      is_used("trial") ||
+      (spec.variants.empty() &&
+       std::ranges::all_of(spec.space.parameters, [&](const Parameter& parameter) {
+         return !is_searched(parameter) || is_any_in(spec.space, parameter, names);
+       }));
+  return !tells_trials_apart || (command.varies_seed && !is_used("seed"));
 }
 
 bool needs_wandb(const StudySpec& spec) {

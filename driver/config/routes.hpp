@@ -19,6 +19,9 @@ bool gets_input(const CommandSpec& command, const std::string& placeholder);
 bool can_continue(const CommandSpec& command);
 
 // It imports W&B's library, and has no other way to learn any parameter.
+// Whether two runs may find the same files by this pattern.
+bool is_shared_by_runs(const StudySpec& spec, const std::string& glob);
+
 bool needs_wandb(const StudySpec& spec);
 
 }  // namespace assay::config

@@ -21,6 +21,7 @@ void read_metric_files(const Node& study, StudySpec& spec);
 void read_evaluate(const Node& study, StudySpec& spec);
 void read_rules(const Node& study, StudySpec& spec);
 void read_stopping(const Node& study, StudySpec& spec);
+void read_step_units(const Node& study, StudySpec& spec);
 void check_methods(const Node& study, const StudySpec& spec);
 void read_ablation(const Node& study, StudySpec& spec);
 void read_resources(const Node& study, StudySpec& spec);

@@ -37,7 +37,7 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
               "booleans", "env",      "metrics",    "keep",          "snapshot",    "launcher",
               "network",  "recovery", "ablation",   "resources",     "total_steps", "evaluate",
               "rules",    "function", "worker",     "python",        "recycle",     "fork",
-              "retest",   "config",   "wandb",      "pack"});
+              "retest",   "config",   "wandb",      "pack",          "cwd"});
 
   StudySpec spec{.name = read_name(document, default_name)};
   spec.command.work_dir = work_dir;
@@ -53,6 +53,7 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
   read_evaluate(document, spec);
   read_rules(document, spec);
   read_stopping(document, spec);
+  read_step_units(document, spec);
   check_methods(document, spec);
   read_ablation(document, spec);
   read_resources(document, spec);

@@ -64,6 +64,8 @@ class Vetting {
     check_pausing();
     check_repeats();
     check_inputs();
+    check_shared_files();
+    check_paths_in_cwd();
     if (!spec_.variants.empty() && optional_key(study_, "stopping") != nullptr) {
       warn(*study_.find("stopping"),
            "an ablation never stops a trial early, so the rule is ignored");
@@ -155,6 +157,42 @@ class Vetting {
         warn(program(), fmt::format("the command does not seem to get its copy of the {}. Put "
                                     "{{{}}} in place of the file's name",
                                     name == "config" ? "config" : "data", name));
+    }
+  }
+
+  void check_shared_files() {
+    if (spec_.parallel == 1 || (spec_.trials == 1 && spec_.repeats.count == 1)) return;
+    const auto check = [&](const char* key, const Strings& globs) {
+      const auto shared = std::ranges::find_if(
+          globs, [&](const std::string& glob) { return is_shared_by_runs(spec_, glob); });
+      if (shared == globs.end()) return;
+      warn(*study_.find(key),
+           fmt::format(
+               "parallel trials would all read '{}', and so each other's results. Give each a "
+               "folder of its own with `cwd: \"{{trial_dir}}\"`, or have the script write in "
+               "{{trial_dir}}, or set `parallel: 1`",
+               printable(*shared)));
+    };
+    check("metrics", spec_.metrics.files);
+    if (spec_.evaluate) check("evaluate", spec_.evaluate->globs);
+  }
+
+  void check_paths_in_cwd() {
+    const CommandSpec& command = spec_.command;
+    if (command.cwd.empty() || command.is_warm()) return;
+    for (std::size_t index = 1; index < command.words.size(); ++index) {
+      const std::string& word = command.words[index];
+      const std::string path = word.substr(word.find('=') + 1);
+      const std::string beside_study = resolve_path(command.work_dir, path);
+      if (path.empty() || path.starts_with('/') || !exists(beside_study) ||
+          is_folder(beside_study) || is_own_script(command.words, index, command.work_dir) ||
+          exists(resolve_path(resolve_path(command.work_dir, command.cwd), path)))
+        continue;
+      warn(program(),
+           fmt::format(
+               "trials run in {}, where '{}' is not the file beside the study. For that one, "
+               "write {{work_dir}}/{}",
+               command.cwd, printable(path), printable(path)));
     }
   }
 

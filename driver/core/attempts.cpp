@@ -11,12 +11,12 @@
 #include "driver/core/means.hpp"
 #include "driver/core/ranks.hpp"
 #include "driver/core/results.hpp"
+#include "driver/core/series.hpp"
 #include "driver/core/trials.hpp"
 
 namespace assay::core {
 namespace {
 
-constexpr std::int64_t kMostOutputWarnings = 3;
 // After this many trials this short, a round trip and a commit between them are worth hiding.
 constexpr std::int64_t kProvenQuick = 4;
 constexpr double kQuickSeconds = 0.5;
@@ -60,7 +60,8 @@ Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t ra
        .resources = state.spec.resources,
        .rank = rank,
        .local_slots = local_slots,
-       .next_decision = next_decision(state, attempt.run, -INFINITY)}};
+       .next_decision = next_decision(state, attempt.run, -INFINITY),
+       .series = choices_for(state, trial)}};
 }
 
 // A frozen or cut-off attempt may still write to its folder, and renaming would not stop it.
@@ -166,7 +167,10 @@ void close_attempt(State& state, AttemptId id) {
   state.lined_up.erase(id);
   if (closed.ending == Ending::Returned) --state.run(closed.run).attempts;
   settle(state, closed.run,
-         {.ending = closed.ending, .detail = closed.detail, .names_seen = closed.names_seen});
+         {.ending = closed.ending,
+          .detail = closed.detail,
+          .names_seen = closed.names_seen,
+          .advice = closed.advice});
 }
 
 }  // namespace
@@ -234,7 +238,7 @@ void on_report(State& state, Member& from, const Report& report) {
 }
 
 void on_finish(State& state, Member& from, const Finish& finish) {
-  const Attempt* attempt = accept(state, from, finish.attempt, finish.sequence);
+  Attempt* attempt = accept(state, from, finish.attempt, finish.sequence);
   if (attempt == nullptr) return;
   const RunId id = attempt->run;
   const std::int64_t rank = finish.attempt - attempt->id;
@@ -245,11 +249,9 @@ void on_finish(State& state, Member& from, const Finish& finish) {
     note_code(state, id, outcome.code);
   }
   state.run(id).owns_metrics_csv |= outcome.owns_metrics_csv;
-  for (const std::string& warning : outcome.warnings) {
-    // Every trial runs the same script, so the first few say it all.
-    if (++state.output_warnings <= kMostOutputWarnings)
-      state.warn(fmt::format("trial {}: {}", id.trial, warning));
-  }
+  if (attempt->advice.empty()) attempt->advice = explain_lesser_series(state, outcome.series);
+  tell_of_series(state, state.trials[id.trial], outcome.series);
+  for (const std::string& warning : outcome.warnings) state.warn_once(id.trial, warning);
   if (outcome.alarm) stop_run(state, id, *outcome.alarm);
   // A stopper could not judge the rest without it.
   if (outcome.alarm && state.stopper && !state.run(id).is_retest)

@@ -21,8 +21,9 @@ struct StoredStudy {
   Roster trials;
   std::vector<Attempt> open_attempts;
   std::vector<Executor> executors;
-  std::map<RunId, std::vector<Curve>> curves;  // One per objective, of the runs that it tracks.
-  std::map<RunId, RankCurves> rank_curves;     // Of those whose ranks are averaged.
+  std::map<RunId, std::vector<MetricHistory>>
+      histories;                            // One per objective, of the runs that it tracks.
+  std::map<RunId, RankCurves> rank_curves;  // Of those whose ranks are averaged.
 };
 
 struct PointChange {
@@ -31,6 +32,7 @@ struct PointChange {
       0;  // 0 for what stands for the run, and r + 1 for what rank r adds to a mean.
   bool erase_all = false;  // The run starts over.
   std::vector<Point> points;
+  std::string erased_metric;  // The run loses all of its points of this name.
 };
 
 // One transaction. Records replace those with the same id, and point changes apply in order.
@@ -77,8 +79,10 @@ struct Discard {
 };
 
 struct Note {
+  enum class Level { Logged, Shown, Warning };
+
   std::string text;
-  bool is_warning = false;
+  Level level = Level::Logged;
 };
 
 using Action = std::variant<Send, Launch, Reap, Forget, Announce, Discard, Note>;

@@ -85,10 +85,13 @@ std::vector<Point> points_for_run(State& state, const Attempt& attempt, std::int
   RankCurves& curves = state.rank_curves[attempt.run];
   std::vector<Point> means;
   for (const Point& point : points) {
-    add_point(curves[rank][point.name], point);
+    // A mean of the ranks has one value at each step, so a later one corrects it.
+    add_point(curves[rank][point.name],
+              {point.name, point.step, point.value, point.supersedes_from});
     const auto [mean, count] = mean_at(curves, point.name, point.step);
     if (count == std::ssize(attempt.ranks))
-      means.push_back({point.name, point.step, mean, point.supersedes_from});
+      means.push_back({point.name, point.step, mean, point.supersedes_from, PointRole::Correction,
+                       point.series});
   }
   return means;
 }
@@ -115,6 +118,7 @@ std::vector<Point> partial_means(const State& state, const Attempt& attempt) {
 void weigh_ending(Attempt& attempt, std::int64_t rank, const Member& member,
                   const Outcome& outcome) {
   if (attempt.names_seen.empty()) attempt.names_seen = outcome.names_seen;
+  if (attempt.advice.empty()) attempt.advice = outcome.advice;
   const bool is_healthy = !member.blameless && member.record.state != ExecutorState::Ending;
   const bool followed_a_peer = attempt.cause > Ending::Exited && is_healthy;
   if (followed_a_peer || weight_of(outcome.ending) <= weight_of(attempt.cause)) return;

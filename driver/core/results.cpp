@@ -5,6 +5,7 @@
 #include <cmath>
 #include "driver/core/attempts.hpp"
 #include "driver/core/means.hpp"
+#include "driver/core/series.hpp"
 #include "driver/core/trials.hpp"
 
 namespace assay::core {
@@ -51,14 +52,19 @@ void consult_stopper(State& state, RunId id, Standing standing) {
               verdict.decision == Decision::Pause ? TrialState::Paused : TrialState::Stopped});
 }
 
+void stop_past_max_steps(State& state, RunId id, double step, std::optional<double> value) {
+  stop_run(
+      state, id,
+      {fmt::format("step {} {}", step, kPastMaxSteps), step, value, state.spec.stopping.max_steps});
+}
+
 void judge(State& state, RunId id, const Standing& standing) {
   const Trial& trial = state.trials[id.trial];
   const Run& run = state.run(id);
   const double last_step = state.spec.stopping.max_steps.value_or(INFINITY);
   if (standing.step > last_step)
-    return stop_run(state, id,
-                    {fmt::format("step {} {}", standing.step, kPastMaxSteps), standing.step,
-                     standing.value, last_step});
+    return stop_past_max_steps(state, id, standing.step, standing.value);
+  if (!is_comparable(state, id)) return;
   if (!state.stopper || run.is_retest || (ends_at_rung(state, run) && standing.step <= *run.budget))
     return;
   mark_rungs(state, id, standing);
@@ -68,7 +74,7 @@ void judge(State& state, RunId id, const Standing& standing) {
     // Each waits at the rung, where the mean decides for all of them.
     if (standing.step >= run.budget.value_or(INFINITY))
       stop_run(state, id,
-               {fmt::format("it waits at step {}", *run.budget),
+               {fmt::format("it waits at step {}", standing.step),
                 standing.step,
                 {},
                 {},
@@ -80,13 +86,13 @@ void judge(State& state, RunId id, const Standing& standing) {
 
 void record_point(State& state, RunId id, const Point& point) {
   Run& run = state.run(id);
-  Sample& latest = run.metrics.try_emplace(point.name, Sample{point.step, 0}).first->second;
-  if (point.supersedes_from || point.step >= latest.step) latest = {point.step, point.value};
+  run.metrics[point.name] = {point.step, point.value};
 
   const std::vector<Objective>& objectives = state.spec.objectives;
   const auto objective = std::ranges::find(objectives, point.name, &Objective::metric);
   if (objective == objectives.end() || point.name == kSecondsMetric) return;
-  Track& track = state.tracks.try_emplace(id, std::vector<Curve>(objectives.size())).first->second;
+  Track& track =
+      state.tracks.try_emplace(id, std::vector<MetricHistory>(objectives.size())).first->second;
   // Marks are kept for a run that pauses, since it has been promoted by them.
   if (point.supersedes_from && objective == objectives.begin() && !state.spec.stopping.pauses) {
     if (std::erase_if(run.marks,
@@ -96,20 +102,16 @@ void record_point(State& state, RunId id, const Point& point) {
   const double furthest = track.furthest_step();
   const auto standing = track.add(objective - objectives.begin(), point, objective->direction);
   if (track.furthest_step() > furthest) run.losses = 0;
-  const bool is_first = std::exchange(run.steps, std::ssize(track.curves().front())) == 0;
+  const bool is_first = std::exchange(run.steps, std::ssize(track.first_curve())) == 0;
   charge(state, run, track.furthest_step());
   if (is_first && state.trials[id.trial].parent) show(state, state.trials[id.trial]);
 
-  if (!std::isfinite(point.value)) {
-    stop_run(state, id,
-             {fmt::format("{} became {} at step {}", point.name, point.value, point.step),
-              point.step,
-              {},
-              {},
-              TrialState::Diverged});
-    // An ablation has a use for the other seeds. A search has none for this configuration.
-    if (state.spec.variants.empty() && !run.is_retest)
-      stop_trial(state, id.trial, {fmt::format("the run with seed {} diverged", run.seed)});
+  if (track.histories()[objective - objectives.begin()].curve.empty()) {
+    // It has reported only NaN so far, which is how a mean over no episodes starts.
+    if (point.step > state.spec.stopping.max_steps.value_or(INFINITY))
+      stop_past_max_steps(state, id, point.step, {});
+  } else if (!std::isfinite(point.value)) {
+    diverge(state, id, point);
   } else if (standing && (!run.stop || run.stop->state == TrialState::Paused)) {
     judge(state, id, *standing);
   }
@@ -123,9 +125,9 @@ void pause_at_budget(State& state, RunId id) {
   const Use use = state.stopper->ladder().marks_latest ? Use::Last : Use::Best;
   const bool is_timed = objective.metric == kSecondsMetric;
   std::erase_if(run.marks, [&](const Sample& mark) { return mark.step >= *run.budget; });
-  run.marks.push_back({*run.budget, is_timed ? run.seconds
-                                             : summarize(track->second.curves().front(), use,
-                                                         objective.direction)});
+  run.marks.push_back(
+      {*run.budget,
+       is_timed ? run.seconds : value_by(use, run, track->second.histories().front(), objective)});
   pause_run(state, id, fmt::format("it waits at step {}", *run.budget));
 }
 
@@ -141,22 +143,54 @@ void fail_or_retry(State& state, RunId id, std::string reason) {
   start_over(state, id);
 }
 
-std::string explain_missing(const Strings& missing, const Strings& seen) {
-  const std::string problem = fmt::format("it exited without reporting {}", join(missing, " or "));
-  if (seen.empty())
+std::string explain_missing(const Strings& missing, const Outcome& outcome) {
+  std::string text = fmt::format("it exited without reporting {}", join(missing, " or "));
+  if (outcome.names_seen.empty() && outcome.advice.empty())
     return fmt::format(
         "{}, or any number. Print a line such as {}=0.5, or describe its line under "
         "`metrics.patterns`",
-        problem, missing[0]);
-  return fmt::format("{}. It reported: {}", problem, join(seen, ", "));
+        text, missing[0]);
+  Strings seen = outcome.names_seen;
+  std::erase_if(seen, [&](const std::string& name) { return is_listed(name, missing); });
+  if (!seen.empty()) text += ". It reported: " + join(seen, ", ");
+  return outcome.advice.empty() ? text : text + ". " + outcome.advice;
+}
+
+// An objective that the run has reported, but never as a number.
+std::optional<Point> only_nan_of(const State& state, RunId id) {
+  for (const Objective& objective : state.spec.objectives) {
+    const auto last = state.run(id).metrics.find(objective.metric);
+    if (last != state.run(id).metrics.end() && std::isnan(last->second.value) &&
+        objective.metric != kSecondsMetric)
+      return Point{objective.metric, last->second.step, NAN};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-void record_points(State& state, RunId id, const std::vector<Point>& points) {
-  for (const Point& point : points) record_point(state, id, point);
-  state.out.points.push_back({.run = id, .points = points});
+void record_points(State& state, RunId id, std::vector<Point> points) {
+  std::vector<Point> recorded;
+  recorded.reserve(points.size());
+  for (Point& point : points) {
+    if (!admit_point(state, id, point)) continue;
+    record_point(state, id, point);
+    if (point.role != PointRole::Summary) recorded.push_back(std::move(point));
+  }
+  state.out.points.push_back({.run = id, .points = std::move(recorded)});
   state.out.trials.insert(id.trial);
+}
+
+void diverge(State& state, RunId id, const Point& point) {
+  stop_run(state, id,
+           {fmt::format("{} became {} at step {}", point.name, point.value, point.step),
+            point.step,
+            {},
+            {},
+            TrialState::Diverged});
+  // An ablation has a use for the other seeds. A search has none for this configuration.
+  if (state.spec.variants.empty() && !state.run(id).is_retest)
+    stop_trial(state, id.trial, {fmt::format("the run with seed {} diverged", state.run(id).seed)});
 }
 
 double next_decision(const State& state, RunId id, double judged_step) {
@@ -171,6 +205,8 @@ double next_decision(const State& state, RunId id, double judged_step) {
 void settle(State& state, RunId id, const Outcome& outcome) {
   Run& run = state.run(id);
   const bool by_itself = outcome.ending <= Ending::TimedOut;
+  if (const auto point = outcome.ending == Ending::Exited ? only_nan_of(state, id) : std::nullopt)
+    diverge(state, id, *point);
   if (run.stop && (!by_itself || run.stop->state == TrialState::Diverged)) {
     const StopOrder order = *run.stop;
     return order.state == TrialState::Paused ? pause_run(state, id, order.reason)
@@ -184,7 +220,7 @@ void settle(State& state, RunId id, const Outcome& outcome) {
     ends_at_rung(state, run) ? pause_at_budget(state, id)
                              : finish_run(state, id, TrialState::Completed, "");
   } else if (outcome.ending == Ending::Exited) {
-    fail_or_retry(state, id, explain_missing(missing, outcome.names_seen));
+    fail_or_retry(state, id, explain_missing(missing, outcome));
   } else if (by_itself) {
     fail_or_retry(state, id, outcome.detail);
   } else if (outcome.ending == Ending::Lost && ++run.losses >= kMostLosses) {

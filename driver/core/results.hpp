@@ -7,7 +7,10 @@
 namespace assay::core {
 
 // Judges the run by each as it comes.
-void record_points(State& state, RunId id, const std::vector<Point>& points);
+void record_points(State& state, RunId id, std::vector<Point> points);
+
+// Ends the run, whose objective is not finite at that point.
+void diverge(State& state, RunId id, const Point& point);
 
 // The first step after `judged_step` whose report may end or pause the run. Infinite if none can.
 double next_decision(const State& state, RunId id, double judged_step);

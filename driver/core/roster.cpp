@@ -18,9 +18,13 @@ struct Whole {
     auto& [a, b, c, d, e] = order;
     return std::tie(a, b, c, d, e);
   }
+  static auto fields(Is<SeriesKind> auto& kind) {
+    auto& [a, b, c, d, e] = kind;
+    return std::tie(a, b, c, d, e);
+  }
   static auto fields(Is<Run> auto& run) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w] = run;
-    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w);
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x] = run;
+    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x);
   }
   static auto fields(Is<Trial> auto& trial) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = trial;

@@ -77,13 +77,19 @@ bool queue_new_trial(State& state) {
   return false;
 }
 
+// A run pauses at its first report on or after a rung. One that was told its rung trains up to
+// that.
+double paused_step(const State& state, const Run& run) {
+  const auto last = run.metrics.find(state.spec.objectives.front().metric);
+  return state.spec.stopping.by_budget || last == run.metrics.end() ? run.budget.value_or(0)
+                                                                    : last->second.step;
+}
+
 void stop_paused(State& state, const std::string& reason) {
   while (!state.paused.empty()) {
     const RunId id = *state.paused.begin();
-    stop_run(
-        state, id,
-        {fmt::format("it was paused at step {}, and {}", state.run(id).budget.value_or(0), reason),
-         state.run(id).budget});
+    const double step = paused_step(state, state.run(id));
+    stop_run(state, id, {fmt::format("it was paused at step {}, and {}", step, reason), step});
   }
 }
 
@@ -95,7 +101,8 @@ bool queue_paused_run(State& state) {
     for (const RunId id : repeats_of(state.trials[move->trial])) {
       Run& run = state.run(id);
       if (move->verdict.decision == Decision::Stop) {
-        stop_run(state, id, {move->verdict.reason, run.budget});
+        const double step = paused_step(state, run);
+        stop_run(state, id, {fmt::format("at step {} {}", step, move->verdict.reason), step});
       } else if (run.state == TrialState::Paused) {
         run.budget = move->verdict.budget;
         run.reason.clear();

@@ -121,7 +121,7 @@ struct State {
   bool failed_after_reporting = false;
   double seconds_at_start = 0;
   std::int64_t ticks = 0;
-  std::int64_t output_warnings = 0;
+  std::set<std::string> output_warnings;
   std::set<std::string> codes;           // See Run.
   std::optional<Conclusion> conclusion;  // Once set, nothing new starts.
 
@@ -149,8 +149,22 @@ struct State {
   void send_at_once(const std::string& peer, Body body) {
     out.at_once.push_back({peer, {.epoch = progress.epoch, .body = std::move(body)}});
   }
-  void note(std::string text) { out.actions.emplace_back(Note{std::move(text), false}); }
-  void warn(std::string text) { out.actions.emplace_back(Note{std::move(text), true}); }
+  void note(std::string text) { out.actions.emplace_back(Note{std::move(text)}); }
+  void tell(std::string text) {
+    out.actions.emplace_back(Note{std::move(text), Note::Level::Shown});
+  }
+  void warn(std::string text) {
+    out.actions.emplace_back(Note{std::move(text), Note::Level::Warning});
+  }
+
+  // Every trial runs the same script, so a warning that differs only in its numbers is no news.
+  void warn_once(TrialId trial, const std::string& text) {
+    constexpr std::size_t kMostKinds = 10;
+    std::string kind = text;
+    std::erase_if(kind, [](char c) { return !is_letter(c) || c == 'e'; });
+    if (output_warnings.size() < kMostKinds && output_warnings.insert(kind).second)
+      warn("trial " + std::to_string(trial) + ": " + text);
+  }
 };
 
 }  // namespace assay::core

@@ -33,6 +33,8 @@ void StudyMachine::restore(StoredStudy stored) {
   progress.best.reset();
   state_.commits_at_start = progress.commits;
   state_.seconds_at_start = progress.seconds;
+  MetricsSpec& metrics = state_.spec.metrics;
+  metrics.has_fixed_units = progress.has_fixed_units.value_or(metrics.has_fixed_units);
   state_.seeds = seeds_of_repeats(state_.spec, progress.seed);
 
   state_.trials = std::move(stored.trials);
@@ -50,7 +52,7 @@ void StudyMachine::restore(StoredStudy stored) {
     }
     state_.last_finished_as = std::max(state_.last_finished_as, trial.finished_as);
   });
-  for (auto& [run, curves] : stored.curves) state_.tracks.emplace(run, std::move(curves));
+  for (auto& [run, histories] : stored.histories) state_.tracks.emplace(run, std::move(histories));
   state_.rank_curves = std::move(stored.rank_curves);
   for (const Executor& executor : stored.executors) core::restore_executor(state_, executor);
   for (const Attempt& attempt : stored.open_attempts) {
@@ -152,6 +154,10 @@ void StudyMachine::on_lent_points(TrialId trial, const std::vector<Point>& point
   const RunId id{trial, 0};
   if (are_last && state_.run(id).budget) state_.run(id).budget = INFINITY;
   core::record_points(state_, id, points);
+  // Here a NaN is the caller's own word that the trial has diverged, even at its first report.
+  for (const Point& point : points) {
+    if (std::isnan(point.value)) core::diverge(state_, id, point);
+  }
   if (!are_last && core::steps_left(state_) <= 0)
     core::stop_run(state_, id, {"`total_steps` have been spent"});
   if (are_last || state_.run(id).stop)

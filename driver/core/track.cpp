@@ -4,20 +4,30 @@
 
 namespace assay::core {
 
-Track::Track(std::vector<Curve> curves) : curves_(std::move(curves)) {
-  if (!curves_.front().empty()) furthest_step_ = curves_.front().back().step;
+Track::Track(std::vector<MetricHistory> histories) : histories_(std::move(histories)) {
+  if (!first_curve().empty()) furthest_step_ = first_curve().back().step;
+}
+
+void Track::erase(std::size_t objective) {
+  histories_.at(objective) = {};
+  if (objective == 0) bests_.clear();
+}
+
+void Track::forget_furthest_step() {
+  furthest_step_ = judged_step_ = -INFINITY;
+  repeats_steps_ = false;
 }
 
 std::optional<Standing> Track::add(std::size_t objective, const Point& point, Direction direction) {
-  Curve& curve = curves_.at(objective);
+  const Curve& curve = histories_.at(objective).curve;
   const bool repeated = !point.supersedes_from && !curve.empty() && curve.back().step == point.step;
-  add_point(curve, point);
-  if (objective != 0) return std::nullopt;
+  histories_[objective].add(point);
+  if (objective != 0 || point.role == PointRole::Summary) return std::nullopt;
 
   furthest_step_ = std::max(furthest_step_, point.step);
-  const bool is_latest = curve.back().step == point.step;
+  const bool is_latest = !curve.empty() && curve.back().step == point.step;
   if (!is_latest || point.supersedes_from) bests_.clear();
-  if (bests_.size() == curve.size()) bests_.pop_back();
+  if (is_latest && bests_.size() == curve.size()) bests_.pop_back();
   repeats_steps_ = repeats_steps_ || repeated;
   if (!is_latest || repeated) return std::nullopt;
 
@@ -29,14 +39,14 @@ std::optional<Standing> Track::add(std::size_t objective, const Point& point, Di
 }
 
 std::optional<Standing> Track::standing_by(double step, Direction direction) {
-  const Curve& curve = curves_.front();
+  const Curve& curve = first_curve();
   const auto after = std::ranges::upper_bound(curve, step, {}, &Sample::step);
   if (after == curve.begin()) return std::nullopt;
   return standing_at(after - curve.begin() - 1, direction);
 }
 
 Standing Track::standing_at(std::size_t index, Direction direction) {
-  const Curve& curve = curves_.front();
+  const Curve& curve = first_curve();
   while (bests_.size() <= index) {
     const double value = curve[bests_.size()].value;
     bests_.push_back(bests_.empty() || is_better(direction, value, bests_.back()) ? value

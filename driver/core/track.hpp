@@ -13,7 +13,7 @@ namespace assay::core {
 // The objectives' curves of one run of an unfinished trial.
 class Track {
  public:
-  explicit Track(std::vector<Curve> curves);
+  explicit Track(std::vector<MetricHistory> histories);
 
   // Returns what a stopper may now judge, if anything. Only the first objective is judged.
   std::optional<Standing> add(std::size_t objective, const Point& point, Direction direction);
@@ -21,7 +21,11 @@ class Track {
   // At its last report up to that step, if it has one.
   std::optional<Standing> standing_by(double step, Direction direction);
 
-  const std::vector<Curve>& curves() const { return curves_; }
+  void erase(std::size_t objective);
+  void forget_furthest_step();
+
+  const std::vector<MetricHistory>& histories() const { return histories_; }
+  const Curve& first_curve() const { return histories_.front().curve; }
 
   // The highest step that any attempt has reached.
   double furthest_step() const { return furthest_step_; }
@@ -30,7 +34,7 @@ class Track {
  private:
   Standing standing_at(std::size_t index, Direction direction);
 
-  std::vector<Curve> curves_;
+  std::vector<MetricHistory> histories_;
   double furthest_step_ = -INFINITY;
   double judged_step_ = -INFINITY;
   bool repeats_steps_ = false;

@@ -43,10 +43,10 @@ void set_out(const State& state, const Trial& trial, Run& run) {
   }
 }
 
-std::vector<Curve> curves_of(const State& state, RunId id) {
+std::vector<MetricHistory> histories_of(const State& state, RunId id) {
   const auto track = state.tracks.find(id);
-  if (track == state.tracks.end()) return std::vector<Curve>(state.spec.objectives.size());
-  return track->second.curves();
+  if (track == state.tracks.end()) return std::vector<MetricHistory>(state.spec.objectives.size());
+  return track->second.histories();
 }
 
 void close_tracks(State& state, const Trial& trial) {
@@ -54,7 +54,7 @@ void close_tracks(State& state, const Trial& trial) {
   for (const RunId id : repeats_of(trial)) {
     const auto track = state.tracks.extract(id);
     if (state.stopper && track && gives_value(state.run(id).state))
-      curves.push_back(track.mapped().curves().front());
+      curves.push_back(track.mapped().first_curve());
   }
   if (!curves.empty() && gives_value(trial.state))
     state.stopper->observe_curve(mean_of_bests(curves, state.spec.objectives.front().direction));
@@ -162,7 +162,7 @@ void set_run_state(State& state, RunId id, TrialState next) {
 void finish_run(State& state, RunId id, TrialState ending, std::string reason) {
   Run& run = state.run(id);
   run.reason = std::move(reason);
-  if (gives_value(ending)) evaluate(run, curves_of(state, id), state.spec.objectives);
+  if (gives_value(ending)) evaluate(run, histories_of(state, id), state.spec.objectives);
   if (run.is_retest) state.tracks.erase(id);
   state.rank_curves.erase(id);
   set_run_state(state, id, ending);
@@ -246,25 +246,30 @@ void count_remaining(State& state) {
   state.out.progress = true;
 }
 
-void evaluate(Run& run, const std::vector<Curve>& curves,
+void evaluate(Run& run, const std::vector<MetricHistory>& histories,
               const std::vector<Objective>& objectives) {
   run.values.clear();
   run.peak.reset();
-  run.steps = std::ssize(curves.front());
+  run.steps = std::ssize(histories.front().curve);
   std::vector<double> values;
   for (std::size_t index = 0; index < objectives.size(); ++index) {
     const Objective& objective = objectives[index];
     const bool timed = objective.metric == kSecondsMetric;
     // A stopped run would win on time without having done the work.
-    if (timed ? run.stop.has_value() : curves[index].empty()) return;
+    if (timed ? run.stop.has_value() : histories[index].curve.empty()) return;
     values.push_back(timed ? run.seconds
-                           : summarize(curves[index], objective.use, objective.direction));
-    if (std::isnan(values.back())) return;
+                           : value_by(objective.use, run, histories[index], objective));
+    if (!std::isfinite(values.back())) return;
   }
   run.values = std::move(values);
-  if (!curves.front().empty()) {
-    run.peak = summarize(curves.front(), Use::Best, objectives.front().direction);
-  }
+  if (run.steps > 0) run.peak = value_by(Use::Best, run, histories.front(), objectives.front());
+}
+
+double value_by(Use use, const Run& run, const MetricHistory& history, const Objective& objective) {
+  const auto last = run.metrics.find(objective.metric);
+  return history.summarize(
+      use, objective.direction,
+      last != run.metrics.end() ? last->second.value : history.curve.back().value);
 }
 
 void aggregate(Trial& trial) {

@@ -49,7 +49,10 @@ std::vector<TrialId> best_first(const State& state, std::vector<TrialId> ids);
 void count_remaining(State& state);
 
 // Sets the run's values from one curve per objective, or clears them if a curve is empty.
-void evaluate(Run& run, const std::vector<Curve>& curves, const std::vector<Objective>& objectives);
+void evaluate(Run& run, const std::vector<MetricHistory>& histories,
+              const std::vector<Objective>& objectives);
+// The history must not be empty.
+double value_by(Use use, const Run& run, const MetricHistory& history, const Objective& objective);
 
 // Sets the trial's state and values from its runs'.
 void aggregate(Trial& trial);

@@ -73,7 +73,7 @@ void ProgressDisplay::announce(const Trial& trial, const Progress& progress,
     parts.push_back(paint("(best)", "1"));
   }
   parts.push_back(label_of(trial, state_.spec));
-  if (trial.state == TrialState::Failed) parts.push_back("- " + printable(run.reason, 400));
+  if (trial.state == TrialState::Failed) parts.push_back("- " + printable(run.reason, 800));
   say(join(parts, "  "));
 }
 

@@ -133,6 +133,23 @@ std::string next_steps(const StudyView& study, const Progress& progress) {
   return text.empty() ? text : "\n" + text;
 }
 
+// What is unsure about how the objectives were read.
+Strings doubts_of(const StudyView& study, const Progress& progress) {
+  Strings doubts;
+  for (const SeriesChoice& choice : progress.series) {
+    if (!choice.doubt.empty() && is_listed(choice.name, study.spec.metrics.objectives))
+      doubts.push_back(choice.doubt);
+  }
+  return doubts;
+}
+
+std::string doubts_text(const StudyView& study) {
+  std::string text;
+  for (const std::string& doubt : doubts_of(study, study.progress()))
+    text += "In doubt: " + printable(doubt, 1000) + "\n";
+  return text;
+}
+
 }  // namespace
 
 Value winners_json(const StudyView& study) {
@@ -180,7 +197,8 @@ Map status_json(const StudyView& study) {
       {"best", winners_json(study)},
       {"driver", study.driver ? Value(Map{{"host", study.driver->host}, {"pid", study.driver->pid}})
                               : Value()},
-      {"executors", executors}};
+      {"executors", executors},
+      {"doubts", doubts_of(study, progress)}};
 }
 
 std::string status_text(const StudyView& study) {
@@ -193,6 +211,7 @@ std::string status_text(const StudyView& study) {
         fmt::format("Best: trial {}, {} ({})\n", best->id, describe_winner(study, *best),
                     printable(best->variant.empty() ? describe(best->params, 4) : best->variant));
   }
+  text += doubts_text(study);
   if (study.driver)
     text += fmt::format("Driver: pid {} on {}\n", study.driver->pid, study.driver->host);
   if (const auto workers = workers_of(study); !workers.empty())
@@ -224,7 +243,7 @@ std::string winners_text(const StudyView& study) {
                                                       join(ancestors, ", which did from "))) +
                      "\n  " + study.command_line_of(trial) + "\n";
   }
-  return join(blocks, "\n") + retest_text(study, finalists_of(study));
+  return join(blocks, "\n") + retest_text(study, finalists_of(study)) + doubts_text(study);
 }
 
 std::string closing_summary(const StudyView& study) {
@@ -233,7 +252,7 @@ std::string closing_summary(const StudyView& study) {
   if (!progress.best) {
     text += "No trial has given a value.\n";
   } else if (!study.spec.variants.empty()) {
-    text += ablation_table(study);
+    text += ablation_table(study) + doubts_text(study);
   } else {
     text += winners_text(study) + note_on_peaks(study, *progress.best);
   }

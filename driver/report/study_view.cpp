@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/command/words.hpp"
+#include "common/folders/scripts.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "driver/report/retest_report.hpp"
@@ -81,10 +82,15 @@ Invocation StudyView::invocation_of(const Trial& trial) const {
 
 std::string StudyView::command_line_of(const Trial& trial) const {
   const std::int64_t snapshot = trial.runs.front().snapshot;
-  const std::string work_dir = shown_path(
-      snapshot > 0 ? resolve_path(dir, layout::snapshot(snapshot)) : spec.command.work_dir);
-  return (work_dir == "." ? "" : "cd " + shell_quote(work_dir) + " && ") +
-         shell_line(invocation_of(trial));
+  const std::string work_dir =
+      snapshot > 0 ? resolve_path(dir, layout::snapshot(snapshot)) : spec.command.work_dir;
+  Invocation invocation = invocation_of(trial);
+  std::string folder = shown_path(work_dir);
+  if (!invocation.cwd.empty() && !spec.command.is_warm()) {
+    invocation.argv = with_absolute_scripts(invocation.argv, work_dir);
+    folder = shown_path(invocation.cwd);
+  }
+  return (folder == "." ? "" : "cd " + shell_quote(folder) + " && ") + shell_line(invocation);
 }
 
 }  // namespace assay

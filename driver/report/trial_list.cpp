@@ -61,7 +61,8 @@ std::string trials_table(const StudyView& study) {
       row.push_back(trial.repeats() > 1 && !trial.values.empty()
                         ? describe(estimate_of(trial, index), trial.repeats())
                         : brief(objective_value(trial, index)));
-    row.push_back(std::to_string(run.steps));
+    const auto step = step_reached(run, study.spec.objectives.front().metric);
+    row.push_back(step ? format_number(*step) : "-");
     row.push_back(is_finished(run.state) ? format_duration(from_seconds(run.seconds)) : "-");
     for (const std::string& name : params)
       row.push_back(has_variants ? trial.variant : brief(field_or_null(trial.params, name)));

@@ -58,6 +58,12 @@ std::int64_t missing_runs(const Trial& trial) {
                                [](const Run& run) { return !run.is_retest && run.values.empty(); });
 }
 
+std::optional<double> step_reached(const Run& run, const std::string& metric) {
+  if (run.stop && run.stop->step) return run.stop->step;
+  const auto last = run.metrics.find(metric);
+  return last != run.metrics.end() ? std::optional(last->second.step) : std::nullopt;
+}
+
 Map trial_json(const std::string& study_dir, const Trial& trial) {
   const Run run = overall_run(trial);
   Value stop;

@@ -10,6 +10,9 @@ namespace assay {
 Map metrics_of(const Run& run);  // Each at its last step, and its seconds once it has finished.
 std::int64_t missing_runs(const Trial& trial);
 
+// The step at which the run was stopped, or else that of its last report of `metric`.
+std::optional<double> step_reached(const Run& run, const std::string& metric);
+
 Map trial_json(const std::string& study_dir, const Trial& trial);
 
 // {name: [[step, value], ...]}. With repeats, the mean of the runs that reported at each step.

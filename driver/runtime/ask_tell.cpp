@@ -74,7 +74,9 @@ Map take_value(StudyMachine& machine, const Value& request, bool is_last) {
       run.reached + 1, std::max(state.spec.stopping.max_steps.value_or(INFINITY), run.reached));
   const auto step = request["step"].is_null() && is_last ? next_step : request["step"].number();
   if (!step) throw UsageError("`step` must be a number");
-  machine.on_lent_points(id, points_of(*request.as<Map>(), *step, state.spec.objectives), is_last);
+  std::vector<Point> points = points_of(*request.as<Map>(), *step, state.spec.objectives);
+  for (Point& point : points) point.role = is_last ? PointRole::Correction : PointRole::Report;
+  machine.on_lent_points(id, points, is_last);
   if (is_last) return {{"ok", true}};
   return {{"decision", run.state == TrialState::Running  ? "continue"
                        : run.state == TrialState::Paused ? "pause"

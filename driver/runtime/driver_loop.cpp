@@ -252,7 +252,7 @@ class DriverLoop {
                 announce(batch, finished, finished.ends_trial ? --unannounced : unannounced);
               },
               [&](const Discard& order) { discard(order); },
-              [&](const Note& note) { note.is_warning ? warn(note.text) : log_.info(note.text); },
+              [&](const Note& note) { show(note); },
           },
           action);
     }
@@ -281,6 +281,12 @@ class DriverLoop {
         describe_values(*trial, state_.spec.objectives),
         trial->state == TrialState::Completed ? "" : " (" + overall_run(*trial).reason + ")"));
     display_.announce(*trial, batch.changes->progress, still_to_come);
+  }
+
+  void show(const Note& note) {
+    if (note.level == Note::Level::Warning) return warn(note.text);
+    log_.info(note.text);
+    if (note.level == Note::Level::Shown) display_.say(printable(note.text, 1000));
   }
 
   void warn(const std::string& text) {

@@ -30,12 +30,22 @@ std::string prepared(const std::string& dir) {
   return dir;
 }
 
-std::vector<Curve> curves_of(Store& store, RunId run, const StudySpec& spec) {
-  std::vector<Curve> curves;
-  curves.reserve(spec.objectives.size());
+std::vector<MetricHistory> histories_of(Store& store, RunId run, const StudySpec& spec) {
+  std::vector<MetricHistory> histories;
+  histories.reserve(spec.objectives.size());
   for (const Objective& objective : spec.objectives)
-    curves.push_back(store.curve(run, objective.metric));
-  return curves;
+    histories.push_back(store.history(run, objective.metric));
+  return histories;
+}
+
+// The study chooses its series anew, and what old runs reported stays as it is.
+void forget_series(Store& store, Changes& changes) {
+  if (std::exchange(changes.progress.series, {}).empty()) return;
+  if (changes.trials.empty())
+    store.for_each_trial([&](Trial trial) { changes.trials.push_back(std::move(trial)); });
+  for (Trial& trial : changes.trials) {
+    for (Run& run : trial.runs) run.series.clear();
+  }
 }
 
 void teach_history(Stopper& stopper, Store& store, const Roster& trials, const StudySpec& spec) {
@@ -49,7 +59,7 @@ void teach_history(Stopper& stopper, Store& store, const Roster& trials, const S
     std::vector<Curve> curves;
     for (const RunId id : core::repeats_of(trial)) {
       if (!trial.runs[id.repeat].values.empty())
-        curves.push_back(store.curve(id, objective.metric));
+        curves.push_back(store.history(id, objective.metric).curve);
     }
     stopper.observe_curve(core::mean_of_bests(curves, objective.direction));
   }
@@ -145,6 +155,14 @@ void OwnedStudy::record_definition() {
   if (identity.path != dir_ || !grave.empty()) options_.adopt = false;
   identity.path = dir_;
   if (!edits.objective.empty()) reevaluate(changes);
+  if (!edits.command.empty() || !edits.reading.empty()) {
+    forget_series(store_, changes);
+    options_.adopt = false;
+  }
+  for (const std::string& edit : has_results_ ? edits.reading : Strings())
+    warnings_.push_back(edit +
+                        ". Earlier trials keep the values and steps that were read then, which may "
+                        "not compare with new ones. For a fresh study, give another `name`");
   if (spec().seed) changes.progress.seed = *spec().seed;
   revision.id = last.id + (revision.text == last.text ? 0 : 1);
   store_.commit(changes, &identity, &revision);
@@ -205,7 +223,7 @@ void OwnedStudy::reevaluate(Changes& changes) {
       Run& run = trial.runs[id.repeat];
       if (is_finished(run.state)) run.marks.clear();
       if (core::gives_value(run.state))
-        core::evaluate(run, curves_of(store_, id, spec()), spec().objectives);
+        core::evaluate(run, histories_of(store_, id, spec()), spec().objectives);
     }
     core::aggregate(trial);
   }
@@ -268,7 +286,7 @@ StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate man
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
       const Run& run = trial.runs[id.repeat];
       if (is_finished(run.state) && is_finished(trial.state)) continue;
-      if (!run.metrics.empty()) stored.curves[id] = curves_of(store, id, spec);
+      if (!run.metrics.empty()) stored.histories[id] = histories_of(store, id, spec);
       if (spec.resources.averages_ranks) stored.rank_curves[id] = store.rank_curves(id);
     }
   }

@@ -2,6 +2,7 @@
 
 #include "common/base/names.hpp"
 #include "common/base/text.hpp"
+#include "common/model/series.hpp"
 #include "common/space/json.hpp"
 #include "driver/store/sqlite.hpp"
 
@@ -33,6 +34,14 @@ class Shapes {
     if (must_be<List>(value).size() != size)
       sql::report_damage(file_, "a record has the wrong shape");
     return must_be<List>(value);
+  }
+
+  SeriesKind series_kind(const Value& value) const {
+    const List& parts = tuple(value, 5);
+    return {must(from_name<Source>(must_be<std::string>(parts[0]))),
+            must_be<std::int64_t>(parts[1]),
+            must(from_name<StepUnit>(must_be<std::string>(parts[2]))), must(parts[3].number()),
+            must_be<bool>(parts[4])};
   }
 
  private:

@@ -58,6 +58,14 @@ ALTER TABLE executors ADD COLUMN launched_at REAL;
 ALTER TABLE executors ADD COLUMN joined_at REAL;
 ALTER TABLE executors ADD COLUMN left_at REAL;
 ALTER TABLE executors ADD COLUMN was_lost INTEGER NOT NULL DEFAULT 0;
+)sql",
+                                        R"sql(
+ALTER TABLE progress ADD COLUMN has_fixed_units INTEGER;
+UPDATE progress SET has_fixed_units = 1 WHERE EXISTS (SELECT 1 FROM points);
+ALTER TABLE progress ADD COLUMN series TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE runs ADD COLUMN series TEXT NOT NULL DEFAULT '';
+ALTER TABLE points ADD COLUMN replaced_count INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE points ADD COLUMN replaced_total REAL DEFAULT 0;
 )sql"};
 
 inline constexpr auto kVersion = static_cast<std::int64_t>(kMigrations.size());

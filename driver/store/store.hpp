@@ -63,6 +63,7 @@ class Store {
   std::unordered_map<TrialId, double> end_times();          // Of each trial's last attempt.
   std::vector<Executor> executors();
   Curve curve(RunId run, const std::string& metric);
+  MetricHistory history(RunId run, const std::string& metric);
   std::set<std::string> metric_names(RunId run);
   RankCurves rank_curves(RunId run);
   void for_each_point(RunId run, const std::function<void(const Point&)>& visit);  // By step.

@@ -70,7 +70,7 @@ Progress Store::progress() {
   std::optional<Progress> found;
   db_->run(
       "SELECT state, note, epoch, commits, seed, total, best, last_attempt, last_executor, "
-      "seconds, steps, counts FROM progress",
+      "seconds, steps, counts, has_fixed_units, series FROM progress",
       {}, [&](sql::Row plain) {
         Columns row(plain, *db_);
         Progress progress{row.name<StudyState>(), row.text(),
@@ -81,6 +81,13 @@ Progress Store::progress() {
                           row.number(),           row.number()};
         for (const auto& [name, count] : row.json<Map>()) {
           progress.count(row.must(from_name<TrialState>(name))) = row.must_be<std::int64_t>(count);
+        }
+        if (const auto flag = row.optional_integer()) progress.has_fixed_units = *flag != 0;
+        for (const Value& choice : row.json<List>()) {
+          const List& parts = row.tuple(choice, 4);
+          progress.series.push_back({row.must_be<std::string>(parts[0]), row.series_kind(parts[1]),
+                                     row.must_be<std::string>(parts[2]),
+                                     row.must_be<std::string>(parts[3])});
         }
         found = std::move(progress);
       });
@@ -141,6 +148,21 @@ Curve Store::curve(RunId run, const std::string& metric) {
       {run.trial, run.repeat, metric},
       [&](sql::Row row) { curve.push_back({row.number(), row.number()}); });
   return curve;
+}
+
+MetricHistory Store::history(RunId run, const std::string& metric) {
+  MetricHistory history;
+  db_->run(
+      "SELECT step, value, replaced_count, replaced_total FROM points WHERE trial = ? AND repeat = "
+      "? "
+      "AND rank = 0 AND name = ? ORDER BY step",
+      {run.trial, run.repeat, metric}, [&](sql::Row row) {
+        const Point point{.step = row.number(), .value = row.number()};
+        history.add(point);
+        if (const Replaced replaced{row.number(), row.number()}; replaced.count > 0)
+          history.replaced[point.step] = replaced;
+      });
+  return history;
 }
 
 std::set<std::string> Store::metric_names(RunId run) {

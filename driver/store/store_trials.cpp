@@ -30,7 +30,25 @@ Curve read_marks(Columns& row) {
   return marks;
 }
 
-Run read_run(Columns& row) {
+// Nearly all runs have the same series, so the text is parsed only when it changes.
+class SeriesKinds {
+ public:
+  const std::map<std::string, SeriesKind>& read(Columns& row) {
+    if (std::string json = row.text(); json != json_) {
+      kinds_.clear();
+      for (const auto& [name, kind] : json.empty() ? Map() : row.parse<Map>(json))
+        kinds_[name] = row.series_kind(kind);
+      json_ = std::move(json);
+    }
+    return kinds_;
+  }
+
+ private:
+  std::string json_;
+  std::map<std::string, SeriesKind> kinds_;
+};
+
+Run read_run(Columns& row, SeriesKinds& kinds) {
   Run run{.seed = row.integer(),
           .state = row.name<TrialState>(),
           .reason = row.text(),
@@ -56,6 +74,7 @@ Run read_run(Columns& row) {
   StopOrder stop{row.text(), row.optional_number(), row.optional_number(), row.optional_number(),
                  stop_state.value_or(TrialState{})};
   if (stop_state) run.stop = std::move(stop);
+  run.series = kinds.read(row);
   return run;
 }
 
@@ -79,12 +98,14 @@ Trial read_trial(TrialId id, Columns& row) {
 void Store::for_each_outline(const std::function<void(Outline)>& visit, TrialId first,
                              TrialId last) {
   std::optional<Outline> outline;
+  SeriesKinds kinds;
   db_->run(R"sql(
       SELECT t.id, r.metrics,
              r.seed, r.state, r.reason, r.objectives, r.peak, r.steps, r.seconds, r.reached, r.marks,
              r.budget, r.attempts, r.failures, r.losses, r.failed_attempt, r.folder,
              r.folder_in_doubt, r.earlier_folders, r.owns_metrics_csv, r.code, r.snapshot,
              r.is_retest, r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold,
+             r.series,
              t.revision, t.origin, t.variant, t.key, t.state, t.objectives, t.peak, t.method,
              t.parent, t.first_step, t.finished_as, t.params
       FROM runs r JOIN trials t ON t.id = r.trial
@@ -93,7 +114,7 @@ void Store::for_each_outline(const std::function<void(Outline)>& visit, TrialId 
              Columns row(plain, *db_);
              const TrialId id = row.integer();
              std::string metrics = row.text();
-             Run run = read_run(row);
+             Run run = read_run(row, kinds);
              if (!outline || outline->trial.id != id) {
                if (id != (outline ? outline->trial.id + 1 : first))
                  db_->report_damage("a trial is missing");

@@ -18,14 +18,29 @@ std::string metrics_json(const Run& run) {
   return to_json(metrics);
 }
 
+List kind_json(const SeriesKind& kind) {
+  return {name_of(kind.source), kind.preference, name_of(kind.unit), kind.scale,
+          kind.is_provisional};
+}
+
+std::string series_json(const Run& run) {
+  Map series;
+  for (const auto& [name, kind] : run.series) series.push_back({name, kind_json(kind)});
+  return series.empty() ? "" : to_json(series);
+}
+
 void write(sql::Database& db, const Progress& progress) {
+  List choices;
+  for (const SeriesChoice& choice : progress.series)
+    choices.emplace_back(List{choice.name, kind_json(choice.kind), choice.text, choice.doubt});
   Map counts;
   for (const char* name : names_of(TrialState{}))
     counts.push_back({name, progress.counts.at(counts.size())});
-  db.run("REPLACE INTO progress VALUES (1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  db.run("REPLACE INTO progress VALUES (1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          {name_of(progress.state), progress.note, progress.epoch, progress.commits, progress.seed,
           to_json(counts), progress.total, progress.best, progress.last_attempt,
-          progress.last_executor, progress.seconds, progress.steps});
+          progress.last_executor, progress.seconds, progress.steps, progress.has_fixed_units,
+          to_json(choices)});
 }
 
 void write(sql::Database& db, RunId id, const Run& run) {
@@ -35,7 +50,7 @@ void write(sql::Database& db, RunId id, const Run& run) {
   const auto stop_state = run.stop ? std::optional(name_of(stop.state)) : std::nullopt;
   db.run(
       "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?, ?, ?, ?, ?, ?)",
+      "?, ?, ?, ?, ?, ?, ?, ?)",
       {id.trial,
        id.repeat,
        run.seed,
@@ -64,7 +79,8 @@ void write(sql::Database& db, RunId id, const Run& run) {
        stop.step,
        stop.value,
        stop.threshold,
-       run.is_retest});
+       run.is_retest,
+       series_json(run)});
 }
 
 void write(sql::Database& db, const Trial& trial) {
@@ -103,6 +119,9 @@ void write(sql::Database& db, const PointChange& change) {
   const auto [trial, repeat] = change.run;
   if (change.erase_all)
     db.run("DELETE FROM points WHERE trial = ? AND repeat = ?", {trial, repeat});
+  if (!change.erased_metric.empty())
+    db.run("DELETE FROM points WHERE trial = ? AND repeat = ? AND name = ?",
+           {trial, repeat, change.erased_metric});
   for (const Point& point : change.points) {
     if (point.supersedes_from) {
       db.run(
@@ -110,8 +129,13 @@ void write(sql::Database& db, const PointChange& change) {
           "?",
           {trial, repeat, change.rank, point.name, point.supersedes_from});
     }
-    db.run("REPLACE INTO points VALUES (?, ?, ?, ?, ?, ?)",
-           {trial, repeat, change.rank, point.name, point.step, point.value});
+    // A NaN, which is NULL here, is not counted when a number replaces it. See MetricHistory.
+    db.run(R"sql(
+        INSERT INTO points VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, 0) ON CONFLICT DO UPDATE SET
+          replaced_count = replaced_count + (?7 AND value IS NOT NULL),
+          replaced_total = replaced_total + iif(?7, coalesce(value, 0), 0), value = ?6)sql",
+           {trial, repeat, change.rank, point.name, point.step, point.value,
+            point.role == PointRole::Report});
   }
 }
 

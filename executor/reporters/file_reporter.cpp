@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/base/error.hpp"
+#include "common/metrics/series_advice.hpp"
 #include "common/os/files.hpp"
 #include "common/os/glob.hpp"
 
@@ -38,11 +39,13 @@ FileReporter::FileReporter(Strings globs, std::string folder, const RunSpec& run
       continues_(continues),
       points_(points),
       health_(health),
-      files_({shared_folder_of(globs_), run.metrics.step, true}, *this) {}
+      files_({shared_folder_of(globs_), run.metrics.step, true}, *this),
+      joiner_([this](const Series& series, const Entry& entry) { take_scalar(series, entry); }) {}
 
 bool FileReporter::read_old() {
   reads_old_ = true;
   if (!read(Stage::Growing)) return false;
+  joiner_.flush();
   reads_old_ = false;
   if (!continues_) files_.disown();
   return true;
@@ -60,11 +63,12 @@ bool FileReporter::read_last(bool succeeded) {
   }
   has_begun_last_ = true;
   if (!read(succeeded ? Stage::Finished : Stage::Growing)) return false;
+  joiner_.flush();
   if (succeeded && !has_seen_a_file_) {
     points_.warn(
         "no files",
         fmt::format("no file matched `metrics.files`: {}. A relative pattern starts in the "
-                    "run's folder, and {{work_dir}} is the script's",
+                    "run's folder, and {{work_dir}} is where the script runs",
                     join(run_.metrics.files, ", ")));
   }
   return true;
@@ -75,8 +79,7 @@ bool FileReporter::read(Stage stage) {
   if (!is_behind_) {
     std::vector<Sighting> found = sightings_of(globs_, folder_);
     std::erase_if(found, [&](const Sighting& file) {
-      const auto rank =
-          parse_integer(provenance_of(relative_path(file.path, folder_), true).worker);
+      const auto rank = parse_integer(provenance_of(file.path, folder_, true).worker);
       return run_.resources.is_distributed && rank && rank != run_.rank;
     });
     has_seen_a_file_ = has_seen_a_file_ || !found.empty();
@@ -84,6 +87,7 @@ bool FileReporter::read(Stage stage) {
   }
   const Clock::duration cost = Clock::now() - start;
   is_behind_ = !files_.read(kSliceBytes, stage);
+  if (!is_behind_) joiner_.pause();
   next_look_ = is_behind_ ? start
                           : Clock::now() +
                                 std::max<Clock::duration>(kShortestPause, kPausePerLookTime * cost);
@@ -102,19 +106,36 @@ void FileReporter::take(const Series& series, const Entry& entry) {
   }
   if (series.stored)
     return health_.observe_stored(series.name(), step, *series.stored, entry.value);
+  joiner_.take(series, entry);
+}
 
+void FileReporter::take_scalar(const Series& series, const Entry& entry) {
   Route& route = route_of(series);
-  Reading reading{.value = entry.value,
-                  .step = {StepKind::Named, step},
-                  .source = Source::File,
-                  .erases_from = std::exchange(route.erased_from, {}),
-                  .is_old = reads_old_};
-  if (!reads_old_ && !std::exchange(route.is_fresh, true) && !reading.erases_from)
-    reading.erases_from = step;
-  for (const auto& [name, fit] : route.names) offer(name, fit, series, reading);
+  const bool is_first = !reads_old_ && !std::exchange(route.is_fresh, true);
+  const bool is_counted = entry.at.is_empty() && !entry.has_named_step;
+  if (is_first && is_counted && entry.row == 1 && entry.format != Format::Result &&
+      points_.resumes())
+    route.rows_before = points_.last_step_of(route.names.front().first).value_or(0);
+  const double step = entry.step.value_or(0) + route.rows_before;
+  Reading reading{
+      .value = entry.value,
+      .at = entry.at,
+      .source = Source::File,
+      .has_named_step = is_counted || entry.has_named_step || entry.format == Format::Result,
+      .erases_from = std::exchange(route.erased_from, {}),
+      .is_old = reads_old_};
+  if (reading.erases_from) *reading.erases_from += route.rows_before;
+  if (is_first && !reading.erases_from) reading.erases_from = step;
+  if (reading.has_named_step) {
+    reading.at = {.step = step};
+  } else {
+    reading.basic_at = {.step = entry.has_basic_step ? step : static_cast<double>(entry.row)};
+  }
+  for (const auto& [name, fit] : route.names) offer(name, fit, series, entry.split, reading);
 }
 
 void FileReporter::erase(const Series& series, double from) {
+  joiner_.flush();
   routes_.resize(std::max(routes_.size(), series.id + 1));
   std::optional<double>& erased = routes_[series.id].erased_from;
   erased = std::min(from, erased.value_or(from));
@@ -144,10 +165,18 @@ FileReporter::Route& FileReporter::route_of(const Series& series) {
   return route;
 }
 
-void FileReporter::offer(const std::string& name, Fit fit, const Series& series, Reading reading) {
+void FileReporter::offer(const std::string& name, Fit fit, const Series& series, Split split,
+                         Reading reading) {
+  // Each closeness has room for the four splits, in the order of training, unstated, test and
+  // validation.
+  constexpr std::array kSplitPreferences{1, 0, 2, 3};
+  const std::int64_t preference =
+      4 * fit.closeness + kSplitPreferences.at(static_cast<std::size_t>(split));
+  if (preference < points_.least_preference(name, Source::File)) return;
   Claim& claim = claims_[name];
-  const std::pair strength(fit, !reading.is_old);
-  if (claim.holder != &series && claim.holder != nullptr) {
+  const Strength strength{preference, fit.format, !reading.is_old};
+  if (claim.holder == &series && split != claim.split) claim.has_other_splits = true;
+  if (claim.holder != nullptr && (claim.holder != &series || split != claim.split)) {
     if (strength < claim.strength) return;
     if (strength == claim.strength && !reading.is_old) {
       const bool is_first_tie = std::exchange(claim.rival, &series) == nullptr;
@@ -156,13 +185,37 @@ void FileReporter::offer(const std::string& name, Fit fit, const Series& series,
       return;
     }
     claim.rival = nullptr;
-    reading.erases_from = fit > claim.strength.first ? claim.lowest_step : reading.step.number;
+    reading.starts_series = std::pair(preference, fit.format) >
+                            std::pair(claim.strength.preference, claim.strength.format);
+    reading.erases_from = reading.at.step.value_or(INFINITY);
   }
   claim.holder = &series;
   claim.strength = strength;
-  claim.lowest_step = std::min(claim.lowest_step, reading.step.number);
+  claim.split = split;
   reading.name = name;
+  if (is_listed(name, run_.metrics.names)) reading.preference = preference;
   points_.add(reading);
+}
+
+std::vector<SeriesNote> FileReporter::notes() const {
+  std::vector<SeriesNote> notes;
+  for (const std::string& name : run_.metrics.names) {
+    const auto found = claims_.find(name);
+    if (found == claims_.end() || points_.source_of(name) != Source::File) continue;
+    const Claim& claim = found->second;
+    const std::string_view word = points_.step_word_of(name);
+    notes.push_back(
+        {.name = name,
+         .source = Source::File,
+         .preference = claim.strength.preference,
+         .text = fmt::format("'{}' is read from {}`{}` in the metric files{}{}", name,
+                             claim.has_other_splits
+                                 ? fmt::format("the {} rows of ", describe(LineKind{claim.split}))
+                                 : "",
+                             claim.holder->name(), word.empty() ? "" : ", by ", word),
+         .has_rivals = claim.has_other_splits});
+  }
+  return notes;
 }
 
 std::string FileReporter::describe_tie(const std::string& name, const Claim& claim) {

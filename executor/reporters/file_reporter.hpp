@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/formats/epoch_joiner.hpp"
 #include "common/formats/metric_files.hpp"
 #include "common/metrics/point_stream.hpp"
 #include "common/model/run_spec.hpp"
@@ -31,23 +32,34 @@ class FileReporter : private MetricFiles::Listener {
 
   // Why an objective that several series fit equally cannot be believed.
   std::optional<std::string> ambiguity() const;
+  // For each declared name that is read from a file.
+  std::vector<SeriesNote> notes() const;
   const Strings& names_seen() const { return names_seen_; }
 
   // TensorBoard shows it under that name without Assay's help.
   bool is_in_events(const std::string& name) const;
 
  private:
+  struct Strength {
+    std::int64_t preference = 0;  // By how the name fits, and by the split that the rows name.
+    Format format{};
+    bool is_fresh = false;  // This attempt has written to it.
+
+    auto operator<=>(const Strength&) const = default;
+  };
   // A name that readings go under, and the series that has it for now.
   struct Claim {
     const Series* holder = nullptr;
-    std::pair<Fit, bool> strength;  // Between equals, one that this attempt has written to.
+    Strength strength;
     const Series* rival = nullptr;
-    double lowest_step = INFINITY;
+    Split split = Split::Unstated;
+    bool has_other_splits = false;
   };
   struct Route {
     std::vector<std::pair<std::string, Fit>> names;
     std::optional<double> erased_from;
     bool is_fresh = false;
+    double rows_before = 0;  // Those of an earlier attempt, whose file this one has started anew.
   };
 
   void take(const Series& series, const Entry& entry) override;
@@ -55,8 +67,9 @@ class FileReporter : private MetricFiles::Listener {
   void complain(const std::string& path, const std::string& problem) override;
 
   bool read(MetricFiles::Stage stage);
+  void take_scalar(const Series& series, const Entry& entry);
   Route& route_of(const Series& series);
-  void offer(const std::string& name, Fit fit, const Series& series, Reading reading);
+  void offer(const std::string& name, Fit fit, const Series& series, Split split, Reading reading);
 
   static std::string describe_tie(const std::string& name, const Claim& claim);
 
@@ -67,6 +80,7 @@ class FileReporter : private MetricFiles::Listener {
   PointStream& points_;
   HealthMonitor& health_;
   MetricFiles files_;
+  EpochJoiner joiner_;
   bool reads_old_ = false;
   bool is_behind_ = false;
   bool has_begun_last_ = false;

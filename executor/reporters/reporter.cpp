@@ -25,27 +25,33 @@ bool could_read(const Strings& globs, const std::string& path) {
 
 }  // namespace
 
-Reporter::Reporter(const std::string& folder, const RunSpec& run, bool continues, Strings globs,
-                   Log log)
+Reporter::Reporter(const RunFolder& place, const RunSpec& run, Strings globs, Log log)
     : run_(run),
       log_(std::move(log)),
       step_keys_(run.metrics.step_keys()),
-      own_folder_(run.resources.is_distributed ? resolve_path(folder, layout::rank_folder(run.rank))
-                                               : folder),
+      own_folder_(run.resources.is_distributed
+                      ? resolve_path(place.path, layout::rank_folder(run.rank))
+                      : place.path),
       leaves_usual_table_(could_read(globs, resolve_path(own_folder_, layout::kMetrics))),
-      stream_(run.number > run.failed_attempt + 1, run.metrics.names, run.last_steps),
+      stream_({.continues = run.number > run.failed_attempt + 1,
+               .resumes = place.has_checkpoints,
+               .has_fixed_units = run.metrics.has_fixed_units,
+               .declared = run.metrics.names,
+               .last_steps = run.last_steps,
+               .choices = run.series}),
       scanner_(run.metrics, stream_),
       health_(run.is_lead() ? run.rules : std::vector<HealthRule>(), Clock::now()),
       table_(
           resolve_path(own_folder_, leaves_usual_table_ ? layout::kSpareMetrics : layout::kMetrics),
-          continues) {
+          place.continues) {
   if (run.resources.is_distributed) make_folder(own_folder_);
   outputs_[resolve_path(own_folder_, layout::kOutput)];
-  if (run.is_lead()) outputs_[resolve_path(folder, layout::kOutput)];
+  if (run.is_lead()) outputs_[resolve_path(place.path, layout::kOutput)];
   if (!run.command.is_warm()) open_outputs();  // A warm trial that prints nothing is spared them.
-  if (run.is_lead() && run.metrics.writes_events) events_.emplace(folder, run.number, run.params);
+  if (run.is_lead() && run.metrics.writes_events)
+    events_.emplace(place.path, run.number, run.params);
   if (!run.metrics.files.empty() && (run.is_lead() || run.resources.averages_ranks))
-    files_.emplace(std::move(globs), folder, run, continues, stream_, health_);
+    files_.emplace(std::move(globs), place.path, run, place.continues, stream_, health_);
 }
 
 void Reporter::open_outputs() {
@@ -85,15 +91,22 @@ std::optional<double> Reporter::add_report(const Value& metrics) {
     stream_.warn("client", "a report without metrics, or whose step is not finite, was ignored");
     return std::nullopt;
   }
-  const Step step = report->step ? Step{StepKind::Named, *report->step} : Step{};
   std::optional<double> judged;
   for (const auto& [name, value] : report->values) {
     scanner_.note_name(name);
-    stream_.add({name, value, step, Source::Client});
+    stream_.add({name, value, {.step = report->step}, Source::Client, true});
     if (!run_.metrics.objectives.empty() && name == run_.metrics.objectives.front())
       judged = stream_.last_step_of(name);
   }
   return judged;
+}
+
+void Reporter::add_summary(const Value& metrics) {
+  const StructuredLine summary = to_structured(metrics, {}).value_or(StructuredLine());
+  for (const auto& [name, value] : summary.values) {
+    scanner_.note_name(name);
+    stream_.add_final(name, value, PointRole::Summary);
+  }
 }
 
 std::string Reporter::add_result(const Value& result) {
@@ -105,7 +118,7 @@ std::string Reporter::add_result(const Value& result) {
   Strings returned;
   if (const auto dict = to_structured(result, {})) {
     for (const auto& [name, value] : dict->values) {
-      stream_.add_final(name, value);
+      stream_.add_final(name, value, PointRole::Correction);
       returned.push_back(name);
     }
   } else if (!result.is_null() && !objectives.empty()) {
@@ -113,7 +126,7 @@ std::string Reporter::add_result(const Value& result) {
     const auto number = to_structured(Map{{"value", result}}, {});
     if (number->values.empty() || objectives.size() > 1)
       return fmt::format("it returned {}. {}", printable(to_text(result), 60), remedy);
-    stream_.add_final(objectives.front(), number->values.front().second);
+    stream_.add_final(objectives.front(), number->values.front().second, PointRole::Correction);
   }
   for (const std::string& name : objectives) {
     if (stream_.last_step_of(name) || !run_.is_lead()) continue;
@@ -132,9 +145,11 @@ void Reporter::collect() {
     if (warnings_.size() < kMostWarnings) warnings_.push_back(warning);
   }
   for (Point& point : stream_.take_points()) {
-    try_write([&] { table_.add(point); });
-    if (events_ && !(files_ && files_->is_in_events(point.name))) events_->add(point);
-    health_.observe(point);
+    if (point.role != PointRole::Summary) {
+      try_write([&] { table_.add(point); });
+      if (events_ && !(files_ && files_->is_in_events(point.name))) events_->add(point);
+      health_.observe(point);
+    }
     points_.push_back(std::move(point));
     if (!next_flush_) next_flush_ = Clock::now() + kFlushDelay;
   }
@@ -151,6 +166,7 @@ std::vector<Point> Reporter::take_points() {
 }
 
 void Reporter::finish(Outcome& outcome) {
+  if (!run_.metrics.objectives.empty()) stream_.review_unit(run_.metrics.objectives.front());
   collect();
   next_flush_.reset();
   const auto ambiguity = files_ ? files_->ambiguity() : std::nullopt;
@@ -163,6 +179,13 @@ void Reporter::finish(Outcome& outcome) {
   try_write([&] { events_ ? events_->finish(is_sound) : void(); });
 
   outcome.names_seen = scanner_.names_seen() + (files_ ? files_->names_seen() : Strings());
+  if (run_.is_lead()) {
+    outcome.series = scanner_.notes();
+    if (files_) std::ranges::move(files_->notes(), std::back_inserter(outcome.series));
+  }
+  for (const std::string& name : run_.metrics.objectives) {
+    if (outcome.advice.empty() && !stream_.has(name)) outcome.advice = scanner_.advice_on(name);
+  }
   outcome.warnings =
       warnings_ + (outcome.ending == Ending::Exited ? health_.idle_rules() : Strings());
   if (ambiguity && outcome.detail != ambiguity) outcome.warnings.push_back(*ambiguity);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/base/log.hpp"
+#include "common/folders/run_folder.hpp"
 #include "common/formats/event_writer.hpp"
 #include "common/metrics/metrics_table.hpp"
 #include "common/metrics/output_scanner.hpp"
@@ -18,13 +19,16 @@ namespace assay::executor {
 class Reporter {
  public:
   // `globs` are absolute. `run` must outlive it. Throws Error if the log cannot be opened.
-  Reporter(const std::string& folder, const RunSpec& run, bool continues, Strings globs, Log log);
+  Reporter(const RunFolder& place, const RunSpec& run, Strings globs, Log log);
 
   void consume(Channel channel, std::string_view bytes);
   void end_output(bool succeeded);
 
   // A client library's report. Returns the step of the first objective, if that is in it.
   std::optional<double> add_report(const Value& metrics);
+
+  // A client library's word on where metrics stand in the end, as W&B's summary is.
+  void add_summary(const Value& metrics);
 
   // What a function returned. Returns why that will not do, or empty text.
   std::string add_result(const Value& result);

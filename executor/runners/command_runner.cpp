@@ -153,13 +153,14 @@ class CommandRunner : public Runner {
                   .folder = folder_.path,
                   .budget = run_.budget,
                   .resuming = folder_.has_checkpoints};
-      reporter_.emplace(folder_.path, run_, folder_.continues,
+      reporter_.emplace(folder_, run_,
                         expand_globs(run_.metrics.files, run_.command, run_.params, context_),
                         log_);
       if (run_.evaluate && run_.is_lead()) {
         const auto order_maker = [this](const CommandSpec& command, const RunContext& context) {
-          const auto [argv, env] = invocation_for(command, context);
-          return order_for(argv, variables_of_run(run_, context, env, slot_, {}));
+          const Invocation invocation = invocation_for(command, context);
+          return order_for(invocation, variables_of_run(run_, context, invocation.env, slot_, {}),
+                           false);
         };
         evaluator_.emplace(
             Evaluator::Setting{run_, context_, folder_.continues, order_maker, mark_, log_},
@@ -196,9 +197,11 @@ class CommandRunner : public Runner {
       code_ = scripts_.fingerprint(run_.command);
       TextMap variables = variables_of_run(run_, context_, invocation.env, slot_, peers_);
       variables["ASSAY_SOCKET"] = process_.address();
-      process_.start(
-          {run_, *reporter_, variables, code_,
-           [this, argv = invocation.argv, variables] { return order_for(argv, variables); }});
+      process_.start({run_, *reporter_, variables, code_,
+                      [this, invocation, variables] {
+                        return order_for(invocation, variables, run_.command.is_warm());
+                      },
+                      invocation.cwd});
       phase_ = Phase::Running;
     } catch (const Error& failure) {
       end_early(Ending::Failed, failure.what());
@@ -207,15 +210,23 @@ class CommandRunner : public Runner {
 
   Invocation invocation_for(const CommandSpec& command, RunContext context) const {
     if (uses_placeholder(command, "port")) context.port = hold_free_port().number;
-    return expand(command, run_.params, context);
+    Invocation invocation = expand(command, run_.params, context);
+    if (!invocation.cwd.empty()) make_folder(invocation.cwd);
+    return invocation;
   }
 
-  Order order_for(const Strings& argv, TextMap own_variables) const {
+  Order order_for(const Invocation& invocation, TextMap own_variables, bool starts_worker) const {
     TextMap variables = with_inherited(std::move(own_variables), run_.resources);
-    Order order{.work_dir = run_.command.work_dir, .grace = run_.grace, .argv = argv};
+    Order order{.work_dir = run_.command.work_dir, .grace = run_.grace, .argv = invocation.argv};
+    // A worker starts in the study's folder, and is told with each trial where to go.
+    if (!invocation.cwd.empty() && !starts_worker) {
+      order.argv = with_absolute_scripts(order.argv, order.work_dir);
+      if (is_listed("-m", order.argv)) variables["PYTHONPATH"].insert(0, order.work_dir + ":");
+      order.work_dir = invocation.cwd;
+    }
     for (const auto& [name, value] : variables)
       order.env.emplace_back(name).append("=").append(value);
-    order.program = find_program(argv.front(), order.work_dir, variables["PATH"]);
+    order.program = find_program(order.argv.front(), order.work_dir, variables["PATH"]);
     return order;
   }
 

@@ -12,8 +12,10 @@ constexpr std::int64_t kClientProtocol = 1;
 
 }  // namespace
 
-void Conversation::begin(const RunSpec& run, const TextMap& variables, Reporter& reporter) {
+void Conversation::begin(const RunSpec& run, const TextMap& variables, const std::string& cwd,
+                         Reporter& reporter) {
   attempt_ = {&run, &reporter, variables, run.next_decision};
+  attempt_.cwd = cwd;
   if (has_worker()) hand_out_trial();
 }
 
@@ -35,6 +37,7 @@ void Conversation::on_line(Client client, std::string_view line) {
   if (op == "hello" || op == "serve") return on_greeting(client, message, op == "serve");
   if (attempt_.members.contains(client)) {
     if (op == "report") return on_report(client, message);
+    if (op == "summary") return attempt_.reporter->add_summary(message["metrics"]);
     if (op == "stopping") {
       attempt_.heard.is_stopping = attempt_.stop_reason.has_value();
       return;
@@ -100,6 +103,7 @@ void Conversation::hand_out_trial() {
                             {"env", variables},
                             {"objectives", run.metrics.objectives},
                             {"optional", optional},
+                            {"cwd", attempt_.cwd.empty() ? Value() : Value(attempt_.cwd)},
                             {"fork", run.command.forks}}));
   admit(worker_);
 }

@@ -24,7 +24,8 @@ class Conversation {
   std::vector<int> fds() const { return socket_.fds(); }
 
   // A worker gets the trial now, or as soon as it connects. `run` and `reporter` last until end().
-  void begin(const RunSpec& run, const TextMap& variables, Reporter& reporter);
+  void begin(const RunSpec& run, const TextMap& variables, const std::string& cwd,
+             Reporter& reporter);
   void end();
 
   bool read();  // False once there is nothing more.
@@ -51,6 +52,7 @@ class Conversation {
     bool has_question = false;
     std::optional<std::string> stop_reason;
     Heard heard;
+    std::string cwd;
   };
 
   void on_line(Client client, std::string_view line);

@@ -159,6 +159,12 @@ void Evaluator::conclude() {
     evaluation.metrics[point.name] = point.value;
 
   if (succeeded) {
+    for (const SeriesNote& note : job_->scanner.notes()) {
+      if (!note.doubt.empty())
+        warn("doubt " + note.name, "in the evaluator's output, " + note.doubt);
+    }
+    for (const std::string& warning : job_->points.take_warnings())
+      warn("output", "in the evaluator's output, " + warning);
     last_failure_.clear();
     record(evaluation, false);
     if (const auto failure = failure_of([&] { append_to_ledger(ledger_, evaluation); }))
@@ -178,8 +184,9 @@ void Evaluator::record(const Evaluation& evaluation, bool is_old) {
   for (const auto& [name, value] : evaluation.metrics)
     points_.add({.name = name,
                  .value = value,
-                 .step = {StepKind::Named, evaluation.step},
+                 .at = {.step = evaluation.step},
                  .source = Source::Evaluation,
+                 .has_named_step = true,
                  .is_old = is_old});
 }
 

@@ -47,7 +47,7 @@ class Evaluator {
         : item(std::move(what)), scanner(metrics, points) {}
 
     Agenda::Item item;
-    PointStream points{false};
+    PointStream points;
     OutputScanner scanner;
     Clock::time_point started = Clock::now();
     bool timed_out = false;

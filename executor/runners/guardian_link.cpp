@@ -1,7 +1,6 @@
 #include "executor/runners/guardian_link.hpp"
 
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -15,12 +14,10 @@
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
 #include "common/os/spawn.hpp"
+#include "common/os/terminal.hpp"
 
 namespace assay::executor {
 namespace {
-
-// Wide, so that progress bars neither cut nor wrap their metrics.
-constexpr winsize kTerminalSize{.ws_row = 50, .ws_col = 200};
 
 constexpr std::size_t kReadBytes = 65536;
 // At a time, so that a trial that prints without pause cannot hold up heartbeats.
@@ -51,7 +48,7 @@ GuardianLink::GuardianLink(Mark mark) {
     throw_errno("create a socket");
   orders_ = Fd(ends[0]);
   const Fd far_end(ends[1]);
-  open_stdout();
+  terminal_modes_ = open_terminal(stdout_, trial_stdout_);
   open_pipe(stderr_, trial_stderr_);
   ::fcntl(stdout_.get(), F_SETFL, O_NONBLOCK);
   ::fcntl(stderr_.get(), F_SETFL, O_NONBLOCK);
@@ -70,23 +67,6 @@ GuardianLink::~GuardianLink() {
   if (guardians().erase(guardian_) == 0) return;
   ::kill(guardian_, SIGCONT);
   ::waitpid(guardian_, nullptr, 0);
-}
-
-void GuardianLink::open_stdout() {
-  std::array<char, 64> name{};
-  stdout_ = Fd(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
-  if (stdout_ && ::unlockpt(stdout_.get()) == 0 &&
-      ::ptsname_r(stdout_.get(), name.data(), name.size()) == 0) {
-    trial_stdout_ = Fd(::open(name.data(), O_RDWR | O_NOCTTY | O_CLOEXEC));
-  }
-  termios modes{};
-  if (!trial_stdout_ || ::tcgetattr(trial_stdout_.get(), &modes) != 0) {
-    open_pipe(stdout_, trial_stdout_);
-    return;
-  }
-  ::cfmakeraw(&modes);  // Bytes arrive as they were written.
-  terminal_modes_ = modes;
-  ::ioctl(trial_stdout_.get(), TIOCSWINSZ, &kTerminalSize);
 }
 
 void GuardianLink::start(const Order& order) {

@@ -43,8 +43,6 @@ class GuardianLink {
   std::optional<Obituary> await_obituary() const;
 
  private:
-  void open_stdout();
-
   Fd orders_;
   Fd stdout_;
   Fd stderr_;

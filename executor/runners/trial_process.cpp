@@ -73,7 +73,7 @@ void TrialProcess::launch() try {
     guardian_->start(job.make_order());
     if (job.run.command.is_warm()) worker_ = {identity_of(job)};
   }
-  conversation_->begin(job.run, job.variables, job.reporter);
+  conversation_->begin(job.run, job.variables, job.cwd, job.reporter);
 } catch (const Error& failure) {
   attempt_->start_failure = failure.what();
 }

@@ -20,6 +20,7 @@ class TrialProcess {
     TextMap variables;                  // The run's own.
     std::string code;                   // A warm process is replaced when this changes.
     std::function<Order()> make_order;  // Throws Error.
+    std::string cwd;                    // For a worker. Empty if it stays where it started.
   };
 
   struct End {

@@ -32,7 +32,8 @@ class PbtStopper : public Stopper {
     const double rung = population_.members().at(standing.trial).budget.value_or(INFINITY);
     return standing.step < rung
                ? Verdict{}
-               : Verdict{Decision::Pause, fmt::format("it waits for the others at step {}", rung)};
+               : Verdict{Decision::Pause,
+                         fmt::format("it waits for the others at step {}", standing.step)};
   }
 
   std::optional<Move> next_move(const Outlook& outlook) override {
@@ -48,9 +49,7 @@ class PbtStopper : public Stopper {
     for (const auto& [id, member] : population_.members()) {
       if (member.state != TrialState::Paused || member.budget != rung) continue;
       if (std::find(bottom, ranking.end(), id) != ranking.end()) {
-        return Move{id,
-                    {Decision::Stop,
-                     fmt::format("at step {} it was among the worst of its population", *rung)}};
+        return Move{id, {Decision::Stop, "it was among the worst of its population"}};
       }
       // Its checkpoints must stand still until every heir has its copy.
       const bool may_get_heirs =

@@ -118,11 +118,19 @@ class AutoStopper : public Stopper {
       const Objective& objective = objectives_.front();
       const double value = to_loss(objective.direction, mark->value);
       const double threshold = to_loss(objective.direction, *bar);
-      return {Decision::Stop,
-              fmt::format("by step {} its best {} was {:.6g}, and to keep up with the best trials "
-                          "it needed {:.6g}",
-                          mark->step, objective.metric, value, threshold),
-              value, threshold};
+      // A rung is seldom a step that was reported, so the reason names only the present one.
+      return {
+          Decision::Stop,
+          value == standing.best
+              ? fmt::format(
+                    "by step {} its best {} was {:.6g}, and to keep up with the best trials "
+                    "it needed {:.6g}",
+                    standing.step, objective.metric, value, threshold)
+              : fmt::format(
+                    "by step {} it was behind the best trials: when they were last compared, its "
+                    "best {} was {:.6g}, and it needed {:.6g}",
+                    standing.step, objective.metric, value, threshold),
+          value, threshold};
     }
     if (!crowds_out_better(own->second, standing.steps_left)) return {};
     return {Decision::Stop,

@@ -79,7 +79,7 @@ class HalvingStopper : public Stopper {
       const bool goes_on =
           static_cast<double>(count_ahead(rung, standing.trial, loss)) < std::floor(count);
       return goes_on ? Verdict{.budget = ladder().rung_after(step)}
-                     : Verdict{Decision::Pause, fmt::format("it waits at step {}", step)};
+                     : Verdict{Decision::Pause, fmt::format("it waits at step {}", standing.step)};
     }
     // A stop is for good, so it rounds in the trial's favour.
     const double cut = rung.losses.empty() ? loss : cut_of(rung, std::ceil(count));

@@ -4,86 +4,90 @@
 #include "common/os/files.hpp"
 #include "common/space/json.hpp"
 #include "tests/common/refusal.hpp"
+#include "tests/common/scan.hpp"
 
 namespace assay {
 namespace {
 
 using namespace std::string_literals;
-using Curves = std::map<std::string, Curve>;
-using Cases = std::initializer_list<std::pair<std::string, const char*>>;
-
-const MetricsSpec kLoss{.names = {"loss"}};
-
-// One attempt's output, and the curves that it has given so far.
-struct Scan {
-  explicit Scan(const MetricsSpec& spec = kLoss, bool continues = false)
-      : points(continues), scanner(spec, points) {}
-
-  Scan& feed(std::string_view bytes, Channel channel = Channel::Stdout) {
-    scanner.feed(channel, bytes);
-    return collect();
-  }
-
-  Scan& finish(bool succeeded = true) {
-    scanner.finish(succeeded);
-    return collect();
-  }
-
-  Scan& collect() {
-    for (const Point& point : points.take_points()) add_point(curves[point.name], point);
-    return *this;
-  }
-
-  // `loss 1:0.5 2:0.4`, with `; ` between metrics.
-  std::string text() const {
-    Strings metrics;
-    for (const auto& [name, curve] : curves) {
-      metrics.push_back(name);
-      for (const auto& [step, value] : curve) {
-        metrics.back() += " " + format_number(step) + ":" + format_number(value);
-      }
-    }
-    return join(metrics, "; ");
-  }
-
-  PointStream points;
-  OutputScanner scanner;
-  Curves curves;
-};
-
-// Every case also runs in small blocks, since a pipe may split the bytes anywhere.
-void expect_curves(Cases cases, const MetricsSpec& spec = kLoss) {
-  for (const auto& [output, expected] : cases) {
-    for (const std::size_t block : {output.size(), std::size_t{1}, std::size_t{7}}) {
-      Scan scan(spec);
-      for (std::size_t at = 0; at < output.size(); at += block) scan.feed(output.substr(at, block));
-      ASSERT_EQ(scan.finish().text(), expected) << printable(output) << " in blocks of " << block;
-    }
-  }
-}
+using test::expect_curves;
+using test::kLoss;
+using test::Scan;
 
 TEST(PrintedText, GivesTheValueBesideAName) {
-  for (const char* line : {"loss=0.5", "loss: 0.5", "loss  =\t0.5", "loss:.5", "Average loss: 0.5.",
-                           "[loss=+5e-1]", "a=1,loss=0.5,b=2", "{'loss': 0.5}", R"({"loss":"0.5"})",
-                           "loss: tensor(0.5000, device='cuda:0')", "loss=tensor([0.5])",
-                           "{'loss': np.float64(0.5)}", "loss: 5000/10000 (50%)", "....loss=0.5"}) {
+  for (const char* line : {"loss=0.5",
+                           "loss: 0.5",
+                           "loss  =\t0.5",
+                           "loss:.5",
+                           "Average loss: 0.5.",
+                           "[loss=+5e-1]",
+                           "a=1,loss=0.5,b=2",
+                           "{'loss': 0.5}",
+                           R"({"loss":"0.5"})",
+                           "loss: tensor(0.5000, device='cuda:0')",
+                           "loss=tensor([0.5])",
+                           "{'loss': np.float64(0.5)}",
+                           "loss: 5000/10000 (50%)",
+                           "....loss=0.5",
+                           "loss 0.5",
+                           "loss\t0.5",
+                           "loss=[0.5]",
+                           "loss=array([[0.5]])",
+                           "loss = 5.0f-1",
+                           "loss 5.0D-01",
+                           "|  loss  | 0.5 |",
+                           "│ loss │ 0.5 │",
+                           "loss (val): 0.5",
+                           "loss on the test set: 0.5",
+                           "loss: 0.5 (0.02)",
+                           "loss: 0.5 +/- 0.1"}) {
     expect_curves({{line, "loss 1:0.5"}});
   }
   expect_curves({{"loss=-7.5e-05", "loss 1:-7.5e-05"},
                  {"loss=0", "loss 1:0"},
                  {"loss: 98%", "loss 1:98"},
                  {"loss: 1,234.5", "loss 1:1234.5"},
+                 {"loss: 1_000", "loss 1:1000"},
+                 {"loss: 1.5k", "loss 1:1500"},
+                 {"loss=[77.]", "loss 1:77"},
+                 {"loss=−2", "loss 1:-2"},
+                 {"loss: 0:03:00", "loss 1:180"},
+                 {"loss = 1:04:11.5", "loss 1:3851.5"},
+                 {"loss: 1h2m3s", "loss 1:3723"},
+                 {"loss: 2m 30s", "loss 1:150"},
+                 {"loss: 1 day, 0:00:01", "loss 1:86401"},
+                 {"loss: 900ms\nloss: 1.5s\nloss: 2 min", "loss 1:900 2:1500 3:120000"},
                  {"loss=NaN", "loss 1:nan"},
                  {"loss: -inf", "loss 1:-inf"},
                  {"loss=1e999", "loss 1:inf"}});
 }
 
 TEST(PrintedText, IgnoresOtherNamesAndWhatOnlyLooksLikeANumber) {
-  for (const char* line :
-       {"val_loss: 0.5", "val/loss=0.5", "val-loss=0.5", "val.loss=0.5", "loss@5=0.5", "loss2=0.5",
-        "Loss: 0.5", "loss 0.5", "train.py --loss=1", "loss: 0:03:00", "loss: 2024-01-05",
-        "loss: 1.2.3", "loss: 1/0", "loss: 3fa9", "loss: info", "loss=mse",
-        "loss=", "loss: tensor([0.5, 0.6])"}) {
+  for (const char* line : {"val_loss: 0.5",
+                           "val/loss=0.5",
+                           "val-loss=0.5",
+                           "val.loss=0.5",
+                           "loss@5=0.5",
+                           "loss2=0.5",
+                           "Loss: 0.5",
+                           "train.py --loss=1",
+                           "loss 3 times in a row",
+                           "loss: 0,5",
+                           "loss: 0.5/0.6",
+                           "loss: 1.2×10^-3",
+                           "loss=[0.5, 0.6]",
+                           "loss: 1:234",
+                           "| loss | 0.5 | 0.6 |",
+                           "loss [3]",
+                           "loss: 1,23",
+                           "loss: 2024-01-05",
+                           "loss: 1.2.3",
+                           "loss: 1/0",
+                           "loss: 3fa9",
+                           "loss: info",
+                           "loss=mse",
+                           "loss=",
+                           "loss: tensor([0.5, 0.6])"}) {
     expect_curves({{line, ""}});
   }
 }
@@ -101,7 +105,7 @@ TEST(PrintedText, AStepHoldsForItsLineAndThoseThatFollow) {
                  {"Epoch 3/10\nloss=5\nEpoch 4/10\nloss=4", "loss 3:5 4:4"},
                  {"step 250 loss=5", "loss 250:5"},
                  {"{'loss': 5, 'epoch': 0.25}", "loss 0.25:5"},
-                 {"epoch 1\nloss=5\nloss=4\n", "loss 1:4"},
+                 {"epoch 1\nloss=5\nloss=4\nepoch 2\nloss=3", "loss 1:4 2:3"},
                  {"step 1 loss=5 step 2 loss=4", "loss 1:5 2:4"},
                  {"epochs=9, 3ms/step 7, best epoch: 8, loss=5", "loss 1:5"}});
 }
@@ -123,7 +127,7 @@ TEST(PrintedText, AStepThatGoesBackwardsWarnsOnceAndErasesNothing) {
 }
 
 TEST(PrintedText, ANewAttemptSupersedesFromItsFirstStep) {
-  Scan scan(kLoss, true);
+  Scan scan(kLoss, {.continues = true});
   scan.curves["loss"] = {{1, 9}, {2, 8}, {3, 7}};
   EXPECT_EQ(scan.feed("epoch 2 loss=5\n").text(), "loss 1:9 2:5");
 }

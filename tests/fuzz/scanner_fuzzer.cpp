@@ -9,7 +9,7 @@
 namespace {
 
 std::vector<assay::Point> scan(std::string_view bytes, std::size_t block_size) {
-  assay::PointStream points(false);
+  assay::PointStream points;
   assay::OutputScanner scanner(
       {{"loss", "val loss", "a"}, "", {{"p", R"(p(?P<step>\d*) (\S+))"}}, "loss"}, points);
   for (std::size_t at = 0; at < bytes.size(); at += block_size)

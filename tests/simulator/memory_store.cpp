@@ -61,7 +61,7 @@ StoredStudy MemoryStore::load() const {
   for (const auto& [run, curve] : curves) {
     const Trial& trial = trials.at(run.trial);
     if (!is_finished(trial.state) || !is_finished(trial.runs.at(run.repeat).state))
-      stored.curves[run] = {curve};
+      stored.histories[run] = {{curve}};
   }
   return stored;
 }

@@ -108,7 +108,7 @@ def xgboost_fit():
     sets = [(xgboost.DMatrix(x[:64], y[:64]), "train"), (xgboost.DMatrix(x[64:], y[64:]), "eval")]
     log = {}
     xgboost.train({"objective": "binary:logistic"}, sets[0][0], 5, evals=sets, evals_result=log)
-    series = {f"{name}-logloss": list(enumerate(log[name]["logloss"], 1)) for name in log}
+    series = {f"{name}-logloss": list(enumerate(log[name]["logloss"])) for name in log}
     return xgboost.__version__, series
 
 

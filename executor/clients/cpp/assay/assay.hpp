@@ -469,6 +469,10 @@ int serve(Function function) try {
     }
     std::string done;
     try {
+      for (const Value& field : trial->items()) {
+        if (field.name() == "cwd" && !field.is_null())
+          std::filesystem::current_path(field.as<std::string>());
+      }
       done = R"(,"result":)" + detail::call(function, (*trial)["params"]);
     } catch (const EarlyStop& stop) {
       done = R"(,"error":)" + detail::to_json("it was stopped: " + stop.reason);

@@ -100,6 +100,10 @@ class Link:
         if self._stop is not None and not is_unwinding():
             raise EarlyStop(*self._stop)
 
+    def summarize(self, metrics: Mapping[str, Any]) -> None:
+        with self._lock:
+            self.send({"op": "summary", "metrics": metrics})
+
     def _has_news(self) -> bool:
         """Looks at most once a millisecond, since a look costs a tenth of a report."""
         now = time.monotonic()

@@ -136,6 +136,14 @@ def report(metrics: Mapping[str, Any] | None = None, /, *, step: Any = None, **m
         sys.stdout.flush()
 
 
+def summarize(metrics: Mapping[str, Any]) -> None:
+    """Sets the metrics' last values, and leaves their curves as they are."""
+    link = process.link or _connect()
+    if link is None:
+        return report(metrics)
+    link.summarize(metrics)
+
+
 def _connect() -> Link | None:
     with process.connecting:
         if not process.has_tried_link and (address := _variable("ASSAY_SOCKET")):

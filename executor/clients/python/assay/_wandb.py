@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
-from collections.abc import Mapping
 from typing import Any
 
-from ._link import to_plain
-from ._trial import params, report
+from ._trial import params
+from ._wandb_log import follow
 
 
 def serve(wandb: Any) -> None:
@@ -22,10 +20,10 @@ def serve(wandb: Any) -> None:
         run = real_init(*arguments, **keywords)
         _impose(run.config, _swept())
         if not hasattr(run.log, "reports_to_assay"):
-            run.log = _reporting(run.log)
-            summary_class: type = type(run.summary)
-            _watch_summary(summary_class)
+            follow(run)
         wandb.log = run.log
+        if hasattr(run, "define_metric"):
+            wandb.define_metric = run.define_metric
         return run
 
     wandb.init = init
@@ -51,53 +49,3 @@ def _impose(config: Any, values: dict[str, Any]) -> None:
         config.merge_locked(values, user="sweep", _allow_val_change=True)
     else:
         config.update(values, allow_val_change=True)
-
-
-def _numbers_in(data: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested keys join with a dot, as a sweep's metric names them. Media are left out."""
-    numbers: dict[str, Any] = {}
-    for key, value in data.items():
-        if isinstance(value, Mapping):
-            numbers.update(_numbers_in(value, f"{prefix}{key}."))
-        elif not isinstance(value, str) and not str(key).startswith("_"):
-            with contextlib.suppress(TypeError, ValueError):
-                number = value if type(value) in (int, float) else to_plain(value)
-                numbers[f"{prefix}{key}"] = float(number)
-    return numbers
-
-
-def _reporting(real_log: Any) -> Any:
-    def log(data: Any, step: Any = None, *arguments: Any, **keywords: Any) -> None:
-        numbers = _numbers_in(data) if isinstance(data, Mapping) else {}
-        _logged.update(numbers)  # First, since a disabled run logs by updating its summary.
-        real_log(data, step, *arguments, **keywords)
-        if numbers:
-            report(numbers, step=step)
-
-    log.reports_to_assay = True  # type: ignore[attr-defined]
-    return log
-
-
-_logged: set[str] = set()
-
-
-@functools.lru_cache(maxsize=None)
-def _watch_summary(summary: Any) -> None:
-    """Many scripts put their score only there."""
-
-    def note(data: Mapping[Any, Any]) -> None:
-        if fresh := {k: v for k, v in _numbers_in(data).items() if k not in _logged}:
-            report(fresh)
-
-    real_set, real_update = summary.__setitem__, summary.update
-
-    def set_item(self: Any, key: Any, value: Any) -> None:
-        real_set(self, key, value)
-        note({key: value})
-
-    def update(self: Any, data: Any) -> None:
-        real_update(self, data)
-        note(data)
-
-    summary.__setitem__ = summary.__setattr__ = set_item
-    summary.update = update

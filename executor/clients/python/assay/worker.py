@@ -183,6 +183,8 @@ class Surroundings:
             elif os.environ.get(name) != value:
                 os.environ[name] = value
         process.params = trial["params"]
+        if trial.get("cwd"):
+            os.chdir(trial["cwd"])
 
     def restore(self) -> bool:
         """False if that is not possible."""

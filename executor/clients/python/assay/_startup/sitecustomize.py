@@ -1,4 +1,7 @@
-"""Runs when a trial's Python starts, if the study has `wandb`. It waits for `import wandb`."""
+"""Runs when a script's Python starts, to adapt the libraries that it goes on to import.
+
+Those are W&B for a study with `wandb`, and the option parsers for `assay init`.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +13,15 @@ from types import ModuleType
 from typing import Any
 
 
-class WandbFinder:
+class Adapter:
+    """Passes `library`, once it has been imported, to `assay.<module>.<function>`."""
+
+    def __init__(self, library: str, sign: str, module: str, function: str) -> None:
+        self._library, self._sign = library, sign
+        self._module, self._function = module, function
+
     def find_spec(self, name: str, *_where: Any) -> importlib.machinery.ModuleSpec | None:
-        if name != "wandb":
+        if name != self._library:
             return None
         sys.meta_path.remove(self)
         spec = importlib.util.find_spec(name)
@@ -21,12 +30,12 @@ class WandbFinder:
             return spec
         execute = spec.loader.exec_module
 
-        def execute_and_serve(module: ModuleType) -> None:
-            execute(module)
-            if hasattr(module, "init"):  # It may be a script's own file of that name.
-                importlib.import_module("assay._wandb").serve(module)
+        def execute_and_adapt(library: ModuleType) -> None:
+            execute(library)
+            if hasattr(library, self._sign):  # It may be a script's own file of that name.
+                getattr(importlib.import_module(f"assay.{self._module}"), self._function)(library)
 
-        spec.loader.exec_module = execute_and_serve  # type: ignore[method-assign]
+        spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
         return spec
 
 
@@ -38,5 +47,9 @@ def run_the_next_one() -> None:
         spec.loader.exec_module(module)
 
 
-sys.meta_path.insert(0, WandbFinder())
+if "ASSAY_LIST_OPTIONS" in os.environ:
+    sys.meta_path.insert(0, Adapter("argparse", "ArgumentParser", "_options", "watch_argparse"))
+    sys.meta_path.insert(0, Adapter("click", "Command", "_options", "watch_click"))
+else:
+    sys.meta_path.insert(0, Adapter("wandb", "init", "_wandb", "serve"))
 run_the_next_one()

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay {
+
+// Remembers the lines that come closest to giving a name that has not been read.
+class NearMisses {
+ public:
+  explicit NearMisses(std::string name);
+
+  void consider(std::string_view line);
+
+  // The closest lines, and the setting that would read them. Empty if no line came close.
+  // `is_directed` if `metrics.lines` or `metrics.patterns` has a setting for the name.
+  std::string advice(bool is_directed) const;
+
+ private:
+  struct Miss {
+    int closeness = 0;
+    std::string line;
+    std::string form;       // The line without its digits.
+    std::size_t begin = 0;  // Of what resembles the name.
+    std::size_t end = 0;
+  };
+
+  std::string remedy(const Miss& miss) const;
+
+  std::string name_;
+  std::vector<std::string> parts_;  // The name's runs of letters and digits.
+  std::vector<Miss> misses_;        // The closest first.
+};
+
+}  // namespace assay

@@ -1,0 +1,117 @@
+#include "common/metrics/vocabulary.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "common/base/text.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::array<CounterWord, 25> kCounterWords{{
+    {"epoch", Counter::Epoch},
+    {"current_epoch", Counter::Epoch},
+    {"ep", Counter::Epoch},
+    {"round", Counter::Epoch},
+    {"round_num", Counter::Epoch},
+    {"generation", Counter::Epoch},
+    {"total_timesteps", Counter::Step},
+    {"num_timesteps", Counter::Step},
+    {"timesteps_total", Counter::Step},
+    {"timesteps", Counter::Step},
+    {"env_steps", Counter::Step},
+    {"global_step", Counter::Step},
+    {"global_steps", Counter::Step},
+    {"episode", Counter::Step},
+    {"step", Counter::Step},
+    {"_step", Counter::Step},
+    {"train_step", Counter::Step},
+    {"timestep", Counter::Step},
+    {"num_updates", Counter::Step},
+    {"training_iteration", Counter::Step},
+    {"iteration", Counter::Step},
+    {"iter", Counter::Step},
+    {"itr", Counter::Step},
+    {"update", Counter::Step},
+    {"global_iter", Counter::Step},
+}};
+
+// Setting this bit makes a letter lower case, and merges other characters harmlessly.
+constexpr std::size_t folded(char c) { return static_cast<unsigned char>(c | 0x20) & 0x1f; }
+
+constexpr auto kSecondLetters = [] {
+  std::array<std::uint32_t, 32> by_first{};
+  for (const CounterWord& known : kCounterWords)
+    by_first.at(folded(known.word[0])) |= std::uint32_t{1} << folded(known.word[1]);
+  return by_first;
+}();
+
+// Calls `visit` for each run of letters until it returns true. A capital starts a new run.
+template <class Visit>
+bool any_part(std::string_view name, const Visit& visit) {
+  for (std::size_t start = 0, end = 0; start < name.size(); start = end) {
+    end = start + 1;
+    if (!is_letter(name[start])) continue;
+    while (end < name.size() && is_letter(name[end]) && !(name[end] < 'a' && name[end - 1] >= 'a'))
+      ++end;
+    if (visit(name.substr(start, end - start))) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool is_among(std::string_view word, std::string_view words) {
+  if (word.empty()) return false;
+  const char first = to_lower(word[0]);
+  for (auto at = words.find(first); at != std::string_view::npos; at = words.find(first, at + 1)) {
+    const std::size_t end = at + word.size();
+    if (end > words.size()) return false;
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ') &&
+        equal_ignoring_case(word, words.substr(at, word.size())))
+      return true;
+  }
+  return false;
+}
+
+Split split_of_word(std::string_view word) {
+  if (is_among(word, "train training trn learn")) return Split::Training;
+  if (is_among(word, "test testing tst holdout heldout")) return Split::Test;
+  if (is_among(word,
+               "val valid validation validating validate vali dev eval evaluation "
+               "evaluating evaluate cv"))
+    return Split::Validation;
+  return Split::Unstated;
+}
+
+Split split_of_name(std::string_view name) {
+  Split split = Split::Unstated;
+  any_part(name, [&](std::string_view part) {
+    // `eval_test_loss` is a test score, and `eval_train_loss` a training one.
+    if (const Split own = split_of_word(part); own != Split::Unstated) split = own;
+    return split == Split::Test;
+  });
+  return split;
+}
+
+bool has_part_among(std::string_view name, std::string_view words) {
+  return any_part(name, [&](std::string_view part) { return is_among(part, words); });
+}
+
+const CounterWord* find_counter_word(std::string_view word) {
+  if (const auto slash = word.find('/'); slash != std::string_view::npos) {
+    if (!is_among(word.substr(0, slash), "train trainer time")) return nullptr;
+    word.remove_prefix(slash + 1);
+  }
+  const auto* found = std::ranges::find_if(kCounterWords, [&](const CounterWord& known) {
+    return known.word.size() == word.size() && equal_ignoring_case(known.word, word);
+  });
+  return found == kCounterWords.end() ? nullptr : found;
+}
+
+bool could_start_counter_word(char first, char second) {
+  return (kSecondLetters[folded(first)] >> folded(second) & 1) != 0;
+}
+
+}  // namespace assay

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+// The words with which training code describes its numbers. Case does not matter.
+namespace assay {
+
+// The part of the data that a number was measured on.
+enum class Split { Unstated, Training, Test, Validation };
+
+constexpr bool is_held_out(Split split) {
+  return split == Split::Test || split == Split::Validation;
+}
+
+// Whether `word` is one of `words`, which are in lower case with spaces between them.
+bool is_among(std::string_view word, std::string_view words);
+
+Split split_of_word(std::string_view word);
+
+// By the parts of a name such as `val_loss`, `metrics/testAcc` or `valid's l1`.
+Split split_of_name(std::string_view name);
+
+// Whether any part of such a name is one of `words`.
+bool has_part_among(std::string_view name, std::string_view words);
+
+// An epoch is a round of work whose size does not depend on the batch size. A step is finer.
+enum class Counter { Epoch, Step };
+
+struct CounterWord {
+  std::string_view word;
+  Counter counter;
+};
+
+// Null if the word names no counter. Of two results, the one with the lower address is preferred.
+// A prefix such as `train/` is allowed.
+const CounterWord* find_counter_word(std::string_view word);
+
+// A quick test of a word's first two letters, which lets most other words be passed over.
+bool could_start_counter_word(char first, char second);
+
+}  // namespace assay

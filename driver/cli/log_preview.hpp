@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/metrics/log_survey.hpp"
+
+namespace assay::cli {
+
+// What a trial would give if it printed a saved log.
+struct LogPreview {
+  std::string path;
+  std::map<std::string, Curve> curves;
+  std::vector<SeriesListing> series;  // Those of the study's names first.
+  bool is_surveyed_whole = true;      // Otherwise other names are listed from its start alone.
+  Strings warnings;
+};
+
+LogPreview preview_log(const std::string& path, const MetricsSpec& metrics);  // Throws UsageError.
+
+std::string log_text(const LogPreview& preview);
+Map log_json(const LogPreview& preview);
+
+// Throws UsageError if `--log` names no file.
+void check_log_path(const std::string& path);
+
+}  // namespace assay::cli

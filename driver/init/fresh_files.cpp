@@ -1,0 +1,77 @@
+#include "driver/init/fresh_files.hpp"
+
+#include <algorithm>
+
+#include "common/formats/metric_files.hpp"
+#include "common/os/files.hpp"
+#include "common/os/glob.hpp"
+
+namespace assay::init {
+namespace {
+
+constexpr std::size_t kMostEntries = 1000;
+constexpr std::int64_t kMostBytes = 64 << 20;
+
+class Tally : public MetricFiles::Listener {
+ public:
+  void take(const Series& series, const Entry& entry) override {
+    if (entry.decode) return;
+    SeriesListing& listing = listings_[series.tag];
+    // A folder's name may be the run's own, such as a time, unless it names a split.
+    const std::string folder = file_name_of(series.from.folder);
+    const Split split = split_of_word(folder);
+    if (listing.points++ > 0 && (split == Split::Unstated || split <= listing.split)) return;
+    listing.name = split == Split::Unstated ? series.tag : folder + "/" + series.tag;
+    listing.split = split == Split::Unstated ? split_of_name(series.tag) : split;
+    listing.is_chosen = true;
+    listing.preference = 1;
+  }
+  void erase(const Series& /*series*/, double /*from*/) override {}
+  void complain(const std::string& /*path*/, const std::string& /*problem*/) override {}
+
+  std::vector<SeriesListing> listings() const {
+    std::vector<SeriesListing> all;
+    all.reserve(listings_.size());
+    for (const auto& [tag, listing] : listings_) all.push_back(listing);
+    return all;
+  }
+
+ private:
+  std::map<std::string, SeriesListing> listings_;  // By tag.
+};
+
+}  // namespace
+
+std::vector<FreshFiles> survey_fresh_files(const std::string& folder,
+                                           std::chrono::system_clock::time_point start) {
+  // Files are stamped by a coarser clock.
+  const auto since =
+      std::chrono::nanoseconds(start.time_since_epoch() - std::chrono::milliseconds(20));
+  const auto is_fresh = [&](const std::string& path) {
+    return status_of(path).value_or(FileStatus()).modified_ns >= since.count();
+  };
+  std::vector<FreshFiles> found;
+  for (const std::string& name : visible_names(folder)) {
+    const std::string path = resolve_path(folder, name);
+    std::vector<Sighting> files{{.path = path, .is_guess = true}};
+    if (is_real_folder(path)) {
+      // A data set may have millions of files, so only a folder with news near its top is searched.
+      const Strings inner = visible_names(path);
+      const auto has_news = [&](const std::string& entry) {
+        return is_fresh(resolve_path(path, entry));
+      };
+      if (inner.size() > kMostEntries || !(is_fresh(path) || std::ranges::any_of(inner, has_news)))
+        continue;
+      files = sightings_below(path);
+    }
+    std::erase_if(files, [&](const Sighting& file) { return !is_fresh(file.path); });
+    Tally tally;
+    MetricFiles reader({.root = folder, .joins_versions = true}, tally);
+    reader.follow(files);
+    reader.read(kMostBytes, MetricFiles::Stage::Finished);
+    if (auto series = tally.listings(); !series.empty()) found.push_back({name, std::move(series)});
+  }
+  return found;
+}
+
+}  // namespace assay::init

@@ -1,0 +1,288 @@
+// Logs with several series of one name, tables, and the counters that measure them.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "common/metrics/log_survey.hpp"
+#include "tests/common/scan.hpp"
+
+namespace assay {
+namespace {
+
+using test::Scan;
+using testing::HasSubstr;
+
+struct Case {
+  const char* name;
+  std::string log;
+  const char* curve;
+};
+
+std::string with_windows_line_ends(const std::string& log) {
+  std::string converted;
+  for (const char c : log) converted += c == '\n' ? "\r\n" : std::string{c};
+  return converted;
+}
+
+void expect_read(std::initializer_list<Case> cases, bool is_in_doubt) {
+  for (const auto& [name, log, curve] : cases) {
+    for (const std::string& bytes : {log, with_windows_line_ends(log)}) {
+      Scan scan({.names = {name}});
+      EXPECT_EQ(scan.feed(bytes).finish().text(), fmt::format("{} {}", name, curve)) << bytes;
+      const std::string warnings = scan.warnings();
+      EXPECT_EQ(!warnings.empty(), is_in_doubt) << bytes << warnings;
+    }
+  }
+}
+
+void expect_clear(std::initializer_list<Case> cases) { expect_read(cases, false); }
+void expect_doubt(std::initializer_list<Case> cases) { expect_read(cases, true); }
+
+TEST(Series, ValidationIsPreferredWhereverTheLineSaysSo) {
+  const auto two_epochs = [](const char* form) {
+    return fmt::format(fmt::runtime(form), 1, 0.9, 0.5) +
+           fmt::format(fmt::runtime(form), 2, 0.8, 0.4);
+  };
+  for (const char* form :
+       {"epoch {0} train loss: {1}\nepoch {0} val loss: {2}\n",
+        "epoch {0} val loss {2} train loss {1}\n",
+        "Epoch {0}/2\n-----\ntrain Loss: 1 loss: {1}\nval Loss: 1 loss: {2}\n",
+        "Epoch {0} | Train acc: 0.1, loss: {1} | Valid acc: 0.1, loss: {2}\n",
+        "[train] epoch={0} loss={1}\n[dev] epoch={0} loss={2}\n",
+        "{{'epoch': {0}, 'loss': {1}, 'split': 'train'}}\n{{'epoch': {0}, 'loss': {2}, 'split': "
+        "'val'}}\n",
+        "epoch {0} loss: {1}\nepoch {0} loss: {2} (validation)\n",
+        "epoch {0} loss (train): {1} loss (val): {2}\n",
+        "Epoch {0}\nTraining\nloss: {1}\nValidation\nloss: {2}\n",
+        "[train.py:5] epoch {0} loss={1}\n[train.py:9] epoch {0} eval loss={2}\n",
+        "| epoch {0} | 200/300 batches | loss {1} | ppl 3.1\n| end of epoch {0} | time: 5.1s | "
+        "valid loss {2}\n",
+        "Train Epoch: {0} [0/600 (0%)]\tloss: {1}\n\nTest set: Average loss: {2}, Accuracy: 9/10 "
+        "(90%)\n",
+        "Epoch {0}\nloss: {1}  [ 64/600]\nloss: {1}  [128/600]\nTest Error: \n Accuracy: 71.2%, "
+        "Avg loss: {2} \n",
+        "Epoch(train) [{0}][5/8] loss: {1}\nEpoch(val) [{0}][9/9] loss: {2}\n",
+        "epoch {0}\nsplit   loss   acc\ntrain   {1}    0.1\nvalid   {2}    0.2\n"})
+    expect_clear({{"loss", two_epochs(form), "1:0.5 2:0.4"}});
+}
+
+TEST(Series, ATestScoreNeverReplacesAValidationScore) {
+  expect_clear(
+      {{"acc", "epoch 1 val acc=0.7\nepoch 2 val acc=0.8\ntest acc=0.6\n", "1:0.7 2:0.8"},
+       {"val_acc", "epoch 1 val_acc=0.7\nepoch 2 val_acc=0.8\nTest: val_acc=0.6\n", "1:0.7 2:0.8"},
+       {"acc", "epoch 1 acc=0.9\ntest acc=0.6\nepoch 2 acc=1\ntest acc=0.7\n", "1:0.6 2:0.7"}});
+  expect_doubt(
+      {{"acc", "epoch 1 acc=0.7\nepoch 2 acc=0.8\ntest acc=0.6\n", "1:0.7 2:0.8"},
+       {"acc", "epoch 1 acc=0.7\nepoch 2 acc=0.8\nEvaluating on the test set\nacc=0.6\n",
+        "1:0.7 2:0.8"},
+       {"acc", "epoch 1 train acc=0.7\nepoch 2 train acc=0.8\ntest acc=0.6\n", "2:0.6"},
+       {"acc", "epoch 1 val acc=0.7\nepoch 2 val acc=0.8\nfinal acc=0.6\n", "1:0.7 2:0.8"}});
+}
+
+TEST(Series, ABestSoFarIsNoReport) {
+  for (const char* record :
+       {" (best val_loss: 0.3)", "\nBest val_loss so far: 0.3", "\nBest epoch 1, val_loss=0.3",
+        " | lowest val_loss 0.3", "\nBest acc: 0.9, val_loss: 0.3"})
+    expect_clear(
+        {{"val_loss", fmt::format("epoch 1 val_loss: 0.3{0}\nepoch 2 val_loss: 0.9{0}\n", record),
+          "1:0.3 2:0.9"}});
+  expect_clear({{"val_loss", "best val_loss: inf\nepoch 1 best_acc=0.9 val_loss=0.5\n", "1:0.5"},
+                {"val_loss", "epoch 1 | best acc 0.9 | val_loss 0.5\n", "1:0.5"},
+                {"loss", "epoch 1 loss=0.5\nepoch 2 new best loss=0.4\nepoch 3 loss=0.6\n",
+                 "1:0.5 2:0.4 3:0.6"}});
+  expect_doubt({{"val_loss", "best val_loss: inf\nbest val_loss: 0.3\n", "1:0.3"}});
+}
+
+TEST(Series, AMeanIsPreferredToABatch) {
+  expect_clear(
+      {{"loss",
+        "epoch 1 [1/2] loss=9\nepoch 1 loss=5\nepoch 2 [1/2] loss=8\nepoch 2 loss=4\nepoch 3 [1/2] "
+        "loss=7\n",
+        "1:5 2:4"},
+       {"loss",
+        "iter 1 loss=9\niter 2 loss=8\navg loss=5\niter 3 loss=7\niter 4 loss=7\navg loss=4\n",
+        "2:5 4:4"},
+       {"acc",
+        "Epoch: [0][1/9] acc 1.0 (1.0)\nTest: [1/9] acc 9.0 (9.0)\nTest: [6/9] acc 1.0 (5.0)\n * "
+        "acc 4.5\n"
+        "Epoch: [1][1/9] acc 1.0 (1.0)\nTest: [1/9] acc 8.0 (8.0)\nTest: [6/9] acc 2.0 (6.0)\n * "
+        "acc 6.5\n",
+        "0:4.5 1:6.5"},
+       {"acc",
+        "Val: [0/2] acc 9.0 (9.0)\nVal: [1/2] acc 1.0 (5.0)\nVal: [0/2] acc 8.0 (8.0)\nVal: [1/2] "
+        "acc 4.0 (6.0)\n",
+        "1:5 2:6"}});
+  expect_doubt(
+      {{"acc", "epoch 1\nval [1/2] acc 9.0\nval [2/2] acc 5.0\nepoch 2\nval [1/2] acc 1.0\n",
+        "1:5 2:1"},
+       {"acc", "epoch 1 acc 0.9 (0.8)\n", "1:0.9"}});
+}
+
+TEST(Series, ARunningMeanThatIsCutShortIsNoResult) {
+  EXPECT_EQ(Scan().feed("Test: [1/9] loss 9.0 (9.0)\n").finish(false).text(), "");
+}
+
+TEST(Series, ASummaryOrAnEchoStaysInItsSeries) {
+  expect_clear(
+      {{"loss", "epoch 1 loss=5\nepoch 2 loss=4\nfinal loss=3\n", "1:5 2:3"},
+       {"loss", "step 10 loss=5\nstep 20 loss=4\nTraining finished. loss=3\n", "10:5 20:3"},
+       {"loss", "step 10 loss=5\nstep 20 loss=4\nloss=3\n", "10:5 20:3"},
+       {"loss",
+        "loss=0.51234\nSaving a model with loss 0.51\nloss=0.4\nSaving a model with loss 0.40\n",
+        "1:0.51234 2:0.4"},
+       {"loss", "initial loss=9\nloss=5\nloss=4\n", "1:5 2:4"},
+       {"loss", "epoch 1 warmup loss=5\nepoch 2 loss=4\nepoch 3 loss=3\n", "1:5 2:4 3:3"},
+       {"loss", "Mon Jan 31 loss=5\nTue Feb 1 loss=4\n", "1:5 2:4"},
+       {"loss", "Loaded the validation set\nepoch 1 loss=5\nValidating\nepoch 2 loss=4\n",
+        "1:5 2:4"}});
+}
+
+TEST(Series, EquallyLikelyOnesAreInDoubt) {
+  expect_doubt(
+      {{"loss", "epoch 1 D loss: 5 G loss: 1\nepoch 2 D loss: 4 G loss: 2\n", "1:5 2:4"},
+       {"acc", "cifar acc=0.9\nsvhn acc=0.5\n", "1:0.9"},
+       {"l1", "[1] valid_0's l1: 5 valid_1's l1: 1\n[2] valid_0's l1: 4 valid_1's l1: 2\n",
+        "1:5 2:4"},
+       {"acc", "epoch 1 train acc=0.9\nepoch 1 acc=0.5\nepoch 2 train acc=1\nepoch 2 acc=0.6\n",
+        "1:0.5 2:0.6"}});
+}
+
+TEST(Series, TheSettingThatADoubtGivesSettlesIt) {
+  const std::string log = "epoch 1 D loss: 5 G loss: 1\nepoch 2 D loss: 4 G loss: 2\n";
+  EXPECT_THAT(Scan().feed(log).finish().warnings(), HasSubstr("`metrics.lines: {loss: 'G loss'}`"));
+  Scan scan({.names = {"loss"}, .lines = {{"loss", "G loss"}}});
+  EXPECT_EQ(scan.feed(log).finish().text(), "loss 1:1 2:2");
+  EXPECT_EQ(scan.warnings(), "");
+  test::expect_curves({{"Train: loss=9\nTest: loss=5\nVal: loss=7\n", "loss 1:5"},
+                       {"Train: (loss = 9) Test: (loss = 5)\n", "loss 1:5"},
+                       {"Test: best loss=5\n", "loss 1:5"}},
+                      {.names = {"loss"}, .lines = {{"loss", "Test:"}}});
+}
+
+TEST(Series, AStudysChoiceKeepsLesserOnesOutFromTheStart) {
+  Scan first;
+  first.feed("epoch 1 train loss=9\nepoch 1 val loss=5\n").finish();
+  const SeriesKind kind{.preference = first.scanner.notes().at(0).preference};
+  Scan later(test::kLoss, {.choices = {{"loss", kind}}});
+  EXPECT_EQ(later.feed("epoch 1 train loss=9\n").finish().text(), "");
+  EXPECT_THAT(later.scanner.advice_on("loss"),
+              HasSubstr("only in lines like `epoch 1 train loss=9`"));
+}
+
+TEST(Series, TheirNumberIsBounded) {
+  Scan scan;
+  for (int index = 1; index <= 500; ++index)
+    scan.feed(fmt::format("{} step {} loss=1\n", std::string(index % 190 + 1, 'x'), index));
+  EXPECT_EQ(scan.finish().scanner.choosers().at("loss").series().size(), kMostPrintedSeries);
+  EXPECT_EQ(scan.curves["loss"].size(), 500U);
+  EXPECT_THAT(scan.warnings(), HasSubstr("over 32 kinds of line"));
+}
+
+TEST(Tables, AHeaderNamesTheColumnsOfTheRowsBelow) {
+  expect_clear(
+      {{"valid_loss",
+        "  epoch    train_loss    valid_loss    cp     dur\n-------  ------------  ------------  "
+        "----  ------\n"
+        "      1        0.7000        0.5000     +  0.0100\n      2        0.6000        0.6000    "
+        "    0.0100\n",
+        "1:0.5 2:0.6"},
+       {"Validation Loss", "Epoch\tTraining Loss\tValidation Loss\n1\tNo log\t0.5\n2\t0.7\t0.4\n",
+        "1:0.5 2:0.4"},
+       {"AP",
+        "iter: 39\n|   AP   |  AP50  |\n|:------:|:------:|\n| 18.2 | 41.2 |\niter: 79\n|   AP   | "
+        " AP50  |\n| 27.6 | 41.2 |\n",
+        "39:18.2 79:27.6"},
+       {"loss", "epoch,loss\n1,0.5\n2,0.4\n", "1:0.5 2:0.4"},
+       {"loss", "epoch loss acc\n1 0.5 0.1\n2 0.4 0.2\n", "1:0.5 2:0.4"},
+       {"loss", "┃ step ┃ loss ┃\n│ 10 │ 0.5 │\n│ 20 │ 0.4 │\n", "10:0.5 20:0.4"},
+       {"loss", "iter  loss  time\n10    0.5   00:07\nsize  mean  std\n3     9     9\n",
+        "10:0.5"}});
+  test::expect_curves({{"Computing loss now\nshape 3 4\n", ""}});
+}
+
+TEST(Tables, RowsOfNameAndValueTakeTheStepOfTheirBlock) {
+  const auto block = [](int reward, int step) {
+    return fmt::format(
+        "-----\n| rollout/ | |\n|  reward | {} |\n| time/ | |\n|  iterations | 1 |\n|  "
+        "total_timesteps | {} |\n"
+        "| train/ | |\n|  n_updates | 7 |\n-----\n",
+        reward, step);
+  };
+  expect_clear({{"reward", block(5, 100) + block(6, 200), "100:5 200:6"},
+                {"rollout/reward", block(5, 100) + block(6, 200), "100:5 200:6"},
+                {"loss", "| epoch | 1 |\n| loss | 5 |\n| epoch | 2 |\n| loss | 4 |\n", "1:5 2:4"}});
+  EXPECT_EQ(Scan({.names = {"reward"}}).feed(block(5, 100)).text(), "reward 100:5");
+}
+
+TEST(Steps, TheUsualWordsAndShapesAreKnown) {
+  for (const char* form :
+       {"iter {}: loss=5\n", "global_step={}, loss=5\n", "num_timesteps={}\nloss=5\n",
+        "[{}]\tloss:5\n", "{}:\tloss: 5\n", "Epoch(val) [{}][9/9] loss: 5\n",
+        "Iteration {}, loss = 5\n", "Round {} loss=5\n", "[{}, 2000] loss: 5\n",
+        "[{}/90][5/9] loss: 5\n", "{{'train/epoch': {}, 'loss': 5}}\n", "Episode {}\tloss: 5\n"})
+    expect_clear(
+        {{"loss", fmt::format(fmt::runtime(form), 30) + fmt::format(fmt::runtime(form), 60),
+          "30:5 60:5"}});
+}
+
+TEST(Steps, AWordWhoseNumberNeverAdvancesIsNoStep) {
+  expect_clear(
+      {{"loss", "epoch 0 step 100 loss=5\nepoch 0 step 200 loss=4\n", "100:5 200:4"},
+       {"loss", "epoch=100\nstep 10 loss=5\nstep 20 loss=4\n", "10:5 20:4"},
+       {"loss", "Step 2: training\nloss=5\nloss=4\n", "1:5 2:4"},
+       {"loss", "0: loss=5\n0: loss=4\n", "1:5 2:4"},
+       {"loss", "\repoch 0 step 1 loss=5\repoch 0 step 2 loss=4\repoch 0 step 3 loss=4\n",
+        "1:5 2:4"},
+       {"loss", "epoch 0 step 100 loss=5\nepoch 0 step 200 loss=4\nepoch 1 step 300 loss=3\n",
+        "0:4 1:3"}});
+}
+
+TEST(Steps, FixedUnitsStayAndSayWhatWouldBeBetter) {
+  const auto read = [](const char* log, const char* curve) {
+    Scan scan(test::kLoss, {.has_fixed_units = true});
+    EXPECT_EQ(scan.feed(log).finish().text(), curve);
+    scan.points.review_unit("loss");
+    return scan.warnings();
+  };
+  EXPECT_THAT(read("iter 100 loss=5\niter 200 loss=4\n", "loss 1:5 2:4"),
+              HasSubstr("`metrics.step: iter`"));
+  EXPECT_THAT(read("epoch 0 step 10 loss=5\nepoch 0 step 20 loss=4\n", "loss 0:4"),
+              HasSubstr("`metrics.step: step`"));
+  EXPECT_EQ(read("[0] loss:5\n[1] loss:4\n", "loss 1:5 2:4"), "");
+  EXPECT_EQ(read("epoch 1 loss=5\nepoch 2 loss=4\n", "loss 1:5 2:4"), "");
+  EXPECT_EQ(read("iter 100 loss 5\niter 200 loss 4\n", "loss 100:5 200:4"), "");
+}
+
+TEST(Steps, AResumedRunGoesOnCountingAndARestartedOneDoesNot) {
+  for (const bool resumes : {true, false}) {
+    Scan scan(test::kLoss, {.continues = true, .resumes = resumes, .last_steps = {{"loss", 2}}});
+    scan.curves["loss"] = {{1, 9}, {2, 8}};
+    EXPECT_EQ(scan.feed("loss=5\nloss=4\n").text(),
+              resumes ? "loss 1:9 2:8 3:5 4:4" : "loss 1:5 2:4");
+  }
+}
+
+TEST(MissingNames, TheClosestLinesComeWithASettingThatReadsThem) {
+  const auto advice = [](const char* log) {
+    return Scan({.names = {"val_loss"}}).feed(log).finish().scanner.advice_on("val_loss");
+  };
+  EXPECT_THAT(advice("loss=1\nepoch 1 Val Loss: 0.5\n"),
+              HasSubstr("call it 'Val Loss' in the study"));
+  const char* pattern = R"(val_loss\s+after\s+\d+\s+epochs\s+is\s+([-+]?[\d.]+(?:[eE][-+]?\d+)?))";
+  EXPECT_THAT(advice("the val_loss after 3 epochs is 0.5\n"), HasSubstr(pattern));
+  test::expect_curves({{"the val_loss after 12 epochs is 4e-1\n", "val_loss 1:0.4"}},
+                      {.names = {"val_loss"}, .patterns = {{"val_loss", pattern}}});
+  EXPECT_EQ(advice("acc=1\n"), "");
+}
+
+TEST(Survey, ListsEveryNameAndSeries) {
+  Strings rows;
+  for (const SeriesListing& series : survey_log(
+           "lr=0.1\nepoch 1 train loss 0.9 val loss 0.5\nepoch 2 train loss 0.8 val loss 0.4\n"))
+    rows.push_back(fmt::format("{} {} {} {} {}", series.name, series.kind, series.step,
+                               series.points, series.is_chosen));
+  EXPECT_EQ(rows, (Strings{"loss training epoch 2 false", "loss validation epoch 2 true",
+                           "lr plain  1 true"}));
+}
+
+}  // namespace
+}  // namespace assay
