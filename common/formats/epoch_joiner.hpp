@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/formats/series.hpp"
+#include "common/model/curve.hpp"
 
 namespace assay {
 
@@ -14,7 +15,7 @@ namespace assay {
 // the others of that step. This holds those back until it has come, and gives it to them.
 class EpochJoiner {
  public:
-  using Sink = std::function<void(const Series&, const Entry&)>;
+  using Sink = std::function<void(const Series&, const Entry&, PointRole)>;
 
   explicit EpochJoiner(Sink sink) : sink_(std::move(sink)) {}
 
@@ -22,13 +23,18 @@ class EpochJoiner {
   void take(const Series& series, Entry entry);
 
   // The files have no more for now. An epoch is awaited only where one has come before.
+  // If one comes all the same, its step's entries are passed on again as corrections.
   void pause();
   void flush();
+  bool holds(const Series& series) const;
 
  private:
+  void pass_on();
+
   Sink sink_;
   std::vector<std::pair<const Series*, Entry>> held_;  // They share a folder and a step.
-  std::map<std::string, Position> latest_;             // By folder, where there has been an epoch.
+  std::size_t passed_ = 0;  // So many of those have been passed on without an epoch.
+  std::map<std::string, Position> latest_;  // By folder, where there has been an epoch.
 };
 
 }  // namespace assay

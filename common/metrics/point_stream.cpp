@@ -27,7 +27,8 @@ void PointStream::add(const Reading& reading) {
   const bool restarts = is_new || reading.source > series.source || reading.starts_series;
   if (restarts) begin(series, reading);
 
-  if (restarts || reading.role == PointRole::Report) {
+  // A correction at the same step does not show that a counter stands still.
+  if (restarts || reading.role == PointRole::Report || reading.at.unit() > series.last_at.unit()) {
     series.units.observe(reading.at);
     series.last_at = reading.at;
   }

@@ -57,6 +57,7 @@ template <std::size_t Count>
 std::optional<double> take_unit(std::string_view& text, const std::array<Unit, Count>& units) {
   if (text.empty() || (is_ascii(text[0]) && !is_letter(text[0]))) return std::nullopt;
   for (const auto& [name, size] : units) {
+    if (name[0] != text[0]) continue;
     const char next = char_at(text, name.size());
     if (!text.starts_with(name) || is_letter(next) || next == '_' || next == '=') continue;
     text.remove_prefix(name.size());
@@ -118,7 +119,7 @@ std::optional<Quantity> take_magnitude(std::string_view& text) {
 // A date, a version, a decimal comma, a power or a hash only starts like a number.
 bool runs_on(const Quantity& number, std::string_view rest) {
   for (const std::string_view power : {"×10", " × 10", "x10", " x 10^", "*10", " * 10", "^"}) {
-    if (rest.starts_with(power)) return true;
+    if (rest.starts_with(power[0]) && rest.starts_with(power)) return true;
   }
   const std::size_t letters = std::ranges::find_if_not(rest, is_letter) - rest.begin();
   if (letters > 0) return is_digit(char_at(rest, letters));
@@ -207,19 +208,9 @@ std::optional<Quantity> take_quantity(std::string_view& text) {
 
 }  // namespace
 
-void skip_all(std::string_view& text, std::string_view set) {
-  while (skip_one(text, set)) {
-  }
-}
-
-bool skip_one(std::string_view& text, std::string_view set) {
-  const bool found = !text.empty() && std::ranges::find(set, text[0]) != set.end();
-  if (found) text.remove_prefix(1);
-  return found;
-}
-
 std::optional<Quantity> take_number(std::string_view& text) {
-  const bool is_negative = text.starts_with('-') || text.starts_with(kMinusSign);
+  const bool is_negative =
+      text.starts_with('-') || (text.starts_with(kMinusSign[0]) && text.starts_with(kMinusSign));
   if (!skip_one(text, "+-") && is_negative) text.remove_prefix(kMinusSign.size());
   auto number = take_magnitude(text);
   if (!number || runs_on(*number, text)) return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -13,8 +14,15 @@ namespace assay {
 constexpr char char_at(std::string_view text, std::size_t index) {
   return index < text.size() ? text[index] : '\0';
 }
-void skip_all(std::string_view& text, std::string_view set);
-bool skip_one(std::string_view& text, std::string_view set);
+constexpr bool skip_one(std::string_view& text, std::string_view set) {
+  const bool found = !text.empty() && std::ranges::find(set, text[0]) != set.end();
+  if (found) text.remove_prefix(1);
+  return found;
+}
+constexpr void skip_all(std::string_view& text, std::string_view set) {
+  while (skip_one(text, set)) {
+  }
+}
 
 inline constexpr std::string_view kBlanks = " \t";
 inline constexpr std::string_view kQuotes = "'\"";

@@ -84,9 +84,7 @@ std::size_t start_of_prefix(std::string_view line, std::size_t start) {
 std::vector<StepMention> find_steps(std::string_view line, std::string_view own_word) {
   if (!own_word.empty()) return find_own_steps(line, own_word);
   std::vector<StepMention> found;
-  for (std::size_t at = 0; at + 2 < line.size(); ++at) {
-    if (!could_start_counter_word(line[at], line[at + 1])) continue;
-    if (!is_word_char(line[at]) || (at > 0 && is_word_char(line[at - 1]))) continue;
+  for (std::size_t at = 0; (at = next_possible_counter_word(line, at)) < line.size();) {
     const std::size_t start = start_of_prefix(line, at);
     while (is_word_char(char_at(line, at))) ++at;
     const CounterWord* word = find_counter_word(line.substr(start, at - start));

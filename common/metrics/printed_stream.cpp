@@ -76,8 +76,8 @@ void PrintedStream::begin(const Segment& segment) {
   // line of ordinary text then shows that the bars above it are done.
   is_ordinary_ = ends_in_return || (ends_line && draws_ == 0 && !text.empty());
   if (text.empty()) return;
-  const bool is_rule = text.starts_with("+-") || text.starts_with("├");
-  const bool is_row = is_name_and_value(text) || (is_in_block_ && is_rule);
+  const bool is_rule = is_in_block_ && (text.starts_with("+-") || text.starts_with("├"));
+  const bool is_row = is_rule || is_name_and_value(text);
   if (is_in_block_ ? !is_row : is_ordinary_) release();
   if (std::exchange(is_in_block_, is_row) == is_row) return;
   block_words_.clear();
@@ -96,11 +96,16 @@ void PrintedStream::end(const Segment& segment) {
 }
 
 void PrintedStream::read(const Segment& segment) {
-  TableReader::Row row = tables_.read(segment.text);
+  std::vector<Mention> mentions = mentions_in(segment);
+  TableReader::Row row = mentions.empty() ? tables_.read(segment.text) : TableReader::Row();
+  // Under a header such as `| metric | value |`, each row still names its own value.
+  if (is_in_block_ && !leading_value(first_cell(segment.text)) &&
+      split_of_word(first_cell(segment.text)) == Split::Unstated)
+    row = {};
   const bool is_in_table = !row.header.empty();
   if (is_in_table) is_in_block_ = false;
   if (is_in_block_ && first_cell(segment.text).ends_with('/')) section_ = first_cell(segment.text);
-  std::vector<Mention> mentions = is_in_table ? std::move(row.values) : mentions_in(segment);
+  if (is_in_table) mentions = std::move(row.values);
   const std::vector<StepMention> steps =
       is_in_table ? std::move(row.steps) : steps_in(segment, !mentions.empty());
   if (!mentions.empty()) keep_selected(mentions, segment.text, row.header);
@@ -111,6 +116,7 @@ void PrintedStream::read(const Segment& segment) {
     is_in_block_ ? read_block_step(steps.front()) : move_to(after(steps));
   }
   read_patterns(segment);
+  follows_values_ = !mentions.empty() || (follows_values_ && !has_letter(segment.text));
 }
 
 std::vector<StepMention> PrintedStream::steps_in(const Segment& segment, bool has_values) const {
@@ -118,7 +124,7 @@ std::vector<StepMention> PrintedStream::steps_in(const Segment& segment, bool ha
   keep_owned(segment, steps);
   // A number at a line's start may as well be a list item's, so it counts only beside a value.
   if (steps.empty() && rules_.spec.step.empty() && segment.own_begin == 0 &&
-      (has_values || has_text(segment.text, "Train: ")))
+      (has_values || contains(segment.text, "Train: ")))
     return find_wordless_steps(segment.text);
   return steps;
 }
@@ -161,7 +167,10 @@ std::vector<PrintedValue> PrintedStream::values_of(const Segment& segment,
   const std::vector<StepMention> usual_steps =
       rules_.spec.step.empty() || is_in_table ? std::vector<StepMention>() : find_steps(line);
   LineReading words = classify(line, mentions, usual_steps.empty() ? steps : usual_steps);
-  const Heading heading = read_heading(previous_line_);
+  // After a line of values, only one with no count of its own may sum that up.
+  const Heading heading = follows_values_ && (words.batches || !steps.empty())
+                              ? Heading()
+                              : read_heading(previous_line_);
   std::vector<PrintedValue> values;
   for (const Mention& mention : mentions) {
     const std::size_t begin = mention.position - std::min(mention.position, kKeptAroundValue);

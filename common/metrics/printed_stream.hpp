@@ -93,7 +93,9 @@ class PrintedStream {
   bool is_in_block_ = false;
   std::vector<const CounterWord*> block_words_;  // The steps that it has had.
   std::string section_;                          // Such as `rollout/`.
-  std::string previous_line_;
+
+  std::string previous_line_;    // The last that had a letter.
+  bool follows_values_ = false;  // That line had a wanted value.
 };
 
 }  // namespace assay

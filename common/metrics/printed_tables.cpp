@@ -7,6 +7,7 @@ namespace assay {
 namespace {
 
 constexpr std::size_t kMostTables = 4;
+constexpr std::size_t kLongestName = 200;
 constexpr std::size_t kLongestRow = 4096;
 constexpr std::size_t kNone = std::string_view::npos;
 
@@ -91,15 +92,19 @@ std::vector<Cell> header_cells(std::string_view line) {
   bool is_loose = false;
   std::vector<Cell> cells = cells_of(line, is_loose);
   const auto is_name = [](const Cell& cell) {
-    return cell.text.empty() || cell.text == "#" ||
-           (std::ranges::any_of(cell.text, is_letter) && !value_in(cell.text) &&
-            find_any_values(cell.text).empty() && !contains(cell.text, "="));
+    const std::string_view text = cell.text;
+    return text.empty() || text == "#" ||
+           (text.size() <= kLongestName && std::ranges::any_of(text, is_letter) &&
+            !value_in(text) && find_any_values(text).empty() && !contains(text, "=") &&
+            !contains(text, "━"));
   };
+  const auto names =
+      std::ranges::count_if(cells, [](const Cell& cell) { return !cell.text.empty(); });
   // With only single spaces, it takes a step word or a name like `val_loss` to tell it from prose.
   const bool is_sentence = is_loose && !cells.empty() &&
                            find_counter_word(cells.front().text) == nullptr &&
                            !contains(line, ",") && !contains(line, "_");
-  if (cells.size() < 2 || is_sentence || !std::ranges::all_of(cells, is_name)) return {};
+  if (names < 2 || is_sentence || !std::ranges::all_of(cells, is_name)) return {};
   for (Cell& cell : cells) cell.text = without_open_brackets(cell.text);
   return cells;
 }
@@ -112,9 +117,9 @@ bool TableReader::could_be_header(std::string_view line) const {
   if (!tables_.empty()) return true;
   const std::string_view text = trim(line.substr(length_of_bar(line)));
   const std::string_view first(text.begin(), std::ranges::find_if_not(text, is_word_char));
-  return (first.size() > 1 && could_start_counter_word(first[0], first[1]) &&
+  return (next_possible_counter_word(text.substr(0, 3), 0) == 0 &&
           find_counter_word(first) != nullptr) ||
-         std::ranges::any_of(names_, [&](const std::string& name) { return has_text(line, name); });
+         std::ranges::any_of(names_, [&](const std::string& name) { return contains(line, name); });
 }
 
 void TableReader::take_header(std::string_view line) {
@@ -155,7 +160,7 @@ TableReader::Row TableReader::read(std::string_view line) {
     }
   }
   if (has_columns || tables_.empty() ||
-      std::ranges::any_of(names_, [&](const std::string& name) { return has_text(line, name); }))
+      std::ranges::any_of(names_, [&](const std::string& name) { return contains(line, name); }))
     take_header(line);
   return {};
 }

@@ -1,7 +1,6 @@
 #include "common/metrics/printed_values.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "common/metrics/vocabulary.hpp"
 
@@ -59,12 +58,6 @@ std::optional<double> take_bracketed(std::string_view& text) {
   return inner->value;
 }
 
-// Unlike string_view::find(), this does not stop at every occurrence of the first letter.
-std::size_t find_from(std::string_view line, std::string_view name, std::size_t from) {
-  const void* found = ::memmem(line.data() + from, line.size() - from, name.data(), name.size());
-  return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - line.data();
-}
-
 }  // namespace
 
 // Punctuation joins a name only to a word before it: `val/loss`, but not `....loss`. An echoed
@@ -77,17 +70,6 @@ bool starts_name(std::string_view line, std::size_t position) {
     return !is_word_char(earlier) && !(before == '-' && earlier == '-');
   }
   return !is_word_char(before);
-}
-
-bool has_text(std::string_view line, std::string_view name) {
-  return find_from(line, name, 0) != std::string_view::npos;
-}
-
-std::size_t length_of_bar(std::string_view text) {
-  for (const std::string_view bar : {"|", "│", "┃"}) {
-    if (text.starts_with(bar)) return bar.size();
-  }
-  return 0;
 }
 
 std::optional<Mention> value_after(std::string_view line, std::size_t start, std::size_t end) {
@@ -119,8 +101,8 @@ std::optional<Mention> value_after(std::string_view line, std::size_t start, std
 std::vector<Mention> find_values(std::string_view line, const Strings& names) {
   std::vector<Mention> found;
   for (const std::string& name : names) {
-    for (auto start = find_from(line, name, 0); start != std::string_view::npos;
-         start = find_from(line, name, start + 1)) {
+    for (auto start = line.find(name); start != std::string_view::npos;
+         start = line.find(name, start + 1)) {
       if (!starts_name(line, start)) continue;
       if (auto mention = value_after(line, start, start + name.size())) {
         mention->name = name;

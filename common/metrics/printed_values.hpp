@@ -24,11 +24,11 @@ struct Mention {
 // Whether a name may begin there, and is not the end of a longer one.
 bool starts_name(std::string_view line, std::size_t position);
 
-// The same as contains(), but quicker on long lines.
-bool has_text(std::string_view line, std::string_view name);
-
 // The size of the vertical bar that `text` starts with, or 0.
-std::size_t length_of_bar(std::string_view text);
+constexpr std::size_t length_of_bar(std::string_view text) {
+  if (text.starts_with('|')) return 1;
+  return text.starts_with('\xe2') && (text.starts_with("│") || text.starts_with("┃")) ? 3 : 0;
+}
 
 // The value after a name that ends at `end`, as in `=0.3`, `: 0.3`, ` 0.3` or ` | 0.3 |`.
 std::optional<Mention> value_after(std::string_view line, std::size_t start, std::size_t end);

@@ -208,7 +208,11 @@ bool SeriesChooser::takes_over(const PrintedSeries& rival, const PrintedValue& v
 }
 
 void SeriesChooser::choose(PrintedSeries& series) {
-  const bool replaces = std::exchange(chosen_, &series) != nullptr;
+  PrintedSeries* former = std::exchange(chosen_, &series);
+  // An equal's only report, such as an initial evaluation, stays at the start of the curve.
+  const bool follows_equal =
+      former != nullptr && preference_of(former->kind) == preference_of(series.kind);
+  const bool replaces = former != nullptr && !follows_equal;
   sent_preference_ = preference_of(series.kind);
   // One summary line in a short run is no reason for the study to give up its curves.
   if (LineKind plainer = series.kind;
@@ -218,6 +222,10 @@ void SeriesChooser::choose(PrintedSeries& series) {
   }
   for (PrintedSeries& other : series_) other.conflicts = other.is_merged = false;
   series.unsent.front().starts_series = replaces;
+  if (follows_equal) {
+    former->is_merged = true;
+    series.unsent.front().role = PointRole::Correction;
+  }
   for (Reading& reading : std::exchange(series.unsent, {})) send(std::move(reading), series);
 }
 

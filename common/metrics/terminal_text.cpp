@@ -14,6 +14,19 @@ constexpr std::size_t kOverlapBytes = 1024;
 // A stray escape in binary output must not swallow what follows.
 constexpr std::size_t kLongestEscape = 256;
 
+std::size_t length_of_plain_text(std::string_view bytes) {
+  // A loop of fixed length with no exit becomes a few vector instructions.
+  constexpr std::size_t kBlock = 16;
+  std::size_t size = 0;
+  for (; size + kBlock <= bytes.size(); size += kBlock) {
+    unsigned char controls = 0;
+    for (std::size_t at = 0; at < kBlock; ++at) controls |= is_control(bytes[size + at]) ? 1 : 0;
+    if (controls != 0) break;
+  }
+  while (size < bytes.size() && !is_control(bytes[size])) ++size;
+  return size;
+}
+
 }  // namespace
 
 void TerminalText::feed(std::string_view bytes) {
@@ -22,8 +35,7 @@ void TerminalText::feed(std::string_view bytes) {
       if (take_escaped(bytes[0])) bytes.remove_prefix(1);
       continue;
     }
-    const std::string_view text(bytes.begin(),
-                                std::ranges::find_if(bytes, [](char c) { return is_control(c); }));
+    const std::string_view text = bytes.substr(0, length_of_plain_text(bytes));
     append(text);
     bytes.remove_prefix(text.size());
     if (bytes.empty()) break;

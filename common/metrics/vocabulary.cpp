@@ -37,14 +37,21 @@ constexpr std::array<CounterWord, 25> kCounterWords{{
     {"global_iter", Counter::Step},
 }};
 
-// Setting this bit makes a letter lower case, and merges other characters harmlessly.
-constexpr std::size_t folded(char c) { return static_cast<unsigned char>(c | 0x20) & 0x1f; }
+// This gives both cases of a letter one number, and merges other characters harmlessly.
+constexpr std::size_t folded(char c) { return static_cast<unsigned char>(c) & 0x1f; }
 
-constexpr auto kSecondLetters = [] {
-  std::array<std::uint32_t, 32> by_first{};
-  for (const CounterWord& known : kCounterWords)
-    by_first.at(folded(known.word[0])) |= std::uint32_t{1} << folded(known.word[1]);
-  return by_first;
+constexpr std::size_t kTriples = std::size_t{32} * 32 * 32;
+
+// By three folded letters, whether a word starts with them. A shorter word allows any third.
+constexpr auto kOpenings = [] {
+  std::array<bool, kTriples> table{};
+  for (const auto& [word, counter] : kCounterWords) {
+    for (std::size_t third = 0; third < 32; ++third) {
+      if (word.size() == 2 || third == folded(word[2]))
+        table.at(folded(word[0]) << 10 | folded(word[1]) << 5 | third) = true;
+    }
+  }
+  return table;
 }();
 
 // Calls `visit` for each run of letters until it returns true. A capital starts a new run.
@@ -65,10 +72,10 @@ bool any_part(std::string_view name, const Visit& visit) {
 bool is_among(std::string_view word, std::string_view words) {
   if (word.empty()) return false;
   const char first = to_lower(word[0]);
-  for (auto at = words.find(first); at != std::string_view::npos; at = words.find(first, at + 1)) {
+  for (std::size_t at = 0; at + word.size() <= words.size(); ++at) {
+    if (words[at] != first || (at > 0 && words[at - 1] != ' ')) continue;
     const std::size_t end = at + word.size();
-    if (end > words.size()) return false;
-    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ') &&
+    if ((end == words.size() || words[end] == ' ') &&
         equal_ignoring_case(word, words.substr(at, word.size())))
       return true;
   }
@@ -76,13 +83,24 @@ bool is_among(std::string_view word, std::string_view words) {
 }
 
 Split split_of_word(std::string_view word) {
-  if (is_among(word, "train training trn learn")) return Split::Training;
-  if (is_among(word, "test testing tst holdout heldout")) return Split::Test;
-  if (is_among(word,
-               "val valid validation validating validate vali dev eval evaluation "
-               "evaluating evaluate cv"))
-    return Split::Validation;
-  return Split::Unstated;
+  // Every word of a line with a metric comes here, so the first letter picks the few to try.
+  switch (word.empty() ? '\0' : to_lower(word[0])) {
+    case 't':
+      if (is_among(word, "train training trn")) return Split::Training;
+      return is_among(word, "test testing tst") ? Split::Test : Split::Unstated;
+    case 'l': return is_among(word, "learn") ? Split::Training : Split::Unstated;
+    case 'h': return is_among(word, "holdout heldout") ? Split::Test : Split::Unstated;
+    case 'c':
+    case 'd':
+    case 'e':
+    case 'v':
+      return is_among(word,
+                      "val valid validation validating validate vali dev eval evaluation "
+                      "evaluating evaluate cv")
+                 ? Split::Validation
+                 : Split::Unstated;
+    default: return Split::Unstated;
+  }
 }
 
 Split split_of_name(std::string_view name) {
@@ -110,8 +128,17 @@ const CounterWord* find_counter_word(std::string_view word) {
   return found == kCounterWords.end() ? nullptr : found;
 }
 
-bool could_start_counter_word(char first, char second) {
-  return (kSecondLetters[folded(first)] >> folded(second) & 1) != 0;
+std::size_t next_possible_counter_word(std::string_view line, std::size_t from) {
+  std::size_t triple = 0;
+#pragma GCC unroll 4
+  for (std::size_t last = from; last < line.size(); ++last) {
+    triple = triple << 5 | folded(line[last]);
+    if (!kOpenings[triple % kTriples]) [[likely]]
+      continue;
+    const std::size_t at = last - 2;
+    if (is_word_char(line[at]) && (at == 0 || !is_word_char(line[at - 1]))) return at;
+  }
+  return line.size();
 }
 
 }  // namespace assay

@@ -36,7 +36,8 @@ struct CounterWord {
 // A prefix such as `train/` is allowed.
 const CounterWord* find_counter_word(std::string_view word);
 
-// A quick test of a word's first two letters, which lets most other words be passed over.
-bool could_start_counter_word(char first, char second);
+// The next place from `from` on where such a word may start, or the size of the line. It goes by
+// the first three letters, which rule out nearly all other words.
+std::size_t next_possible_counter_word(std::string_view line, std::size_t from);
 
 }  // namespace assay

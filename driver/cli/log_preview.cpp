@@ -10,8 +10,10 @@
 namespace assay::cli {
 namespace {
 
-// Looking for every name is many times slower than looking for the study's.
-constexpr std::size_t kMostSurveyedBytes = 512 << 10;
+// Looking for every name is many times slower than looking for the study's. So a log of over the
+// first size is surveyed only up to the second.
+constexpr std::size_t kMostSurveyedBytes = 4 << 20;
+constexpr std::size_t kSurveyedStartBytes = 256 << 10;
 
 std::string explain_absence(const OutputScanner& scanner, const std::string& name) {
   const std::string advice = scanner.advice_on(name);
@@ -46,6 +48,7 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics) {
     scanner.feed(Channel::Stdout, block);
     collect();
   });
+  if (!preview.is_surveyed_whole) opening.resize(kSurveyedStartBytes);
   scanner.finish(true);
   collect();
   if (!metrics.objectives.empty()) points.review_unit(metrics.objectives.front());
@@ -91,7 +94,7 @@ std::string log_text(const LogPreview& preview) {
                       preview.path, format_table(rows));
   if (!preview.is_surveyed_whole)
     text += fmt::format("Names that the study lacks are listed from the first {} KiB.\n",
-                        kMostSurveyedBytes >> 10);
+                        kSurveyedStartBytes >> 10);
   return text;
 }
 

@@ -1,5 +1,7 @@
 #include "driver/init/fresh_files.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "common/formats/metric_files.hpp"
@@ -48,7 +50,11 @@ std::vector<FreshFiles> survey_fresh_files(const std::string& folder,
   const auto since =
       std::chrono::nanoseconds(start.time_since_epoch() - std::chrono::milliseconds(20));
   const auto is_fresh = [&](const std::string& path) {
-    return status_of(path).value_or(FileStatus()).modified_ns >= since.count();
+    struct stat status{};
+    return ::lstat(path.c_str(), &status) == 0 &&
+           std::chrono::seconds(status.st_mtim.tv_sec) +
+                   std::chrono::nanoseconds(status.st_mtim.tv_nsec) >=
+               since;
   };
   std::vector<FreshFiles> found;
   for (const std::string& name : visible_names(folder)) {

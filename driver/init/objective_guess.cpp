@@ -42,7 +42,7 @@ std::optional<ObjectiveGuess> weigh(const SeriesListing& series) {
       has_word(series.name, kNoResults) && !has_word(series.name, "error success");
   // A number that is printed once and has no telling name is most likely a setting.
   if (!series.is_chosen || is_setting ||
-      (!direction && series.points < 2 && !is_held_out(series.split)))
+      (!direction && series.points < 2 && !is_held_out(split_of_name(series.name))))
     return std::nullopt;
   constexpr std::array kSplitMerits{1, 0, 2, 3};  // By Split.
   const bool is_record = series.preference == 0 || has_word(series.name, "best");

@@ -157,7 +157,7 @@ std::optional<Tunable> propose_range(const ScriptOption& option) {
       option, std::move(form), is_whole ? Value(std::llround(*start)) : Value(*start),
       assumes_start
           ? fmt::format("{}, in a usual range, since its default is not known", usual->meaning)
-          : fmt::format("{}, around your {}", usual->meaning, format_number(*start))};
+          : fmt::format("{}, where yours is {}", usual->meaning, format_number(*start))};
 }
 
 }  // namespace assay::init

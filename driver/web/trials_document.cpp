@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "driver/report/repeats.hpp"
+#include "driver/report/trial_report.hpp"
 #include "driver/web/documents.hpp"
 
 namespace assay::web {
@@ -57,7 +58,8 @@ void note_name(const std::string& name, Strings& names) {
   if (!is_listed(name, names)) names.push_back(name);
 }
 
-Map row_of(const Trial& trial, const Strings& params, const Strings& metrics) {
+Map row_of(const Trial& trial, const Strings& params, const Strings& metrics,
+           const std::string& objective) {
   const Run run = overall_run(trial);
   Map row{{"id", trial.id}, {"state", name_of(trial.state)}, {"values", trial.values}};
   List cells;
@@ -70,8 +72,10 @@ Map row_of(const Trial& trial, const Strings& params, const Strings& metrics) {
     const auto last = run.metrics.find(name);
     cells.push_back(last != run.metrics.end() ? rounded(last->second.value) : Value());
   }
-  row.insert(row.end(),
-             {{"metrics", cells}, {"steps", run.steps}, {"seconds", rounded(run.seconds)}});
+  row.insert(row.end(), {{"metrics", cells},
+                         {"steps", run.steps},
+                         {"step", step_reached(run, objective)},
+                         {"seconds", rounded(run.seconds)}});
   if (!run.reason.empty()) row.push_back({"reason", printable(run.reason, 120)});
   if (!trial.variant.empty()) row.push_back({"variant", trial.variant});
   if (trial.repeats() > 1) {
@@ -125,7 +129,7 @@ Map trials_document(const StudyView& study, const Listing& listing) {
   const auto end_times = study.store.end_times();
   List rows;
   for (const Trial& trial : listing.trials) {
-    Map row = row_of(trial, params, metrics);
+    Map row = row_of(trial, params, metrics, study.spec.objectives.front().metric);
     if (const auto end = end_times.find(trial.id); end != end_times.end())
       row.push_back({"ended_at", rounded(end->second)});
     rows.emplace_back(std::move(row));

@@ -40,7 +40,9 @@ FileReporter::FileReporter(Strings globs, std::string folder, const RunSpec& run
       points_(points),
       health_(health),
       files_({shared_folder_of(globs_), run.metrics.step, true}, *this),
-      joiner_([this](const Series& series, const Entry& entry) { take_scalar(series, entry); }) {}
+      joiner_([this](const Series& series, const Entry& entry, PointRole role) {
+        take_scalar(series, entry, role);
+      }) {}
 
 bool FileReporter::read_old() {
   reads_old_ = true;
@@ -109,7 +111,7 @@ void FileReporter::take(const Series& series, const Entry& entry) {
   joiner_.take(series, entry);
 }
 
-void FileReporter::take_scalar(const Series& series, const Entry& entry) {
+void FileReporter::take_scalar(const Series& series, const Entry& entry, PointRole role) {
   Route& route = route_of(series);
   const bool is_first = !reads_old_ && !std::exchange(route.is_fresh, true);
   const bool is_counted = entry.at.is_empty() && !entry.has_named_step;
@@ -123,7 +125,8 @@ void FileReporter::take_scalar(const Series& series, const Entry& entry) {
       .source = Source::File,
       .has_named_step = is_counted || entry.has_named_step || entry.format == Format::Result,
       .erases_from = std::exchange(route.erased_from, {}),
-      .is_old = reads_old_};
+      .is_old = reads_old_,
+      .role = role};
   if (reading.erases_from) *reading.erases_from += route.rows_before;
   if (is_first && !reading.erases_from) reading.erases_from = step;
   if (reading.has_named_step) {
@@ -135,7 +138,7 @@ void FileReporter::take_scalar(const Series& series, const Entry& entry) {
 }
 
 void FileReporter::erase(const Series& series, double from) {
-  joiner_.flush();
+  if (joiner_.holds(series)) joiner_.flush();
   routes_.resize(std::max(routes_.size(), series.id + 1));
   std::optional<double>& erased = routes_[series.id].erased_from;
   erased = std::min(from, erased.value_or(from));

@@ -67,7 +67,7 @@ class FileReporter : private MetricFiles::Listener {
   void complain(const std::string& path, const std::string& problem) override;
 
   bool read(MetricFiles::Stage stage);
-  void take_scalar(const Series& series, const Entry& entry);
+  void take_scalar(const Series& series, const Entry& entry, PointRole role);
   Route& route_of(const Series& series);
   void offer(const std::string& name, Fit fit, const Series& series, Split split, Reading reading);
 

@@ -129,7 +129,7 @@ TEST(Series, ASummaryOrAnEchoStaysInItsSeries) {
        {"loss",
         "loss=0.51234\nSaving a model with loss 0.51\nloss=0.4\nSaving a model with loss 0.40\n",
         "1:0.51234 2:0.4"},
-       {"loss", "initial loss=9\nloss=5\nloss=4\n", "1:5 2:4"},
+       {"loss", "initial loss=9\nloss=5\nloss=4\n", "1:9 2:5 3:4"},
        {"loss", "epoch 1 warmup loss=5\nepoch 2 loss=4\nepoch 3 loss=3\n", "1:5 2:4 3:3"},
        {"loss", "Mon Jan 31 loss=5\nTue Feb 1 loss=4\n", "1:5 2:4"},
        {"loss", "Loaded the validation set\nepoch 1 loss=5\nValidating\nepoch 2 loss=4\n",
@@ -211,6 +211,12 @@ TEST(Tables, RowsOfNameAndValueTakeTheStepOfTheirBlock) {
                 {"rollout/reward", block(5, 100) + block(6, 200), "100:5 200:6"},
                 {"loss", "| epoch | 1 |\n| loss | 5 |\n| epoch | 2 |\n| loss | 4 |\n", "1:5 2:4"}});
   EXPECT_EQ(Scan({.names = {"reward"}}).feed(block(5, 100)).text(), "reward 100:5");
+}
+
+TEST(Tables, ASurveyTakesNoSectionOrHeaderForAMetric) {
+  const auto series = survey_log("| metric | value |\n| rollout/ | |\n|  reward | 5 |\n");
+  ASSERT_EQ(series.size(), 1U);
+  EXPECT_EQ(series[0].name, "reward");
 }
 
 TEST(Steps, TheUsualWordsAndShapesAreKnown) {

@@ -27,6 +27,11 @@ def test_one_process_serves_trials_and_only_a_crash_replaces_it(project):
     project.assert_nothing_left()
 
 
+def test_each_trial_runs_in_its_cwd(project):
+    serve(project, parameters={"act": "touch", "x": [1, 2]}, cwd="{trial_dir}").run()
+    assert [read(project.dir / f"trials/{trial}/touched") for trial in (0, 1)] == ["1", "2"]
+
+
 def test_values_of_every_kind_arrive_whole(project):
     text = 'é"\\\n\x01😀'
     values = {

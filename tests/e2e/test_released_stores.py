@@ -34,3 +34,14 @@ def test_a_released_store_opens_whole_and_resumes(project, dump):
     rows = (project.dir / folder / "metrics.csv").read_text().splitlines()[1:]
     sizes = [3, 3, 3] if "runs" in expected[1] else [1, 2, 3]
     assert rows == [f"{step},9.0,{size}.0" for step, size in enumerate(sizes, 1)]
+
+
+def test_a_study_that_began_under_0_2_keeps_its_unit_of_steps(project):
+    project.dir.mkdir(parents=True)
+    with closing(sqlite3.connect(project.dir / "study.db")) as store:
+        store.executescript((ROOT / "tests/data/stores/2.sql").read_text())
+        text = store.execute("SELECT text FROM revisions").fetchone()[0]
+    project.write("study.yaml", text.replace("step=$step", "iter=${step}00"))
+    said = project.run("--trials", 5, "--accept-changes").stderr
+    assert project.json("trials", "--curves")[4]["curves"]["loss"] == [[1, 0], [2, 0], [3, 0]]
+    assert "`metrics.step: iter`" in said

@@ -26,6 +26,7 @@ assay::Metrics trial(const assay::Value& params) {
         << params["text"].as<std::string>() << params["sizes"].as<std::vector<int>>().at(1)
         << params["flag"].as<bool>() << params.has("nothing") << params["map"]["a"].as<long>();
   }
+  if (act == "touch") std::ofstream("touched") << x;
   if (act == "steps") {
     int step = 1;
     const Farewell farewell{step};

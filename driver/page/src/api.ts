@@ -98,6 +98,7 @@ export interface Row {
   values: number[];
   params: Json[];
   metrics: (number | null)[];
+  step: number | null;
   steps: number;
   seconds: number;
   ended_at?: number;

@@ -85,7 +85,7 @@ export function viewOf(study: Study, trials: Trials, version: string): View {
       ...goals,
       ...(study.ablation ? [column("own", "variant", (row) => row.variant ?? null)] : params),
       ...metrics,
-      column("own", "steps", (row) => row.steps),
+      column("own", "steps", (row) => row.step),
       column("own", "time", (row) => row.seconds, {
         show: (row) => (row.seconds > 0 ? duration(row.seconds) : brief(null)),
       }),

@@ -6,10 +6,13 @@ import contextlib
 import functools
 import math
 from collections.abc import Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 from ._link import to_plain
 from ._trial import report, summarize
+
+_logged: set[str] = set()  # By any run of this process, as they all report to one trial.
 
 
 def numbers_in(data: Mapping[Any, Any], prefix: str = "") -> dict[str, float]:
@@ -70,12 +73,17 @@ class History:
         if commit or (commit is None and step is None):
             self._step += 1
         self._latest.update(numbers)
+        _logged.update(numbers)
 
         by_step: dict[float | None, dict[str, float]] = {}
+        summary = {}
         for name, value in numbers.items():
             axis = self._definition_of(name).get("step_metric")
-            by_step.setdefault(self._latest.get(axis or "", own_step), {})[name] = value
-        summary = dict(self._summaries(numbers))
+            aggregates = self._aggregate(name, value)
+            group = by_step.setdefault(self._latest.get(axis or "", own_step), {})
+            group.update({name: value, **{f"{name}.{kind}": v for kind, v in aggregates.items()}})
+            if len(aggregates) == 1:
+                (summary[name],) = aggregates.values()
         try:
             for its_step, group in by_step.items():
                 report(group, step=its_step)
@@ -91,19 +99,15 @@ class History:
                 merged.update(self._definitions[pattern])
         return {**merged, **self._definitions.get(name, {})}
 
-    def _summaries(self, numbers: dict[str, float]) -> Iterator[tuple[str, float]]:
-        """Each is `loss.min`, as W&B names it. A metric with only one is ranked by that."""
-        for name, value in numbers.items():
-            definition = self._definition_of(name)
-            if "summary" not in definition:
-                continue
-            aggregates = self._aggregates.setdefault(name, Aggregates())
-            aggregates.add(value, definition.get("goal"))
-            asked = [kind.strip() for kind in definition["summary"].lower().split(",")]
-            known = [kind for kind in asked if kind in aggregates.values]
-            yield from ((f"{name}.{kind}", aggregates.values[kind]) for kind in known)
-            if len(known) == 1:
-                yield name, aggregates.values[known[0]]
+    def _aggregate(self, name: str, value: float) -> dict[str, float]:
+        """The summaries that have been defined for the name, by kind."""
+        definition = self._definition_of(name)
+        if "summary" not in definition:
+            return {}
+        aggregates = self._aggregates.setdefault(name, Aggregates())
+        aggregates.add(value, definition.get("goal"))
+        asked = [kind.strip() for kind in definition["summary"].lower().split(",")]
+        return {kind: aggregates.values[kind] for kind in asked if kind in aggregates.values}
 
 
 class _Calls:
@@ -142,7 +146,9 @@ def follow(run: Any) -> None:
             summary=given.get("summary"),
             goal=given.get("goal"),
         )
-        return real_define(name, *arguments, **keywords) if real_define else None
+        defined = real_define(name, *arguments, **keywords) if real_define else None
+        # What a disabled run returns does not know its name.
+        return defined if getattr(defined, "name", None) == name else SimpleNamespace(name=name)
 
     log.reports_to_assay = True  # type: ignore[attr-defined]
     run.log, run.define_metric = log, define_metric
@@ -156,8 +162,11 @@ def _watch_summary(summary: Any) -> None:
     real_set, real_update = summary.__setitem__, summary.update
 
     def note(data: Mapping[Any, Any]) -> None:
-        if _Calls.depth == 0 and (numbers := numbers_in(data)):
-            summarize(numbers)
+        numbers = numbers_in(data) if _Calls.depth == 0 else {}
+        if logged := {name: numbers.pop(name) for name in _logged & numbers.keys()}:
+            summarize(logged)
+        if numbers:  # These have no other curve.
+            report(numbers)
 
     def set_item(self: Any, key: Any, value: Any) -> None:
         with _Calls.nested():
