@@ -12,6 +12,8 @@ constexpr std::string_view kFinalWords = "final finally overall summary";
 constexpr std::string_view kMeanWords = "mean average avg averaged";
 constexpr std::string_view kRecordWords =
     "max maximum min minimum lowest highest previous prev target";
+// These bring an earlier measurement back.
+constexpr std::string_view kRecallWords = "best restoring reloading";
 // These change from line to line of one series.
 constexpr std::string_view kPassingWords =
     "info debug warning warn am pm utc jan feb mar apr may jun jul aug sep oct nov dec mon tue wed "
@@ -60,7 +62,8 @@ std::optional<BatchCount> take_batch_count(std::string_view& text) {
 // Walks through a line once, and knows at each place what the words before it have said.
 class Walk {
  public:
-  Walk(std::string_view line, std::span<const StepMention> steps) : line_(line), steps_(steps) {}
+  Walk(std::string_view line, std::span<const StepMention> steps, bool is_table_row)
+      : line_(line), steps_(steps), is_table_row_(is_table_row) {}
 
   LineKind kind_of(const Mention& mention) {
     walk_to(mention.position);
@@ -127,7 +130,7 @@ class Walk {
   void take_word() {
     const std::size_t start = std::exchange(at_, end_of_word(line_, at_));
     const std::string_view word = line_.substr(start, at_ - start);
-    const auto value = value_after(line_, start, at_);
+    const auto value = is_table_row_ ? std::nullopt : value_after(line_, start, at_);
     std::string_view after = line_.substr(at_);
     skip_all(after, " \t:[");
     // In `Test: [3/9]` and `Train: 3 [`, the word names the line and not the number.
@@ -150,7 +153,9 @@ class Walk {
   }
 
   void take_plain_word(std::string_view word) {
-    const bool is_best = equal_ignoring_case(word, "best");
+    const bool is_best =
+        is_among(word, kRecallWords) ||
+        (is_among(last_word_, "loading loaded") && is_among(word, "checkpoint model weights"));
     // "New best" announces a measurement that has just been made.
     const bool is_record = is_best && !equal_ignoring_case(last_word_, "new");
     // "Best acc 0.9, loss 0.3" is all about the best epoch. After a step, "best acc 0.9" is not.
@@ -198,6 +203,7 @@ class Walk {
 
   std::string_view line_;
   std::span<const StepMention> steps_;  // Those that are still ahead.
+  bool is_table_row_;                   // Its words label the row, and name no number.
   std::size_t at_ = 0;
   std::string label_;
   std::string_view last_word_;
@@ -230,8 +236,8 @@ std::int64_t preference_of(const LineKind& kind) {
 }
 
 LineReading classify(std::string_view line, std::span<const Mention> mentions,
-                     std::span<const StepMention> steps) {
-  Walk walk(line, steps);
+                     std::span<const StepMention> steps, bool is_table_row) {
+  Walk walk(line, steps, is_table_row);
   LineReading reading;
   for (const Mention& mention : mentions) reading.kinds.push_back(walk.kind_of(mention));
   reading.batches = walk.batches();

@@ -44,7 +44,7 @@ struct LineReading {
 
 // `mentions` and `steps` are in order. The ordinals are left to the caller.
 LineReading classify(std::string_view line, std::span<const Mention> mentions,
-                     std::span<const StepMention> steps);
+                     std::span<const StepMention> steps, bool is_table_row);
 
 // What a line says about the values on the next one, as `Validation results:` does.
 struct Heading {

@@ -166,7 +166,8 @@ std::vector<PrintedValue> PrintedStream::values_of(const Segment& segment,
   // What kind of line it is does not depend on the word that the user has chosen for the step.
   const std::vector<StepMention> usual_steps =
       rules_.spec.step.empty() || is_in_table ? std::vector<StepMention>() : find_steps(line);
-  LineReading words = classify(line, mentions, usual_steps.empty() ? steps : usual_steps);
+  LineReading words =
+      classify(line, mentions, usual_steps.empty() ? steps : usual_steps, is_in_table);
   // After a line of values, only one with no count of its own may sum that up.
   const Heading heading = follows_values_ && (words.batches || !steps.empty())
                               ? Heading()

@@ -85,11 +85,12 @@ const PrintedSeries* find_alternative(const SeriesChooser& chooser, bool is_whol
     if (!is_whole) return false;
     if (other.kind.split == Split::Test) return split == Split::Unstated;
     if (!is_held_out(split)) return false;
-    if (other.kind.is_final && other.kind.split == Split::Unstated)
+    if (other.kind.is_final && other.kind.split == Split::Unstated &&
+        other.first_order > chosen.last_order)
       return !is_rounding_of(other.last_value, chosen.last_value);
     // A single score is suspect if it is the test set's, or if most of training came after it.
-    return chosen.reports == 1 && ((split == Split::Test && !is_per_batch) ||
-                                   (other.reports > 1 && other.first_order > chosen.first_order));
+    return chosen.reports == 1 &&
+           (split == Split::Test || (other.reports > 1 && other.first_order > chosen.first_order));
   };
   const auto found = std::ranges::find_if(chooser.series(), is_alternative);
   return found == chooser.series().end() ? nullptr : &*found;

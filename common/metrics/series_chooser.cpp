@@ -30,7 +30,13 @@ SeriesChooser::SeriesChooser(std::string name, bool is_directed, PointStream& po
 
 void SeriesChooser::offer(PrintedValue value) {
   if (is_directed_) value.kind.is_best_so_far = false;
+  // A second pass of another length at one step is over other data, as Keras's `evaluate` is.
+  if (const PrintedSeries* known = value.batches ? find(value.kind) : nullptr;
+      known != nullptr && known->reports > 0 && known->batches != value.batches->total &&
+      !value.reading.at.is_empty() && known->last_at.is_at(value.reading.at))
+    value.kind.label += " (second pass)";
   PrintedSeries& series = series_of(value);
+  if (value.batches) series.batches = value.batches->total;
   if (running_mean_) {
     const PrintedValue& held = running_mean_->value;
     const bool goes_on = running_mean_->series == &series && value.batches &&
@@ -193,23 +199,24 @@ bool SeriesChooser::takes_over(const PrintedSeries& rival, const PrintedValue& v
   const LineKind& chosen = chosen_->kind;
   const bool recurs = rival.reports - (chosen_->has_running_mean ? 0 : rival.echoes) > 1;
   if (preference_of(own) < preference_of(chosen)) return false;
-  // A single line before the series, such as an initial evaluation, does not outrank it.
+  // An equal follows a single line, such as an initial evaluation, or a phase that has no steps.
   if (preference_of(own) == preference_of(chosen))
-    return recurs && rival.conflicts && chosen_->reports == 1 && !own.is_final;
+    return recurs && rival.conflicts && !own.is_final && rival.first_order > chosen_->last_order &&
+           own.ordinal == chosen.ordinal && (chosen_->reports == 1 || value.reading.at.is_empty());
   if (recurs) return true;
   if (is_same_data(own.split, chosen.split) && chosen.coverage == Coverage::Batch)
     return !own.is_final && (value.has_own_step || own.coverage == Coverage::Mean) &&
            rival.echoes == 0;
   // Lines that name no split may be validation's, which one test score must not replace.
   if (own.split == Split::Test && chosen.split == Split::Unstated &&
-      chosen.coverage != Coverage::Batch)
+      !chosen_->reports_single_batches && !chosen_->has_running_mean)
     return chosen_->reports == 1 && !least_preference_;
   return own.split != chosen.split;
 }
 
 void SeriesChooser::choose(PrintedSeries& series) {
   PrintedSeries* former = std::exchange(chosen_, &series);
-  // An equal's only report, such as an initial evaluation, stays at the start of the curve.
+  // What an equal has reported stays at the start of the curve.
   const bool follows_equal =
       former != nullptr && preference_of(former->kind) == preference_of(series.kind);
   const bool replaces = former != nullptr && !follows_equal;

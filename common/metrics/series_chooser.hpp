@@ -37,6 +37,7 @@ struct PrintedSeries {
   std::int64_t last_order = 0;
   Position last_at;
   double last_value = 0;
+  double batches = 0;  // In its latest pass.
   bool had_own_step = false;
   UnitChooser units;
   bool has_running_mean = false;

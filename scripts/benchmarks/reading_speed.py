@@ -43,6 +43,11 @@ def ratio_to_tensorboard(assay: Path, events: Path, rounds: int) -> float:
     return statistics.median(load() / seconds(ours) for _ in range(rounds))
 
 
+def checking_rate(assay: Path, log: Path, rounds: int) -> float:
+    check: Command = [assay, "check", "--minimize", "loss", "--log", log, "--json", "--", "true"]
+    return log.stat().st_size / 1e6 / statistics.median(seconds(check) for _ in range(rounds))
+
+
 def scanning_rate(assay: Path, log: Path, rounds: int) -> float:
     """In MB/s, over lines as a data loader prints them, with a metric in every 10 KB."""
     filler = "INFO 12:00:01 worker=3 loaded shard 42 of 1000 from /data (size: 512, lag 0.3s)\n"
@@ -50,8 +55,16 @@ def scanning_rate(assay: Path, log: Path, rounds: int) -> float:
     with log.open("w") as file:
         for step in range(20_000):
             file.write(f"{filler}step={step} loss={random.random()}\n")
-    check: Command = [assay, "check", "--minimize", "loss", "--log", log, "--json", "--", "true"]
-    return log.stat().st_size / 1e6 / statistics.median(seconds(check) for _ in range(rounds))
+    return checking_rate(assay, log, rounds)
+
+
+def dense_scanning_rate(assay: Path, log: Path, rounds: int) -> float:
+    """In MB/s, when every line has a step and a metric."""
+    with log.open("w") as file:
+        for step in range(200_000):
+            place = f"epoch {step // 1000} step {step} [{step % 1000}/1000]"
+            file.write(f"10:00:00 INFO {place} train loss: {random.random():.4f} lr: 0.001\n")
+    return checking_rate(assay, log, rounds)
 
 
 def main() -> int:
@@ -64,6 +77,8 @@ def main() -> int:
         ratio = ratio_to_tensorboard(assay, small, options.rounds)
         results.at_least(20, "Event files, times TensorBoard's loader", ratio)
         results.at_least(200, "MB/s of printed output", scanning_rate(assay, large, options.rounds))
+        dense_rate = dense_scanning_rate(assay, large, options.rounds)
+        print(f"MB/s when every line has a metric: {dense_rate:.0f}")
         rows = "".join(f"{step},{random.random()},{random.random()}\n" for step in range(EVENTS))
         for kind, block, opening in (
             ("events", small.read_bytes(), b""),

@@ -146,6 +146,21 @@ TEST(Series, EquallyLikelyOnesAreInDoubt) {
         "1:0.5 2:0.6"}});
 }
 
+TEST(Series, ALaterPassOrRowDoesNotReplaceTheCurvesEnd) {
+  expect_doubt({{"acc", "Epoch 1\n90/90 - acc: 0.8\nEpoch 2\n90/90 - acc: 0.9\n10/10 - acc: 0.5\n",
+                 "1:0.8 2:0.9"},
+                {"acc", "Epoch 1\n90/90 - acc: 0.8\nEpoch 2\n90/90 - acc: 0.9\nTest acc: 0.5\n",
+                 "1:0.8 2:0.9"}});
+  expect_clear(
+      {{"mAP", "epoch 1\nClass  Images  mAP\nall    90      0.4\nperson 90      0.7\n", "1:0.4"},
+       {"loss", "epoch 1 loss 5\nepoch 2 loss 6\nLoading checkpoint of epoch 1 with loss 5\n",
+        "1:5 2:6"},
+       {"loss", "EPOCH 1 done: loss 9\nDEV : loss 5\nEPOCH 2 done: loss 8\nDEV : loss 4\n",
+        "1:5 2:4"},
+       {"loss", "pretrain loss=9\npretrain loss=8\nfinetune loss=5\nfinetune loss=4\n",
+        "1:9 2:8 3:5 4:4"}});
+}
+
 TEST(Series, TheSettingThatADoubtGivesSettlesIt) {
   const std::string log = "epoch 1 D loss: 5 G loss: 1\nepoch 2 D loss: 4 G loss: 2\n";
   EXPECT_THAT(Scan().feed(log).finish().warnings(), HasSubstr("`metrics.lines: {loss: 'G loss'}`"));

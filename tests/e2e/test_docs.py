@@ -27,7 +27,7 @@ FILES = {
         if __name__ == "__main__":
             for epoch in range(1, 11):
                 print(f"epoch={epoch} val_loss={1 / epoch}\\nround {epoch} ended at {1 / epoch}")
-            open(os.environ["ASSAY_CHECKPOINT_DIR"] + "/epoch-10.pt", "w").write("weights")
+            open(os.getenv("ASSAY_CHECKPOINT_DIR", ".") + "/epoch-10.pt", "w").write("weights")
         """,
     "tiny.py": "print('val_loss=1')",
     "eval.py": "print('accuracy=0.9')",
@@ -132,6 +132,9 @@ def test_a_command_runs(desk, line):
     if line.startswith("assay dashboard"):
         server = desk.spawn("bash", "-c", line)
         wait_for(lambda: "http://127.0.0.1:" in server.output())
+    elif "first.yaml" in line:
+        first = "" if " init " in line else "assay init -o first.yaml -- python3 train.py\n"
+        shell(desk, first + line)
     else:
         shell(desk, line.replace("assay run --", "assay run --name other --trials 2 --"))
 
