@@ -123,7 +123,8 @@ std::string NearMisses::advice(bool is_directed) const {
   if (is_directed)
     return text + ". Check its setting under `metrics.lines` or `metrics.patterns` against that";
   for (const Miss& miss : misses_) {
-    if (const std::string setting = remedy(miss); !setting.empty()) return text + ". " + setting;
+    if (const std::string setting = remedy(miss); !setting.empty())
+      return fmt::format("{}. {}", text, setting);
   }
   return text + ". Describe the line under `metrics.patterns`";
 }

@@ -100,8 +100,8 @@ std::optional<Quantity> take_magnitude(std::string_view& text) {
     return number ? std::optional(Quantity{*number, 1, !contains(*grouped, ".")}) : std::nullopt;
   }
   double number = 0;
-  const char* limit = text.data() + std::min(text.size(), kLongestToken);
-  const auto [end, error] = std::from_chars(text.data(), limit, number);
+  const std::string_view head = text.substr(0, kLongestToken);
+  const auto [end, error] = std::from_chars(head.data(), head.data() + head.size(), number);
   if (error == std::errc::invalid_argument || text[0] == '-') return std::nullopt;
   const std::string_view token = text.substr(0, end - text.data());
   if (error != std::errc()) number = std::strtod(std::string(token).c_str(), nullptr);  // 0 or inf.

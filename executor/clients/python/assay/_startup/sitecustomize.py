@@ -30,10 +30,10 @@ class Adapter:
             return spec
         execute = spec.loader.exec_module
 
-        def execute_and_adapt(library: ModuleType) -> None:
-            execute(library)
-            if hasattr(library, self._sign):  # It may be a script's own file of that name.
-                getattr(importlib.import_module(f"assay.{self._module}"), self._function)(library)
+        def execute_and_adapt(module: ModuleType) -> None:
+            execute(module)
+            if hasattr(module, self._sign):  # It may be a script's own file of that name.
+                getattr(importlib.import_module(f"assay.{self._module}"), self._function)(module)
 
         spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
         return spec
