@@ -17,6 +17,8 @@ struct Observation {
   double reached = 0;
   std::optional<double> budget;
   std::optional<TrialId> parent;
+  double first_step = 0;
+  double seconds = 0;  // Of one of its runs, on average.
 
   bool has_reported = false;
   bool is_blameless = false;  // It failed through no fault of its configuration.

@@ -18,6 +18,7 @@ struct Candidate {
   std::string variant;  // Its name, in an ablation.
   std::string method;
   std::optional<TrialId> parent;
+  bool is_stand_in = false;  // It was drawn at random, since the model took too long.
 };
 
 struct Wait {};       // Ask again after the next event.

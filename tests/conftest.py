@@ -1,3 +1,6 @@
+import contextlib
+import tempfile
+
 import pytest
 from harness import ROOT, Project, read
 
@@ -24,3 +27,14 @@ def new_project(tmp_path):
 @pytest.fixture
 def project(new_project):
     return new_project("project")
+
+
+@pytest.fixture
+def open_project():
+    """A project that every user may write in."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.closing(Project(folder)) as project,
+    ):
+        project.folder.chmod(0o777)
+        yield project

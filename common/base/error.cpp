@@ -2,11 +2,31 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
 
 namespace assay {
+
+namespace {
+
+constexpr std::array kHostErrors{ENOSPC, EDQUOT, EAGAIN, EMFILE, ENFILE};
+
+}  // namespace
+
+bool tells_of_host_fault(std::string_view message) {
+  return std::ranges::any_of(kHostErrors, [&](int number) {
+    // A program may run out of descriptors by itself, and EAGAIN has many other meanings.
+    const bool is_clear = number == ENOSPC || number == EDQUOT;
+    const std::string cause =
+        is_clear ? std::generic_category().message(number) : describe_errno(number);
+    return message.find(cause) != std::string_view::npos ||
+           (number == EAGAIN &&
+            message.find("fork: Resource temporarily") != std::string_view::npos);
+  });
+}
 
 int report_failures(std::string_view program, const std::function<int()>& body) noexcept {
   try {
@@ -24,6 +44,7 @@ std::string describe_errno(int error_number) {
     case ENOSPC:
     case EDQUOT: return cause + " (the disk or your quota is full: free some space)";
     case EROFS: return cause + " (make the folder writable, or copy it to one that is)";
+    case EAGAIN: return cause + " (too many processes: raise `ulimit -u`, or lower `parallel`)";
     case EMFILE: return cause + " (raise `ulimit -n`)";
     default: return cause;
   }

@@ -20,6 +20,10 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+// Whether a message, Assay's or a trial's last, says that the host lacks disk space, processes or
+// descriptors. No trial is to blame for that.
+bool tells_of_host_fault(std::string_view message);
+
 // The message of the Error that `work` throws, if it does.
 template <class Work>
 std::optional<std::string> failure_of(const Work& work) {

@@ -202,7 +202,7 @@ std::size_t words_dropped_with(const Strings& words, std::size_t index, const St
 
 std::string shell_line(const Invocation& invocation) {
   std::string line;
-  for (const auto& [name, value] : invocation.env) line += name + "=" + shell_quote(value) + " ";
+  for (const auto& [name, value] : invocation.env) line += name + "=" + shell_word(value) + " ";
   return line + shell_line(invocation.argv);
 }
 

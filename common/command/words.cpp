@@ -47,9 +47,32 @@ std::string shell_quote(std::string_view word) {
   return quoted + "'";
 }
 
+std::string shell_word(std::string_view word) {
+  // A substitution drops the newlines at its end, so those follow it in plain quotes.
+  const std::string_view body = word.substr(0, word.find_last_not_of('\n') + 1);
+  std::string format;
+  bool has_controls = false;
+  for (std::size_t at = 0; at < body.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(body[at]);
+    // In UTF-8, the second set of control characters is 0xC2 and then a byte below 0xA0.
+    const auto starts_high_control = [&](std::size_t index) {
+      return index + 1 < body.size() && body[index] == '\xc2' &&
+             static_cast<unsigned char>(body[index + 1]) < 0xa0;
+    };
+    const bool is_hidden =
+        is_control(body[at]) || starts_high_control(at) || (at > 0 && starts_high_control(at - 1));
+    has_controls = has_controls || (is_hidden && !is_one_of(body[at], "\n\t"));
+    format += is_hidden || is_one_of(body[at], "%\\'-!") ? fmt::format("\\{:03o}", byte)
+                                                         : std::string{body[at]};
+  }
+  if (!has_controls) return shell_quote(word);
+  const std::string_view newlines = word.substr(body.size());
+  return fmt::format("\"$(printf '{}')\"{}", format, newlines.empty() ? "" : shell_quote(newlines));
+}
+
 std::string shell_line(const Strings& words) {
   Strings quoted;
-  for (const std::string& word : words) quoted.push_back(shell_quote(word));
+  for (const std::string& word : words) quoted.push_back(shell_word(word));
   return join(quoted, " ");
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "common/base/random.hpp"
 #include "common/command/inputs.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
@@ -27,13 +28,25 @@ void copy_predecessor(const std::string& study_dir, const RunSpec& run, const st
   }
 }
 
-void inherit_checkpoints(const std::string& parent, const std::string& folder) {
-  if (has_checkpoints(folder) || !has_checkpoints(parent)) return;
-  const std::string own = resolve_path(folder, layout::kCheckpoints);
-  const std::string draft = own + ".partial";
+void copy_whole(const std::string& from, const std::string& to) {
+  // A name of its own, since several heirs may do this at once.
+  const std::string draft = fmt::format("{}.{}.partial", to, random_token());
+  const auto failure = failure_of([&] {
+    copy_tree(absolute_path(from), draft);
+    move_path(draft, to);
+  });
   remove_tree(draft);
-  copy_tree(absolute_path(resolve_path(parent, layout::kCheckpoints)), draft);
-  move_path(draft, own);
+  if (failure && list_folder(to).empty()) throw Error(*failure);
+}
+
+// The parent trains on once its heirs have started, so what it had at that step is kept for an heir
+// that has to start over.
+void inherit_checkpoints(const std::string& parent, double step, const std::string& folder) {
+  const std::string bequest =
+      resolve_path(parent, std::string(layout::kBequestPrefix) + format_number(step));
+  if (has_checkpoints(folder) || !(exists(bequest) || has_checkpoints(parent))) return;
+  if (!exists(bequest)) copy_whole(resolve_path(parent, layout::kCheckpoints), bequest);
+  copy_whole(bequest, resolve_path(folder, layout::kCheckpoints));
 }
 
 // A trial that began with one run has its later ones inside that one's folder.
@@ -58,7 +71,8 @@ bool put_away(const std::string& folder, std::int64_t attempt) {
       // Or TensorBoard would show the failed attempt as a trial of its own.
       move_path(resolve_path(folder, name),
                 resolve_path(draft, "events" + name.substr(mark + layout::kEventsMark.size())));
-    } else if (name != layout::kAttempts && !is_other_run(folder, name)) {
+    } else if (name != layout::kAttempts && !name.starts_with(layout::kBequestPrefix) &&
+               !is_other_run(folder, name)) {
       move_path(resolve_path(folder, name), resolve_path(draft, name));
     }
   }
@@ -84,11 +98,17 @@ Strings set_checkpoints_aside(const std::string& folder) {
   }
   Strings aside;
   for (const std::string& place : places) {
-    const std::string checkpoints = resolve_path(place, layout::kCheckpoints);
-    aside.push_back(checkpoints + ".discarded");
-    if (!status_of(checkpoints)) continue;
-    remove_tree(aside.back());
-    move_path(checkpoints, aside.back());
+    for (const std::string& name : list_folder(place)) {
+      if (name != layout::kCheckpoints && !name.starts_with(layout::kBequestPrefix) &&
+          !name.starts_with("checkpoints."))
+        continue;
+      const std::string path = resolve_path(place, name);
+      if (name.ends_with(".discarded") || name.ends_with(".partial")) {
+        aside.push_back(path);
+      } else if (!name.starts_with("checkpoints.")) {
+        move_path(path, aside.emplace_back(fmt::format("{}.{}.discarded", path, random_token())));
+      }
+    }
   }
   return aside;
 }
@@ -111,7 +131,7 @@ RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {
   }
 
   if (!run.parent_folder.empty())
-    inherit_checkpoints(resolve_path(study_dir, run.parent_folder), folder.path);
+    inherit_checkpoints(resolve_path(study_dir, run.parent_folder), run.parent_step, folder.path);
   folder.has_checkpoints = open_folder(study_dir, run).has_checkpoints;
   const std::string params = resolve_path(folder.path, layout::kParams);
   if (!folder.continues || file_size(params).value_or(0) == 0) {

@@ -97,11 +97,11 @@ bool is_assays(const std::string& path, const std::string& run_folder) {
   std::string name = relative_path(path, run_folder);
   if (name.starts_with(std::string(layout::kAttempts) + "/") ||
       contains(name, layout::kOwnEventsSuffix) || name.ends_with(".draft") ||
-      name.starts_with(layout::kConfigStem))
+      name.starts_with(layout::kConfigStem) || name.starts_with(layout::kBequestPrefix))
     return true;
   if (number_after(layout::kRankPrefix, parent_of(name))) name = file_name_of(name);
   return is_listed(unpacked(name), {layout::kParams, layout::kOutput, layout::kEvaluatorOutput,
-                                    layout::kEvaluations, layout::kSpareMetrics,
+                                    layout::kEvaluations, layout::kJournal, layout::kSpareMetrics,
                                     layout::kSpareResult, layout::kSpareParamsCsv}) ||
          (name == layout::kResult && is_own_result(path));
 }

@@ -33,6 +33,8 @@ inline constexpr const char* kParamsCsv = "hparams.csv";
 inline constexpr const char* kEvaluatorOutput = "evaluate.log";
 inline constexpr const char* kEvaluations = "evaluations.jsonl";
 inline constexpr const char* kCheckpoints = "checkpoints";
+inline constexpr const char* kJournal = "assay-points.log";  // Until the run has finished.
+inline constexpr std::string_view kBequestPrefix = "checkpoints-at-";
 inline constexpr const char* kAttempts = "attempts";
 inline constexpr std::string_view kConfigStem = "assay-config";
 

@@ -48,6 +48,8 @@ struct Outcome {
   std::optional<StopOrder> alarm;  // Why the executor itself ended it.
   std::vector<SeriesNote> series;
   std::string advice;  // What would read an objective that is missing.
+  // It resumed after an attempt that was not followed to its end, and reported nothing itself.
+  bool may_lack_last_report = false;
 };
 
 struct Finish {
@@ -115,9 +117,9 @@ struct Shutdown {
 
 // Between a command and the driver.
 
-enum class Verb { Stop, Retry, Add, Drain, Set, Snapshot };
+enum class Verb { Stop, Retry, Add, Drain, Set, Snapshot, Locate };
 constexpr auto names_of(Verb) {
-  return std::array{"stop", "retry", "add", "drain", "set", "snapshot"};
+  return std::array{"stop", "retry", "add", "drain", "set", "snapshot", "locate"};
 }
 
 struct Request {

@@ -65,7 +65,12 @@ struct Run {
   std::string code;                          // A fingerprint of the scripts that its command names.
   std::int64_t snapshot = 0;                 // The copy of the code that it ran from, or 0.
   bool is_retest = false;                    // It has no say in its trial's state and values.
+  std::int64_t points_received = 0;          // Since it last started over. See the journal.
+  bool has_lost_checkpoints = false;         // `keep` has deleted them.
   std::map<std::string, SeriesKind> series;  // Of each metric that was chosen among several.
+
+  // A completed run has a reason only if its value may not be its last.
+  bool is_in_doubt() const { return state == TrialState::Completed && !reason.empty(); }
 };
 
 // Trials that the user adds do not count against `trials`.
@@ -137,8 +142,9 @@ struct Attempt {
   Ending ending = Ending::Open;   // Until all of its ranks have ended.
   Ending cause = Ending::Open;    // The ending so far that says most.
   std::string detail;
-  Strings names_seen;  // For these two, see Outcome. They are not stored.
+  Strings names_seen;  // For these three, see Outcome. They are not stored.
   std::string advice;
+  bool may_lack_last_report = false;
   // These times, like an executor's, are of Progress::seconds.
   std::optional<double> started_at;
   std::optional<double> ended_at;

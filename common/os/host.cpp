@@ -24,6 +24,7 @@ namespace assay {
 namespace {
 
 // Types as statfs(2) gives them.
+constexpr std::uint32_t kFuse = 0x65735546;
 constexpr std::array<std::uint32_t, 14> kNetworkFileSystems{
     0x6969,      // NFS
     0x0bd00bd0,  // Lustre
@@ -38,7 +39,7 @@ constexpr std::array<std::uint32_t, 14> kNetworkFileSystems{
     0x01161970,  // GFS2
     0x7461636f,  // OCFS2
     0x01021997,  // 9P
-    0x65735546,  // FUSE, which may be anything
+    kFuse,       // It may be anything.
 };
 
 // The lowest limit, as `limit_in` reads it from a folder, of this process's cgroups and those
@@ -191,6 +192,10 @@ std::string folder_identity(const std::string& folder) {
   // tells a copy from a deleted original whose inode it got, but shares do not always give one.
   struct stat status{};
   if (::stat(folder.c_str(), &status) != 0) throw_errno("inspect", folder);
+  // FUSE may number its inodes in the order in which they are looked up.
+  struct statfs system{};
+  if (::statfs(folder.c_str(), &system) == 0 && static_cast<std::uint32_t>(system.f_type) == kFuse)
+    return "";
   std::string identity = std::to_string(status.st_ino);
   kernel::Statx more{};
   ::syscall(kernel::kStatx, AT_FDCWD, folder.c_str(), 0, kernel::Statx::kHasBirth, &more);
@@ -203,7 +208,8 @@ std::string folder_identity(const std::string& folder) {
 
 bool is_same_folder(const std::string& folder, const std::string& identity) {
   const std::string own = folder_identity(folder);
-  return own == identity || own.starts_with(identity + "-") || identity.starts_with(own + "-");
+  return own.empty() || identity.empty() || own == identity || own.starts_with(identity + "-") ||
+         identity.starts_with(own + "-");
 }
 
 }  // namespace assay

@@ -32,7 +32,8 @@ bool is_disk_full(const std::string& folder);
 
 std::string temporary_folder();  // TMPDIR, or else /tmp.
 
-// Stays the same when a folder is renamed, and differs for a copy.
+// Stays the same when a folder is renamed, and differs for a copy. It is empty on FUSE, where each
+// mount numbers its files anew.
 std::string folder_identity(const std::string& folder);
 bool is_same_folder(const std::string& folder, const std::string& identity);
 

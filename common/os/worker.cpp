@@ -1,6 +1,9 @@
 #include "common/os/worker.hpp"
 
 #include <algorithm>
+#include <system_error>
+
+#include "common/base/error.hpp"
 
 namespace assay {
 
@@ -14,12 +17,18 @@ Worker::~Worker() {
 }
 
 void Worker::post(Job job) {
+  try {
+    if (threads_.size() < std::min(unfinished_ + 1, most_threads_))
+      threads_.emplace_back(&Worker::work, this);
+  } catch (const std::system_error& failure) {
+    // With fewer threads the jobs only take longer.
+    if (threads_.empty())
+      throw Error("cannot start a thread: " + describe_errno(failure.code().value()));
+  }
+  ++unfinished_;
   {
     const std::lock_guard lock(mutex_);
     jobs_.push_back(std::move(job));
-  }
-  if (threads_.size() < std::min(++unfinished_, most_threads_)) {
-    threads_.emplace_back(&Worker::work, this);
   }
   posted_.notify_one();
 }

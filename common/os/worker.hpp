@@ -24,7 +24,7 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   ~Worker();  // Finishes every job and drops their completions.
 
-  void post(Job job);
+  void post(Job job);  // Throws Error if it has no thread and cannot start one.
 
   int fd() const { return wakeup_.fd(); }  // Readable when there are completions to run.
   void run_completions();

@@ -51,11 +51,11 @@ struct Wire {
     return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
                     r.earlier_folders, r.failed_attempt, r.parent_folder, r.budget, r.timeout, r.seconds_so_far, r.grace,
                     r.resources, r.rank, r.local_slots, r.rules, r.evaluate, r.last_steps, r.next_decision,
-                    r.series);
+                    r.points_received, r.parent_step, r.halts_at, r.series);
   }
   static auto fields(Is<Outcome> auto& r) {
     return std::tie(r.ending, r.detail, r.seconds, r.names_seen, r.warnings, r.owns_metrics_csv,
-                    r.has_checkpoints, r.code, r.alarm, r.series, r.advice);
+                    r.has_checkpoints, r.code, r.alarm, r.series, r.advice, r.may_lack_last_report);
   }
   static auto fields(Is<Register> auto& r) { return std::tie(r.name, r.process, r.slots, r.attempts, r.capacity); }
   static auto fields(Is<Heartbeat> auto& r) { return std::tie(r.attempts); }

@@ -79,7 +79,7 @@ int ask_tell_command(const Arguments& arguments) {
     throw Error(
         "the study has executors from a driver that died. Finish it with `assay run` first");
   const auto record = [&](const Batch& batch) {
-    if (batch.changes) study.store().commit(*batch.changes);
+    if (batch.changes) study.commit(*batch.changes);
   };
   converse(machine, record);
   machine.on_end_of_lending();

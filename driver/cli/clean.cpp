@@ -30,7 +30,7 @@ std::optional<Estate> estate_of(const std::string& dir) {
   const auto keys = read_keys(dir);
   try {
     Store store = open_unowned_store(dir);
-    if (!is_same_folder(dir, store.identity().folder)) return std::nullopt;
+    if (is_copy(dir, store.identity())) return std::nullopt;
     return Estate{site_of(dir, store, define_stored(dir, store.latest_revision()).spec),
                   store.executors()};
   } catch (const Error& failure) {

@@ -16,7 +16,7 @@ namespace assay::cli {
 int dashboard_command(const Arguments& arguments) {
   constexpr int kNiceness = 10;  // The driver and its trials come first.
   const std::string dir = locate_study(arguments);
-  stored_definition(dir);  // A damaged study is better reported here than in the browser.
+  StudyReader(dir).view();  // A damaged study is better reported here than in the browser.
   ::setpriority(PRIO_PROCESS, 0, kNiceness);
   const Signals signals{SIGINT, SIGTERM, SIGHUP};
   const web::Server server(dir, arguments.host, arguments.port);

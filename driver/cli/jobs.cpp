@@ -12,6 +12,7 @@
 #include "driver/cli/console.hpp"
 #include "driver/launchers/driver_chain.hpp"
 #include "driver/runtime/driver_client.hpp"
+#include "driver/runtime/owned_study.hpp"
 
 namespace assay::cli {
 namespace {
@@ -36,7 +37,7 @@ void require_program(LauncherKind kind) {
 std::optional<DriverChain> recorded_chain(const std::string& dir) {
   if (!DriverChain::is_recorded(dir)) return std::nullopt;
   const StudyIdentity identity = open_unowned_store(dir).identity();
-  if (!is_same_folder(dir, identity.folder)) return std::nullopt;
+  if (is_copy(dir, identity)) return std::nullopt;
   return DriverChain({dir, identity.id}, kPatienceOfCommands);
 }
 

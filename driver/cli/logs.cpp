@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 #include <sys/inotify.h>
 
+#include <algorithm>
 #include <array>
 
 #include "driver/cli/console.hpp"
 #include "driver/cli/locate.hpp"
+#include "driver/recovery/ownership.hpp"
 #include "driver/report/logs.hpp"
 #include "driver/report/repeats.hpp"
 #include "driver/runtime/driver_client.hpp"
@@ -14,6 +16,7 @@ namespace {
 
 // Neither the store nor a write on another host announces itself.
 constexpr Duration kLookInterval(500);
+constexpr std::int64_t kBlockBytes = 1 << 20;
 
 struct Sighting {
   std::optional<RunLog> log;  // If there is such a trial.
@@ -21,19 +24,58 @@ struct Sighting {
   std::optional<std::int64_t> seed;  // If it has several runs.
 };
 
+// The trial with only what locates its logs, and how many trials there will be, from a live driver.
+std::optional<std::pair<Trial, std::int64_t>> ask_for_trial(const std::string& dir, TrialId id) {
+  const auto owner = find_owner(dir);
+  if (!owner || shares_locks(dir, owner)) return std::nullopt;
+  const auto reply = ask_driver(dir, {.verb = Verb::Locate, .trials = {id}});
+  const Value answer = reply ? parse_json(reply->text).value_or(Value()) : Value();
+  if (answer["runs"].as<List>() == nullptr) return std::nullopt;
+  Trial trial{.id = id};
+  for (const Value& run : *answer["runs"].as<List>())
+    trial.runs.push_back(
+        {.seed = parse_integer(to_text(run["seed"])).value_or(0),
+         .state = from_name<TrialState>(to_text(run["state"])).value_or(TrialState()),
+         .folder = to_text(run["folder"])});
+  return std::pair(std::move(trial), parse_integer(to_text(answer["total"])).value_or(INT64_MAX));
+}
+
 Sighting look_up(const std::string& dir, TrialId id, std::optional<std::int64_t> seed) {
-  StudyReader reader(dir);
-  const StudyView study = reader.view();
-  const auto trial = study.trial(id);
-  if (!trial)
-    return {.may_grow = study.driver && id >= 0 && id < study.progress().total.value_or(INT64_MAX)};
-  const Run& run = trial->runs[choose_repeat(*trial, seed)];
-  return {RunLog(dir, id, run), study.driver && !is_finished(run.state),
-          trial->runs.size() > 1 ? std::optional(run.seed) : std::nullopt};
+  auto found = ask_for_trial(dir, id);
+  bool has_driver = true;
+  if (!found) {
+    StudyReader reader(dir);
+    const StudyView study = reader.view();
+    found.emplace(study.trial(id).value_or(Trial()), study.progress().total.value_or(INT64_MAX));
+    has_driver = study.driver.has_value();
+  }
+  const auto& [trial, total] = *found;
+  if (trial.runs.empty()) return {.may_grow = has_driver && id >= 0 && id < total};
+  const Run& run = trial.runs[choose_repeat(trial, seed)];
+  return {RunLog(dir, id, run), has_driver && !is_finished(run.state),
+          trial.runs.size() > 1 ? std::optional(run.seed) : std::nullopt};
+}
+
+// A log may be larger than memory, so it is escaped a block at a time.
+void print_as_json(const RunLog& log, TrialId id) {
+  print(fmt::format("{{\n  \"trial\": {},\n  \"path\": {},\n  \"output\": \"", id,
+                    to_json(log.path())));
+  std::string block;
+  for (std::int64_t offset = 0; !(block = log.read(offset, kBlockBytes)).empty();
+       offset += std::ssize(block)) {
+    // A character that may be cut in two goes with the next block.
+    const auto starts_character = [](char c) { return (c & 0xc0) != 0x80; };
+    if (std::ssize(block) == kBlockBytes) {
+      const auto start = std::find_if(block.rbegin(), block.rbegin() + 4, starts_character);
+      if (start != block.rbegin() + 4) block.erase(start.base() - 1, block.end());
+    }
+    const std::string quoted = to_json(block);
+    print(std::string_view(quoted).substr(1, quoted.size() - 2));
+  }
+  print("\"\n}\n");
 }
 
 void print_from(const RunLog& log, std::int64_t& offset) {
-  constexpr std::int64_t kBlockBytes = 1 << 20;
   for (std::string block; !(block = log.read(offset, kBlockBytes)).empty();
        offset += std::ssize(block))
     print(block);
@@ -62,8 +104,7 @@ int logs_command(const Arguments& arguments) {
   if (!trial.log)
     throw UsageError(fmt::format("there is no trial {}. `assay trials` lists them", id));
   if (arguments.json) {
-    print_json(
-        Map{{"trial", id}, {"path", trial.log->path()}, {"output", trial.log->read(0, INT64_MAX)}});
+    print_as_json(*trial.log, id);
   } else {
     print_from(*trial.log, offset);
   }

@@ -57,7 +57,7 @@ int stop_command(const Arguments& arguments) {
     tell("The study is not running.\n");
     return clean_command(arguments);
   }
-  await_no_owner(dir, Clock::now() + stored_definition(dir).spec.grace + kTimeToWindUp);
+  await_no_owner(dir, Clock::now() + StudyReader(dir).definition().spec.grace + kTimeToWindUp);
   return show(arguments, *reply);
 }
 

@@ -34,6 +34,8 @@ Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t ra
   for (const AttemptId other : state.members.at(executor).attempts_in(slot)) {
     if (other < attempt.id) after = other;
   }
+  const bool hands_on_checkpoints =
+      state.stopper && state.stopper->ladder().marks_latest && !state.spec.stopping.by_budget;
   Map last_steps;
   for (const auto& [name, sample] : run.metrics) last_steps.push_back({name, sample.step});
   return {
@@ -61,6 +63,9 @@ Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t ra
        .rank = rank,
        .local_slots = local_slots,
        .next_decision = next_decision(state, attempt.run, -INFINITY),
+       .points_received = run.points_received,
+       .parent_step = trial.first_step,
+       .halts_at = hands_on_checkpoints ? run.budget : std::nullopt,
        .series = choices_for(state, trial)}};
 }
 
@@ -170,7 +175,8 @@ void close_attempt(State& state, AttemptId id) {
          {.ending = closed.ending,
           .detail = closed.detail,
           .names_seen = closed.names_seen,
-          .advice = closed.advice});
+          .advice = closed.advice,
+          .may_lack_last_report = closed.may_lack_last_report});
 }
 
 }  // namespace

@@ -50,11 +50,13 @@ Observation observation_of(const Trial& trial) {
                           .marks = mean_marks(trial),
                           .budget = typical.budget,
                           .parent = trial.parent,
+                          .first_step = trial.first_step,
                           .is_blameless = true};
   const auto repeats = static_cast<double>(trial.repeats());
   for (const Run& run : trial.runs) {
     if (run.is_retest) continue;
     observation.reached += run.reached / repeats;
+    observation.seconds += run.seconds / repeats;
     observation.has_reported = observation.has_reported || run.steps > 0;
     observation.is_blameless = observation.is_blameless && run.failures == 0;
   }

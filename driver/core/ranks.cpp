@@ -119,6 +119,7 @@ void weigh_ending(Attempt& attempt, std::int64_t rank, const Member& member,
                   const Outcome& outcome) {
   if (attempt.names_seen.empty()) attempt.names_seen = outcome.names_seen;
   if (attempt.advice.empty()) attempt.advice = outcome.advice;
+  attempt.may_lack_last_report = attempt.may_lack_last_report || outcome.may_lack_last_report;
   const bool is_healthy = !member.blameless && member.record.state != ExecutorState::Ending;
   const bool followed_a_peer = attempt.cause > Ending::Exited && is_healthy;
   if (followed_a_peer || weight_of(outcome.ending) <= weight_of(attempt.cause)) return;

@@ -6,6 +6,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/names.hpp"
+#include "common/space/json.hpp"
 #include "driver/core/attempts.hpp"
 #include "driver/core/fleet.hpp"
 #include "driver/core/schedule.hpp"
@@ -47,7 +48,8 @@ Reply retry(State& state, const Request& request) {
   std::set<TrialId> chosen;
   for (const TrialId id : request.trials) {
     const TrialState now = trial_named(state, id).state;
-    if (now <= TrialState::Completed && !has_failed_run(state.trials[id])) {
+    if (now <= TrialState::Completed && !has_failed_run(state.trials[id]) &&
+        !std::ranges::any_of(state.trials[id].runs, &Run::is_in_doubt)) {
       throw UsageError(
           fmt::format("trial {} is {}. Only a failed, stopped or diverged one can be retried", id,
                       name_of(now)));
@@ -59,8 +61,20 @@ Reply retry(State& state, const Request& request) {
       if (has_failed_run(trial)) chosen.insert(trial.id);
     });
   }
+  for (const TrialId id : std::set(chosen)) {
+    if (has_every_parameter(state, state.trials[id])) continue;
+    if (!request.trials.empty())
+      throw UsageError(
+          fmt::format("trial {} lacks a parameter that the study has gained since. Run its values "
+                      "with `assay add`",
+                      id));
+    chosen.erase(id);
+  }
   for (const TrialId id : chosen) retry_trial(state, id, request.trials.empty());
-  if (chosen.empty()) return {.text = "no trial has failed"};
+  if (chosen.empty())
+    return {.text = "no trial has failed" + std::string(state.progress.count(TrialState::Failed) > 0
+                                                            ? " with the study's present parameters"
+                                                            : "")};
   return {.text = fmt::format("queued {} again", count_of(std::ssize(chosen), "trial")),
           .trials = {chosen.begin(), chosen.end()}};
 }
@@ -129,6 +143,18 @@ Reply set(State& state, const Request& request) {
   return {.text = fmt::format("{} until this driver ends", describe(request.values))};
 }
 
+// All that `assay logs -f` needs, which spares the driver a copy of the whole store.
+Reply locate(const State& state, const Request& request) {
+  const TrialId id = request.trials.empty() ? -1 : request.trials.front();
+  List runs;
+  if (id >= 0 && id < state.trials.size()) {
+    for (const Trial trial = state.trials.copy_of(id); const Run& run : trial.runs)
+      runs.emplace_back(
+          Map{{"seed", run.seed}, {"folder", run.folder}, {"state", name_of(run.state)}});
+  }
+  return {.text = to_json(Map{{"runs", runs}, {"total", state.progress.total}})};
+}
+
 Reply carry_out(State& state, const Request& request) {
   if (state.conclusion && request.verb != Verb::Stop) {
     throw UsageError("the study is just ending. Try again in a moment");
@@ -147,6 +173,7 @@ Reply carry_out(State& state, const Request& request) {
 
 Reply on_request(State& state, const Request& request) {
   try {
+    if (request.verb == Verb::Locate) return locate(state, request);
     Reply reply = carry_out(state, request);
     state.note(fmt::format("{}: {}", name_of(request.verb), reply.text));
     return reply;

@@ -156,6 +156,23 @@ std::string explain_missing(const Strings& missing, const Outcome& outcome) {
   return outcome.advice.empty() ? text : text + ". " + outcome.advice;
 }
 
+std::string describe_gap(const State& state, const Run& run) {
+  const auto last = run.metrics.find(state.spec.objectives.front().metric);
+  if (last == run.metrics.end()) return "";
+  return fmt::format(
+      "its host was lost, and it reported nothing after it resumed. Its value is from step {}, "
+      "the last that was saved. If it trained further, run it again with `assay retry`",
+      last->second.step);
+}
+
+// A population is ranked by the weights that its members stopped with, which heirs will get.
+void mark_last_value(State& state, RunId id) {
+  Run& run = state.run(id);
+  const auto last = run.metrics.find(state.spec.objectives.front().metric);
+  if (state.stopper->ladder().marks_latest && !run.marks.empty() && last != run.metrics.end())
+    run.marks.back().value = last->second.value;
+}
+
 // An objective that the run has reported, but never as a number.
 std::optional<Point> only_nan_of(const State& state, RunId id) {
   for (const Objective& objective : state.spec.objectives) {
@@ -170,6 +187,7 @@ std::optional<Point> only_nan_of(const State& state, RunId id) {
 }  // namespace
 
 void record_points(State& state, RunId id, std::vector<Point> points) {
+  state.run(id).points_received += std::ssize(points);
   std::vector<Point> recorded;
   recorded.reserve(points.size());
   for (Point& point : points) {
@@ -209,6 +227,7 @@ void settle(State& state, RunId id, const Outcome& outcome) {
     diverge(state, id, *point);
   if (run.stop && (!by_itself || run.stop->state == TrialState::Diverged)) {
     const StopOrder order = *run.stop;
+    if (order.state == TrialState::Paused) mark_last_value(state, id);
     return order.state == TrialState::Paused ? pause_run(state, id, order.reason)
                                              : finish_run(state, id, order.state, order.reason);
   }
@@ -217,8 +236,10 @@ void settle(State& state, RunId id, const Outcome& outcome) {
   const Strings missing = missing_objectives(state, id);
   if (outcome.ending == Ending::Exited && missing.empty()) {
     if (state.spec.stopping.by_budget) charge(state, run, budget_of(state.spec, run).value_or(0));
-    ends_at_rung(state, run) ? pause_at_budget(state, id)
-                             : finish_run(state, id, TrialState::Completed, "");
+    if (ends_at_rung(state, run)) return pause_at_budget(state, id);
+    const std::string doubt = outcome.may_lack_last_report ? describe_gap(state, run) : "";
+    if (!doubt.empty()) state.warn(fmt::format("trial {}: {}", id.trial, doubt));
+    finish_run(state, id, TrialState::Completed, doubt);
   } else if (outcome.ending == Ending::Exited) {
     fail_or_retry(state, id, explain_missing(missing, outcome));
   } else if (by_itself) {

@@ -15,7 +15,10 @@ bool queue_retest(State& state) {
   std::vector<TrialId> finalists(state.trials.size());
   std::iota(finalists.begin(), finalists.end(), 0);
   finalists = best_first(state, std::move(finalists));
-  finalists.resize(std::min(std::ssize(finalists), state.spec.retest->top));
+  for (const TrialId id : std::exchange(finalists, {})) {
+    if (std::ssize(finalists) == state.spec.retest->top) break;
+    if (has_every_parameter(state, state.trials.copy_of(id))) finalists.push_back(id);
+  }
 
   const Seeds seeds = seeds_of_retest(state.spec, state.progress.seed);
   for (const TrialId id : finalists) {

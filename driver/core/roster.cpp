@@ -23,8 +23,8 @@ struct Whole {
     return std::tie(a, b, c, d, e);
   }
   static auto fields(Is<Run> auto& run) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x] = run;
-    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x);
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z] = run;
+    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z);
   }
   static auto fields(Is<Trial> auto& trial) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = trial;

@@ -67,6 +67,13 @@ struct Outbox {
   std::vector<Send> at_once;
 };
 
+// A finished trial whose checkpoints `keep` has spared so far.
+struct Keeper {
+  std::vector<double> values;
+  bool is_finalist = false;  // Of a retest.
+  bool is_on_front = false;  // Of several objectives.
+};
+
 struct Conclusion {
   StudyState state = StudyState::Finished;
   std::string reason;
@@ -94,9 +101,10 @@ struct State {
   std::int64_t searched = 0;           // Trials that count against `trials`.
   std::optional<std::int64_t> unborn;  // How many more the search will give, if that is known.
   std::int64_t last_finished_as = 0;
-  std::set<TrialId> keepers;  // Finished, with checkpoints that `keep` has spared so far.
-  std::string method;         // That of the latest trial.
+  std::map<TrialId, Keeper> keepers;
+  std::string method;  // That of the latest trial.
   bool exhausted = false;
+  bool has_used_stand_in = false;
   std::optional<std::string> search_failure;
   bool target_reached = false;
   std::optional<std::string> search_end;  // Why it was cut short. A retest may still run.

@@ -84,6 +84,10 @@ void StudyMachine::requeue_strays() {
     for (RunId id{trial, 0}; id.repeat < std::ssize(state_.trials[trial].runs); ++id.repeat) {
       Run& run = state_.run(id);
       if (is_finished(run.state)) continue;
+      if (!state_.spec.stopping.pauses && run.stop && run.stop->state == TrialState::Paused) {
+        run.stop.reset();
+        state_.out.trials.insert(trial);
+      }
       const bool is_freed =
           !state_.spec.stopping.pauses && std::exchange(run.budget, {}).has_value();
       if (!attempted.contains(id) && (run.state == TrialState::Running || is_freed))
@@ -101,8 +105,9 @@ void StudyMachine::reconcile_with_spec(StudyState last_ending) {
                            state_.mandate.searches && core::is_within_limits(state_);
   for (const TrialId id : state_.trials.not_done()) {
     const Trial& trial = state_.trials[id];
-    const bool outdated = !is_finished(trial.state) && trial.origin == Origin::Search &&
-                          trial.revision != state_.mandate.revision && !is_covered(trial);
+    const bool outdated = (!is_finished(trial.state) && trial.origin == Origin::Search &&
+                           trial.revision != state_.mandate.revision && !is_covered(trial)) ||
+                          !core::has_every_parameter(state_, trial);
     for (RunId run{id, 0}; outdated && run.repeat < std::ssize(trial.runs); ++run.repeat) {
       core::stop_run(state_, run, {"its configuration is no longer in the study"});
     }

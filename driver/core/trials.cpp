@@ -190,10 +190,26 @@ void start_over(State& state, RunId id) {
 
 void retry_trial(State& state, TrialId id, bool only_failed) {
   for (RunId run{id, 0}; run.repeat < std::ssize(state.trials[id].runs); ++run.repeat) {
-    if (state.run(run).state < (only_failed ? TrialState::Failed : TrialState::Stopped)) continue;
+    const bool is_in_doubt = !only_failed && state.run(run).is_in_doubt();
+    if (!is_in_doubt &&
+        state.run(run).state < (only_failed ? TrialState::Failed : TrialState::Stopped))
+      continue;
     state.run(run).failures = 0;
     start_over(state, run);
   }
+}
+
+bool has_every_parameter(const Space& space, const Trial& trial) {
+  const auto is_given = [&](const Parameter& parameter) {
+    // Rows may leave a key out, and a condition may leave the whole parameter out.
+    return parameter.condition || parameter.outputs.size() > 1 ||
+           find_field(trial.params, space.names[parameter.outputs.front()]) != nullptr;
+  };
+  return std::ranges::all_of(space.parameters, is_given);
+}
+
+bool has_every_parameter(const State& state, const Trial& trial) {
+  return trial.revision == state.mandate.revision || has_every_parameter(state.spec.space, trial);
 }
 
 Strings missing_objectives(const State& state, RunId id) {

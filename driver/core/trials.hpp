@@ -37,6 +37,10 @@ void start_over(State& state, RunId id);
 // Starts each of the trial's runs that has ended without completing over, with all its retries.
 void retry_trial(State& state, TrialId id, bool only_failed = false);
 
+// False if the study has gained a parameter since, so that its command could not run the trial.
+bool has_every_parameter(const Space& space, const Trial& trial);
+bool has_every_parameter(const State& state, const Trial& trial);
+
 // The objectives that the run has not reported.
 Strings missing_objectives(const State& state, RunId id);
 

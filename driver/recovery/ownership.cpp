@@ -30,6 +30,7 @@ std::string claim_of_this_process(const std::string& study_dir) {
                             {"start_ticks", self.start_ticks},
                             {"cluster", environment_variable("SLURM_CLUSTER_NAME")},
                             {"job", is_in_job ? environment_variable("SLURM_JOB_ID") : ""},
+                            {"networked", is_network_folder(study_dir)},
                             {"folder", folder_identity(study_dir)}});
 }
 
@@ -61,7 +62,9 @@ std::optional<Owner> read_claim(const std::string& study_dir, const std::string&
   if (liveness == Liveness::Unknown &&
       has_ended_with_job(to_text(claim["cluster"]), to_text(claim["job"])))
     return std::nullopt;
-  return liveness == Liveness::Dead ? std::nullopt : std::optional(Owner{process, liveness});
+  return liveness == Liveness::Dead
+             ? std::nullopt
+             : std::optional(Owner{process, liveness, claim["networked"] == true});
 }
 
 [[noreturn]] void refuse(const std::string& study_dir, const Owner& owner) {
@@ -103,13 +106,19 @@ Ownership::Ownership(const std::string& study_dir, bool take_over) {
   replace_file(resolve_path(draft, name), claim_of_this_process(study_dir));
 
   for (int round = 0; ::rename(draft.c_str(), claims.c_str()) != 0; ++round) {
-    if ((errno != ENOTEMPTY && errno != EEXIST) || round == kMostRounds)
+    // File systems differ in the error that they give for a folder that is in the way.
+    const int cause = errno;
+    if (round == kMostRounds ||
+        (cause != ENOTEMPTY && cause != EEXIST && round > 0 && !exists(claims))) {
+      errno = cause;
       throw_errno("claim", claims);
+    }
     for (const std::string& rival : list_folder(claims)) {
       const auto owner = read_claim(study_dir, resolve_path(claims, rival));
       if (owner && (owner->liveness == Liveness::Alive || !take_over)) refuse(study_dir, *owner);
       remove_tree(resolve_path(claims, rival));  // By its unique name, so never a successor's.
     }
+    ::rmdir(claims.c_str());  // Some cannot rename onto an empty one. It fails if a rival is in.
   }
   claim_name_ = resolve_path(layout::kOwner, name);
   claim_path_ = resolve_path(study_dir, claim_name_);
@@ -121,5 +130,9 @@ Ownership::~Ownership() {
 }
 
 bool Ownership::is_held() const { return exists(claim_path_); }
+
+bool shares_locks(const std::string& study_dir, const std::optional<Owner>& owner) {
+  return !is_network_folder(study_dir) && !(owner && owner->is_networked);
+}
 
 }  // namespace assay

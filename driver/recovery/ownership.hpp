@@ -11,6 +11,7 @@ namespace assay {
 struct Owner {
   ProcessIdentity process;
   Liveness liveness = Liveness::Unknown;  // Never Dead.
+  bool is_networked = false;  // It takes no locks on the store, so readers on any host must ask it.
 
   std::string describe() const;  // "pid 123 on node7".
 };
@@ -44,5 +45,8 @@ class Ownership {
   Fd folder_;  // Lets the claim be given up even if the folder has moved.
   std::string claim_name_;
 };
+
+// Whether this host and the owner's, if there is one, both lock the store.
+bool shares_locks(const std::string& study_dir, const std::optional<Owner>& owner);
 
 }  // namespace assay

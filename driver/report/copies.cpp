@@ -80,6 +80,7 @@ void export_run(const StudyView& study, const Trial& trial, std::int64_t repeat)
     make_folder(folder);
   }
   std::string table = export_metrics(study.store, {trial.id, repeat}, run, folder);
+  remove_tree(resolve_path(folder, layout::kJournal));
   if (study.spec.packs_metrics) {
     compress_file(table, table + layout::kPackedSuffix);
     remove_tree(std::exchange(table, table + layout::kPackedSuffix));

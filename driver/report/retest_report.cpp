@@ -6,6 +6,7 @@
 #include <cmath>
 #include <span>
 
+#include "driver/core/trials.hpp"
 #include "driver/report/repeats.hpp"
 #include "driver/report/table.hpp"
 
@@ -47,13 +48,20 @@ std::string standing_of(const Finalist& finalist) {
   return finalist.is_behind ? "worse" : "cannot be told apart";
 }
 
+// The search's best trial, if the study has gained a parameter since and so cannot retest it.
+std::optional<TrialId> outdated_leader(const StudyView& study) {
+  const std::optional<TrialId> leader = study.store.progress().best;
+  const auto trial = leader ? study.trial(*leader) : std::nullopt;
+  return trial && !core::has_every_parameter(study.spec.space, *trial) ? leader : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Finalist> finalists_of(const StudyView& study) {
   if (!study.spec.retest) return {};
   std::vector<Finalist> finalists;
   const std::optional<TrialId> leader = study.store.progress().best;
-  bool has_leader = false;
+  bool has_leader = outdated_leader(study).has_value();
   for (Trial& trial : study.store.retested_trials()) {
     if (!std::ranges::all_of(trial.runs, [](const Run& run) { return is_finished(run.state); }))
       return {};
@@ -112,6 +120,12 @@ std::string retest_text(const StudyView& study, const std::vector<Finalist>& fin
                     is_winner ? "winner" : standing_of(finalist)});
   }
   std::string text = "\nThe retest alone names the winner:\n" + format_table(rows);
+  if (const auto leader = outdated_leader(study)) {
+    text += fmt::format(
+        "Trial {} did best in the search, but lacks a parameter that the study has gained since. "
+        "To let it compete, run its values with `assay add`.\n",
+        *leader);
+  }
   Strings level;
   for (const TrialId id : level_with_winner(finalists)) level.push_back(std::to_string(id));
   if (level.empty()) return text;

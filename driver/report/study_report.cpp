@@ -233,6 +233,11 @@ std::string winners_text(const StudyView& study) {
                     trial.state == TrialState::Stopped ? " (stopped early)" : "");
     for (const auto& [name, value] : trial.params)
       text += fmt::format("  {} = {}\n", name, printable(to_text(value)));
+    for (const Run& run : trial.runs) {
+      if (run.is_in_doubt()) text += fmt::format("In doubt: {}.\n", run.reason);
+    }
+    if (std::ranges::any_of(trial.runs, &Run::has_lost_checkpoints) && study.spec.keep_best != 0)
+      text += "`keep` deleted its checkpoints while other trials were ahead of it.\n";
     Strings ancestors;
     for (auto heir = std::optional(trial); heir && heir->parent; heir = study.trial(*heir->parent))
       ancestors.push_back(fmt::format("trial {} at step {}", *heir->parent, heir->first_step));

@@ -110,6 +110,8 @@ Map winner_json(const StudyView& study, const Trial& trial) {
   Map json = trial_json(study.dir, trial);
   json.push_back({"command", study.invocation_of(trial).argv});
   json.push_back({"command_line", study.command_line_of(trial)});
+  json.push_back(
+      {"checkpoints_deleted", std::ranges::any_of(trial.runs, &Run::has_lost_checkpoints)});
   const std::vector<Finalist> finalists = finalists_of(study);
   if (study.spec.retest) json.push_back({"retest", retest_json(finalists)});
   if (finalists.empty()) return json;

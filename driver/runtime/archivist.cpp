@@ -32,13 +32,8 @@ void Archivist::commit(Batch batch, std::function<void(const Batch&)> then) {
   const auto shared = std::make_shared<const Batch>(std::move(batch));
   const auto committed = std::make_shared<bool>(false);
   worker_.post([this, shared, committed, then = std::move(then)]() -> Worker::Completion {
-    if (!study_.is_still_owned()) {
-      throw StudyIsOwned(
-          fmt::format("this driver no longer owns {}: it was moved, removed or taken over",
-                      shown_path(study_.dir())));
-    }
     const Changes& changes = shared->changes.value();
-    study_.store().commit(changes);
+    study_.commit(changes);
     *committed = true;
     for (const Trial& trial : changes.trials) study_.packer().reopen(trial);
     return [this, shared, then] {
@@ -119,14 +114,11 @@ void Archivist::export_if_due() {
   });
 }
 
-void Archivist::write_snapshot(std::function<void(Reply)> then) {
-  worker_.post([this, then = std::move(then)]() -> Worker::Completion {
-    const std::string name = fmt::format("snapshot-{}.db", random_token());
-    const auto failure =
-        failure_of([&] { study_.store().write_snapshot(resolve_path(study_.dir(), name)); });
-    if (failure) remove_tree(resolve_path(study_.dir(), name));
-    return [then, reply = Reply{!failure, failure.value_or(name)}] { then(reply); };
-  });
+void Archivist::serve_snapshot(Request request, std::function<void(Reply)> then) {
+  worker_.post(
+      [this, request = std::move(request), then = std::move(then)]() -> Worker::Completion {
+        return [then, reply = snapshots_.serve(study_.store(), request)] { then(reply); };
+      });
 }
 
 void Archivist::report(const std::optional<std::string>& failure) {

@@ -7,6 +7,7 @@
 #include "common/os/worker.hpp"
 #include "driver/report/copies.hpp"
 #include "driver/runtime/owned_study.hpp"
+#include "driver/runtime/snapshot_service.hpp"
 
 namespace assay {
 
@@ -27,7 +28,7 @@ class Archivist {
   void pack_the_rest();  // In the caller's thread.
 
   // `then` gets the answer for a command that cannot read the store itself.
-  void write_snapshot(std::function<void(Reply)> then);
+  void serve_snapshot(Request request, std::function<void(Reply)> then);
 
   int fd() const { return worker_.fd(); }
   void run_completions() { worker_.run_completions(); }
@@ -39,6 +40,7 @@ class Archivist {
   void report(const std::optional<std::string>& failure);
 
   OwnedStudy& study_;
+  SnapshotService snapshots_;  // It belongs to the worker's thread.
   StudyView view_;
   std::function<void(const std::string&)> warn_;
   bool committing_ = false;

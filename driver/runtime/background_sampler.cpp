@@ -8,7 +8,9 @@ namespace {
 
 // Most answers take less than a turn of the loop would.
 constexpr std::chrono::microseconds kLongestBlock(1000);
-constexpr Duration kLongestIdling(2000);
+// A slot waits for the model for this share of a trial's usual length, and at least this long.
+constexpr double kIdleShare = 0.25;
+constexpr Duration kShortestIdling(2000);
 
 class BackgroundSampler : public Sampler {
  public:
@@ -20,7 +22,11 @@ class BackgroundSampler : public Sampler {
         plan_(model_->plan()) {}
 
   bool learns() const override { return true; }
-  void observe(const Observation& trial) override { news_.push_back(trial); }
+  void observe(const Observation& trial) override {
+    news_.push_back(trial);
+    if (is_finished(trial.state) && trial.seconds > 0)
+      usual_seconds_ += (trial.seconds - usual_seconds_) / ++timed_;
+  }
   std::string plan() const override { return plan_; }
   std::optional<std::int64_t> size() const override { return model_->size(); }
   bool covers(const Candidate& candidate) const override { return model_->covers(candidate); }
@@ -31,8 +37,12 @@ class BackgroundSampler : public Sampler {
       if (is_fresh) ask(trial);
       if (answer_.wait_for(is_fresh ? kLongestBlock : std::chrono::microseconds()) !=
           std::future_status::ready) {
-        return Clock::now() < asked_at_ + kLongestIdling ? Wait{}
-                                                         : stand_in_->propose(trial, taken);
+        if (Clock::now() <
+            asked_at_ + std::max(kShortestIdling, from_seconds(kIdleShare * usual_seconds_)))
+          return Wait{};
+        Proposal drawn = stand_in_->propose(trial, taken);
+        if (auto* candidate = std::get_if<Candidate>(&drawn)) candidate->is_stand_in = true;
+        return drawn;
       }
       Proposal proposal = answer_.get();
       const auto* candidate = std::get_if<Candidate>(&proposal);
@@ -68,6 +78,8 @@ class BackgroundSampler : public Sampler {
   std::vector<Observation> news_;
   std::future<Proposal> answer_;
   Clock::time_point asked_at_;
+  double usual_seconds_ = 0;  // The mean of the finished trials.
+  double timed_ = 0;
   Worker worker_;
 };
 

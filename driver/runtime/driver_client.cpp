@@ -10,6 +10,7 @@
 #include "driver/recovery/ownership.hpp"
 #include "driver/report/copies.hpp"
 #include "driver/runtime/owned_study.hpp"
+#include "driver/runtime/snapshot_service.hpp"
 
 namespace assay {
 namespace {
@@ -75,7 +76,7 @@ Reply record_request(const std::string& dir, const Request& request, bool take_o
   const bool reopened = before.state == StudyState::Finished && request.verb != Verb::Stop;
   changes.progress.state = reopened ? StudyState::Interrupted : before.state;
   changes.progress.note = reopened ? "trials were queued after it finished" : before.note;
-  study.store().commit(changes);
+  study.commit(changes);
   for (const Trial& trial : changes.trials) {
     for (std::int64_t repeat = 0; repeat < std::ssize(trial.runs); ++repeat) {
       if (is_finished(trial.runs[repeat].state)) export_run(study.view(), trial, repeat);
@@ -96,11 +97,8 @@ bool await_no_owner(const std::string& study_dir, Clock::time_point until) {
 }
 
 Store open_unowned_store(const std::string& study_dir) {
-  // Reading in place takes locks, and may have to create the files that hold them.
-  const bool in_place =
-      !is_network_folder(study_dir) && (is_writable(study_dir) || find_owner(study_dir));
-  return in_place ? Store::open_to_read(study_dir)
-                  : Store::open_copy(resolve_path(study_dir, layout::kStore));
+  return is_network_folder(study_dir) ? Store::open_copy(resolve_path(study_dir, layout::kStore))
+                                      : Store::open_to_read(study_dir);
 }
 
 Definition stored_definition(const std::string& study_dir) {
@@ -113,21 +111,19 @@ StudyReader::StudyReader(std::string dir)
       definition_(define_stored(dir_, store_.latest_revision())) {}
 
 Store StudyReader::open_store() {
-  if (const auto owner = find_owner(dir_)) driver_ = owner->process;
-  if (!is_network_folder(dir_)) return open_unowned_store(dir_);
-
   while (true) {
-    if (const auto reply = ask_driver(dir_, {.verb = Verb::Snapshot})) {
-      if (!reply->ok) throw Error(reply->text);
-      const std::string snapshot = resolve_path(dir_, reply->text);
-      const std::shared_ptr<void> tidy(nullptr, [&](void*) { remove_tree(snapshot); });
-      return Store::open_copy(snapshot);
+    const auto owner = find_owner(dir_);
+    driver_ = owner ? std::optional(owner->process) : std::nullopt;
+    if (owner && !shares_locks(dir_, owner)) {
+      auto scratch = std::make_shared<const ScratchFolder>(temporary_folder());
+      const auto ask = [&](const Request& request) { return ask_driver(dir_, request); };
+      if (fetch_snapshot(ask, resolve_path(scratch->path(), layout::kStore)))
+        return Store::adopt_copy(std::move(scratch), resolve_path(dir_, layout::kStore));
+      continue;
     }
-    driver_.reset();
-    Store copy = open_unowned_store(dir_);
-    const auto newcomer = find_owner(dir_);
-    if (!newcomer) return copy;
-    driver_ = newcomer->process;  // It may have written while we copied.
+    Store store = open_unowned_store(dir_);
+    // A driver that has come meanwhile may have written while the store was copied.
+    if (owner || !store.is_copy() || !find_owner(dir_)) return store;
   }
 }
 

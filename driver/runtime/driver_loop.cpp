@@ -61,7 +61,7 @@ class DriverLoop {
     introduce();
     // Nobody may learn of an epoch that the store might forget.
     const Batch first = machine_.take_records();
-    study_.store().commit(first.changes.value_or(Changes{}));
+    study_.commit(first.changes.value_or(Changes{}));
     supervisor_.end_strays();
     write_address(study_.dir(), socket_.address(state_.progress.epoch));
     if (options_.on_listening) options_.on_listening();
@@ -172,7 +172,7 @@ class DriverLoop {
       };
       const auto* request = std::get_if<Request>(&received->message.body);
       if (request != nullptr && request->verb == Verb::Snapshot) {
-        archivist_.write_snapshot(answer());
+        archivist_.serve_snapshot(*request, answer());
       } else if (auto* errand = std::get_if<FileRequest>(&received->message.body)) {
         files_.serve(std::move(*errand), answer());
       } else {

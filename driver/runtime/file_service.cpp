@@ -63,7 +63,8 @@ void FileService::prepare(const RunSpec& run, FileReply& reply) {
     if (path.ends_with(kFileDraftSuffix)) {
       if (run.rank == 0)
         remove_tree(resolve_path(folder, path));  // No rank starts before this one.
-    } else if (!path.starts_with(std::string(layout::kAttempts) + "/")) {
+    } else if (!path.starts_with(std::string(layout::kAttempts) + "/") &&
+               !path.starts_with(layout::kBequestPrefix)) {
       reply.files[path] = status.target;
     }
   }

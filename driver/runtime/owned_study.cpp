@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "common/base/random.hpp"
 #include "common/folders/scripts.hpp"
 #include "common/folders/snapshot.hpp"
 #include "common/model/layout.hpp"
@@ -63,6 +64,26 @@ void teach_history(Stopper& stopper, Store& store, const Roster& trials, const S
     }
     stopper.observe_curve(core::mean_of_bests(curves, objective.direction));
   }
+}
+
+// Rung values are those of the objective, so a new objective has new ones at the same rungs.
+Curve marks_for(const Run& run, const MetricHistory& history, const StudySpec& spec,
+                bool marks_latest) {
+  const Objective& objective = spec.objectives.front();
+  const Curve& curve = history.curve;
+  Curve marks;
+  MetricHistory so_far;
+  for (const Sample& mark : run.marks) {
+    // A run that is told its rung has steps of its own, and only its last rung can be known.
+    const bool is_whole = spec.stopping.by_budget && &mark == &run.marks.back();
+    const auto first_after = std::ranges::lower_bound(curve, mark.step, {}, &Sample::step);
+    if (curve.empty() || (first_after == curve.end() && !is_whole)) continue;
+    so_far.curve.assign(curve.begin(), is_whole ? curve.end() : first_after + 1);
+    const double value = so_far.summarize(marks_latest ? Use::Last : Use::Best, objective.direction,
+                                          so_far.curve.back().value);
+    if (std::isfinite(value)) marks.push_back({mark.step, value});
+  }
+  return marks;
 }
 
 // The original's executors may be alive, and are none of the copy's business.
@@ -144,7 +165,7 @@ void OwnedStudy::record_definition() {
   }
 
   StudyIdentity identity = store_.identity();
-  if (!is_same_folder(dir_, identity.folder)) {
+  if (is_copy(dir_, identity)) {
     log_->info("this folder is a copy: it gets an identity and keys of its own");
     identity.id = random_token();
     identity.folder = folder_identity(dir_);
@@ -165,11 +186,19 @@ void OwnedStudy::record_definition() {
                         "not compare with new ones. For a fresh study, give another `name`");
   if (spec().seed) changes.progress.seed = *spec().seed;
   revision.id = last.id + (revision.text == last.text ? 0 : 1);
-  store_.commit(changes, &identity, &revision);
+  commit(changes, &identity, &revision);
 
   replace_file(resolve_path(dir_, layout::kStudyFile), revision.text);
   keys_ = read_keys(dir_).value_or(Keys{});
   if (keys_.study_id != identity.id) write_keys(dir_, keys_ = generate_keys(identity.id));
+}
+
+void OwnedStudy::commit(const Changes& changes, const StudyIdentity* identity,
+                        const Revision* revision) {
+  if (!ownership_.is_held())
+    throw StudyIsOwned(fmt::format(
+        "this driver no longer owns {}: it was moved, removed or taken over", shown_path(dir_)));
+  store_.commit(changes, identity, revision);
 }
 
 void OwnedStudy::limit_adoption(const StudySpec& before) {
@@ -217,13 +246,16 @@ void OwnedStudy::freeze_code() {
 
 // Old trials are judged by the new objective if they reported it, and otherwise have no value.
 void OwnedStudy::reevaluate(Changes& changes) {
+  const auto stopper = make_stopper(spec());
   store_.for_each_trial([&](Trial trial) { changes.trials.push_back(std::move(trial)); });
   for (Trial& trial : changes.trials) {
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
       Run& run = trial.runs[id.repeat];
-      if (is_finished(run.state)) run.marks.clear();
-      if (core::gives_value(run.state))
-        core::evaluate(run, histories_of(store_, id, spec()), spec().objectives);
+      const std::vector<MetricHistory> histories = histories_of(store_, id, spec());
+      run.marks =
+          marks_for(run, histories.front(), spec(), stopper && stopper->ladder().marks_latest);
+      run.steps = std::ssize(histories.front().curve);
+      if (core::gives_value(run.state)) core::evaluate(run, histories, spec().objectives);
     }
     core::aggregate(trial);
   }
@@ -305,6 +337,21 @@ StudyView view_of(const std::string& dir, Store& store, const StudySpec& spec,
   return {dir, store, spec,
           [dir, &store](std::int64_t id) { return define_stored(dir, store.revision(id)).spec; },
           std::move(driver)};
+}
+
+bool is_copy(const std::string& dir, const StudyIdentity& identity) {
+  if (!identity.folder.empty() && !folder_identity(dir).empty())
+    return !is_same_folder(dir, identity.folder);
+  // Where inodes say nothing, it is one if the study is still at its old path, and that path does
+  // not lead to this very folder.
+  std::optional<Keys> keys;
+  failure_of([&] { keys = read_keys(identity.path); });
+  if (identity.path == dir || !keys || keys->study_id != identity.id) return false;
+  const std::string probe = "probe-" + random_token();
+  replace_file(resolve_path(dir, probe), "");
+  const bool is_same = exists(resolve_path(identity.path, probe));
+  remove_tree(resolve_path(dir, probe));
+  return !is_same;
 }
 
 }  // namespace assay

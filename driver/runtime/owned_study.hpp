@@ -39,7 +39,10 @@ class OwnedStudy {
   const StudySpec& spec() const { return definition_.spec; }
   const Keys& keys() const { return keys_; }
   const Log& log() const { return *log_; }
-  bool is_still_owned() const { return ownership_.is_held(); }
+  // The only way to write to the store. Throws StudyIsOwned if the study is no longer this
+  // process's.
+  void commit(const Changes& changes, const StudyIdentity* identity = nullptr,
+              const Revision* revision = nullptr);
   bool adopts_all() const { return options_.adopt && adopts_waiting_; }
   const Strings& warnings() const { return warnings_; }
   const Wakeup& model_wakeup() const { return *model_wakeup_; }  // See run_in_background().
@@ -81,5 +84,8 @@ StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate man
 
 StudyView view_of(const std::string& dir, Store& store, const StudySpec& spec,
                   std::optional<ProcessIdentity> driver);
+
+// Whether the folder is a copy of the one that the identity was given in, and so owns nothing.
+bool is_copy(const std::string& dir, const StudyIdentity& identity);
 
 }  // namespace assay

@@ -69,7 +69,7 @@ void remove_folders(const std::string& study_dir, const Strings& folders,
   constexpr std::size_t kThreads = 8;
   std::vector<std::future<void>> removals;
   for (std::size_t share = 0; share < std::min(kThreads, folders.size()); ++share) {
-    removals.push_back(std::async(std::launch::async, [&, share] {
+    removals.push_back(std::async(std::launch::async | std::launch::deferred, [&, share] {
       const std::string bin = fmt::format("{}/{}/folder", bench, share);
       make_folder(parent_of(bin));
       for (std::size_t index = share; index < folders.size(); index += kThreads) {

@@ -58,6 +58,19 @@ void Database::allow_checkpoint_on_close() {
   sqlite3_db_config(handle_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
 }
 
+void Database::keep_log_files() {
+  int keeps = 1;
+  sqlite3_file_control(handle_, "main", SQLITE_FCNTL_PERSIST_WAL, &keeps);
+  run("PRAGMA journal_size_limit = 16777216");  // Without a limit, closing does not empty the log.
+}
+
+std::string uri_of(const std::string& path) {
+  std::string uri = "file://";
+  for (const char c : absolute_path(path))
+    uri += is_one_of(c, "%?#") ? fmt::format("%{:02X}", int{c}) : std::string{c};
+  return uri;
+}
+
 void Database::run(const char* statement, std::initializer_list<Argument> arguments,
                    const std::function<void(Row)>& on_row) {
   sqlite3_stmt*& prepared = prepared_[statement];

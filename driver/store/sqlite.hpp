@@ -59,6 +59,8 @@ class Row {
   int next_ = 0;
 };
 
+std::string uri_of(const std::string& path);
+
 [[noreturn]] void report_damage(std::string_view file, std::string_view detail);
 
 class Database {
@@ -79,6 +81,9 @@ class Database {
 
   // Until this is called, closing leaves the files exactly as they were found.
   void allow_checkpoint_on_close();
+
+  // Closing then empties the write-ahead log and its index, and leaves both for readers.
+  void keep_log_files();
 
   const std::string& shown_as() const { return shown_as_; }
   [[noreturn]] void report_damage(std::string_view detail) const {

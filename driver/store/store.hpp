@@ -40,10 +40,13 @@ class Store {
                      const Revision& first);
   static Store open_to_write(const std::string& study_dir);
 
-  // These two see the study as it was at one moment. The first needs working locks. The second
-  // reads a private copy of `file`, which nobody may be writing.
+  // These see the study as it was at one moment, and write nothing in its folder. The first needs
+  // working locks. The second reads a private copy of `file`, which nobody may be writing. The
+  // third takes over a copy of `file` that lies in `scratch`.
   static Store open_to_read(const std::string& study_dir);
   static Store open_copy(const std::string& file);
+  static Store adopt_copy(std::shared_ptr<const ScratchFolder> scratch, const std::string& file);
+  bool is_copy() const { return scratch_ != nullptr; }
 
   StudyIdentity identity();
   Revision latest_revision();

@@ -66,6 +66,7 @@ Store Store::open_to_write(const std::string& study_dir) {
   store.db_->allow_checkpoint_on_close();
   // A write-ahead log needs memory shared between its users, which hosts do not have.
   store.db_->run(networked ? "PRAGMA journal_mode = TRUNCATE" : "PRAGMA journal_mode = WAL");
+  if (!networked) store.db_->keep_log_files();
   store.db_->run("PRAGMA synchronous = FULL");
   store.db_->run("PRAGMA wal_autocheckpoint = 4000");
   store.migrate(version);
@@ -74,7 +75,11 @@ Store Store::open_to_write(const std::string& study_dir) {
 
 Store Store::open_to_read(const std::string& study_dir) {
   const std::string file = store_file(study_dir);
-  Store store(file, SQLITE_OPEN_READONLY, nullptr, file);
+  // SQLite would create these two, and a colleague's would lock the owner out. A driver leaves its
+  // own.
+  if (!exists(file + "-wal") || !exists(file + "-shm")) return open_copy(file);
+  Store store(sql::uri_of(file) + "?readonly_shm=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI,
+              nullptr, file);
   store.db_->run("BEGIN");
   return store.checked_version() == schema::kVersion ? std::move(store) : open_copy(file);
 }
@@ -89,7 +94,11 @@ Store Store::open_copy(const std::string& file) {
                 [&](std::string_view block) { target.write(block); });
     target.commit();
   }
-  Store store(copy, SQLITE_OPEN_READWRITE, kLocklessVfs, file);
+  return adopt_copy(std::move(scratch), file);
+}
+
+Store Store::adopt_copy(std::shared_ptr<const ScratchFolder> scratch, const std::string& file) {
+  Store store(store_file(scratch->path()), SQLITE_OPEN_READWRITE, kLocklessVfs, file);
   store.scratch_ = std::move(scratch);
   store.migrate(store.checked_version());
   return store;

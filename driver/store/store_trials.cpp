@@ -75,6 +75,8 @@ Run read_run(Columns& row, SeriesKinds& kinds) {
                  stop_state.value_or(TrialState{})};
   if (stop_state) run.stop = std::move(stop);
   run.series = kinds.read(row);
+  run.points_received = row.integer();
+  run.has_lost_checkpoints = row.integer() != 0;
   return run;
 }
 
@@ -105,7 +107,7 @@ void Store::for_each_outline(const std::function<void(Outline)>& visit, TrialId 
              r.budget, r.attempts, r.failures, r.losses, r.failed_attempt, r.folder,
              r.folder_in_doubt, r.earlier_folders, r.owns_metrics_csv, r.code, r.snapshot,
              r.is_retest, r.stop_state, r.stop_reason, r.stop_step, r.stop_value, r.stop_threshold,
-             r.series,
+             r.series, r.points_received, r.has_lost_checkpoints,
              t.revision, t.origin, t.variant, t.key, t.state, t.objectives, t.peak, t.method,
              t.parent, t.first_step, t.finished_as, t.params
       FROM runs r JOIN trials t ON t.id = r.trial

@@ -50,7 +50,7 @@ void write(sql::Database& db, RunId id, const Run& run) {
   const auto stop_state = run.stop ? std::optional(name_of(stop.state)) : std::nullopt;
   db.run(
       "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?, ?, ?, ?, ?, ?, ?)",
+      "?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {id.trial,
        id.repeat,
        run.seed,
@@ -80,7 +80,9 @@ void write(sql::Database& db, RunId id, const Run& run) {
        stop.value,
        stop.threshold,
        run.is_retest,
-       series_json(run)});
+       series_json(run),
+       run.points_received,
+       run.has_lost_checkpoints});
 }
 
 void write(sql::Database& db, const Trial& trial) {

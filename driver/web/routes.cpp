@@ -5,7 +5,7 @@
 #include "common/base/error.hpp"
 #include "common/command/words.hpp"
 #include "common/os/files.hpp"
-#include "common/os/host.hpp"
+#include "driver/recovery/ownership.hpp"
 #include "driver/report/repeats.hpp"
 #include "driver/web/documents.hpp"
 
@@ -65,8 +65,7 @@ Answer document_for(const Call& call, const StudyView& study) {
 
 }  // namespace
 
-Routes::Routes(std::string study_dir)
-    : dir_(std::move(study_dir)), is_networked_(is_network_folder(dir_)) {}
+Routes::Routes(std::string study_dir) : dir_(std::move(study_dir)) {}
 
 Answer Routes::answer(const Call& call) {
   try {
@@ -85,7 +84,7 @@ Answer Routes::answer(const Call& call) {
 // A local reader costs the driver nothing, if it is brief. On a network file system the driver has
 // to make a copy, so one is kept for long enough that this takes a 200th of its time at most.
 Answer Routes::read(const Call& call) {
-  if (!is_networked_) return document_for(call, StudyReader(dir_).view());
+  if (shares_locks(dir_, find_owner(dir_))) return document_for(call, StudyReader(dir_).view());
   const std::scoped_lock lock(mutex_);
   if (const Clock::time_point start = Clock::now(); !copy_ || start >= copy_expires_) {
     copy_.emplace(dir_);

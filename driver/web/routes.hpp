@@ -32,7 +32,6 @@ class Routes {
   Answer steer(Verb verb, TrialId trial);
 
   std::string dir_;
-  bool is_networked_;
   std::mutex mutex_;
   std::optional<StudyReader> copy_;
   Clock::time_point copy_expires_;

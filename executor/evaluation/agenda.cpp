@@ -11,6 +11,7 @@ namespace assay::executor {
 Agenda::Agenda(const RunSpec& run, Strings globs, std::string folder,
                const std::vector<Evaluation>& earlier)
     : spec_(run.evaluate.value_or(EvaluateSpec{})),
+      halts_at_(run.halts_at),
       globs_(std::move(globs)),
       step_word_(run.metrics.step),
       folder_(std::move(folder)) {
@@ -47,6 +48,8 @@ std::optional<Agenda::Item> Agenda::next(Clock::time_point now,
     const bool is_newest = &checkpoint == &complete.back();
     const bool is_due = (is_newest && !is_being_written) ||
                         (spec_.skips_to_latest ? is_newest : sighting.number % spec_.every == 0);
+    // Of those at the rung, heirs get the one that training ended with, so only that is judged.
+    if (is_at_rung(checkpoint) && checkpoint.step && (!is_newest || is_being_written)) continue;
     if (!is_due || std::exchange(sighting.is_done, true)) continue;
     const std::string name = relative_path(checkpoint.path, folder_);
     const std::string digest = fmt::format("{:016x}", digest_of(files_of(checkpoint)));
@@ -55,6 +58,25 @@ std::optional<Agenda::Item> Agenda::next(Clock::time_point now,
                 {name, digest, checkpoint.step ? *checkpoint.step : ++last_counted_step_}};
   }
   return std::nullopt;
+}
+
+bool Agenda::is_at_rung(const Checkpoint& checkpoint) const {
+  return halts_at_ && checkpoint.step.value_or(last_counted_step_ + 1) >= *halts_at_;
+}
+
+bool Agenda::has_reached_rung(Clock::time_point now, const IsBeingWritten& is_being_written) {
+  // A script may write a small file or two right after its checkpoint.
+  constexpr Duration kTimeToFinish(30);
+  const std::vector<Checkpoint> all = find_checkpoints(globs_, step_word_);
+  const Strings files = all.empty() ? Strings() : files_of(all.back());
+  const std::uint64_t stamp = stamp_of(files);
+  if (!newest_ || newest_->stamp != stamp)
+    newest_ = {.stamp = stamp, .since = now, .is_done = !newest_};
+  if (newest_->is_done || stamp == 0 || !is_at_rung(all.back())) return false;
+  // Nothing but time shows that a folder has all of its files.
+  const Duration calm =
+      is_folder(all.back().path) ? spec_.settle : std::min(spec_.settle, kTimeToFinish);
+  return now - newest_->since >= calm && !is_being_written(files);
 }
 
 bool Agenda::has_changed(const Checkpoint& checkpoint) const {

@@ -32,6 +32,9 @@ class Agenda {
   // Without `is_being_written`, training is over, so all are complete and the last is due.
   std::optional<Item> next(Clock::time_point now, const IsBeingWritten& is_being_written);
 
+  // Whether this attempt has saved a whole checkpoint on or after RunSpec::halts_at.
+  bool has_reached_rung(Clock::time_point now, const IsBeingWritten& is_being_written);
+
   // It has been replaced, written to or removed since next() gave it.
   bool has_changed(const Checkpoint& checkpoint) const;
 
@@ -46,7 +49,11 @@ class Agenda {
     bool is_done = false;
   };
 
+  bool is_at_rung(const Checkpoint& checkpoint) const;
+
   EvaluateSpec spec_;
+  std::optional<double> halts_at_;
+  std::optional<Sighting> newest_;  // At first, the newest of those that were there before.
   Strings globs_;
   std::string step_word_;
   std::string folder_;

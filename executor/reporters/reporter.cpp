@@ -23,9 +23,27 @@ bool could_read(const Strings& globs, const std::string& path) {
   });
 }
 
+// The driver numbers only the points that stand for the run by themselves.
+bool keeps_journal(const RunSpec& run) {
+  return run.is_lead() && !(run.resources.averages_ranks && run.resources.ranks > 1);
+}
+
+Map last_steps_after(Map last_steps, const std::vector<Point>& points) {
+  for (const Point& point : points) set_field(last_steps, point.name, point.step);
+  return last_steps;
+}
+
 }  // namespace
 
-Reporter::Reporter(const RunFolder& place, const RunSpec& run, Strings globs, Log log)
+JournalTail Reporter::recover(const RunFolder& place, const RunSpec& run) {
+  const bool has_past =
+      place.continues && run.number > run.failed_attempt + 1 && keeps_journal(run);
+  return has_past ? read_journal(resolve_path(place.path, layout::kJournal), run.points_received)
+                  : JournalTail();
+}
+
+Reporter::Reporter(const RunFolder& place, const RunSpec& run, JournalTail recovered, Strings globs,
+                   Log log)
     : run_(run),
       log_(std::move(log)),
       step_keys_(run.metrics.step_keys()),
@@ -37,13 +55,18 @@ Reporter::Reporter(const RunFolder& place, const RunSpec& run, Strings globs, Lo
                .resumes = place.has_checkpoints,
                .has_fixed_units = run.metrics.has_fixed_units,
                .declared = run.metrics.names,
-               .last_steps = run.last_steps,
+               .last_steps = last_steps_after(run.last_steps, recovered.points),
                .choices = run.series}),
       scanner_(run.metrics, stream_),
       health_(run.is_lead() ? run.rules : std::vector<HealthRule>(), Clock::now()),
       table_(
           resolve_path(own_folder_, leaves_usual_table_ ? layout::kSpareMetrics : layout::kMetrics),
-          place.continues) {
+          place.continues),
+      follows_gap_(place.continues && run.number > run.failed_attempt + 1 && !recovered.is_closed),
+      points_(std::move(recovered.points)) {
+  if (keeps_journal(run))
+    journal_.emplace(resolve_path(place.path, layout::kJournal),
+                     run.points_received + std::ssize(points_));
   if (run.resources.is_distributed) make_folder(own_folder_);
   outputs_[resolve_path(own_folder_, layout::kOutput)];
   if (run.is_lead()) outputs_[resolve_path(place.path, layout::kOutput)];
@@ -150,6 +173,7 @@ void Reporter::collect() {
       if (events_ && !(files_ && files_->is_in_events(point.name))) events_->add(point);
       health_.observe(point);
     }
+    if (journal_) journal_->add(point);
     points_.push_back(std::move(point));
     if (!next_flush_) next_flush_ = Clock::now() + kFlushDelay;
   }
@@ -157,6 +181,7 @@ void Reporter::collect() {
 
 std::vector<Point> Reporter::take_points() {
   collect();
+  try_write([&] { journal_ ? journal_->flush() : void(); });
   if (next_flush_ && Clock::now() >= *next_flush_) {
     next_flush_.reset();
     try_write([&] { table_.flush(); });
@@ -175,6 +200,17 @@ void Reporter::finish(Outcome& outcome) {
     outcome.detail = *ambiguity;
   }
   try_write([&] { table_.finish(); });
+  const Strings& objectives = run_.metrics.objectives;
+  const bool has_gap =
+      follows_gap_ &&
+      !std::ranges::all_of(objectives, [&](const std::string& name) { return stream_.has(name); });
+  outcome.may_lack_last_report = has_gap && run_.is_lead();
+  // Without its guardian, a trial may have gone on after its output was last read.
+  const bool is_closed = !has_gap && outcome.ending != Ending::Lost;
+  try_write([&] {
+    journal_ ? journal_->finish(is_closed, outcome.ending != Ending::Exited || run_.budget)
+             : void();
+  });
   const bool is_sound = outcome.ending == Ending::Exited || outcome.ending == Ending::Interrupted;
   try_write([&] { events_ ? events_->finish(is_sound) : void(); });
 

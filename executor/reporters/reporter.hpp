@@ -11,6 +11,7 @@
 #include "common/metrics/output_scanner.hpp"
 #include "common/model/messages.hpp"
 #include "executor/reporters/file_reporter.hpp"
+#include "executor/reporters/journal.hpp"
 
 namespace assay::executor {
 
@@ -19,7 +20,11 @@ namespace assay::executor {
 class Reporter {
  public:
   // `globs` are absolute. `run` must outlive it. Throws Error if the log cannot be opened.
-  Reporter(const RunFolder& place, const RunSpec& run, Strings globs, Log log);
+  Reporter(const RunFolder& place, const RunSpec& run, JournalTail recovered, Strings globs,
+           Log log);
+
+  // What earlier attempts left unsent. Throws Error.
+  static JournalTail recover(const RunFolder& place, const RunSpec& run);
 
   void consume(Channel channel, std::string_view bytes);
   void end_output(bool succeeded);
@@ -67,6 +72,8 @@ class Reporter {
   HealthMonitor health_;
   std::optional<FileReporter> files_;
   MetricsTable table_;
+  std::optional<Journal> journal_;
+  bool follows_gap_;  // Reports of an earlier attempt may be missing.
   std::optional<EventWriter> events_;
   std::vector<Point> points_;
   Strings warnings_;

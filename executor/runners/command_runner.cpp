@@ -12,6 +12,7 @@
 #include "common/os/host.hpp"
 #include "common/os/signals.hpp"
 #include "common/os/spawn.hpp"
+#include "common/os/worker.hpp"
 #include "common/space/json.hpp"
 #include "executor/reporters/reporter.hpp"
 #include "executor/runners/dataset_maker.hpp"
@@ -36,18 +37,14 @@ class CommandRunner : public Runner {
 
   void start(RunSpec run) override {
     run_ = std::move(run);
-    prepared_.reset();
     peers_.clear();
-    try {
-      if (prepares_folders_ && run_.rank == 0)
-        prepared_ = prepare_folder(working_directory(), run_);
-      if (!run_.resources.is_distributed) return begin();
-      rendezvous_ = hold_free_port();
-      unannounced_port_ = rendezvous_.number;
-      phase_ = Phase::AwaitingPeers;
-    } catch (const Error& fault) {
-      end_early(Ending::Faulted, fault.what());
-    }
+    is_cancelled_ = is_halted_at_rung_ = false;
+    // A first attempt only makes a folder. Any other may have gigabytes of checkpoints to copy.
+    const bool may_be_slow = run_.number > 1 || !run_.parent_folder.empty();
+    phase_ = Phase::Preparing;
+    const auto fault = failure_of(
+        [&] { may_be_slow ? preparer_.post([this] { return prepare(); }) : prepare()(); });
+    if (fault) end_early(Ending::Faulted, *fault);
   }
 
   void release(Strings peers) override {
@@ -62,13 +59,15 @@ class CommandRunner : public Runner {
   }
 
   void terminate(const Halt& halt) override {
-    if (phase_ > Phase::Idle && phase_ < Phase::Running) end_early(Ending::Interrupted, "");
+    is_cancelled_ = true;
+    if (phase_ > Phase::Preparing && phase_ < Phase::Running) end_early(Ending::Interrupted, "");
     if (phase_ == Phase::Running) process_.halt(halt);
     if (evaluator_) evaluator_->cancel(halt.grace.value_or(run_.grace));
   }
 
   std::vector<int> fds(bool reads_output) const override {
     std::vector<int> fds = evaluator_ ? evaluator_->fds() : std::vector<int>();
+    if (phase_ == Phase::Preparing) fds.push_back(preparer_.fd());
     if (datasets_) fds.push_back(datasets_->fd());
     if (phase_ != Phase::Running) return fds;
     for (const int fd : process_.fds(reads_output)) fds.push_back(fd);
@@ -89,6 +88,7 @@ class CommandRunner : public Runner {
   }
 
   News poll(bool reads_output) override {
+    if (phase_ == Phase::Preparing) preparer_.run_completions();
     if (unannounced_port_ != 0) return {.port = std::exchange(unannounced_port_, 0)};
     if (phase_ == Phase::MakingData) await_datasets();
     if (phase_ <= Phase::MakingData) return {};
@@ -112,6 +112,7 @@ class CommandRunner : public Runner {
   // An attempt goes through these in order.
   enum class Phase {
     Idle,
+    Preparing,
     AwaitingPeers,
     MakingData,
     ReadingOld,
@@ -120,6 +121,24 @@ class CommandRunner : public Runner {
     ReadingLast,
     Ended
   };
+
+  // It touches only the folder, and returns what the loop is then to do.
+  Worker::Completion prepare() {
+    std::optional<RunFolder> folder;
+    const auto fault = failure_of([&] {
+      if (prepares_folders_ && run_.rank == 0) folder = prepare_folder(working_directory(), run_);
+    });
+    return [this, folder, fault] {
+      prepared_ = folder;
+      if (fault || is_cancelled_)
+        return end_early(fault ? Ending::Faulted : Ending::Interrupted, fault.value_or(""));
+      if (!run_.resources.is_distributed) return begin();
+      phase_ = Phase::AwaitingPeers;
+      if (const auto failure = failure_of([&] { rendezvous_ = hold_free_port(); }))
+        return end_early(Ending::Faulted, *failure);
+      unannounced_port_ = rendezvous_.number;
+    };
+  }
 
   void end_early(Ending ending, std::string detail) {
     rendezvous_ = {};
@@ -153,7 +172,7 @@ class CommandRunner : public Runner {
                   .folder = folder_.path,
                   .budget = run_.budget,
                   .resuming = folder_.has_checkpoints};
-      reporter_.emplace(folder_, run_,
+      reporter_.emplace(folder_, run_, Reporter::recover(folder_, run_),
                         expand_globs(run_.metrics.files, run_.command, run_.params, context_),
                         log_);
       if (run_.evaluate && run_.is_lead()) {
@@ -181,7 +200,7 @@ class CommandRunner : public Runner {
       datasets_.reset();
       phase_ = Phase::ReadingOld;
     } catch (const Error& failure) {
-      end_early(is_disk_full(folder_.path) ? Ending::Faulted : Ending::Failed, failure.what());
+      end_early(blame(failure.what()).ending, failure.what());
     }
   }
 
@@ -204,7 +223,7 @@ class CommandRunner : public Runner {
                       invocation.cwd});
       phase_ = Phase::Running;
     } catch (const Error& failure) {
-      end_early(Ending::Failed, failure.what());
+      end_early(blame(failure.what()).ending, failure.what());
     }
   }
 
@@ -242,7 +261,9 @@ class CommandRunner : public Runner {
     result_ = std::move(end->result);
     if (end->left_processes)
       log_.warn(fmt::format("trial {} left processes behind, which were ended", run_.trial));
-    if (evaluator_ && outcome_.ending != Ending::Exited) evaluator_->cancel(run_.grace);
+    const bool has_paused = is_halted_at_rung_ && outcome_.ending == Ending::Interrupted;
+    if (evaluator_ && outcome_.ending != Ending::Exited && !has_paused)
+      evaluator_->cancel(run_.grace);
     phase_ = evaluator_ ? Phase::Evaluating : Phase::ReadingLast;
   }
 
@@ -258,6 +279,9 @@ class CommandRunner : public Runner {
           {Ending::TimedOut, "timed out after " + format_duration(*run_.timeout) + " (`timeout`)"});
     if (!evaluator_) return;
     evaluator_->poll(phase_ == Phase::Running ? &process_.guardian() : nullptr);
+    if (phase_ == Phase::Running && evaluator_->has_seen_rung() &&
+        !std::exchange(is_halted_at_rung_, true))
+      process_.halt({"it has saved the checkpoint that it is judged by", true});
     if (const auto& verdict = evaluator_->verdict()) end_with(*verdict);
     if (phase_ != Phase::Evaluating || !evaluator_->is_done()) return;
     if (outcome_.ending == Ending::Exited && (evaluator_->was_cut_short() || evaluator_->verdict()))
@@ -294,6 +318,7 @@ class CommandRunner : public Runner {
   Outcome blame(const std::string& failure) const {
     // A trial that could not save its files is not to blame, and runs again when there is room.
     if (const auto& fault = reporter_->write_failure()) return {Ending::Faulted, *fault};
+    if (tells_of_host_fault(failure)) return {Ending::Faulted, failure};
     if (is_disk_full(folder_.path)) {
       return {Ending::Faulted,
               fmt::format("cannot write in {}: {}", folder_.path, describe_errno(ENOSPC))};
@@ -325,6 +350,9 @@ class CommandRunner : public Runner {
   bool is_held_back_ = false;
   std::optional<Outcome> verdict_;  // Why the executor is ending it.
   Outcome outcome_;
+  bool is_cancelled_ = false;
+  bool is_halted_at_rung_ = false;  // Its training was ended there, and its evaluation goes on.
+  Worker preparer_;
 };
 
 }  // namespace

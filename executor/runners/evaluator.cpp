@@ -31,6 +31,7 @@ Evaluator::Evaluator(Setting setting, PointStream& points)
                   setting_.context.folder, earlier);
   if (!setting_.continues) agenda_->pass_over_all();
   for (const Evaluation& evaluation : earlier) record(evaluation, true);
+  if (run.halts_at) next_look_for_rung_ = Clock::now();
 }
 
 std::vector<int> Evaluator::fds() const {
@@ -39,12 +40,30 @@ std::vector<int> Evaluator::fds() const {
 }
 
 std::optional<Clock::time_point> Evaluator::next_timer() const {
-  if (!job_) return is_over_ || has_given_up_ ? std::nullopt : std::optional(next_look_);
-  return spec_.timeout && !job_->timed_out ? std::optional(job_->started + *spec_.timeout)
-                                           : std::nullopt;
+  if (!job_)
+    return is_over_ || has_given_up_ ? std::nullopt : earliest(next_look_, next_look_for_rung_);
+  return earliest(spec_.timeout && !job_->timed_out ? std::optional(job_->started + *spec_.timeout)
+                                                    : std::nullopt,
+                  next_look_for_rung_);
+}
+
+void Evaluator::look_for_rung(const GuardianLink& training) {
+  // Training goes on meanwhile, so this looks more often than look() does.
+  constexpr Duration kPause(20);
+  const Clock::time_point now = Clock::now();
+  const auto is_being_written = [&](const Strings& files) {
+    return training.is_writing_any(files);
+  };
+  failure_of(
+      [&] { has_seen_rung_ = is_needed() && agenda_->has_reached_rung(now, is_being_written); });
+  next_look_for_rung_ =
+      Clock::now() + std::max<Clock::duration>(kPause, kPausePerLookTime * (Clock::now() - now));
 }
 
 void Evaluator::poll(const GuardianLink* training) {
+  if (training == nullptr || has_seen_rung_ || is_over_ || has_given_up_)
+    next_look_for_rung_.reset();
+  if (next_look_for_rung_ && Clock::now() >= *next_look_for_rung_) look_for_rung(*training);
   if (job_ && guardian_) {
     if (guardian_->has_answer()) {
       conclude();

@@ -41,6 +41,9 @@ class Evaluator {
   // Set if the run's objective needed an evaluation that did not come. An alarm keeps its value.
   const std::optional<Outcome>& verdict() const { return verdict_; }
 
+  // Training has saved the checkpoint of RunSpec::halts_at, and is to go no further.
+  bool has_seen_rung() const { return has_seen_rung_; }
+
  private:
   struct Job {
     Job(Agenda::Item what, const MetricsSpec& metrics)
@@ -53,6 +56,7 @@ class Evaluator {
     bool timed_out = false;
   };
 
+  void look_for_rung(const GuardianLink& training);
   void look(const GuardianLink* training);
   void mind_the_wait();
   void start(Agenda::Item item);
@@ -74,6 +78,8 @@ class Evaluator {
   Clock::time_point next_look_;
   Clock::time_point idle_since_ = Clock::now();
   bool has_given_up_ = false;
+  std::optional<Clock::time_point> next_look_for_rung_;
+  bool has_seen_rung_ = false;
 
   bool is_over_ = false;
   bool was_cut_short_ = false;

@@ -38,10 +38,12 @@ FileReply Courier::ask(FileRequest request) {
       socket_.connect(endpoints_[(turn_ += is_first ? 0 : 1) % endpoints_.size()]);
     socket_.send(message);
     if (auto reply = await_reply(id, since)) {
+      is_unanswered_ = false;
       if (!reply->failure.empty()) throw Error(reply->failure);
       return std::move(*reply);
     }
   }
+  is_unanswered_ = true;
   throw Error("the driver did not answer");
 }
 

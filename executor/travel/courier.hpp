@@ -19,6 +19,8 @@ class Courier {
   // Throws Error if the driver refuses, or is silent for too long.
   FileReply ask(FileRequest request);
 
+  bool is_unanswered() const { return is_unanswered_; }  // The last request was.
+
   // Sends the file from `offset` on, to `request`'s path. Returns how far it has got.
   std::int64_t send_file(const std::string& file, std::int64_t offset, FileRequest request);
 
@@ -33,6 +35,7 @@ class Courier {
   Strings endpoints_;
   std::size_t turn_ = 0;
   std::int64_t last_id_ = 0;
+  bool is_unanswered_ = false;
   ClientSocket socket_;
 };
 

@@ -1,12 +1,13 @@
 #include "executor/travel/mirror.hpp"
 
+#include "common/base/error.hpp"
 #include "common/model/layout.hpp"
 
 namespace assay::executor {
 namespace {
 
 bool is_log(const std::string& path) {
-  return ("/" + path).ends_with(std::string("/") + layout::kOutput);
+  return path == layout::kJournal || ("/" + path).ends_with(std::string("/") + layout::kOutput);
 }
 
 }  // namespace
@@ -34,13 +35,24 @@ void Mirror::fetch() {
 void Mirror::send_changes(bool is_final) {
   const Listing before = std::exchange(seen_, list_tree(folder_));
   bool is_complete = true;
-  for (const auto& [path, status] : seen_) {
-    if (sent_.contains(path) && sent_.at(path) == status) continue;
+  std::optional<std::string> first_failure;
+  // The journal goes before any checkpoint, which therefore is never ahead of it.
+  if (const std::string journal = resolve_path(folder_, layout::kJournal); exists(journal))
+    send(layout::kJournal, status_of(journal).value_or(FileStatus()), true);
+  for (const auto& entry : seen_) {
+    const auto& [path, status] = entry;
+    if (path == layout::kJournal || (sent_.contains(path) && sent_.at(path) == status)) continue;
     const bool has_settled = is_final || (before.contains(path) && before.at(path) == status);
-    const bool is_checkpoint = path.starts_with(layout::kCheckpoints);
-    if (!send(path, status, has_settled) && is_checkpoint) is_complete = false;
+    bool is_sent = false;
+    const auto failure =
+        failure_of([&] { is_sent = send(entry.first, entry.second, has_settled); });
+    // With no driver to answer, every other file would wait as long in vain.
+    if (failure && courier_.is_unanswered()) throw Error(*failure);
+    if (!first_failure) first_failure = failure;
+    if (!is_sent && path.starts_with(layout::kCheckpoints)) is_complete = false;
   }
   // An old checkpoint stays until the one that replaces it has arrived.
+  if (first_failure) throw Error(*first_failure);
   if (!is_complete) return;
   std::erase_if(sent_, [&](const auto& entry) {
     if (!seen_.contains(entry.first)) courier_.ask(request(FileVerb::Remove, entry.first));

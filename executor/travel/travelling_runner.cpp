@@ -88,7 +88,12 @@ class TravellingRunner : public Runner {
         },
         [this, outcome = std::move(outcome)](const std::string& failure) {
           outcome_ = outcome;
-          if (failure.empty() || outcome.ending == Ending::Interrupted) return;
+          if (failure.empty()) return;
+          if (outcome.ending == Ending::Interrupted)
+            return outcome_->warnings.push_back(
+                "not all of its files could be sent back, so it may go on from an older "
+                "checkpoint: " +
+                failure);
           outcome_->ending = Ending::Faulted;
           outcome_->detail = "its files could not be sent back: " + failure;
         });

@@ -16,8 +16,24 @@ void Population::observe(const Observation& trial) {
   members_.erase(trial.trial);
   if (!is_finished(trial.state)) members_[trial.trial] = trial;
   if (trial.state == TrialState::Completed && trial.budget) ++completed_;
+  Cohort& cohort = cohorts_[trial.first_step];
+  cohort.dead.erase(trial.trial);
+  if (trial.state == TrialState::Failed || trial.state == TrialState::Diverged)
+    cohort.dead.insert(trial.trial);
+  if (!trial.marks.empty() || trial.state == TrialState::Completed)
+    cohort.viable.insert(trial.trial);
   for (const Sample& mark : trial.marks)
     results_[mark.step][trial.trial] = to_loss(direction_, mark.value);
+}
+
+bool Population::may_start_at(double step) const {
+  const auto cohort = cohorts_.find(step);
+  if (cohort == cohorts_.end()) return true;
+  const std::set<TrialId>& dead = cohort->second.dead;
+  const auto survivors = std::ranges::count_if(
+      cohort->second.viable, [&](TrialId trial) { return !dead.contains(trial); });
+  // Founders get more chances, since without them there is no study.
+  return std::ssize(dead) < size_ * (survivors + (step == 0 ? 2 : 1));
 }
 
 std::int64_t Population::vacancies() const {
@@ -49,6 +65,7 @@ std::size_t Population::share_of(std::size_t ranked) const {
 }
 
 std::vector<TrialId> Population::parents_at(double rung) const {
+  if (!may_start_at(rung)) return {};
   std::vector<TrialId> parents = ranking_at(rung);
   parents.resize(std::min(parents.size(), std::max<std::size_t>(share_of(parents.size()), 1)));
   std::erase_if(parents, [&](TrialId trial) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 #include "common/model/study_spec.hpp"
 #include "optimizers/observation.hpp"
@@ -18,9 +19,11 @@ class Population {
   void observe(const Observation& trial);
 
   std::int64_t vacancies() const;
+  // False once so many trials that started at that step have died that more would too.
+  bool may_start_at(double step) const;
   std::int64_t size() const { return size_; }
   bool is_founded() const { return born_ >= size_; }  // Its first generation is all there.
-  bool has_ended() const { return completed_ > 0 && members_.empty(); }
+  bool has_ended() const { return members_.empty() && (completed_ > 0 || !may_start_at(0)); }
   const std::map<TrialId, Observation>& members() const { return members_; }
 
   // The lowest rung at which members wait, if none is still on its way there.
@@ -32,12 +35,18 @@ class Population {
   std::vector<TrialId> parents_at(double rung) const;
 
  private:
+  struct Cohort {
+    std::set<TrialId> viable;  // They have reached a rung or the end.
+    std::set<TrialId> dead;    // They have failed or diverged.
+  };
+
   Direction direction_;
   std::int64_t size_ = 0;
   std::int64_t born_ = 0;
   double quantile_ = 0;
   std::map<TrialId, Observation> members_;               // The unfinished trials.
   std::map<double, std::map<TrialId, double>> results_;  // Losses, by rung.
+  std::map<double, Cohort> cohorts_;                     // By the step at which their trials began.
   std::int64_t completed_ = 0;                           // They keep their places.
 };
 

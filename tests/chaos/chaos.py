@@ -12,22 +12,22 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 
-from harness import ASSAY, EXECUTOR, Project, kill, read, wait_for
+import mixed
+from harness import ASSAY, Project, kill, read, wait_for
+from strikes import ROLES, strike
 
 STEPS = 5
-ROLES = ("driver", "driver", "executor", "executor", "guardian", "trial")
 # An attempt's value says which attempt it was. The lock shows two attempts in one folder.
 TRIAL = f"""
 exec 9>>"$ASSAY_TRIAL_DIR/lock"; flock -n 9 || note overlap $ASSAY_TRIAL $ASSAY_ATTEMPT
 note start $ASSAY_TRIAL $ASSAY_ATTEMPT
 setsid env -i sleep 999 &
 saved=$(ls "$ASSAY_CHECKPOINT_DIR" | tail -n 1)
-for ((step = ${{saved:-1}}; step <= {STEPS}; step++)); do
-  sleep $PAUSE; touch "$ASSAY_CHECKPOINT_DIR/$step"
-  echo step=$step loss=$ASSAY_TRIAL.$ASSAY_ATTEMPT
+for ((step = ${{saved:-0}} + 1; step <= {STEPS}; step++)); do
+  sleep $PAUSE; note report $ASSAY_TRIAL $ASSAY_ATTEMPT $step
+  echo step=$step loss=$ASSAY_TRIAL.$ASSAY_ATTEMPT; touch "$ASSAY_CHECKPOINT_DIR/$step"
 done
 note finish $ASSAY_TRIAL $ASSAY_ATTEMPT"""
 SETTINGS = {
@@ -56,38 +56,21 @@ def verify(project, total, seen):
     for id, trial in final.items():
         last = max(int(attempt) for number, attempt in starts if int(number) == id)
         assert ["finish", str(id), str(last)] in ledger, f"trial {id} really finished"
-        assert trial["value"] == float(f"{id}.{last}"), f"trial {id} has its last attempt's value"
+        if trial["reason"]:
+            assert "its host was lost" in trial["reason"], trial
+            continue
+        # A kill may fall between the note and the report, but then no checkpoint follows them.
+        ends = [
+            line[2] for line in ledger if line[:2] + line[3:] == ["report", str(id), str(STEPS)]
+        ]
+        assert trial["value"] == float(f"{id}.{ends[-1]}"), f"trial {id} has its last value"
         assert trial["metrics"]["loss"] == trial["value"] and trial["steps"] <= STEPS
     project.assert_nothing_left()
-    return f"{total} results from {len(starts)} attempts agree with the ledger; no process is left"
-
-
-def role_of(pid):
-    command = read(f"/proc/{pid}/cmdline")
-    roles = {f"{ASSAY}\0run": "driver", str(EXECUTOR): "executor", "assay-guardian": "guardian"}
-    role = next((role for start, role in roles.items() if command.startswith(start)), None)
-    return role or ("trial" if "trial.sh" in command else None)
-
-
-def strike(project, chance, tally, roles=ROLES, spared=()):
-    """Those that are `spared` are only ever frozen."""
-    role = chance.choice(roles)
-    victims = [pid for pid in project.processes() if role_of(pid) == role]
-    if not victims:
-        return
-    victim = chance.choice(victims)
-    number = signal.SIGSTOP if victim in spared else chance.choice([signal.SIGKILL, signal.SIGSTOP])
-    tally[f"{number.name} {role}"] += 1
-    with contextlib.suppress(ProcessLookupError):
-        handle = os.pidfd_open(victim)  # The pid may be another's by the time that it is thawed.
-        signal.pidfd_send_signal(handle, number)
-        threading.Timer(chance.uniform(0.1, 2), thaw, [handle]).start()
-
-
-def thaw(handle):
-    with contextlib.suppress(ProcessLookupError):
-        signal.pidfd_send_signal(handle, signal.SIGCONT)
-    os.close(handle)
+    doubts = sum(bool(trial["reason"]) for trial in final.values())
+    return (
+        f"{total} results from {len(starts)} attempts agree with the ledger, or say that they are "
+        f"in doubt ({doubts}); no process is left"
+    )
 
 
 def signals(project, faults, chance):
@@ -205,6 +188,7 @@ def main():
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--soak", type=float, metavar="MINUTES", help="look for leaks instead")
+    parser.add_argument("--studies", type=int, default=0, help="also run this many mixed studies")
     options = parser.parse_args()
     scratch = tempfile.mkdtemp(prefix="assay-chaos-")
     print(f"seed {options.seed}; a failure leaves its files in {scratch}", flush=True)
@@ -218,6 +202,8 @@ def main():
             partition(project)
     else:
         print("partition: skipped, since network namespaces need root")
+    if options.studies:
+        print(mixed.run_many(scratch, range(options.seed, options.seed + options.studies)))
     subprocess.run(["rm", "-rf", scratch], check=True)
 
 

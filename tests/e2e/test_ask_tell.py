@@ -1,5 +1,7 @@
 """The optimizers alone, over JSON lines."""
 
+import json
+
 import pytest
 from conversation import Conversation
 from harness import kill
@@ -107,3 +109,12 @@ def test_a_method_that_cannot_serve_names_one_that_can(project, keys, hint):
 def test_a_space_that_is_used_up_is_done(project):
     trials = Conversation(project, parameters={"x": {"int": [1, 15]}}).train(lambda *_: 1, 1, 4)
     assert sorted(trial["params"]["x"] for trial in trials) == list(range(1, 16))
+
+
+def test_it_records_nothing_once_it_has_lost_the_study(project):
+    talk = Conversation(project, "--dir", project.dir)
+    asked = talk.ask()
+    next((project.dir / "owner").iterdir()).unlink()  # As `--take-over` on another host does.
+    told = json.dumps({"op": "tell", "trial": asked["trial"], "value": 1})
+    assert '"ok"' not in talk.process.communicate(told + "\n")[0]
+    assert talk.process.returncode != 0 and project.column("value") == [None]

@@ -1,6 +1,6 @@
 """Editing and steering a study."""
 
-from harness import is_alive, process_status, read, wait_for
+from harness import is_alive, kill, process_status, read, wait_for
 
 NOTING = "note $1; echo loss=$1 acc=$1"
 
@@ -73,3 +73,57 @@ def test_submit_detaches_and_stop_interrupts(project):
 
 def test_submit_shows_what_keeps_the_driver_from_starting(project):
     assert "unknown key" in project.define(trails=1).command("submit", status=2).stderr
+
+
+def test_a_pausing_rule_can_be_removed_while_a_trial_is_being_paused(project):
+    script = """
+    trap 'note saving; hold saved; exit 0' TERM
+    echo step=1 loss=$1; hold trained & wait; echo step=3 loss=$1"""
+    pausing = {"rule": "asha", "min_steps": 1, "max_steps": 3, "pause": True}
+    driver = project.define(script, stopping=pausing, parallel=1).start()
+    project.await_ledger(1)
+    kill(driver.pid)
+    project.release("saved", "trained")
+    project.edit(stopping=None).run()
+    assert project.column("state") == ["completed"] * 3
+
+
+def test_trials_that_lack_a_new_parameter_are_neither_retested_nor_retried(project):
+    project.define("[ $1 = 3 ] || echo loss=$(($1 + ${2:-0}))").run()
+    project.edit(
+        command="./trial.sh {x} {y}",
+        parameters={"x": [1, 2], "y": [5, 6]},
+        retest={"top": 2, "repeats": 2},
+    ).run("--accept-changes")
+    assert "y" in project.json("best")["params"]
+    assert "Trial 0 did best in the search, but lacks" in project.command("best").stdout
+    project.command("report")
+    assert "lacks a parameter" in project.command("retry", 2, status=2).stderr
+
+
+def test_a_changed_objective_rebuilds_the_rung_values_of_paused_trials(project):
+    script = "for step in $(seq $2); do echo step=$step loss=$1 acc=0.$1; done"
+    project.define(
+        script + "; [ $1 = 4 ] && note held && hold last; true",
+        command="./trial.sh {x} {budget}",
+        parameters={"x": [1, 2, 3, 4]},
+        stopping={
+            "rule": "asha",
+            "min_steps": 1,
+            "max_steps": 5,
+            "reduction_factor": 5,
+            "pause": True,
+        },
+        parallel=1,
+        grace="100ms",
+        metrics={"names": ["acc"]},
+    )
+    driver = project.start()
+    project.await_ledger(1)
+    project.command("stop")
+    driver.wait()
+    project.release("last")
+    project.edit(objective={"maximize": "acc"}, parameters={"x": [1, 2, 3, 4, 5]})
+    project.run("--accept-changes")
+    best = project.json("best")
+    assert (best["params"], best["state"]) == ({"x": 5}, "completed")

@@ -12,7 +12,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
-from harness import BUILD, kill, read, wait_for
+from harness import BUILD, as_user, kill, read, wait_for
 
 
 def tree_of(folder):
@@ -70,6 +70,7 @@ def test_a_damaged_or_newer_store_is_refused_untouched(project, damage):
             b"junk" + good[4:] if damage == "header" else good[:5000].ljust(len(good))
         )
     before = tree_of(project.dir)
+    before.pop(project.dir / "study.db-shm", None)  # SQLite's index holds no data.
     assert ("newer version" if damage == "newer" else "damaged") in project.run(status=1).stderr
     assert tree_of(project.dir).items() >= before.items()
     store.write_bytes(good)
@@ -166,3 +167,33 @@ def test_keys_stay_private_and_a_local_study_listens_on_loopback_only(project):
     assert stat.S_IMODE(keys.stat().st_mode) == 0o600
     seen += "".join(read(path) for path in tree_of(project.folder) if path != keys)
     assert not any(key in seen for name, key in json.loads(read(keys)).items() if name != "study")
+
+
+def test_a_full_disk_does_not_fail_the_variants_of_an_ablation(small_disk):
+    project = small_disk.define(
+        command="echo loss=1 {dataset}",
+        parameters=None,
+        search=None,
+        ablation={"dataset": "table.csv", "features": ["a", "b"]},
+    )
+    project.write("table.csv", "a,b,y\n" + "1,2,3\n" * 2_000_000)
+    assert "No space left" in project.run(status=1).stderr
+    project.shell("mount -o remount,size=50m runs")
+    project.run()
+    assert project.column("state") == ["completed"] * 3
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs a user with no other processes")
+@pytest.mark.parametrize("limit", [20, 45])
+def test_a_low_limit_on_processes_is_named_and_leaves_nothing_behind(open_project, limit):
+    project = open_project.define(
+        "sleep 1; echo loss=$1", parameters={"x": list(range(16))}, parallel=16
+    )
+    user = as_user(54000 + limit)
+    project.prefix = ["prlimit", f"--nproc={limit}", *user]
+    result = project.run(status=None)
+    assert result.returncode == 0 or "ulimit -u" in result.stderr
+    project.assert_nothing_left()
+    project.prefix = user
+    project.run()
+    assert project.column("value") == list(range(16))

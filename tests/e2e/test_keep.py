@@ -49,3 +49,26 @@ def test_the_pareto_set_is_spared(project):
     script = SAVE + "echo loss=$1 acc=$(($1 == 2 ? 0 : $1))"
     project.define(script, objective=objectives, keep={"best": 1}).run()
     assert kept(project) == [1, 3]
+
+
+def test_the_winner_of_a_retest_keeps_its_checkpoints_when_the_study_grows(project):
+    # On the search's seed the later trials are lucky. On fresh seeds the first is the best.
+    project.define(
+        SAVE + "[ $2 = 1 ] && echo loss=$((9 - $1)) || echo loss=$((5 + $1))",
+        command="./trial.sh {x} {seed}",
+        parameters={"x": [0, 1, 2, 3]},
+        repeats=[1],
+        retest={"top": 2, "repeats": 2},
+        keep={"best": 1},
+    )
+    project.run("--trials", 2)
+    project.run("--trials", 4)
+    best = project.json("best")
+    assert (best["id"], best["checkpoints_deleted"]) == (0, False) and 0 in kept(project)
+
+
+def test_best_says_so_if_the_winners_checkpoints_are_gone(project):
+    project.define(SAVE + "echo loss=$1 acc=$1", keep={"best": 1}, metrics={"names": ["acc"]}).run()
+    project.edit(objective={"maximize": "acc"}).run("--accept-changes")
+    assert project.json("best")["checkpoints_deleted"]
+    assert "`keep` deleted its checkpoints" in project.command("best").stdout

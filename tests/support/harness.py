@@ -70,6 +70,12 @@ def kill(*pids):
     wait_for(lambda: not any(map(is_alive, pids)), "killed processes to end")
 
 
+def as_user(number):
+    """Words before a command that make it another user's. It may read whatever root may."""
+    rights = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    return ["setpriv", f"--reuid={number}", "--regid=54320", "--clear-groups", *rights]
+
+
 class Project:
     """A user's folder with a study file and a script in it."""
 

@@ -5,27 +5,27 @@ CREATE TABLE attempts (
   id INTEGER PRIMARY KEY, trial INTEGER NOT NULL, repeat INTEGER NOT NULL, number INTEGER NOT NULL,
   ranks TEXT NOT NULL, budget REAL, checkpoint_source TEXT NOT NULL, cause TEXT NOT NULL,
   ending TEXT NOT NULL, detail TEXT NOT NULL, started_at REAL, ended_at REAL);
-INSERT INTO "attempts" VALUES(1,0,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.021380438,0.037051964);
-INSERT INTO "attempts" VALUES(2,0,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.037051964,0.041900921);
-INSERT INTO "attempts" VALUES(3,1,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.041900921,0.051809338);
-INSERT INTO "attempts" VALUES(4,1,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.051809338,0.055159775);
-INSERT INTO "attempts" VALUES(5,2,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.055159775,0.075878633);
-INSERT INTO "attempts" VALUES(6,2,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.075878633,0.075878633);
-INSERT INTO "attempts" VALUES(7,3,0,1,'[[1,0,1,0,false]]',NULL,'','failed','failed','exit status 1',0.075878633,0.096861214);
-INSERT INTO "attempts" VALUES(8,3,1,1,'[[1,0,1,0,false]]',NULL,'','failed','failed','exit status 1',0.096861214,0.096861214);
-INSERT INTO "attempts" VALUES(9,0,2,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.096861214,0.106642933);
-INSERT INTO "attempts" VALUES(10,0,3,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.106642933,0.110364221);
-INSERT INTO "attempts" VALUES(11,1,2,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.110364221,0.113840646);
-INSERT INTO "attempts" VALUES(12,1,3,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.113840646,0.117824886);
+INSERT INTO "attempts" VALUES(1,0,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.01662923,0.026527443);
+INSERT INTO "attempts" VALUES(2,0,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.026527443,0.03388937);
+INSERT INTO "attempts" VALUES(3,1,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.03388937,0.037236472);
+INSERT INTO "attempts" VALUES(4,1,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.037236472,0.040369415);
+INSERT INTO "attempts" VALUES(5,2,0,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.040369415,0.061877437);
+INSERT INTO "attempts" VALUES(6,2,1,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.061877437,0.061877437);
+INSERT INTO "attempts" VALUES(7,3,0,1,'[[1,0,1,0,false]]',NULL,'','failed','failed','exit status 1',0.061877437,0.082772508);
+INSERT INTO "attempts" VALUES(8,3,1,1,'[[1,0,1,0,false]]',NULL,'','failed','failed','exit status 1',0.082772508,0.082772508);
+INSERT INTO "attempts" VALUES(9,0,2,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.082772508,0.091865071);
+INSERT INTO "attempts" VALUES(10,0,3,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.091865071,0.094762814);
+INSERT INTO "attempts" VALUES(11,1,2,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.094762814,0.098712072);
+INSERT INTO "attempts" VALUES(12,1,3,1,'[[1,0,1,0,false]]',NULL,'','exited','exited','',0.098712072,0.10271507);
 CREATE TABLE executors (
   id INTEGER PRIMARY KEY, name TEXT NOT NULL, launcher TEXT NOT NULL, host TEXT NOT NULL,
   boot TEXT NOT NULL, pid_space TEXT NOT NULL, pid INTEGER NOT NULL, start_ticks INTEGER NOT NULL,
   slots INTEGER NOT NULL, state TEXT NOT NULL, note TEXT NOT NULL, job TEXT NOT NULL,
   node TEXT NOT NULL, launched_at REAL, joined_at REAL, left_at REAL, was_lost INTEGER NOT NULL DEFAULT 0);
-INSERT INTO "executors" VALUES(1,'local-1','local','host','boot','pids',26484,419376,1,'gone','every trial has finished','','',0.0,0.021380438,0.120838906,0);
+INSERT INTO "executors" VALUES(1,'local-1','local','host','boot','pids',22943,713915,1,'gone','every trial has finished','','',0.0,0.01662923,0.104672544,0);
 CREATE TABLE identity (
   one INTEGER PRIMARY KEY CHECK (one = 1), id TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL);
-INSERT INTO "identity" VALUES(1,'d6adf842c428b1b1','10331454-1798374733.366603076','/project/runs/study');
+INSERT INTO "identity" VALUES(1,'336d76e54fc80729','9986575-1798377678.770699777','/project/runs/study');
 CREATE TABLE points (
   trial INTEGER, repeat INTEGER, rank INTEGER, name TEXT, step REAL, value REAL, replaced_count INTEGER NOT NULL DEFAULT 0, replaced_total REAL DEFAULT 0,
   PRIMARY KEY (trial, repeat, rank, name, step)) WITHOUT ROWID;
@@ -106,7 +106,7 @@ CREATE TABLE progress (
   epoch INTEGER NOT NULL, commits INTEGER NOT NULL, seed INTEGER NOT NULL, counts TEXT NOT NULL,
   total INTEGER, best INTEGER, last_attempt INTEGER NOT NULL, last_executor INTEGER NOT NULL,
   seconds REAL NOT NULL, steps REAL NOT NULL, has_fixed_units INTEGER, series TEXT NOT NULL DEFAULT '[]');
-INSERT INTO "progress" VALUES(1,'finished','every trial has finished',1,16,7,'{"queued":0,"running":0,"paused":0,"completed":2,"stopped":0,"diverged":1,"failed":1}',4,0,12,1,0.124073316,36.0,0,'[["loss",["text",2,"step",1.0,false],"''loss'' is read from lines like `step=1 loss=1 size=3`, by step",""],["size",["text",2,"step",1.0,false],"''size'' is read from lines like `step=1 loss=1 size=3`, by step",""]]');
+INSERT INTO "progress" VALUES(1,'finished','every trial has finished',1,16,7,'{"queued":0,"running":0,"paused":0,"completed":2,"stopped":0,"diverged":1,"failed":1}',4,0,12,1,0.11176526,36.0,0,'[["loss",["text",2,"step",1.0,false],"''loss'' is read from lines like `step=1 loss=1 size=3`, by step",""],["size",["text",2,"step",1.0,false],"''size'' is read from lines like `step=1 loss=1 size=3`, by step",""]]');
 CREATE TABLE revisions (
   id INTEGER PRIMARY KEY, text TEXT NOT NULL, name TEXT NOT NULL, file TEXT NOT NULL,
   work_dir TEXT NOT NULL, relative_work_dir TEXT NOT NULL, settings TEXT NOT NULL);
@@ -130,20 +130,20 @@ CREATE TABLE runs (
   losses INTEGER NOT NULL, failed_attempt INTEGER NOT NULL, folder TEXT NOT NULL,
   folder_in_doubt INTEGER NOT NULL, earlier_folders TEXT NOT NULL, owns_metrics_csv INTEGER NOT NULL,
   code TEXT NOT NULL, snapshot INTEGER NOT NULL,
-  stop_state TEXT, stop_reason TEXT, stop_step REAL, stop_value REAL, stop_threshold REAL, is_retest INTEGER NOT NULL DEFAULT 0, series TEXT NOT NULL DEFAULT '',
+  stop_state TEXT, stop_reason TEXT, stop_step REAL, stop_value REAL, stop_threshold REAL, is_retest INTEGER NOT NULL DEFAULT 0, series TEXT NOT NULL DEFAULT '', points_received INTEGER NOT NULL DEFAULT 0, has_lost_checkpoints INTEGER NOT NULL DEFAULT 0,
   PRIMARY KEY (trial, repeat)) WITHOUT ROWID;
-INSERT INTO "runs" VALUES(0,0,3,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,3.0]}',3,0.011810538,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(0,1,5,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,5.0]}',3,0.002111112,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(0,2,1873291919,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,1873291919.0]}',3,0.001824347,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-1873291919',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(0,3,313139016,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,313139016.0]}',3,0.001744667,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-313139016',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(1,0,3,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,3.0]}',3,0.003518601,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(1,1,5,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,5.0]}',3,0.001540564,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(1,2,1873291919,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,1873291919.0]}',3,0.001446122,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-1873291919',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(1,3,313139016,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,313139016.0]}',3,0.001522215,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-313139016',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(2,0,3,'diverged','loss became nan at step 3','[]',NULL,'{"loss":[3.0,"nan"],"size":[3.0,3.0]}',0,0.002127476,3.0,'[]',NULL,1,0,0,0,'trials/2/seed-3',0,'[]',0,'',0,'diverged','loss became nan at step 3',3.0,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(2,1,5,'diverged','loss became nan at step 3','[]',NULL,'{"loss":[3.0,"nan"],"size":[3.0,5.0]}',0,0.002740699,3.0,'[]',NULL,1,0,0,0,'trials/2/seed-5',0,'[]',0,'',0,'diverged','loss became nan at step 3',3.0,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(3,0,3,'failed','exit status 1','[]',NULL,'{"loss":[3.0,4.0],"size":[3.0,3.0]}',3,0.005241055,3.0,'[]',NULL,1,1,0,0,'trials/3/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
-INSERT INTO "runs" VALUES(3,1,5,'failed','exit status 1','[]',NULL,'{"loss":[3.0,4.0],"size":[3.0,5.0]}',3,0.003533805,3.0,'[]',NULL,1,1,0,0,'trials/3/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}');
+INSERT INTO "runs" VALUES(0,0,3,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,3.0]}',3,0.004485085,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(0,1,5,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,5.0]}',3,0.002407724,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(0,2,1873291919,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,1873291919.0]}',3,0.001712188,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-1873291919',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(0,3,313139016,'completed','','[1.0]',1.0,'{"loss":[3.0,1.0],"size":[3.0,313139016.0]}',3,0.001268718,3.0,'[]',NULL,1,0,0,0,'trials/0/seed-313139016',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(1,0,3,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,3.0]}',3,0.001604629,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(1,1,5,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,5.0]}',3,0.001700411,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(1,2,1873291919,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,1873291919.0]}',3,0.002085934,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-1873291919',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(1,3,313139016,'completed','','[9.0]',9.0,'{"loss":[3.0,9.0],"size":[3.0,313139016.0]}',3,0.002524046,3.0,'[]',NULL,1,0,0,0,'trials/1/seed-313139016',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,1,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(2,0,3,'diverged','loss became nan at step 3','[]',NULL,'{"loss":[3.0,"nan"],"size":[3.0,3.0]}',0,0.001522527,3.0,'[]',NULL,1,0,0,0,'trials/2/seed-3',0,'[]',0,'',0,'diverged','loss became nan at step 3',3.0,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(2,1,5,'diverged','loss became nan at step 3','[]',NULL,'{"loss":[3.0,"nan"],"size":[3.0,5.0]}',0,0.002716142,3.0,'[]',NULL,1,0,0,0,'trials/2/seed-5',0,'[]',0,'',0,'diverged','loss became nan at step 3',3.0,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(3,0,3,'failed','exit status 1','[]',NULL,'{"loss":[3.0,4.0],"size":[3.0,3.0]}',3,0.001571259,3.0,'[]',NULL,1,1,0,0,'trials/3/seed-3',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
+INSERT INTO "runs" VALUES(3,1,5,'failed','exit status 1','[]',NULL,'{"loss":[3.0,4.0],"size":[3.0,5.0]}',3,0.00267449,3.0,'[]',NULL,1,1,0,0,'trials/3/seed-5',0,'[]',0,'',0,NULL,'',NULL,NULL,NULL,0,'{"loss":["text",2,"step",1.0,false],"size":["text",2,"step",1.0,false]}',6,0);
 CREATE TABLE trials (
   id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, origin TEXT NOT NULL, variant TEXT NOT NULL,
   key INTEGER NOT NULL, params TEXT NOT NULL, state TEXT NOT NULL, objectives TEXT NOT NULL, peak REAL,

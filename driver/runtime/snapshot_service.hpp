@@ -1,0 +1,31 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "common/model/messages.hpp"
+#include "common/os/files.hpp"
+#include "driver/store/store.hpp"
+
+// Where readers cannot share the store's locks with the driver, it hands them a copy over its
+// socket. The copy lies in TMPDIR on both sides, so the study's folder is neither written nor
+// filled.
+namespace assay {
+
+class SnapshotService {
+ public:
+  // Answers Verb::Snapshot. It runs on the thread that has the store.
+  Reply serve(Store& store, const Request& request);
+
+ private:
+  std::optional<ScratchFolder> folder_;
+  std::deque<std::string> names_;  // Of copies that are being fetched, the oldest first.
+};
+
+// Fetches a copy into `file`. False if the driver ended first. Throws Error.
+bool fetch_snapshot(const std::function<std::optional<Reply>(const Request&)>& ask,
+                    const std::string& file);
+
+}  // namespace assay
