@@ -289,3 +289,17 @@ def test_a_folder_with_an_odd_name_works(slurm, new_project):
     project = new_project("it's 100%j $HOME")
     slurm.define(project, "echo loss=$1", {"setup": "echo set up"}, env=None).run()
     assert read(project.dir / "executors/slurm-1.log").startswith("set up\n")
+
+
+def test_a_file_that_cannot_travel_is_named_and_holds_up_no_other(slurm, project, tmp_path):
+    script = """cd "$ASSAY_TRIAL_DIR"; trap 'echo 1 >blocked; echo 2 >checkpoints/z; exit' TERM
+    echo loss=1; note ready; hold never & wait"""
+    (tmp_path / "scratch").mkdir()
+    options = {"shared": False, "scratch": str(tmp_path / "scratch")}
+    driver = slurm.define(project, script, options, parameters={"x": 1}).start()
+    project.await_ledger(1)
+    (project.dir / "trials/0/blocked/in-the-way").mkdir(parents=True)
+    project.command("stop", 0)
+    driver.wait()
+    assert "not all of its files could be sent back" in driver.output()
+    assert read(project.dir / "trials/0/checkpoints/z") == "2\n"

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/wire/codec.hpp"
+
 namespace assay::sim {
 
 ExecutorHost& Cluster::add_executor(std::string name, std::int64_t slots, bool is_local) {
@@ -22,11 +24,11 @@ void Cluster::carry(const ExecutorHost& far_end, const std::function<void()>& de
 }
 
 void Cluster::send_to_driver(const ExecutorHost& from, const Message& message) {
-  carry(from, [this, &from, message] {
+  carry(from, [this, &from, bytes = encode(message)] {
     if (driver.listening_epoch() == 0) return;
     driver.handle([&](StudyMachine& machine) {
       ++messages_to_driver;
-      machine.on_message(from.name(), message);
+      machine.on_message(from.name(), decode(bytes));
     });
   });
 }
@@ -42,7 +44,7 @@ void Cluster::send_to_executor(const Send& send) {
     require(rank.received >= ack->sequence || !rank.is_open, "what is acknowledged is committed");
   }
   if (ExecutorHost* to = find_executor(send.peer))
-    carry(*to, [to, message = send.message] { to->receive(message); });
+    carry(*to, [to, bytes = encode(send.message)] { to->receive(decode(bytes)); });
 }
 
 }  // namespace assay::sim

@@ -129,6 +129,7 @@ struct Cluster {
   std::set<AttemptId> started;
   std::multimap<std::string, AttemptId> folders_in_use;  // Once for each rank.
   std::set<std::string> queued_jobs;
+  std::set<std::string> discarded;  // The folders whose checkpoints `keep` has deleted.
 };
 
 }  // namespace assay::sim

@@ -105,6 +105,9 @@ void DriverHost::perform(const Action& action) {
                  [&](const Send& send) { cluster_.send_to_executor(send); },
                  [&](const Launch& order) { launch(order.executor); },
                  [&](const Reap& order) { later(1, [this, order] { reap(order, false); }); },
+                 [&](const Discard& order) {
+                   cluster_.discarded.insert(order.folders.begin(), order.folders.end());
+                 },
                  [&](const Note& note) { world_.trace("driver: ", note.text); },
                  [](const auto&) {},
              },

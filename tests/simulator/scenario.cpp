@@ -48,6 +48,11 @@ void draw_repeats(std::uint64_t seed, StudySpec& spec) {
   if (random.uniform() < 0.5) spec.retest = {random.integer(1, 3), random.integer(1, 2)};
 }
 
+void draw_keeping(std::uint64_t seed, StudySpec& spec) {
+  Random random = Random(seed).derive("keep");
+  if (random.uniform() < 0.5) spec.keep_best = random.integer(1, 2);
+}
+
 // The user keeps executors coming, as they would for `launcher: manual`.
 void supply_executors(Cluster& cluster, std::int64_t wanted) {
   if (cluster.store.progress.state == StudyState::Finished) return;
@@ -128,6 +133,15 @@ void check_mean(const Trial& trial) {
           "a trial's value is the mean of its repeats");
 }
 
+// A retest's winner is one of its finalists, so all of those must be whole.
+void check_checkpoints(const Cluster& cluster, const Trial& trial) {
+  const bool may_win = cluster.store.progress.best == trial.id || trial.runs.back().is_retest;
+  for (const Run& run : trial.runs) {
+    if (!cluster.discarded.contains(run.folder)) continue;
+    require(!may_win || run.has_lost_checkpoints, "a winner has its checkpoints, or says so");
+  }
+}
+
 void check_results(const Cluster& cluster) {
   const MemoryStore& store = cluster.store;
   require(std::ssize(store.trials) == cluster.spec.trials,
@@ -144,6 +158,7 @@ void check_results(const Cluster& cluster) {
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat)
       check_run(cluster, id, successes);
     check_mean(trial);
+    check_checkpoints(cluster, trial);
   }
   if (cluster.spec.retest && store.progress.best)
     require(store.trials[*store.progress.best].runs.back().is_retest, "the leader is retested");
@@ -157,6 +172,7 @@ std::int64_t simulate(std::uint64_t seed, std::ostream* trace) {
   cluster.has_quick_trials = world.chance(0.12);
   cluster.spec = draw_spec(cluster);
   if (seed % 3 == 1) draw_repeats(seed, cluster.spec);
+  draw_keeping(seed, cluster.spec);
   cluster.loss_rate = world.chance(0.6) ? static_cast<double>(world.between(1, 25)) / 100 : 0;
   cluster.mischief_rate = world.chance(0.6) ? static_cast<double>(world.between(1, 25)) / 100 : 0;
   for (std::int64_t faults = world.between(0, 12); faults > 0; --faults) {
