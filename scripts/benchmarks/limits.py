@@ -23,6 +23,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "connections": fleet.connections,
     "ceiling": fleet.ceiling,
     "scale": scale.scale,
+    "scale-auto": scale.scale_of_auto,
 }
 
 

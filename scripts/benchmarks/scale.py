@@ -1,4 +1,4 @@
-"""Studies of 10,000 to 1,000,000 trials, each over 4 parameters and with one report."""
+"""Studies of 10,000 to 1,000,000 trials, each over 4 parameters."""
 
 import os
 import shutil
@@ -15,6 +15,14 @@ def train(**x):
     if os.path.exists("resumed"):
         open("resumed", "w").write(repr(time.time()))
     return sum(x.values())
+"""
+CURVE_CODE = """
+import os, time, assay
+def train(**x):
+    if os.path.exists("resumed"):
+        open("resumed", "w").write(repr(time.time()))
+    for step in range(1, 10):
+        assay.report(loss=sum(x.values()) + 1 / step, step=step)
 """
 PARAMETERS = {name: {"float": [0, 1]} for name in ("lr", "momentum", "dropout", "weight_decay")}
 BYTES_PER_TRIAL = 5000  # Packed. A folder of its own takes four times that.
@@ -55,3 +63,16 @@ def scale(bench: Bench) -> None:
     bench.at_most(1024, "The driver's MiB at a million", max(memory, memory_again))
     bench.at_most(0.2, "Seconds for status at a million", status)
     bench.at_most(10, "Seconds to resume at a million", delay)
+
+
+def scale_of_auto(bench: Bench) -> None:
+    """The model and the stopping rule both learn the whole study again when it resumes."""
+    trials = 100_000
+    study = bench.define(
+        CURVE_CODE, parameters=PARAMETERS, trials=trials, search="auto", stopping="auto"
+    )
+    memory = peak_mib([bench.assay, "run", study])
+    assert bench.json("status", study)["finished"] == trials
+    delay, memory_again = resume(bench, study, trials)
+    bench.at_most(1024, "The driver's MiB at 100,000 with auto", max(memory, memory_again))
+    bench.at_most(10, "Seconds to resume at 100,000 with auto", delay)
