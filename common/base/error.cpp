@@ -8,24 +8,21 @@
 #include <cstdio>
 #include <system_error>
 
+#include "common/base/text.hpp"
+
 namespace assay {
 
-namespace {
-
-constexpr std::array kHostErrors{ENOSPC, EDQUOT, EAGAIN, EMFILE, ENFILE};
-
-}  // namespace
-
 bool tells_of_host_fault(std::string_view message) {
-  return std::ranges::any_of(kHostErrors, [&](int number) {
-    // A program may run out of descriptors by itself, and EAGAIN has many other meanings.
-    const bool is_clear = number == ENOSPC || number == EDQUOT;
-    const std::string cause =
-        is_clear ? std::generic_category().message(number) : describe_errno(number);
-    return message.find(cause) != std::string_view::npos ||
-           (number == EAGAIN &&
-            message.find("fork: Resource temporarily") != std::string_view::npos);
-  });
+  // A program may run out of descriptors by itself, and EAGAIN has many other meanings. So those
+  // two count only with the advice that Assay adds, or from a shell's fork.
+  const std::array<std::string, 6> signs{std::generic_category().message(ENOSPC),
+                                         std::generic_category().message(EDQUOT),
+                                         describe_errno(EAGAIN),
+                                         describe_errno(EMFILE),
+                                         describe_errno(ENFILE),
+                                         "fork: Resource temporarily"};
+  return std::ranges::any_of(signs,
+                             [&](const std::string& sign) { return contains(message, sign); });
 }
 
 int report_failures(std::string_view program, const std::function<int()>& body) noexcept {

@@ -11,6 +11,10 @@ constexpr std::size_t kLongestName = 200;
 constexpr std::size_t kLongestRow = 4096;
 constexpr std::size_t kNone = std::string_view::npos;
 
+bool holds_any(std::string_view line, const Strings& names) {
+  return std::ranges::any_of(names, [&](const std::string& name) { return contains(line, name); });
+}
+
 // A progress bar may follow a row, as in `37  640: 100%|███| 12/12`.
 std::string_view without_bar(std::string_view line) {
   std::size_t bar = line.find("%|");
@@ -119,7 +123,7 @@ bool TableReader::could_be_header(std::string_view line) const {
   const std::string_view first(text.begin(), std::ranges::find_if_not(text, is_word_char));
   return (next_possible_counter_word(text.substr(0, 3), 0) == 0 &&
           find_counter_word(first) != nullptr) ||
-         std::ranges::any_of(names_, [&](const std::string& name) { return contains(line, name); });
+         holds_any(line, names_);
 }
 
 void TableReader::take_header(std::string_view line) {
@@ -159,9 +163,7 @@ TableReader::Row TableReader::read(std::string_view line) {
       }
     }
   }
-  if (has_columns || tables_.empty() ||
-      std::ranges::any_of(names_, [&](const std::string& name) { return contains(line, name); }))
-    take_header(line);
+  if (has_columns || tables_.empty() || holds_any(line, names_)) take_header(line);
   return {};
 }
 

@@ -18,10 +18,10 @@ bool gets_input(const CommandSpec& command, const std::string& placeholder);
 // It saves checkpoints where its next attempt finds them.
 bool can_continue(const CommandSpec& command);
 
-// It imports W&B's library, and has no other way to learn any parameter.
 // Whether two runs may find the same files by this pattern.
 bool is_shared_by_runs(const StudySpec& spec, const std::string& glob);
 
+// It imports W&B's library, and has no other way to learn any parameter.
 bool needs_wandb(const StudySpec& spec);
 
 }  // namespace assay::config

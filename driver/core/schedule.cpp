@@ -64,11 +64,10 @@ bool queue_new_trial(State& state) {
             fmt::format("from trial {} on, the search uses {}", state.trials.size(), state.method));
       }
       if (candidate->is_stand_in && !std::exchange(state.has_used_stand_in, true))
-        state.warn(
-            fmt::format("the search's model is too slow for trials this short, so trial {} and "
-                        "perhaps others are "
-                        "drawn at random. `method` in `assay trials --json` says which",
-                        state.trials.size()));
+        state.warn(fmt::format(
+            "the search's model is too slow for trials this short, so trial {} and "
+            "perhaps others are drawn at random. `method` in `assay trials --json` says which",
+            state.trials.size()));
       create_trial(state, std::move(*candidate), Origin::Search);
       return true;
     }
