@@ -10,7 +10,7 @@
 namespace assay {
 namespace {
 
-constexpr unsigned kBlockBytes = 65536;
+constexpr unsigned kBzipBufferBytes = 65536;
 
 void supply(bz_stream& stream, std::string_view bytes) {
   stream.next_in = const_cast<char*>(bytes.data());
@@ -20,11 +20,11 @@ void supply(bz_stream& stream, std::string_view bytes) {
 // Runs `work` once, and passes on what that gave.
 template <class Work, class Consume>
 int pump(bz_stream& stream, const Work& work, const Consume& consume) {
-  std::string block(kBlockBytes, '\0');
+  std::string block(kBzipBufferBytes, '\0');
   stream.next_out = block.data();
-  stream.avail_out = kBlockBytes;
+  stream.avail_out = kBzipBufferBytes;
   const int status = work();
-  consume(std::string_view(block).substr(0, kBlockBytes - stream.avail_out));
+  consume(std::string_view(block).substr(0, kBzipBufferBytes - stream.avail_out));
   return status;
 }
 

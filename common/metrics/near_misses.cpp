@@ -11,8 +11,7 @@ namespace assay {
 namespace {
 
 constexpr std::size_t kMostMisses = 3;
-constexpr std::size_t kLongestLine = 1000;
-constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::size_t kLongestQuotedLine = 1000;
 enum Closeness { kSharesLastPart = 1, kSpelledOtherwise, kSame };
 
 // It goes by the last letter, and so rules out most lines at the speed of memchr.
@@ -20,13 +19,14 @@ std::size_t find_ignoring_case(std::string_view line, std::string_view word) {
   const std::size_t last = word.size() - 1;
   const char lower = to_lower(word[last]);
   for (const char letter : {lower, is_letter(lower) ? static_cast<char>(lower - 32) : lower}) {
-    for (auto end = line.find(letter, last); end != kNone; end = line.find(letter, end + 1)) {
+    for (auto end = line.find(letter, last); end != std::string_view::npos;
+         end = line.find(letter, end + 1)) {
       if (to_lower(line[end - last]) == to_lower(word[0]) &&
           equal_ignoring_case(line.substr(end - last, word.size()), word))
         return end - last;
     }
   }
-  return kNone;
+  return std::string_view::npos;
 }
 
 bool is_name_char(char c) { return is_word_char(c) || is_one_of(c, "-./@"); }
@@ -78,12 +78,13 @@ NearMisses::NearMisses(std::string name) : name_(std::move(name)), parts_(1) {
 
 void NearMisses::consider(std::string_view line) {
   if (misses_.size() == kMostMisses && misses_.back().closeness == kSame) return;
-  line = trim(line.substr(0, kLongestLine));
+  line = trim(line.substr(0, kLongestQuotedLine));
   std::size_t begin = find_ignoring_case(line, parts_.back());
-  if (begin == kNone) return;
+  if (begin == std::string_view::npos) return;
   Miss miss{.closeness = kSharesLastPart};
   std::size_t end = begin + parts_.back().size();
-  if (const auto same = line.find(name_); same != kNone && starts_name(line, same) &&
+  if (const auto same = line.find(name_); same != std::string_view::npos &&
+                                          starts_name(line, same) &&
                                           !is_word_char(char_at(line, same + name_.size()))) {
     miss.closeness = kSame;
     begin = same;
@@ -91,9 +92,10 @@ void NearMisses::consider(std::string_view line) {
   } else {
     // `Val Loss` and `validation_loss` both resemble `val_loss`.
     const std::size_t first = parts_.size() > 1 ? find_ignoring_case(line, parts_.front()) : begin;
-    const std::size_t last =
-        first == kNone ? kNone : find_ignoring_case(line.substr(first), parts_.back());
-    if (last != kNone && last <= 2 * name_.size()) {
+    const std::size_t last = first == std::string_view::npos
+                                 ? std::string_view::npos
+                                 : find_ignoring_case(line.substr(first), parts_.back());
+    if (last != std::string_view::npos && last <= 2 * name_.size()) {
       miss.closeness = kSpelledOtherwise;
       begin = first;
       end = first + last + parts_.back().size();

@@ -9,7 +9,6 @@ namespace {
 constexpr std::size_t kMostTables = 4;
 constexpr std::size_t kLongestName = 200;
 constexpr std::size_t kLongestRow = 4096;
-constexpr std::size_t kNone = std::string_view::npos;
 
 bool holds_any(std::string_view line, const Strings& names) {
   return std::ranges::any_of(names, [&](const std::string& name) { return contains(line, name); });
@@ -18,9 +17,9 @@ bool holds_any(std::string_view line, const Strings& names) {
 // A progress bar may follow a row, as in `37  640: 100%|███| 12/12`.
 std::string_view without_bar(std::string_view line) {
   std::size_t bar = line.find("%|");
-  if (bar == kNone) bar = line.find("% ━");
-  if (bar == kNone) bar = line.find("% ─");
-  return bar == kNone ? line : line.substr(0, std::min(bar, line.rfind(':', bar)));
+  if (bar == std::string_view::npos) bar = line.find("% ━");
+  if (bar == std::string_view::npos) bar = line.find("% ─");
+  return bar == std::string_view::npos ? line : line.substr(0, std::min(bar, line.rfind(':', bar)));
 }
 
 // `separator_size` gives the size of the separator that a text starts with, or 0.

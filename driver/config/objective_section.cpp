@@ -11,13 +11,13 @@ namespace {
 
 constexpr std::size_t kMostObjectives = 16;
 constexpr std::size_t kMostPatterns = 100;
-constexpr std::size_t kLongestName = 200;
+constexpr std::size_t kLongestMetricName = 200;
 
 std::string checked_name(const Node& node, std::string name) {
-  if (name.empty() || name.size() > kLongestName || trim(name) != name ||
+  if (name.empty() || name.size() > kLongestMetricName || trim(name) != name ||
       std::ranges::any_of(name, is_control)) {
     node.fail(fmt::format("a metric's name has 1 to {} characters on one line, as in val_loss",
-                          kLongestName));
+                          kLongestMetricName));
   }
   return name;
 }

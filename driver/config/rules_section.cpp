@@ -11,12 +11,12 @@ namespace {
 constexpr std::size_t kMostRules = 100;
 constexpr std::int64_t kMostPatience = 10'000;
 
-struct Form {
+struct RuleForm {
   HealthRule preset;
   Strings keys;
 };
 
-Form form_of(Symptom symptom, const Objective& objective) {
+RuleForm form_of(Symptom symptom, const Objective& objective) {
   HealthRule rule{.symptom = symptom, .metric = objective.metric};
   Strings keys;
   switch (symptom) {

@@ -13,7 +13,7 @@ using Kind = Node::Kind;
 
 constexpr std::int64_t kLargestInteger = std::int64_t{1} << 53;  // Beyond it, JSON readers round.
 constexpr std::int64_t kMostPoints = 10'000;
-constexpr std::size_t kLongestName = 200;
+constexpr std::size_t kLongestParameterName = 200;
 
 struct Form {
   std::string name;
@@ -195,12 +195,12 @@ std::span<const Node> declarations_in(const Node& node) {
 void declare(const Node& declaration, Space& space) {
   const std::string& name = declaration.key;
   const auto is_awkward = [](char c) { return is_control(c) || is_one_of(c, " {}`"); };
-  if (name.empty() || name.size() > kLongestName || name.starts_with('-') ||
+  if (name.empty() || name.size() > kLongestParameterName || name.starts_with('-') ||
       std::ranges::any_of(name, is_awkward)) {
     declaration.fail(
         fmt::format("'{}' cannot name a parameter. Use up to {} characters, without spaces, "
                     "braces or a leading dash. `arg` sets how it is spelled",
-                    printable(name, 60), kLongestName));
+                    printable(name, 60), kLongestParameterName));
   }
   if (is_listed(name, space.names))
     declaration.fail(fmt::format("the parameter '{}' is declared twice. Rename one", name));

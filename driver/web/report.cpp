@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t kAimBytes = 9'000'000;
 constexpr std::size_t kLeastRoomBytes = 1'000'000;
 constexpr std::size_t kMostDetailed = 1000;
-constexpr std::size_t kLogBytes = 8192;
+constexpr std::size_t kEmbeddedLogBytes = 8192;
 
 // The routes' answers, as one JSON object that is safe inside a script element.
 class Answers {
@@ -70,7 +70,7 @@ void add_details(const StudyView& study, const std::vector<Trial>& trials, bool 
     for (const Run& run : trial->runs) {
       if (with_logs)
         answers.add(fmt::format("trials/{}/log?seed={}", trial->id, run.seed),
-                    log_document(study, *trial, run, kLogBytes));
+                    log_document(study, *trial, run, kEmbeddedLogBytes));
     }
   }
 }

@@ -19,7 +19,7 @@
 namespace assay::executor {
 namespace {
 
-constexpr std::size_t kReadBytes = 65536;
+constexpr std::size_t kOutputBlockBytes = 65536;
 // At a time, so that a trial that prints without pause cannot hold up heartbeats.
 constexpr int kMostReads = 16;
 
@@ -89,7 +89,7 @@ void GuardianLink::ensure(std::optional<GuardianLink>& link, Mark mark) {
 
 bool GuardianLink::read_output(
     const std::function<void(Channel, std::string_view)>& consume) const {
-  static std::string buffer(kReadBytes, '\0');
+  static std::string buffer(kOutputBlockBytes, '\0');
   for (int reads = 0; reads < kMostReads; ++reads) {
     const std::string_view out = read_some(stdout_fd(), buffer);
     consume(Channel::Stdout, out);

@@ -7,7 +7,7 @@
 namespace assay {
 namespace {
 
-constexpr std::size_t kMostWitnesses = 100;
+constexpr std::size_t kMostPlateauWitnesses = 100;
 // Above 1, since the model is also too hopeful there: it takes a step for a slope.
 constexpr double kWeightOfNovelty = 2;
 
@@ -34,8 +34,8 @@ Plateaus::Plateaus(const std::vector<Axis>& axes, const History::Evidence& evide
              .second;
     if (index > 0 && scores[index] < 0) witnesses.emplace_back(index, repeats);
   }
-  if (witnesses.size() > kMostWitnesses)
-    witnesses.erase(witnesses.begin(), witnesses.end() - kMostWitnesses);
+  if (witnesses.size() > kMostPlateauWitnesses)
+    witnesses.erase(witnesses.begin(), witnesses.end() - kMostPlateauWitnesses);
   if (std::ranges::none_of(witnesses, [](const auto& witness) { return witness.second; })) return;
 
   std::vector<double> distances;

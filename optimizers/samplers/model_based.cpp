@@ -79,14 +79,14 @@ class ModelBasedSampler : public SobolSampler {
   std::unique_ptr<Model> tpe_ = make_tpe_model(encoding());
 };
 
-SamplerEntry entry_named(const char* name) {
+SamplerEntry model_based_entry(const char* name) {
   return {name, make_as<ModelBasedSampler>, false, {{"startup_trials", kUsualStartupTrials, 1}}};
 }
 
 }  // namespace
 
-SamplerEntry auto_search_entry() { return entry_named("auto"); }
-SamplerEntry gp_entry() { return entry_named("gp"); }
-SamplerEntry tpe_entry() { return entry_named("tpe"); }
+SamplerEntry auto_search_entry() { return model_based_entry("auto"); }
+SamplerEntry gp_entry() { return model_based_entry("gp"); }
+SamplerEntry tpe_entry() { return model_based_entry("tpe"); }
 
 }  // namespace assay

@@ -161,7 +161,7 @@ class HalvingStopper : public Stopper {
   std::map<TrialId, double> budgets_;
 };
 
-StopperEntry entry_named(const char* name) {
+StopperEntry halving_entry(const char* name) {
   return {name,
           [](const StudySpec& spec) -> std::unique_ptr<Stopper> {
             return std::make_unique<HalvingStopper>(spec);
@@ -173,7 +173,7 @@ StopperEntry entry_named(const char* name) {
 
 }  // namespace
 
-StopperEntry asha_entry() { return entry_named("asha"); }
-StopperEntry hyperband_entry() { return entry_named("hyperband"); }
+StopperEntry asha_entry() { return halving_entry("asha"); }
+StopperEntry hyperband_entry() { return halving_entry("hyperband"); }
 
 }  // namespace assay

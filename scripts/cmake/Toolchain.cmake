@@ -13,6 +13,12 @@ endif()
 # -O3 builds slower and runs no faster here.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+# Each target compiles as one unit, which reads the libraries' headers and instantiates their
+# templates once. So the private names of a room's files must differ.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target as one unit")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Relative paths let another checkout use the same cache.
@@ -24,6 +30,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # These misfire inside the standard library: GCC bugs 105329 and 80635.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # It takes the source files of a unit for headers.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 if(ASSAY_WERROR)
   add_compile_options(-Werror)

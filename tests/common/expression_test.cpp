@@ -8,7 +8,7 @@ namespace assay {
 namespace {
 
 using test::refuses;
-using Cases = std::initializer_list<std::pair<const char*, const char*>>;
+using ExpressionCases = std::initializer_list<std::pair<const char*, const char*>>;
 
 // As text, so that 2 and 2.0 differ.
 std::string result_of(const std::string& text) {
@@ -18,7 +18,7 @@ std::string result_of(const std::string& text) {
   return value ? to_text(*value) : "undefined";
 }
 
-void expect_results(Cases cases) {
+void expect_results(ExpressionCases cases) {
   for (const auto& [text, expected] : cases) EXPECT_EQ(result_of(text), expected) << text;
 }
 
@@ -100,27 +100,27 @@ TEST(Expressions, AnInactiveParameterLeavesThemUndefinedUnlessTheOtherSideDecide
 }
 
 TEST(Expressions, MistakesAreRefusedWithTheFix) {
-  const Cases cases = {{"opt = 'sgd'", "Write '=='"},
-                       {"bias && bias", "'and' and 'or'"},
-                       {"2 ^ 3", "'**'"},
-                       {"bacth", "Did you mean 'batch'?"},
-                       {"opt == sgd", "write \"sgd\""},
-                       {"drop-rate", "backticks"},
-                       {"log(lr)", "no function 'log'"},
-                       {"round()", "number of arguments"},
-                       {"(1", "')' is missing"},
-                       {"'a", "closing '"},
-                       {"1 +", "ends where"},
-                       {"", "ends where"},
-                       {"1 2", "expected an operator"}};
+  const ExpressionCases cases = {{"opt = 'sgd'", "Write '=='"},
+                                 {"bias && bias", "'and' and 'or'"},
+                                 {"2 ^ 3", "'**'"},
+                                 {"bacth", "Did you mean 'batch'?"},
+                                 {"opt == sgd", "write \"sgd\""},
+                                 {"drop-rate", "backticks"},
+                                 {"log(lr)", "no function 'log'"},
+                                 {"round()", "number of arguments"},
+                                 {"(1", "')' is missing"},
+                                 {"'a", "closing '"},
+                                 {"1 +", "ends where"},
+                                 {"", "ends where"},
+                                 {"1 2", "expected an operator"}};
   for (const auto& each : cases) EXPECT_TRUE(refuses([&] { result_of(each.first); }, each.second));
 }
 
 TEST(Expressions, WhatCannotBeComputedIsAnError) {
-  const Cases cases = {{"1 / 0", "division by zero"},   {"1 % 0.0", "division by zero"},
-                       {"9 ** 9 ** 9", "not a finite"}, {"(-1) ** 0.5", "not a finite"},
-                       {"opt * 2", "not a number"},     {"opt < 1", "not a number"},
-                       {"1 in 2", "needs a list"},      {"min([])", "empty list"}};
+  const ExpressionCases cases = {{"1 / 0", "division by zero"},   {"1 % 0.0", "division by zero"},
+                                 {"9 ** 9 ** 9", "not a finite"}, {"(-1) ** 0.5", "not a finite"},
+                                 {"opt * 2", "not a number"},     {"opt < 1", "not a number"},
+                                 {"1 in 2", "needs a list"},      {"min([])", "empty list"}};
   for (const auto& each : cases) {
     EXPECT_TRUE(refuses<ExpressionError>([&] { result_of(each.first); }, each.second));
   }
