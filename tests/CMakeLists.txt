@@ -16,7 +16,6 @@ if(ASSAY_FUZZ)
     target_link_options(${subject}_fuzzer PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers ${subject}_fuzzer)
   endforeach()
-  return()
 endif()
 
 find_package(GTest CONFIG REQUIRED)
@@ -30,6 +29,7 @@ add_test(NAME unit COMMAND unit_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_
 test_program(simulator SOURCES simulator/*.cpp LINKS common_wire driver_core executor_core)
 add_test(NAME simulator COMMAND simulator 0 2000)
 add_test(NAME simulator_rank_lost_before_a_crash COMMAND simulator 14792 1)
+add_test(NAME simulator_parent_moves_while_its_child_starts COMMAND simulator 1736 1)
 
 # A raw peer, a crowd of them and a misbehaving file system, for tests and benchmarks.
 test_program(raw_peer SOURCES support/raw_peer.cpp LINKS common_wire)

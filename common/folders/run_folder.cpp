@@ -39,14 +39,26 @@ void copy_whole(const std::string& from, const std::string& to) {
   if (failure && list_folder(to).empty()) throw Error(*failure);
 }
 
-// The parent trains on once its heirs have started, so what it had at that step is kept for an heir
-// that has to start over.
-void inherit_checkpoints(const std::string& parent, double step, const std::string& folder) {
-  const std::string bequest =
-      resolve_path(parent, std::string(layout::kBequestPrefix) + format_number(step));
-  if (has_checkpoints(folder) || !(exists(bequest) || has_checkpoints(parent))) return;
-  if (!exists(bequest)) copy_whole(resolve_path(parent, layout::kCheckpoints), bequest);
-  copy_whole(bequest, resolve_path(folder, layout::kCheckpoints));
+std::string copy_for_children(const std::string& parent, double step) {
+  return resolve_path(parent, std::string(layout::kBequestPrefix) + format_number(step));
+}
+
+// The parent trains on once its children have started, so what it had at that step is kept for a
+// child that has to start over.
+void inherit_checkpoints(const std::string& study_dir, const RunSpec& run,
+                         const std::string& folder) {
+  if (has_checkpoints(folder)) return;
+  std::string source;
+  for (const std::string& name : run.parent_folders) {
+    const std::string parent = resolve_path(study_dir, name);
+    if (has_checkpoints(parent) || exists(copy_for_children(parent, run.parent_step)))
+      source = parent;
+    if (exists(copy_for_children(parent, run.parent_step))) break;
+  }
+  if (source.empty()) return;
+  const std::string copy = copy_for_children(source, run.parent_step);
+  if (!exists(copy)) copy_whole(resolve_path(source, layout::kCheckpoints), copy);
+  copy_whole(copy, resolve_path(folder, layout::kCheckpoints));
 }
 
 // A trial that began with one run has its later ones inside that one's folder.
@@ -130,8 +142,7 @@ RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {
     folder.continues = !put_away(folder.path, run.failed_attempt);
   }
 
-  if (!run.parent_folder.empty())
-    inherit_checkpoints(resolve_path(study_dir, run.parent_folder), run.parent_step, folder.path);
+  if (!run.parent_folders.empty()) inherit_checkpoints(study_dir, run, folder.path);
   folder.has_checkpoints = open_folder(study_dir, run).has_checkpoints;
   const std::string params = resolve_path(folder.path, layout::kParams);
   if (!folder.continues || file_size(params).value_or(0) == 0) {

@@ -12,7 +12,7 @@
 // Any message may be lost, late or doubled. Each side repeats what is unanswered.
 namespace assay {
 
-inline constexpr std::int64_t kProtocolVersion = 3;
+inline constexpr std::int64_t kProtocolVersion = 4;
 
 // From an executor.
 

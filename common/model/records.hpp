@@ -69,6 +69,7 @@ struct Run {
   bool has_lost_checkpoints = false;         // `keep` has deleted them.
   std::map<std::string, SeriesKind> series;  // Of each metric that was chosen among several.
 
+  Strings folders() const { return earlier_folders + Strings{folder}; }
   // A completed run has a reason only if its value may not be its last.
   bool is_in_doubt() const { return state == TrialState::Completed && !reason.empty(); }
 };

@@ -107,7 +107,9 @@ struct RunSpec {
   Strings earlier_folders;
   // The last attempt that failed, or 0. Its files move to attempts/<n>/ unless that exists.
   std::int64_t failed_attempt = 0;
-  std::string parent_folder;  // A run without checkpoints starts with a copy of that one's.
+  // A run without checkpoints starts with a copy of its parent's. The newest folder is last, and
+  // may not have been made yet.
+  Strings parent_folders;
   std::optional<double> budget;
   std::optional<Duration> timeout;
   double seconds_so_far = 0;  // Counts against `timeout` if the run continues from checkpoints.

@@ -49,7 +49,7 @@ struct Wire {
   static auto fields(Is<StopOrder> auto& r) { return std::tie(r.reason, r.step, r.value, r.threshold); }
   static auto fields(Is<RunSpec> auto& r) {
     return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
-                    r.earlier_folders, r.failed_attempt, r.parent_folder, r.budget, r.timeout, r.seconds_so_far, r.grace,
+                    r.earlier_folders, r.failed_attempt, r.parent_folders, r.budget, r.timeout, r.seconds_so_far, r.grace,
                     r.resources, r.rank, r.local_slots, r.rules, r.evaluate, r.last_steps, r.next_decision,
                     r.points_received, r.parent_step, r.halts_at, r.series);
   }

@@ -70,7 +70,7 @@ void discard(State& state, TrialId id) {
     const Run& run = trial.runs[run_id.repeat];
     if (!is_finished(run.state)) continue;
     // It is ordered again after a restart, since a crash may have come before the deletion.
-    state.out.actions.emplace_back(Discard{run.earlier_folders + Strings{run.folder}});
+    state.out.actions.emplace_back(Discard{run.folders()});
     if (run.has_lost_checkpoints) continue;
     state.run(run_id).has_lost_checkpoints = true;
     state.out.trials.insert(id);

@@ -40,7 +40,7 @@ class CommandRunner : public Runner {
     peers_.clear();
     is_cancelled_ = is_halted_at_rung_ = false;
     // A first attempt only makes a folder. Any other may have gigabytes of checkpoints to copy.
-    const bool may_be_slow = run_.number > 1 || !run_.parent_folder.empty();
+    const bool may_be_slow = run_.number > 1 || !run_.parent_folders.empty();
     phase_ = Phase::Preparing;
     const auto fault = failure_of(
         [&] { may_be_slow ? preparer_.post([this] { return prepare(); }) : prepare()(); });

@@ -33,3 +33,21 @@ def test_the_reason_for_a_failed_start_comes_back_and_ctrl_c_ends_it_all(yarn, p
     project.finish(driver, 130)
     assert yarn.jobs(project) == {}
     assert read(project.dir / "driver.json") == ""
+
+
+def test_a_run_that_ended_unseen_keeps_its_last_value_when_it_is_not_adopted(yarn, project):
+    script = """
+    [ -e "$ASSAY_CHECKPOINT_DIR/done" ] && exit
+    echo step=1 loss=9; hold second
+    echo step=2 loss=4; touch "$ASSAY_CHECKPOINT_DIR/done"; note saved; hold end"""
+    driver = yarn.define(project, script, parameters={"x": 1}).start()
+    wait_for(lambda: project.column("steps") == [1])
+    kill(driver.pid)
+    project.release("second")
+    project.await_ledger(1)
+    successor = project.start("--no-adopt")
+    project.await_log("executor yarn-2 is submitted")
+    project.release("end")
+    project.finish(successor)
+    (trial,) = project.json("trials")
+    assert (trial["state"], trial["value"], trial["reason"]) == ("completed", 4, None)

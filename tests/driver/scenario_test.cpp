@@ -78,7 +78,7 @@ class Stage {
         define_stored(".", {.text = text, .name = "study", .work_dir = "."}).spec;
     machine_ = std::make_unique<StudyMachine>(spec, core::Mandate{.revision = revision_},
                                               Methods{make_sampler(spec, 1), make_stopper(spec)},
-                                              store_.load());
+                                              store_.load(spec.objectives));
   }
 
   // Words such as `2:0.5`, for a loss of 0.5 at step 2.

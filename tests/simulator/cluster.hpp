@@ -23,6 +23,22 @@ inline double reported_value(TrialId trial, std::int64_t step, AttemptId attempt
   return static_cast<double>(trial * 7 % 11 * 10 - step) + static_cast<double>(attempt) / 4096;
 }
 
+// The second objective, which disagrees with the first.
+inline double reported_size(TrialId trial) { return static_cast<double>(trial * 5 % 7); }
+
+// What the trials' processes have really done, whatever any driver has heard of it.
+struct Ledger {
+  struct Checkpoint {
+    TrialId trial = 0;
+    double step = 0;
+  };
+
+  std::map<std::pair<TrialId, std::int64_t>, std::set<double>> losses;  // By trial and seed.
+  std::map<std::string, Checkpoint> checkpoints;                        // By folder.
+  // The steps at which a folder's checkpoint was copied for PBT's children.
+  std::map<std::string, std::set<double>> copies_for_children;
+};
+
 class ExecutorHost {
  public:
   ExecutorHost(Cluster& cluster, std::string name, std::int64_t slots, bool is_local);
@@ -51,6 +67,7 @@ class ExecutorHost {
     std::int64_t step = 0;
     bool is_terminated = false;
     bool is_released = true;
+    std::vector<Point> in_evaluation;  // An evaluator's points lag behind the training.
   };
 
   // Runs at once, or when the executor thaws, or never.
@@ -58,7 +75,9 @@ class ExecutorHost {
   void perform(executor::Effect& effect);
   void tick();
   void start(std::int64_t slot, RunSpec run);
+  void inherit_checkpoint(const RunSpec& run);
   void advance(std::int64_t slot);
+  std::vector<Point> train_one_step(Process& process);
   void end(std::int64_t slot, Ending ending);
 
   Cluster& cluster_;
@@ -117,6 +136,9 @@ struct Cluster {
 
   World world;
   StudySpec spec;
+  std::int64_t revision = 0;
+  std::function<void()> before_restart;  // The user may edit the study.
+  Ledger ledger;
   MemoryStore store;
   DriverHost driver{*this};
   std::deque<ExecutorHost> executors;
@@ -129,7 +151,6 @@ struct Cluster {
   std::set<AttemptId> started;
   std::multimap<std::string, AttemptId> folders_in_use;  // Once for each rank.
   std::set<std::string> queued_jobs;
-  std::set<std::string> discarded;  // The folders whose checkpoints `keep` has deleted.
 };
 
 }  // namespace assay::sim

@@ -12,8 +12,9 @@ void DriverHost::start() {
   const bool adopts = !world_.chance(0.15);
   world_.trace("a driver starts", adopts ? "" : ", without adopting");
   const StudySpec& spec = cluster_.spec;
-  machine_.emplace(spec, core::Mandate{.adopts = adopts},
-                   Methods{make_sampler(spec, 1), make_stopper(spec)}, cluster_.store.load());
+  machine_.emplace(spec, core::Mandate{.revision = cluster_.revision, .adopts = adopts},
+                   Methods{make_sampler(spec, 1), make_stopper(spec)},
+                   cluster_.store.load(spec.objectives));
   for (const auto& [id, member] : machine_->state().members) {
     const ExecutorHost* host = cluster_.find_executor(member.record.name);
     if (cluster_.queued_jobs.contains(member.record.name)) continue;
@@ -35,8 +36,10 @@ void DriverHost::crash() {
     for (ExecutorHost& executor : cluster_.executors) executor.lose_connection();
   }
   if (cluster_.store.progress.state == StudyState::Finished) return;
-  world_.after(world_.chance(0.15) ? world_.between(1000, 3000) : world_.between(1, 500),
-               [this] { start(); });
+  world_.after(world_.chance(0.15) ? world_.between(1000, 3000) : world_.between(1, 500), [this] {
+    if (cluster_.before_restart) cluster_.before_restart();
+    start();
+  });
 }
 
 void DriverHost::later(std::int64_t delay_ms, std::function<void()> event) {
@@ -106,7 +109,10 @@ void DriverHost::perform(const Action& action) {
                  [&](const Launch& order) { launch(order.executor); },
                  [&](const Reap& order) { later(1, [this, order] { reap(order, false); }); },
                  [&](const Discard& order) {
-                   cluster_.discarded.insert(order.folders.begin(), order.folders.end());
+                   for (const std::string& folder : order.folders) {
+                     cluster_.ledger.checkpoints.erase(folder);
+                     cluster_.ledger.copies_for_children.erase(folder);
+                   }
                  },
                  [&](const Note& note) { world_.trace("driver: ", note.text); },
                  [](const auto&) {},

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <utility>
 
 #include "common/base/overloaded.hpp"
@@ -112,9 +113,38 @@ void ExecutorHost::start(std::int64_t slot, RunSpec run) {
           "one attempt writes to a folder at a time");
   cluster_.folders_in_use.emplace(run.folder, run.attempt - run.rank);
   const bool is_rank = run.resources.is_distributed;
-  processes_[slot] = {.run = std::move(run), .is_released = !is_rank};
+  if (!run.parent_folders.empty()) inherit_checkpoint(run);
+  const std::int64_t first_step = std::llround(run.parent_step);
+  processes_[slot] = {.run = std::move(run), .step = first_step, .is_released = !is_rank};
   if (is_rank) machine_->on_ready(slot, 1000 + slot);
   world_.after(1, [this, slot] { advance(slot); });
+}
+
+void ExecutorHost::inherit_checkpoint(const RunSpec& run) {
+  Ledger& ledger = cluster_.ledger;
+  std::string source;
+  for (const std::string& folder : run.parent_folders) {
+    if (ledger.copies_for_children[folder].contains(run.parent_step)) return;
+    if (ledger.checkpoints.contains(folder)) source = folder;
+  }
+  ledger.copies_for_children[source].insert(run.parent_step);
+  require(!source.empty() && ledger.checkpoints.at(source).step >= run.parent_step,
+          "a child finds the checkpoint that its parent was judged by");
+}
+
+std::vector<Point> ExecutorHost::train_one_step(Process& process) {
+  const RunSpec& run = process.run;
+  const auto step = static_cast<double>(++process.step);
+  std::vector<Point> points{
+      {"loss", step, reported_value(run.trial, process.step, run.attempt - run.rank)}};
+  if (cluster_.spec.objectives.size() > 1)
+    points.push_back({"size", step, reported_size(run.trial)});
+  for (Point& point : points) {
+    if (step == run.parent_step + 1 && run.number > 1) point.supersedes_from = step;
+  }
+  cluster_.ledger.losses[{run.trial, run.seed}].insert(points.front().value);
+  cluster_.ledger.checkpoints[run.folder] = {run.trial, step};
+  return points;
 }
 
 void ExecutorHost::advance(std::int64_t slot) {
@@ -122,20 +152,19 @@ void ExecutorHost::advance(std::int64_t slot) {
   const RunSpec& run = process.run;
   if (process.is_terminated) return end(slot, Ending::Interrupted);
   if (!process.is_released) return world_.after(20, [this, slot] { advance(slot); });
-  if (process.step == kSteps) return end(slot, Ending::Exited);
+  const bool has_trained = process.step == kSteps;
+  if (has_trained && process.in_evaluation.empty()) return end(slot, Ending::Exited);
   if (process.step == 1 && !cluster_.has_quick_trials && run.trial % 5 == 3 &&
       run.failed_attempt == 0) {
     return end(slot, Ending::Failed);
   }
-  ++process.step;
-  Point point{"loss", static_cast<double>(process.step),
-              reported_value(run.trial, process.step, run.attempt - run.rank)};
-  if (process.step == 1 && run.number > 1) point.supersedes_from = 1;
+  std::vector<Point> points = has_trained ? std::vector<Point>() : train_one_step(process);
+  if (run.evaluate) std::swap(points, process.in_evaluation);
   // As a client library does at a rung.
-  const bool waits = !cluster_.has_quick_trials && run.trial % 4 == 1;
+  const bool waits = !cluster_.has_quick_trials && run.trial % 4 == 1 && !run.evaluate;
   process.is_released = !waits;
-  handle([this, slot, point, waits] {
-    machine_->on_points(slot, {point});
+  handle([this, slot, points, waits] {
+    if (!points.empty()) machine_->on_points(slot, points);
     if (waits) machine_->on_waiting(slot);
   });
   const bool is_slow = !cluster_.has_quick_trials || world_.chance(0.005);

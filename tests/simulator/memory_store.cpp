@@ -37,6 +37,7 @@ void MemoryStore::commit(const Changes& changes) {
         require(then.state == now.state && then.values == now.values,
                 "a recorded result never changes");
     }
+    has_reopened_trial |= is_finished(stored.state) && !is_finished(trial.state);
     stored = trial;
   }
   for (const Attempt& attempt : changes.attempts) {
@@ -46,22 +47,23 @@ void MemoryStore::commit(const Changes& changes) {
   for (const Executor& executor : changes.executors) executors[executor.id] = executor;
   for (const PointChange& change : changes.points) {
     if (change.erase_all) curves.erase(change.run);
-    for (const Point& point : change.points) add_point(curves[change.run], point);
+    for (const Point& point : change.points) add_point(curves[change.run][point.name], point);
   }
   check_consistency(*this);
 }
 
-StoredStudy MemoryStore::load() const {
+StoredStudy MemoryStore::load(const std::vector<Objective>& objectives) const {
   StoredStudy stored{.progress = progress};
   for (const Trial& trial : trials) stored.trials.add(trial);
   for (const auto& [id, attempt] : attempts) {
     if (attempt.ending == Ending::Open) stored.open_attempts.push_back(attempt);
   }
   for (const auto& [id, executor] : executors) stored.executors.push_back(executor);
-  for (const auto& [run, curve] : curves) {
+  for (auto [run, by_name] : curves) {
     const Trial& trial = trials.at(run.trial);
-    if (!is_finished(trial.state) || !is_finished(trial.runs.at(run.repeat).state))
-      stored.histories[run] = {{curve}};
+    if (is_finished(trial.state) && is_finished(trial.runs.at(run.repeat).state)) continue;
+    for (const Objective& objective : objectives)
+      stored.histories[run].push_back({by_name[objective.metric]});
   }
   return stored;
 }

@@ -12,10 +12,11 @@ struct MemoryStore {
   std::vector<Trial> trials;
   std::map<AttemptId, Attempt> attempts;
   std::map<ExecutorId, Executor> executors;
-  std::map<RunId, Curve> curves;  // The simulated trials report one metric.
+  std::map<RunId, std::map<std::string, Curve>> curves;
+  bool has_reopened_trial = false;  // One that had finished ran again.
 
   void commit(const Changes& changes);
-  StoredStudy load() const;
+  StoredStudy load(const std::vector<Objective>& objectives) const;
 };
 
 }  // namespace assay::sim

@@ -58,8 +58,11 @@ def simulate_with(bug, build, scratch):
     assert source.count(right) == 1, f"{file} no longer has one `{right}`"
     (scratch / "bug.cpp").write_text(source.replace(right, wrong))
     entries = json.loads((build / "compile_commands.json").read_text())
-    compiler = next(entry["command"] for entry in entries if entry["file"].endswith(file))
-    compiler = re.sub(r" -o .*", f" -O0 -w -c {scratch}/bug.cpp -o {scratch}/bug.o", compiler)
+    entry = next(one for one in entries if str(ROOT / file) in Path(one["file"]).read_text())
+    unit = Path(entry["file"]).read_text().replace(str(ROOT / file), f"{scratch}/bug.cpp")
+    (scratch / "unit.cpp").write_text(unit)
+    options = f" -O0 -w -c {scratch}/unit.cpp -o {scratch}/bug.o"
+    compiler = re.sub(r" -o .*", options, entry["command"])
     subprocess.run(shlex.split(compiler), cwd=build, check=True)
     link = subprocess.check_output(["ninja", "-t", "commands", "-s", "tests/simulator"], cwd=build)
     # An object that comes before the libraries takes the place of theirs.

@@ -1,0 +1,103 @@
+#include "tests/simulator/studies.hpp"
+
+namespace assay::sim {
+namespace {
+
+const std::array<MethodSpec, 4> kRules{{{"median", {{"min_trials", 2}, {"interval", 0}}},
+                                        {"auto"},
+                                        {"asha", {{"reduction_factor", 2}}},
+                                        {"hyperband", {{"reduction_factor", 2}}}}};
+
+StoppingSpec draw_stopping(World& world) {
+  const std::int64_t rule = world.between(0, kRules.size() - 1);
+  return {kRules.at(rule), 1, kSteps, rule >= 2 && world.chance(0.7)};
+}
+
+StudySpec draw_spec(Cluster& cluster) {
+  World& world = cluster.world;
+  StudySpec spec{.objectives = {{"loss"}}, .search = {"random"}};
+  spec.space = {{"x"}, {{.name = "x", .domain = {FloatRange{0, 1}}, .outputs = {0}}}};
+  spec.trials = cluster.has_quick_trials ? world.between(40, 70) : world.between(1, 10);
+  spec.launcher.kind =
+      std::array{LauncherKind::Local, LauncherKind::Manual, LauncherKind::Slurm}.at(
+          world.between(0, 2));
+  if (spec.launcher.kind != LauncherKind::Manual && !cluster.has_quick_trials && world.chance(0.3))
+    spec.resources = {.is_distributed = true, .ranks = world.between(2, 3)};
+  spec.launcher.slots =
+      spec.launcher.kind == LauncherKind::Slurm ? world.between(1, 2) : spec.resources.ranks;
+  if (spec.launcher.kind != LauncherKind::Manual || world.chance(0.5))
+    spec.parallel = world.between(1, cluster.has_quick_trials ? 2 : 4);
+  if (world.chance(0.6) && !cluster.has_quick_trials) spec.stopping = draw_stopping(world);
+  spec.retries = world.between(0, 1);
+  spec.give_up_after = 0;
+  spec.recovery = {Duration(500), Duration(2000)};
+  return spec;
+}
+
+// From a stream of its own, so that seeds which once found a bug still tell the same story.
+void draw_repeats(std::uint64_t seed, StudySpec& spec) {
+  Random random = Random(seed).derive("repeats");
+  spec.repeats.count = random.integer(1, 3);
+  if (random.uniform() < 0.5) spec.retest = {random.integer(1, 3), random.integer(1, 2)};
+}
+
+void draw_keeping(std::uint64_t seed, StudySpec& spec) {
+  Random random = Random(seed).derive("keep");
+  if (random.uniform() < 0.5) spec.keep_best = random.integer(1, 2);
+}
+
+void draw_methods(std::uint64_t seed, StudySpec& spec) {
+  Random random = Random(seed).derive("methods");
+  if (random.uniform() < 0.3) spec.evaluate = EvaluateSpec{{"evaluate"}};
+  if (spec.retest || random.uniform() < 0.3) return;
+  if (spec.repeats.count > 1 || random.uniform() < 0.5) {
+    spec.objectives.push_back({"size"});
+    return;
+  }
+  spec.search = {"pbt",
+                 {{"population", random.integer(2, 4)},
+                  {"interval", 1},
+                  {"quantile", 0.5},
+                  {"resample", 0.2}}};
+  spec.stopping = {.max_steps = kSteps, .pauses = true};
+  spec.trials.reset();
+}
+
+}  // namespace
+
+void draw_study(std::uint64_t seed, Cluster& cluster) {
+  cluster.has_quick_trials = cluster.world.chance(0.12);
+  cluster.spec = draw_spec(cluster);
+  if (seed % 3 == 1) draw_repeats(seed, cluster.spec);
+  draw_keeping(seed, cluster.spec);
+  if (seed % 5 < 2) draw_methods(seed, cluster.spec);
+}
+
+void edit_study(Random& random, Cluster& cluster) {
+  StudySpec& spec = cluster.spec;
+  const bool is_population = !spec.trials;
+  const std::array edits{"keep",   "a range", "a parameter", "the rule",
+                         "trials", "repeats", "retest"};
+  const std::string_view edit = edits.at(random.integer(0, is_population ? 2 : edits.size() - 1));
+  cluster.world.trace("the user edits ", edit);
+  ++cluster.revision;
+  if (edit == "keep") spec.keep_best = spec.keep_best.value_or(0) + 1;
+  if (edit == "a range") spec.space.parameters.front().domain = {FloatRange{0, random.uniform()}};
+  if (edit == "a parameter") {
+    const std::string name = "y" + std::to_string(cluster.revision);
+    spec.space.parameters.push_back(
+        {.name = name, .domain = {FloatRange{0, 1}}, .outputs = {spec.space.names.size()}});
+    spec.space.names.push_back(name);
+  }
+  if (edit == "the rule") {
+    const auto rule = static_cast<std::size_t>(random.integer(0, kRules.size()));
+    spec.stopping = rule == kRules.size() ? StoppingSpec{}
+                                          : StoppingSpec{kRules.at(rule), 1, kSteps,
+                                                         rule >= 2 && random.uniform() < 0.7};
+  }
+  if (edit == "trials") *spec.trials += 2;
+  if (edit == "repeats") ++spec.repeats.count;
+  if (edit == "retest" && spec.objectives.size() == 1) spec.retest = {random.integer(1, 3), 1};
+}
+
+}  // namespace assay::sim
