@@ -44,8 +44,8 @@ room(executor/core USES common/model)
 room(executor/reporters USES common/formats common/folders)
 room(executor/evaluation USES common/model common/os)
 room(executor/runners USES executor/reporters executor/evaluation common/command common/folders)
-room(executor/travel USES executor/runners common/wire)
-room(executor/runtime PROGRAM assay-executor USES executor/core executor/travel
+room(executor/staging USES executor/runners common/wire)
+room(executor/runtime PROGRAM assay-executor USES executor/core executor/staging
      LINKS CLI11::CLI11)
 
 include(scripts/cmake/Page.cmake)

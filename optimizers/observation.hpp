@@ -13,7 +13,7 @@ struct Observation {
   ConfigurationKey key = 0;
   TrialState state = TrialState::Queued;
   std::vector<double> values;
-  Curve marks;
+  Curve rung_values;
   double reached = 0;
   std::optional<double> budget;
   std::optional<TrialId> parent;

@@ -20,7 +20,7 @@ struct Verdict {
 };
 
 // A running trial's first objective at one step. All of it is finite, but for the steps left.
-struct Standing {
+struct StepResult {
   double previous_step = 0;  // Minus infinity at its first report.
   double step = 0;
   double value = 0;
@@ -29,10 +29,10 @@ struct Standing {
   double steps_left = INFINITY;  // Of the study's `total_steps`.
 };
 
-// The steps at which runs are compared. A run's marks are its best values up to each.
+// The steps at which runs are compared. A run's rung values are its best values up to each.
 struct Ladder {
   std::vector<double> rungs;
-  bool marks_latest = false;  // Its value there counts instead.
+  bool compares_latest = false;  // Its value there counts instead.
 
   double rung_after(double step) const;  // Infinity above the last.
 };
@@ -59,8 +59,8 @@ class Stopper {
 
   const Ladder& ladder() const { return ladder_; }
 
-  // It has been shown the trial's marks up to that step.
-  virtual Verdict judge(const Standing& standing) = 0;
+  // It has been shown the trial's rung values up to that step.
+  virtual Verdict judge(const StepResult& result) = 0;
   virtual void observe(const Observation& /*trial*/) {}
 
   // The first step after this one at which a verdict is worth waiting for.

@@ -76,9 +76,9 @@ Strings names_in(const Cells& cells) {
   return names;
 }
 
-class Dropper {
+class ColumnFilter {
  public:
-  Dropper(const std::string& path, const TableShape& shape, const Strings& dropped)
+  ColumnFilter(const std::string& path, const TableShape& shape, const Strings& dropped)
       : path_(path), shape_(shape), unseen_title_(shape.header_offset) {
     for (const std::string& column : shape.columns)
       is_kept_.push_back(is_listed(column, dropped) ? 0 : 1);
@@ -192,7 +192,7 @@ void drop_columns(const std::string& path, const TableShape& shape, const String
         fmt::format("no column of {} would be left. Keep at least the label", shown_path(path)));
   const Fd file = open_file(path, O_RDONLY);
   const char* wide = shape.wide_encoding;
-  Dropper dropper(path, shape, dropped);
+  ColumnFilter dropper(path, shape, dropped);
   std::string undecoded;
   std::string text;
   for (std::int64_t offset = 0;;) {

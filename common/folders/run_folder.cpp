@@ -29,7 +29,7 @@ void copy_predecessor(const std::string& study_dir, const RunSpec& run, const st
 }
 
 void copy_whole(const std::string& from, const std::string& to) {
-  // A name of its own, since several heirs may do this at once.
+  // A name of its own, since several children may do this at once.
   const std::string draft = fmt::format("{}.{}.partial", to, random_token());
   const auto failure = failure_of([&] {
     copy_tree(absolute_path(from), draft);
@@ -40,7 +40,7 @@ void copy_whole(const std::string& from, const std::string& to) {
 }
 
 std::string copy_for_children(const std::string& parent, double step) {
-  return resolve_path(parent, std::string(layout::kBequestPrefix) + format_number(step));
+  return resolve_path(parent, std::string(layout::kChildCopyPrefix) + format_number(step));
 }
 
 // The parent trains on once its children have started, so what it had at that step is kept for a
@@ -78,12 +78,12 @@ bool put_away(const std::string& folder, std::int64_t attempt) {
       // The log goes on, and the archive shows how that attempt ended.
       remove_tree(resolve_path(draft, name));
       copy_tree(resolve_path(folder, name), resolve_path(draft, name));
-    } else if (const auto mark = name.find(layout::kEventsMark);
-               mark != std::string::npos && name.ends_with(layout::kOwnEventsSuffix)) {
+    } else if (const auto found = name.find(layout::kEventsInfix);
+               found != std::string::npos && name.ends_with(layout::kOwnEventsSuffix)) {
       // Or TensorBoard would show the failed attempt as a trial of its own.
       move_path(resolve_path(folder, name),
-                resolve_path(draft, "events" + name.substr(mark + layout::kEventsMark.size())));
-    } else if (name != layout::kAttempts && !name.starts_with(layout::kBequestPrefix) &&
+                resolve_path(draft, "events" + name.substr(found + layout::kEventsInfix.size())));
+    } else if (name != layout::kAttempts && !name.starts_with(layout::kChildCopyPrefix) &&
                !is_other_run(folder, name)) {
       move_path(resolve_path(folder, name), resolve_path(draft, name));
     }
@@ -111,7 +111,7 @@ Strings set_checkpoints_aside(const std::string& folder) {
   Strings aside;
   for (const std::string& place : places) {
     for (const std::string& name : list_folder(place)) {
-      if (name != layout::kCheckpoints && !name.starts_with(layout::kBequestPrefix) &&
+      if (name != layout::kCheckpoints && !name.starts_with(layout::kChildCopyPrefix) &&
           !name.starts_with("checkpoints."))
         continue;
       const std::string path = resolve_path(place, name);

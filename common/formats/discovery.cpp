@@ -16,7 +16,7 @@ constexpr const char* kSmdebugEnd = "training_job_end.ts";
 constexpr std::size_t kSmdebugStepDigits = 12;
 
 std::string unpacked(std::string name) {
-  const std::string_view suffix = layout::kPackedSuffix;
+  const std::string_view suffix = layout::kCompressedSuffix;
   if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
   return name;
 }
@@ -33,7 +33,7 @@ bool is_own_result(const std::string& path) {
 
 std::optional<std::string> own_table_in(const std::string& folder) {
   for (const std::string name : {layout::kSpareMetrics, layout::kMetrics}) {
-    for (const std::string& file : {name, name + layout::kPackedSuffix}) {
+    for (const std::string& file : {name, name + layout::kCompressedSuffix}) {
       if (exists(resolve_path(folder, file))) return file;
     }
   }
@@ -85,7 +85,7 @@ void walk(const std::string& folder, int depth, bool is_in_run, std::vector<Sigh
     if (is_folder(path)) {
       if (depth < kDeepestFolder && is_real_folder(path) && !(is_run && name == layout::kAttempts))
         walk(path, depth + 1, is_in_run || is_run, found);
-    } else if (name == table || contains(name, layout::kEventsMark)) {
+    } else if (name == table || contains(name, layout::kEventsInfix)) {
       found.push_back({.path = path, .is_own_table = name == table});
     } else if (!is_in_run && !is_run && (is_likely_text(name) || parse_mlflow_path(path))) {
       found.push_back({.path = path, .is_guess = true});
@@ -97,7 +97,7 @@ bool is_assays(const std::string& path, const std::string& run_folder) {
   std::string name = relative_path(path, run_folder);
   if (name.starts_with(std::string(layout::kAttempts) + "/") ||
       contains(name, layout::kOwnEventsSuffix) || name.ends_with(".draft") ||
-      name.starts_with(layout::kConfigStem) || name.starts_with(layout::kBequestPrefix))
+      name.starts_with(layout::kConfigStem) || name.starts_with(layout::kChildCopyPrefix))
     return true;
   if (number_after(layout::kRankPrefix, parent_of(name))) name = file_name_of(name);
   return is_listed(unpacked(name), {layout::kParams, layout::kOutput, layout::kEvaluatorOutput,
@@ -161,7 +161,7 @@ Provenance provenance_of(const std::string& path, const std::string& root, bool 
   const std::string name(parts.back());
   parts.pop_back();
   Provenance from;
-  if (!contains(name, layout::kEventsMark)) {
+  if (!contains(name, layout::kEventsInfix)) {
     from.stem = stem_of(unpacked(name));
   } else if (name.find('_') == kSmdebugStepDigits &&
              parse_integer(name.substr(0, kSmdebugStepDigits))) {

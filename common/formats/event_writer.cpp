@@ -89,7 +89,7 @@ std::string parameter_info(ParameterColumn column) {
 
 EventWriter::EventWriter(const std::string& folder, std::int64_t attempt,
                          const Configuration& params)
-    : path_(fmt::format("{}/events.out.{}.{:010.0f}.attempt-{:04}{}", folder, layout::kEventsMark,
+    : path_(fmt::format("{}/events.out.{}.{:010.0f}.attempt-{:04}{}", folder, layout::kEventsInfix,
                         std::floor(now()), attempt, layout::kOwnEventsSuffix)),
       may_restart_(attempt > 1) {
   std::string start = float64(schema::session_start::kTime, now());

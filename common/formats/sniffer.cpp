@@ -15,8 +15,8 @@ constexpr std::size_t kLookAheadBytes = 4096;
 
 class Sniffer : public Parser {
  public:
-  Sniffer(ParserContext context, bool may_be_packed)
-      : context_(std::move(context)), may_be_packed_(may_be_packed) {}
+  Sniffer(ParserContext context, bool may_be_compressed)
+      : context_(std::move(context)), may_be_compressed_(may_be_compressed) {}
 
   void feed(std::string_view bytes) override {
     if (parser_ && encoding_ == nullptr) return parser_->feed(bytes);
@@ -46,7 +46,7 @@ class Sniffer : public Parser {
   }
 
   std::unique_ptr<Parser> binary_parser() const {
-    if (may_be_packed_ && held_.starts_with("BZh") && contains(held_.substr(0, 10), "1AY&SY"))
+    if (may_be_compressed_ && held_.starts_with("BZh") && contains(held_.substr(0, 10), "1AY&SY"))
       return make_bzip_parser(std::make_unique<Sniffer>(context_, false));
     return parser_for(held_, false);
   }
@@ -75,7 +75,7 @@ class Sniffer : public Parser {
   }
 
   ParserContext context_;
-  bool may_be_packed_;
+  bool may_be_compressed_;
   std::string held_;
   const char* encoding_ = nullptr;
   std::unique_ptr<Parser> parser_;

@@ -21,7 +21,7 @@ inline constexpr const char* kTrials = "trials";
 inline constexpr const char* kPacks = "packs";
 inline constexpr const char* kSnapshots = "code";
 inline constexpr const char* kDatasets = "data";
-inline constexpr const char* kParcel = "parcel.tar";
+inline constexpr const char* kBundle = "parcel.tar";
 inline constexpr const char* kReport = "report.html";
 inline constexpr const char* kResult = "result.json";  // In a run's folder too.
 
@@ -34,7 +34,7 @@ inline constexpr const char* kEvaluatorOutput = "evaluate.log";
 inline constexpr const char* kEvaluations = "evaluations.jsonl";
 inline constexpr const char* kCheckpoints = "checkpoints";
 inline constexpr const char* kJournal = "assay-points.log";  // Until the run has finished.
-inline constexpr std::string_view kBequestPrefix = "checkpoints-at-";
+inline constexpr std::string_view kChildCopyPrefix = "checkpoints-at-";
 inline constexpr const char* kAttempts = "attempts";
 inline constexpr std::string_view kConfigStem = "assay-config";
 
@@ -42,13 +42,13 @@ inline constexpr std::string_view kConfigStem = "assay-config";
 inline constexpr const char* kSpareMetrics = "assay-metrics.csv";
 inline constexpr const char* kSpareResult = "assay-result.json";
 inline constexpr const char* kSpareParamsCsv = "assay-hparams.csv";
-inline constexpr const char* kPackedSuffix = ".bz2";
+inline constexpr const char* kCompressedSuffix = ".bz2";
 
 // How Assay's result.json is told from one that the trial wrote.
 inline constexpr std::string_view kResultOpening = "{\n  \"written_by\": \"assay\"";
 
 // TensorBoard takes any file with this in its name for an event file.
-inline constexpr std::string_view kEventsMark = "tfevents";
+inline constexpr std::string_view kEventsInfix = "tfevents";
 inline constexpr std::string_view kOwnEventsSuffix = ".by-assay";
 inline constexpr const char* kStudyEvents = "events.out.tfevents.study.by-assay";
 
@@ -63,14 +63,14 @@ inline std::string snapshot(std::int64_t number) {
   return std::string(kSnapshots) + "/" + std::to_string(number);
 }
 
-// Where Assay is installed, and in a parcel.
+// Where Assay is installed, and in a bundle.
 inline constexpr const char* kPythonModule = "share/assay/python";
 
-// In a parcel: what travels with a job that cannot see the study's folder.
-inline constexpr const char* kParcelExecutor = "bin/assay-executor";
-inline constexpr const char* kParcelLibraries = "lib/assay";
-inline constexpr const char* kParcelStudy = "study";
-inline constexpr const char* kParcelCode = "code";
+// In a bundle: what travels with a job that cannot see the study's folder.
+inline constexpr const char* kBundleExecutor = "bin/assay-executor";
+inline constexpr const char* kBundleLibraries = "lib/assay";
+inline constexpr const char* kBundleStudy = "study";
+inline constexpr const char* kBundleCode = "code";
 
 inline std::string executor_log(const std::string& executor) {
   return std::string(kExecutors) + "/" + executor + ".log";

@@ -117,7 +117,7 @@ struct Shutdown {
 
 // Between a command and the driver.
 
-enum class Verb { Stop, Retry, Add, Drain, Set, Snapshot, Locate };
+enum class Verb { Stop, Retry, Add, Drain, Set, CopyStore, Locate };
 constexpr auto names_of(Verb) {
   return std::array{"stop", "retry", "add", "drain", "set", "snapshot", "locate"};
 }

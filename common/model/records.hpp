@@ -51,7 +51,8 @@ struct Run {
   std::int64_t steps = 0;                 // At which the first objective was reported.
   double seconds = 0;
   double reached = 0;  // The furthest step that it has been charged for.
-  Curve marks;  // The first objective at each rung of the stopper's ladder that it has passed.
+  Curve
+      rung_values;  // The first objective at each rung of the stopper's ladder that it has passed.
   std::optional<double> budget;  // The step at which it pauses. Infinite after the last rung.
 
   std::int64_t attempts = 0;

@@ -78,7 +78,7 @@ struct StudySpec {
   Space space;
   std::vector<Objective> objectives;
   MetricsSpec metrics;
-  bool packs_metrics = false;  // A finished run's metrics.csv becomes metrics.csv.bz2.
+  bool compresses_metrics = false;  // A finished run's metrics.csv becomes metrics.csv.bz2.
   bool writes_params_csv = false;
   std::vector<HealthRule> rules;
   std::optional<EvaluateSpec> evaluate;

@@ -49,29 +49,30 @@ const ProcessIdentity& this_machine() {
 
 }  // namespace
 
-Mark Mark::of(std::string_view study_id, ExecutorId executor) {
+ProcessTag ProcessTag::of(std::string_view study_id, ExecutorId executor) {
   // Bit 62 puts it above any limit that a person would set, and below "unlimited".
   const std::uint64_t study = (stable_hash(study_id) >> 2 | 1ULL << 62) >> kExecutorBits;
   return {study << kExecutorBits | static_cast<std::uint64_t>(executor) % (1 << kExecutorBits)};
 }
 
-bool Mark::same_study(Mark other) const {
+bool ProcessTag::same_study(ProcessTag other) const {
   return bits >> kExecutorBits == other.bits >> kExecutorBits;
 }
 
-void take_mark(Mark mark) {
-  const rlimit limit{mark.bits, RLIM_INFINITY};
+void take_tag(ProcessTag tag) {
+  const rlimit limit{tag.bits, RLIM_INFINITY};
   ::setrlimit(RLIMIT_LOCKS, &limit);
 }
 
-bool can_take_mark() {
+bool can_take_tag() {
   rlimit limit{};
   return ::getrlimit(RLIMIT_LOCKS, &limit) == 0 && limit.rlim_max == RLIM_INFINITY;
 }
 
-Mark mark_of(pid_t pid) {
+ProcessTag tag_of(pid_t pid) {
   rlimit limit{};
-  return ::prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0 ? Mark{limit.rlim_cur} : Mark{};
+  return ::prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0 ? ProcessTag{limit.rlim_cur}
+                                                            : ProcessTag{};
 }
 
 std::optional<ProcessInfo> inspect(pid_t pid) {

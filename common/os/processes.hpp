@@ -18,17 +18,17 @@ namespace assay {
 // Says which executor of which study a process descends from. It is kept in RLIMIT_LOCKS, which
 // Linux inherits and no longer enforces. Unlike a variable, that survives `env -i` and a rewritten
 // process title, and a user who copies a trial's environment into a shell does not copy it.
-struct Mark {
+struct ProcessTag {
   std::uint64_t bits = 0;
 
-  static Mark of(std::string_view study_id, ExecutorId executor);
-  bool same_study(Mark other) const;
-  bool operator==(const Mark&) const = default;
+  static ProcessTag of(std::string_view study_id, ExecutorId executor);
+  bool same_study(ProcessTag other) const;
+  bool operator==(const ProcessTag&) const = default;
 };
 
 // Marks this process and its future descendants. Safe between fork and exec.
-void take_mark(Mark mark);
-bool can_take_mark();
+void take_tag(ProcessTag tag);
+bool can_take_tag();
 
 // The name under which guardians appear in `ps`.
 inline constexpr const char* kGuardianName = "assay-guardian";
@@ -47,7 +47,7 @@ struct ProcessInfo {
 
 // Nothing if it has ended, even if nobody has reaped it yet.
 std::optional<ProcessInfo> inspect(pid_t pid);
-Mark mark_of(pid_t pid);
+ProcessTag tag_of(pid_t pid);
 std::string command_line_of(pid_t pid);
 
 // The live processes that `is_root` picks and all their descendants, parents first. Never this

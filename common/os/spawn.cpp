@@ -78,7 +78,7 @@ class ChildSetup : public process::extend::handler {
     options_.new_session ? ::setsid() : ::setpgid(0, 0);
     if (options_.dies_with_parent) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (options_.dies_with_parent && ::getppid() != parent_) ::_exit(kCannotStart);
-    if (options_.mark) take_mark(*options_.mark);
+    if (options_.tag) take_tag(*options_.tag);
     if (!options_.work_dir.empty() && ::chdir(options_.work_dir.c_str()) != 0) {
       write_all(STDERR_FILENO, "cannot enter the working directory\n");
       ::_exit(kCannotStart);

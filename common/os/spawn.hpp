@@ -20,7 +20,7 @@ struct SpawnOptions {
   std::vector<int> fds{-1, -1, -1};
   bool new_session = false;       // Otherwise it leads a new process group.
   bool dies_with_parent = false;  // By SIGKILL, when the calling thread ends.
-  std::optional<Mark> mark;
+  std::optional<ProcessTag> tag;
 };
 
 // Starts a child with default signal handling. The caller reaps it. Throws Error.

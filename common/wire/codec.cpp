@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "common/base/overloaded.hpp"
-#include "common/model/packing.hpp"
+#include "common/model/serialization.hpp"
 
 namespace assay {
 namespace {
@@ -14,8 +14,8 @@ namespace {
 constexpr std::size_t kDeepestMessage = 80;
 constexpr std::size_t kLongestArray = 200'000;
 
-using packing::Is;
-using packing::require;
+using serialization::Is;
+using serialization::require;
 
 // Each record's fields, in the order in which they travel. Changing one needs a new version.
 // Report and Finish lie in spool files, where every earlier version of them must still be read.
@@ -81,7 +81,7 @@ struct Wire {
 };
 // clang-format on
 
-using Reader = packing::Reader<Wire>;
+using Reader = serialization::Reader<Wire>;
 
 template <std::size_t Kind = 0>
 Body read_body(std::size_t kind, const msgpack::object& from) {
@@ -132,7 +132,7 @@ Message decode_next(std::string_view bytes, std::size_t& offset, std::int64_t ol
   const std::size_t most = std::min(bytes.size() - offset, kLongestArray);
   const msgpack::unpack_limit limit(most, most, bytes.size(), 0, 0, kDeepestMessage);
   const auto handle = msgpack::unpack(bytes.data(), bytes.size(), offset, nullptr, nullptr, limit);
-  const auto parts = packing::items_of(handle.get());
+  const auto parts = serialization::items_of(handle.get());
   require(!parts.empty(), "it is empty");
   if (const auto version = parts[0].as<std::int64_t>();
       version < oldest || version > kProtocolVersion) {
@@ -143,7 +143,7 @@ Message decode_next(std::string_view bytes, std::size_t& offset, std::int64_t ol
                   read_body(parts[3].as<std::size_t>(), parts[4])};
   validate(message.body);
   return message;
-} catch (const packing::Malformed& failure) {
+} catch (const serialization::Malformed& failure) {
   throw MalformedMessage(failure.what());
 } catch (const msgpack::unpack_error& failure) {
   throw MalformedMessage(fmt::format("it is not valid msgpack ({})", failure.what()));
@@ -159,7 +159,7 @@ WrongVersion::WrongVersion(std::int64_t version)
                                    version, kProtocolVersion)) {}
 
 std::string encode(const Message& message) {
-  packing::Writer<Wire> writer;
+  serialization::Writer<Wire> writer;
   std::visit(
       [&](const auto& body) {
         writer.array(kProtocolVersion, message.epoch, message.commits, message.body.index(), body);

@@ -118,7 +118,7 @@ Value submission_json(const std::optional<Submission>& submission) {
                     : Value();
 }
 
-std::string outline(const LoadedStudy& study, const Plan& plan, const Sampler& sampler,
+std::string summary(const LoadedStudy& study, const Plan& plan, const Sampler& sampler,
                     std::optional<std::int64_t> trials) {
   const StudySpec& spec = study.definition.spec;
   const std::string method =
@@ -180,7 +180,7 @@ int check_command(const Arguments& arguments) {
   LoadedStudy study = load_study(arguments);
   const StudySpec& spec = study.definition.spec;
   const Plan plan = plan_for(study);
-  const JobPreview jobs = vet_jobs(study, Purpose::Check);
+  const JobPreview jobs = dry_run_jobs(study, Purpose::Check);
   const auto sampler = make_sampler(spec, plan.seed);
   std::optional<std::int64_t> trials = sampler->size();
   if (spec.trials) trials = std::min(*spec.trials, trials.value_or(*spec.trials));
@@ -214,7 +214,7 @@ int check_command(const Arguments& arguments) {
     return kExitDone;
   }
 
-  std::string text = outline(study, plan, *sampler, trials);
+  std::string text = summary(study, plan, *sampler, trials);
   const bool is_exact = is_listed(spec.search.name, {"grid", "ablation"}) ||
                         (!sampler->learns() && (spec.seed || plan.finished));
   if (!samples.empty())

@@ -20,31 +20,31 @@
 namespace assay::cli {
 namespace {
 
-struct Estate {
+struct OwnedResources {
   Site site;
   std::vector<Executor> executors;
 };
 
 // Nothing for a copy, which owns nothing. The keys name the study even if its store is damaged.
-std::optional<Estate> estate_of(const std::string& dir) {
+std::optional<OwnedResources> resources_owned_by(const std::string& dir) {
   const auto keys = read_keys(dir);
   try {
     Store store = open_unowned_store(dir);
     if (is_copy(dir, store.identity())) return std::nullopt;
-    return Estate{site_of(dir, store, define_stored(dir, store.latest_revision()).spec),
-                  store.executors()};
+    return OwnedResources{site_of(dir, store, define_stored(dir, store.latest_revision()).spec),
+                          store.executors()};
   } catch (const Error& failure) {
     const auto address = read_address(dir);
     if (!keys || !address || address->is_copied) throw;
     tell(fmt::format("warning: {}\n", failure.what()));
-    Estate estate{{.study_dir = dir, .study_id = keys->study_id, .has_launched = true}};
+    OwnedResources owned{{.study_dir = dir, .study_id = keys->study_id, .has_launched = true}};
     failure_of([&] {
-      estate.site.spec =
+      owned.site.spec =
           define_stored(dir, {.text = read_file(resolve_path(dir, layout::kStudyFile)).value_or(""),
                               .name = "study"})
               .spec;
     });
-    return estate;
+    return owned;
   }
 }
 
@@ -55,26 +55,26 @@ Orphan as_orphan(const char* kind, const ProcessIdentity& process, std::string d
 // Whatever would replace a thing goes before it: drivers, then jobs, then processes.
 class Cleaning {
  public:
-  Cleaning(Estate estate, bool dry_run)
-      : estate_(std::move(estate)),
-        dir_(estate_.site.study_dir),
-        grace_(estate_.site.spec.grace),
+  Cleaning(OwnedResources owned, bool dry_run)
+      : owned_(std::move(owned)),
+        dir_(owned_.site.study_dir),
+        grace_(owned_.site.spec.grace),
         dry_run_(dry_run) {}
 
   Sweep run() {
     if (DriverChain::is_recorded(dir_)) end_driver_jobs();
     if (const auto owner = find_owner(dir_)) end_driver(*owner);
-    if (!sweep_.ended.empty()) estate_ = estate_of(dir_).value_or(estate_);
+    if (!sweep_.ended.empty()) owned_ = resources_owned_by(dir_).value_or(owned_);
 
     std::set<LauncherKind> kinds;
-    if (estate_.site.has_launched) kinds.insert(estate_.site.spec.launcher.kind);
-    for (const Executor& executor : estate_.executors) {
+    if (owned_.site.has_launched) kinds.insert(owned_.site.spec.launcher.kind);
+    for (const Executor& executor : owned_.executors) {
       if (executor.state != ExecutorState::Gone) kinds.insert(executor.launcher);
     }
     for (const LauncherKind kind : kinds) {
       if (is_cluster(kind)) end_executor_jobs(kind);
     }
-    ProcessOrphans processes = ProcessOrphans::of_study(estate_.site.study_id, estate_.executors);
+    ProcessOrphans processes = ProcessOrphans::of_study(owned_.site.study_id, owned_.executors);
     end(processes);
     note_distant_executors();
     return sweep_;
@@ -91,12 +91,12 @@ class Cleaning {
   bool end_jobs(JobOrphans jobs) {
     const std::size_t left_before = sweep_.left.size();
     if (const auto failure = failure_of([&] { end(jobs); }))
-      sweep_.left.push_back({.kind = "jobs", .description = *failure, .job = estate_.site.tag()});
+      sweep_.left.push_back({.kind = "jobs", .description = *failure, .job = owned_.site.tag()});
     return !dry_run_ && sweep_.left.size() == left_before;
   }
 
   void end_driver_jobs() {
-    const DriverChain chain(estate_.site);
+    const DriverChain chain(owned_.site);
     if (end_jobs({[&] { return chain.jobs(); },
                   [&](const Strings& ids, bool) { chain.slurm().cancel(ids); }}))
       chain.forget();
@@ -104,8 +104,8 @@ class Cleaning {
 
   void end_executor_jobs(LauncherKind kind) {
     const std::atomic<bool> never = false;
-    const auto scheduler = scheduler_for(kind).make(estate_.site, never);
-    if (end_jobs(JobOrphans(*scheduler))) failure_of([&] { scheduler->tidy(); });
+    const auto scheduler = scheduler_for(kind).make(owned_.site, never);
+    if (end_jobs(JobOrphans(*scheduler))) failure_of([&] { scheduler->clean_up(); });
   }
 
   // Given the time, it ends everything in good order itself.
@@ -128,7 +128,7 @@ class Cleaning {
   }
 
   void note_distant_executors() {
-    for (const Executor& executor : estate_.executors) {
+    for (const Executor& executor : owned_.executors) {
       if (executor.state == ExecutorState::Gone || is_cluster(executor.launcher) ||
           executor.process.pid == 0 || liveness_of(executor.process) != Liveness::Unknown)
         continue;
@@ -138,7 +138,7 @@ class Cleaning {
     }
   }
 
-  Estate estate_;
+  OwnedResources owned_;
   const std::string dir_;
   const Duration grace_;
   const bool dry_run_;
@@ -158,8 +158,8 @@ List to_list(const std::vector<Orphan>& orphans) {
 
 int clean_command(const Arguments& arguments) {
   const std::string dir = locate_study(arguments);
-  const auto estate = estate_of(dir);
-  const Sweep sweep = estate ? Cleaning(*estate, arguments.dry_run).run() : Sweep();
+  const auto owned = resources_owned_by(dir);
+  const Sweep sweep = owned ? Cleaning(*owned, arguments.dry_run).run() : Sweep();
   if (!arguments.dry_run && is_writable(dir))
     log_sweep(Log(resolve_path(dir, layout::kDriverLog)), sweep);
   if (arguments.json) {

@@ -53,7 +53,7 @@ void end_chain(DriverChain& chain) {
   });
 }
 
-std::string progress_mark(const core::State& state) {
+std::string progress_summary(const core::State& state) {
   double steps = 0;
   for (const auto& [run, track] : state.tracks)
     steps += static_cast<double>(track.first_curve().size());
@@ -62,7 +62,7 @@ std::string progress_mark(const core::State& state) {
 
 }  // namespace
 
-JobPreview vet_jobs(LoadedStudy& study, Purpose purpose) {
+JobPreview dry_run_jobs(LoadedStudy& study, Purpose purpose) {
   const StudySpec& spec = study.definition.spec;
   if (!is_cluster(spec.launcher.kind)) return {};
   Site site{study.dir, "ID", spec};
@@ -84,8 +84,8 @@ JobPreview vet_jobs(LoadedStudy& study, Purpose purpose) {
     preview.executor = scheduler->submission(executor_to_launch(next, spec.launcher), {});
     if (DriverChain::fits(spec) && purpose != Purpose::Run)
       preview.driver = DriverChain(site).submission(1);
-    if (!unreachable) scheduler->vet(*preview.executor);
-    if (preview.driver && purpose == Purpose::Submit) scheduler->vet(*preview.driver);
+    if (!unreachable) scheduler->dry_run(*preview.executor);
+    if (preview.driver && purpose == Purpose::Submit) scheduler->dry_run(*preview.driver);
   } catch (const UsageError& refusal) {
     place.fail(fmt::format("its jobs can never run: {}", refusal.what()));
   } catch (const Error& failure) {
@@ -101,7 +101,7 @@ JobPreview vet_jobs(LoadedStudy& study, Purpose purpose) {
 DriveResult drive_as_job(OwnedStudy& study, StudyMachine& machine) {
   DriverChain chain(study.site());
   bool has_successor = false;
-  if (chain.note_start(progress_mark(machine.state()))) {
+  if (chain.note_start(progress_summary(machine.state()))) {
     warn_of("queue the driver's next job, so the study ends with this one", [&] {
       chain.queue_successor();
       has_successor = true;

@@ -20,7 +20,7 @@ struct JobPreview {
 
 // Asks the scheduler whether the study's jobs could ever run, and throws UsageError if not. Where
 // it cannot be asked, that becomes one of the study's warnings.
-JobPreview vet_jobs(LoadedStudy& study, Purpose purpose);
+JobPreview dry_run_jobs(LoadedStudy& study, Purpose purpose);
 
 // As one link of a DriverChain.
 DriveResult drive_as_job(OwnedStudy& study, StudyMachine& machine);

@@ -172,7 +172,7 @@ LoadedStudy load_study(const Arguments& arguments, bool runs_commands) {
   Definition& definition = study.definition;
   if (runs_commands) study.warnings = config::load_inputs(definition.document, definition.spec);
   study.warnings =
-      study.warnings + config::vet_study(definition.document, definition.spec, runs_commands);
+      study.warnings + config::validate_study(definition.document, definition.spec, runs_commands);
   return study;
 }
 

@@ -71,19 +71,19 @@ struct Finding {
   bool has_ended = false;
 };
 
-Finding find(query::Library& library, const query::Query& query, Clock::time_point deadline) {
+Finding find(query::MetricReader& reader, const query::Query& query, Clock::time_point deadline) {
   while (true) {
     const Clock::time_point start = Clock::now();
     // First, since what is written before the mark of the end must then be seen.
     const std::optional<bool> ended = has_ended(query.path);
-    library.look(ended.value_or(deadline == Clock::time_point()));
-    Finding found{.columns = library.columns(), .has_ended = ended == true};
+    reader.look(ended.value_or(deadline == Clock::time_point()));
+    Finding found{.columns = reader.columns(), .has_ended = ended == true};
     if (query.step) {
-      found.step = availability_of(*query.step, found.columns, library.shelf(), found.has_ended);
+      found.step = availability_of(*query.step, found.columns, reader.store(), found.has_ended);
     } else if (!found.columns.empty() || found.has_ended) {
       found.step.state = StepState::Available;
     }
-    if (found.step.state != StepState::NotYet || start >= deadline || !library.problems().empty())
+    if (found.step.state != StepState::NotYet || start >= deadline || !reader.problems().empty())
       return found;
     const auto pause =
         std::max<Clock::duration>(kShortestPause, kPausePerLookTime * (Clock::now() - start));
@@ -113,21 +113,21 @@ int status_of_step(const query::Availability& found, std::optional<double> step)
   return kExitDone;
 }
 
-void refuse_empty(const query::Library& library, const query::Query& query,
+void refuse_empty(const query::MetricReader& reader, const query::Query& query,
                   const std::string& path) {
-  if (library.names().empty() && !library.problems().empty())
-    throw UsageError(join(library.problems(), "\n"));
-  if (query.worker && !is_listed(*query.worker, library.workers())) {
+  if (reader.names().empty() && !reader.problems().empty())
+    throw UsageError(join(reader.problems(), "\n"));
+  if (query.worker && !is_listed(*query.worker, reader.workers())) {
     throw UsageError(fmt::format("{} has no worker '{}'.{}", path, printable(*query.worker),
-                                 library.workers().empty()
+                                 reader.workers().empty()
                                      ? " Leave out --worker"
-                                     : suggest(*query.worker, library.workers())));
+                                     : suggest(*query.worker, reader.workers())));
   }
   if (query.name.empty()) return tell(fmt::format("{} has no metrics\n", path));
-  throw UsageError(fmt::format(
-      "{} has no '{}'{}.{}", path, printable(query.name),
-      query.mode ? fmt::format(" in {} mode", name_of(*query.mode)) : "",
-      query.mode || library.names().empty() ? "" : suggest(query.name, library.names())));
+  throw UsageError(
+      fmt::format("{} has no '{}'{}.{}", path, printable(query.name),
+                  query.mode ? fmt::format(" in {} mode", name_of(*query.mode)) : "",
+                  query.mode || reader.names().empty() ? "" : suggest(query.name, reader.names())));
 }
 
 void print_workers(const Finding& found, bool has_step, bool as_json) {
@@ -159,13 +159,13 @@ int metrics_command(const Arguments& arguments) {
     throw UsageError(
         fmt::format("{}: there is no such file or folder. Check the path", given.path));
 
-  query::Library library(query);
-  Finding found = find(library, query, deadline_of(given));
+  query::MetricReader reader(query);
+  Finding found = find(reader, query, deadline_of(given));
   const bool may_come =
-      found.step.state == StepState::NotYet && (waits || query.step) && library.problems().empty();
-  const bool has_nothing = query.step && library.names().empty() && library.problems().empty();
+      found.step.state == StepState::NotYet && (waits || query.step) && reader.problems().empty();
+  const bool has_nothing = query.step && reader.names().empty() && reader.problems().empty();
   if (found.columns.empty() && !may_come && !has_nothing)
-    refuse_empty(library, query, shown_path(absolute_path(given.path)));
+    refuse_empty(reader, query, shown_path(absolute_path(given.path)));
   const int status = waits || query.step ? status_of_step(found.step, query.step) : kExitDone;
 
   if (!query.name.empty() && !found.columns.empty()) {
@@ -177,12 +177,12 @@ int metrics_command(const Arguments& arguments) {
     print_workers(found, query.step.has_value(), arguments.json);
   } else {
     if (status != kExitDone) found.columns.clear();
-    write_answer(query, found.columns, library.shelf(), layout_of(arguments), print);
+    write_answer(query, found.columns, reader.store(), layout_of(arguments), print);
   }
-  for (const std::string& path : library.torn_files())
+  for (const std::string& path : reader.torn_files())
     tell(fmt::format("{} ends in the middle of a record, and may still be growing\n", path));
-  for (const std::string& problem : library.problems()) tell("assay: " + problem + "\n");
-  return library.problems().empty() ? status : kExitFailed;
+  for (const std::string& problem : reader.problems()) tell("assay: " + problem + "\n");
+  return reader.problems().empty() ? status : kExitFailed;
 }
 
 }  // namespace assay::cli

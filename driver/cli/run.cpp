@@ -31,20 +31,20 @@ int drive_and_report(const Arguments& arguments, OwnedStudy& study, StudyMachine
   if (!has_value) tell(failures_text(view));
   if (!arguments.json) tell("\n");
   arguments.json ? print_json(status_json(view)) : print(closing_summary(view));
-  if (!result.unsettled.empty()) {
+  if (!result.remaining_jobs.empty()) {
     tell(fmt::format("assay: the study's jobs are not confirmed gone: {}. Run `assay clean {}`\n",
-                     result.unsettled, shell_quote(shown_path(study.dir()))));
+                     result.remaining_jobs, shell_quote(shown_path(study.dir()))));
   }
   if (end.by_user) return kExitInterrupted;
   const bool could_not_finish = end.state == StudyState::GaveUp || end.state == StudyState::Failed;
   if (could_not_finish) tell("assay: the study could not finish: " + end.reason + "\n");
-  return could_not_finish || !has_value || !result.unsettled.empty() ? kExitFailed : kExitDone;
+  return could_not_finish || !has_value || !result.remaining_jobs.empty() ? kExitFailed : kExitDone;
 }
 
 int run_study(const Arguments& arguments,
               const std::function<void(const OwnedStudy&)>& on_listening) {
   LoadedStudy loaded = load_study(arguments);
-  if (!arguments.as_job) vet_jobs(loaded, Purpose::Run);
+  if (!arguments.as_job) dry_run_jobs(loaded, Purpose::Run);
   show_warnings(loaded);
   OwnedStudy study(loaded.dir, std::move(loaded.definition), open_options(arguments));
   StudyMachine machine = study.resume();

@@ -26,7 +26,7 @@ int queue_and_run(const Arguments& arguments, const Request& request) {
     return show(arguments, record_request(dir, request, arguments.take_over));
 
   LoadedStudy loaded = reload_study(arguments);
-  vet_jobs(loaded, Purpose::Run);
+  dry_run_jobs(loaded, Purpose::Run);
   OpenOptions options = open_options(arguments);
   options.search = false;
   OwnedStudy study(dir, std::move(loaded.definition), options);

@@ -33,7 +33,7 @@ void leave_terminal() {
 }
 
 int submit_as_job(const Arguments& arguments, LoadedStudy loaded) {
-  vet_jobs(loaded, Purpose::Submit);
+  dry_run_jobs(loaded, Purpose::Submit);
   show_warnings(loaded);
   const std::string shown = shell_quote(shown_path(loaded.dir));
   // A driver that has its study is refused below, by name.

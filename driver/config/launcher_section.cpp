@@ -63,7 +63,7 @@ void read_job(const Node& block, const StudySpec& spec, JobSpec& job) {
     job.wrapper = resolve_path(spec.command.work_dir, read_text(*wrapper));
 }
 
-void read_travel(const Node& block, LauncherSpec& launcher) {
+void read_staging(const Node& block, LauncherSpec& launcher) {
   const Node* shared = optional_key(block, "shared");
   launcher.shared = shared != nullptr ? read_flag(*shared) : launcher.kind != LauncherKind::Yarn;
   launcher.scratch = "/tmp";
@@ -118,7 +118,7 @@ void read_cluster(const Node& block, StudySpec& spec) {
     check_keys(*driver, {"partition", "account", "time", "extra", "template"});
     read_job(*driver, spec, launcher.driver_job);
   }
-  read_travel(block, launcher);
+  read_staging(block, launcher);
   if (const Node* memory = optional_key(block, "memory"))
     launcher.memory_bytes = read_bytes(*memory);
   if (const Node* vcores = optional_key(block, "vcores"))

@@ -51,7 +51,7 @@ void read_metrics(const Node& node, StudySpec& spec) {
                     "hparams_csv"});
   if (const Node* flag = optional_key(node, "tensorboard"))
     metrics.writes_events = read_flag(*flag);
-  if (const Node* flag = optional_key(node, "compress")) spec.packs_metrics = read_flag(*flag);
+  if (const Node* flag = optional_key(node, "compress")) spec.compresses_metrics = read_flag(*flag);
   if (const Node* flag = optional_key(node, "hparams_csv"))
     spec.writes_params_csv = read_flag(*flag);
   if (const Node* names = optional_key(node, "names")) {

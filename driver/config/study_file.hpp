@@ -16,6 +16,6 @@ std::string read_name(const Node& document, const std::string& default_name);
 
 // Checks what parsing cannot: that the program exists, that some configuration satisfies the
 // constraints, and that the command can be built. Throws UsageError, and returns warnings.
-Strings vet_study(const Node& document, const StudySpec& spec, bool runs_commands = true);
+Strings validate_study(const Node& document, const StudySpec& spec, bool runs_commands = true);
 
 }  // namespace assay::config

@@ -35,7 +35,7 @@ Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t ra
     if (other < attempt.id) after = other;
   }
   const bool hands_on_checkpoints =
-      state.stopper && state.stopper->ladder().marks_latest && !state.spec.stopping.by_budget;
+      state.stopper && state.stopper->ladder().compares_latest && !state.spec.stopping.by_budget;
   Map last_steps;
   for (const auto& [name, sample] : run.metrics) last_steps.push_back({name, sample.step});
   return {slot,
@@ -185,7 +185,7 @@ void assign(State& state, RunId id, std::vector<Rank> places) {
   Run& run = state.run(id);
   const std::string source = run.attempts > run.failed_attempt ? run.folder : "";
   if (run.folder_in_doubt) abandon_folder(run);
-  run.snapshot = state.mandate.snapshot;
+  run.snapshot = state.options.snapshot;
   const Attempt attempt{.id = state.progress.last_attempt + 1,
                         .run = id,
                         .number = ++run.attempts,
@@ -202,7 +202,7 @@ void assign(State& state, RunId id, std::vector<Rank> places) {
   }
   state.open[attempt.id] = attempt;
   state.out.attempts[attempt.id] = attempt;
-  state.trials[id.trial].revision = state.mandate.revision;
+  state.trials[id.trial].revision = state.options.revision;
   state.out.trials.insert(id.trial);
   if (!state.lined_up.contains(attempt.id)) set_run_state(state, id, TrialState::Running);
   send_to_ranks(state, attempt, [&](AttemptId rank_id) {

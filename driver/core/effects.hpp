@@ -9,7 +9,7 @@
 
 #include "common/model/messages.hpp"
 #include "common/model/records.hpp"
-#include "driver/core/roster.hpp"
+#include "driver/core/trial_table.hpp"
 
 // What the study machine takes from the store, and what it asks of the world.
 namespace assay {
@@ -18,7 +18,7 @@ using RankCurves = std::map<std::int64_t, std::map<std::string, Curve>>;  // By 
 
 struct StoredStudy {
   Progress progress;
-  Roster trials;
+  TrialTable trials;
   std::vector<Attempt> open_attempts;
   std::vector<Executor> executors;
   std::map<RunId, std::vector<MetricHistory>>

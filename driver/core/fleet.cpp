@@ -133,8 +133,8 @@ void restore_executor(State& state, const Executor& executor) {
   Member& member = enrol(state, executor);
   member.inherited = true;
   refresh(state, member);
-  const bool adopts = state.mandate.adopts &&
-                      (state.mandate.adopts_waiting || executor.state != ExecutorState::Starting);
+  const bool adopts = state.options.adopts &&
+                      (state.options.adopts_waiting || executor.state != ExecutorState::Starting);
   if (executor.state == ExecutorState::Ending || !adopts) {
     member.record.state = ExecutorState::Active;
     lose(state, member, adopts ? executor.note : "it was not adopted");

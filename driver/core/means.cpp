@@ -6,7 +6,7 @@ namespace assay::core {
 namespace {
 
 // A rung counts once every run that is still on its way has passed it.
-Curve mean_marks(const Trial& trial) {
+Curve mean_rung_values(const Trial& trial) {
   struct Sum {
     double total = 0;
     double count = 0;
@@ -18,16 +18,16 @@ Curve mean_marks(const Trial& trial) {
     if (run.is_retest || (run.state == TrialState::Failed && trial.state != run.state)) continue;
     const bool is_awaited = run.state != TrialState::Completed && run.state != TrialState::Failed;
     awaited += is_awaited ? 1 : 0;
-    for (const auto& [step, value] : run.marks) {
+    for (const auto& [step, value] : run.rung_values) {
       Sum& sum = sums[step];
       sum = {sum.total + value, sum.count + 1, sum.awaited + (is_awaited ? 1 : 0)};
     }
   }
-  Curve marks;
+  Curve rung_values;
   for (const auto& [step, sum] : sums) {
-    if (sum.awaited == awaited) marks.push_back({step, sum.total / sum.count});
+    if (sum.awaited == awaited) rung_values.push_back({step, sum.total / sum.count});
   }
-  return marks;
+  return rung_values;
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ Observation observation_of(const Trial& trial) {
                           .key = trial.key,
                           .state = trial.state,
                           .values = trial.values,
-                          .marks = mean_marks(trial),
+                          .rung_values = mean_rung_values(trial),
                           .budget = typical.budget,
                           .parent = trial.parent,
                           .first_step = trial.first_step,
@@ -63,10 +63,10 @@ Observation observation_of(const Trial& trial) {
   return observation;
 }
 
-std::optional<Standing> mean_standing(State& state, RunId id, const Standing& own) {
+std::optional<StepResult> mean_standing(State& state, RunId id, const StepResult& own) {
   const Trial& trial = state.trials[id.trial];
   if (trial.repeats() == 1) return own;
-  Standing mean{own.previous_step, own.step};
+  StepResult mean{own.previous_step, own.step};
   std::vector<Track*> tracks;
   for (const RunId other : repeats_of(trial)) {
     const TrialState now = state.run(other).state;

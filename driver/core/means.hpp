@@ -15,7 +15,7 @@ Observation observation_of(const Trial& trial);
 
 // The mean at the last step that all of the trial's runs have reached, if `own`, the news from one
 // of them, has moved that step on.
-std::optional<Standing> mean_standing(State& state, RunId id, const Standing& own);
+std::optional<StepResult> mean_standing(State& state, RunId id, const StepResult& own);
 
 // The mean of the curves' best values so far, at the steps of the shortest.
 Curve mean_of_bests(const std::vector<Curve>& curves, Direction direction);

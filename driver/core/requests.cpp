@@ -57,7 +57,7 @@ Reply retry(State& state, const Request& request) {
     chosen.insert(id);
   }
   if (request.trials.empty()) {
-    state.trials.for_each_outline([&](const Trial& trial) {
+    state.trials.for_each_summary([&](const Trial& trial) {
       if (has_failed_run(trial)) chosen.insert(trial.id);
     });
   }
@@ -88,7 +88,7 @@ Reply add(State& state, const Request& request) {
   Candidate candidate = candidate_of(complete(state.spec.space, request.values, stream));
   if (state.keys.contains(candidate.key)) {
     Reply reply;
-    state.trials.for_each_outline([&](const Trial& twin) {
+    state.trials.for_each_summary([&](const Trial& twin) {
       if (twin.key == candidate.key)
         reply.text = fmt::format("trial {} has this configuration already, and is {}", twin.id,
                                  name_of(twin.state));

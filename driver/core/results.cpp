@@ -19,18 +19,19 @@ bool ends_at_rung(const State& state, const Run& run) {
   return state.spec.stopping.by_budget && run.budget && std::isfinite(*run.budget);
 }
 
-void mark_rungs(State& state, RunId id, const Standing& standing) {
+void mark_rungs(State& state, RunId id, const StepResult& standing) {
   Run& run = state.run(id);
   const Ladder& ladder = state.stopper->ladder();
-  const std::size_t before = run.marks.size();
-  const double last = run.marks.empty() ? state.trials[id.trial].first_step : run.marks.back().step;
+  const std::size_t before = run.rung_values.size();
+  const double last =
+      run.rung_values.empty() ? state.trials[id.trial].first_step : run.rung_values.back().step;
   // One that overshoots its pause has not earned a mark further on.
   const double end = std::min(standing.step, run.budget.value_or(INFINITY));
   for (auto rung = std::ranges::upper_bound(ladder.rungs, last);
        rung != ladder.rungs.end() && *rung <= end; ++rung) {
-    run.marks.push_back({*rung, ladder.marks_latest ? standing.value : standing.best});
+    run.rung_values.push_back({*rung, ladder.compares_latest ? standing.value : standing.best});
   }
-  if (run.marks.size() > before) show(state, state.trials[id.trial]);
+  if (run.rung_values.size() > before) show(state, state.trials[id.trial]);
 }
 
 // Repeats that a finished trial has gained are there to be measured.
@@ -38,7 +39,7 @@ bool is_open_to_judgment(const Trial& trial, const Run& run) {
   return trial.finished_as == 0 || trial.repeats() == 1 || run.budget;
 }
 
-void consult_stopper(State& state, RunId id, Standing standing) {
+void consult_stopper(State& state, RunId id, StepResult standing) {
   standing.trial = id.trial;
   standing.steps_left = steps_left_per_repeat(state);
   const Verdict verdict = state.stopper->judge(standing);
@@ -58,7 +59,7 @@ void stop_past_max_steps(State& state, RunId id, double step, std::optional<doub
       {fmt::format("step {} {}", step, kPastMaxSteps), step, value, state.spec.stopping.max_steps});
 }
 
-void judge(State& state, RunId id, const Standing& standing) {
+void judge(State& state, RunId id, const StepResult& standing) {
   const Trial& trial = state.trials[id.trial];
   const Run& run = state.run(id);
   const double last_step = state.spec.stopping.max_steps.value_or(INFINITY);
@@ -95,7 +96,7 @@ void record_point(State& state, RunId id, const Point& point) {
       state.tracks.try_emplace(id, std::vector<MetricHistory>(objectives.size())).first->second;
   // Marks are kept for a run that pauses, since it has been promoted by them.
   if (point.supersedes_from && objective == objectives.begin() && !state.spec.stopping.pauses) {
-    if (std::erase_if(run.marks,
+    if (std::erase_if(run.rung_values,
                       [&](const Sample& mark) { return mark.step >= *point.supersedes_from; }) > 0)
       show(state, state.trials[id.trial]);
   }
@@ -122,10 +123,10 @@ void pause_at_budget(State& state, RunId id) {
   Run& run = state.run(id);
   const Objective& objective = state.spec.objectives.front();
   const auto track = state.tracks.find(id);
-  const Use use = state.stopper->ladder().marks_latest ? Use::Last : Use::Best;
+  const Use use = state.stopper->ladder().compares_latest ? Use::Last : Use::Best;
   const bool is_timed = objective.metric == kSecondsMetric;
-  std::erase_if(run.marks, [&](const Sample& mark) { return mark.step >= *run.budget; });
-  run.marks.push_back(
+  std::erase_if(run.rung_values, [&](const Sample& mark) { return mark.step >= *run.budget; });
+  run.rung_values.push_back(
       {*run.budget,
        is_timed ? run.seconds : value_by(use, run, track->second.histories().front(), objective)});
   pause_run(state, id, fmt::format("it waits at step {}", *run.budget));
@@ -169,8 +170,9 @@ std::string describe_gap(const State& state, const Run& run) {
 void mark_last_value(State& state, RunId id) {
   Run& run = state.run(id);
   const auto last = run.metrics.find(state.spec.objectives.front().metric);
-  if (state.stopper->ladder().marks_latest && !run.marks.empty() && last != run.metrics.end())
-    run.marks.back().value = last->second.value;
+  if (state.stopper->ladder().compares_latest && !run.rung_values.empty() &&
+      last != run.metrics.end())
+    run.rung_values.back().value = last->second.value;
 }
 
 // An objective that the run has reported, but never as a number.

@@ -11,7 +11,7 @@
 namespace assay::core {
 
 bool queue_retest(State& state) {
-  if (!state.spec.retest || !state.mandate.searches) return false;
+  if (!state.spec.retest || !state.options.searches) return false;
   std::vector<TrialId> finalists(state.trials.size());
   std::iota(finalists.begin(), finalists.end(), 0);
   finalists = best_first(state, std::move(finalists));

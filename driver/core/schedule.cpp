@@ -30,11 +30,11 @@ std::size_t depth_for(const State& state, const Member& member) {
 }
 
 bool may_search(const State& state) {
-  return state.mandate.searches && !state.exhausted && state.unborn != 0 && !state.search_failure &&
+  return state.options.searches && !state.exhausted && state.unborn != 0 && !state.search_failure &&
          !state.search_end;
 }
 
-bool has_paused_work(const State& state) { return state.mandate.searches && !state.paused.empty(); }
+bool has_paused_work(const State& state) { return state.options.searches && !state.paused.empty(); }
 
 bool has_work(const State& state) {
   return !state.queue.empty() || may_search(state) || has_paused_work(state);
@@ -43,7 +43,7 @@ bool has_work(const State& state) {
 // True while the first trials have all failed and nothing suggests that the next will do better.
 bool is_off_to_a_bad_start(const State& state) {
   const std::int64_t failed = state.progress.count(TrialState::Failed);
-  if (state.spec.give_up_after == 0 || !state.mandate.searches ||
+  if (state.spec.give_up_after == 0 || !state.options.searches ||
       failed < state.progress.finished() ||
       failed - state.failed_at_start < state.spec.give_up_after) {
     return false;
@@ -170,7 +170,7 @@ void cut_short(State& state, const std::string& reason, bool makes_way) {
     const Trial& trial = state.trials[id.trial];
     const bool is_under_way =
         !is_finished(trial.state) && std::ranges::any_of(trial.runs, [](const Run& run) {
-          return !run.marks.empty() || !run.values.empty() || run.stop;
+          return !run.rung_values.empty() || !run.values.empty() || run.stop;
         });
     if (makes_way || is_under_way) cut(id);
   }
@@ -203,7 +203,7 @@ void enforce_limits(State& state) {
 Conclusion natural_end(const State& state) {
   if (state.search_failure) return {StudyState::Failed, *state.search_failure};
   if (state.search_end) return {StudyState::Finished, *state.search_end};
-  if (!state.mandate.searches && state.unborn != 0 && !state.target_reached) {
+  if (!state.options.searches && state.unborn != 0 && !state.target_reached) {
     return {StudyState::Interrupted, "the queued trials have run, and the search has more"};
   }
   const bool ran_out =
@@ -213,7 +213,7 @@ Conclusion natural_end(const State& state) {
 }
 
 void run_study(State& state) {
-  if (state.mandate.searches) enforce_limits(state);
+  if (state.options.searches) enforce_limits(state);
   if (state.conclusion) return;
   if (has_work(state) && is_off_to_a_bad_start(state)) {
     if (!state.open.empty()) return;

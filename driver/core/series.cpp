@@ -25,7 +25,7 @@ template <class Condition>
 std::vector<RunId> runs_with(const State& state, const SeriesChoice& choice, RunId except,
                              const Condition& condition) {
   std::vector<RunId> ids;
-  state.trials.for_each_outline([&](const Trial& trial) {
+  state.trials.for_each_summary([&](const Trial& trial) {
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
       const auto& series = trial.runs[id.repeat].series;
       const auto kind = series.find(choice.name);
@@ -46,7 +46,8 @@ void forget_progress(State& state, RunId id) {
     track->second.forget_furthest_step();
   state.out.trials.insert(id.trial);
   // Marks are kept for a run that pauses, since it has been promoted by them.
-  if (!state.spec.stopping.pauses && !std::exchange(run.marks, {}).empty()) show(state, trial);
+  if (!state.spec.stopping.pauses && !std::exchange(run.rung_values, {}).empty())
+    show(state, trial);
 }
 
 void erase_metric(State& state, RunId id, const std::string& name) {
@@ -99,7 +100,7 @@ void improve_choice(State& state, SeriesChoice& choice, const SeriesKind& found,
 
 bool has_results_of_unknown_series(const State& state, const std::string& name) {
   bool found = false;
-  state.trials.for_each_outline([&](const Trial& trial) {
+  state.trials.for_each_summary([&](const Trial& trial) {
     const Run& run = trial.runs.front();
     found = found ||
             (!run.values.empty() && !run.series.contains(name) && !has_own_program(state, trial));

@@ -19,7 +19,7 @@
 namespace assay::core {
 
 // What this driver was started for.
-struct Mandate {
+struct DriverOptions {
   std::int64_t revision = 0;
   bool adopts = true;          // Otherwise an earlier driver's executors are ended.
   bool searches = true;        // Otherwise it only runs what is queued.
@@ -82,12 +82,12 @@ struct Conclusion {
 
 struct State {
   StudySpec spec;
-  Mandate mandate;
+  DriverOptions options;
   std::unique_ptr<Sampler> sampler;
   std::unique_ptr<Stopper> stopper;  // Null if nothing stops early.
 
   Progress progress;
-  Roster trials;
+  TrialTable trials;
   KeySet keys;
   std::set<RunId> queue;
   std::set<RunId> paused;

@@ -14,9 +14,9 @@
 
 namespace assay {
 
-StudyMachine::StudyMachine(StudySpec spec, core::Mandate mandate, Methods methods,
+StudyMachine::StudyMachine(StudySpec spec, core::DriverOptions options, Methods methods,
                            StoredStudy stored)
-    : state_{std::move(spec), mandate, std::move(methods.sampler), std::move(methods.stopper)} {
+    : state_{std::move(spec), options, std::move(methods.sampler), std::move(methods.stopper)} {
   const StudyState last_ending = stored.progress.state;
   restore(std::move(stored));
   teach();
@@ -39,7 +39,7 @@ void StudyMachine::restore(StoredStudy stored) {
 
   state_.trials = std::move(stored.trials);
   state_.keys.reserve(state_.trials.size());
-  state_.trials.for_each_outline([&](const Trial& trial) {
+  state_.trials.for_each_summary([&](const Trial& trial) {
     state_.keys.insert(trial.key);
     ++progress.count(trial.state);
     if (trial.origin == Origin::Search) ++state_.searched;
@@ -69,7 +69,7 @@ void StudyMachine::restore(StoredStudy stored) {
 void StudyMachine::teach() {
   if (!core::has_observer(state_)) return;
   std::vector<std::pair<std::int64_t, TrialId>> order;
-  state_.trials.for_each_outline([&](const Trial& trial) {
+  state_.trials.for_each_summary([&](const Trial& trial) {
     order.emplace_back(is_finished(trial.state) ? trial.finished_as : INT64_MAX, trial.id);
   });
   std::ranges::sort(order);
@@ -102,18 +102,18 @@ void StudyMachine::reconcile_with_spec(StudyState last_ending) {
     return state_.sampler->covers({trial.params, trial.key, trial.variant});
   };
   const bool has_repeats = (state_.seeds.size() > 1 || !state_.spec.repeats.listed.empty()) &&
-                           state_.mandate.searches && core::is_within_limits(state_);
+                           state_.options.searches && core::is_within_limits(state_);
   for (const TrialId id : state_.trials.not_done()) {
     const Trial& trial = state_.trials[id];
     const bool outdated = (!is_finished(trial.state) && trial.origin == Origin::Search &&
-                           trial.revision != state_.mandate.revision && !is_covered(trial)) ||
+                           trial.revision != state_.options.revision && !is_covered(trial)) ||
                           !core::has_every_parameter(state_, trial);
     for (RunId run{id, 0}; outdated && run.repeat < std::ssize(trial.runs); ++run.repeat) {
       core::stop_run(state_, run, {"its configuration is no longer in the study"});
     }
   }
   // What made the study give up was most likely no fault of these configurations.
-  const bool retries = last_ending == StudyState::GaveUp && state_.mandate.searches;
+  const bool retries = last_ending == StudyState::GaveUp && state_.options.searches;
   if (has_repeats || retries) {
     state_.trials.for_each([&](const Trial& trial) {
       if (has_repeats && trial.state <= TrialState::Completed && is_covered(trial))
@@ -252,7 +252,7 @@ std::vector<Send> StudyMachine::take_urgent() { return std::exchange(state_.out.
 Duration StudyMachine::tick_interval() const { return core::heartbeat_interval(state_.spec); }
 
 std::optional<double> StudyMachine::seconds_to_deadline() const {
-  if (!state_.spec.deadline || state_.conclusion || !state_.mandate.searches) return std::nullopt;
+  if (!state_.spec.deadline || state_.conclusion || !state_.options.searches) return std::nullopt;
   return to_seconds(*state_.spec.deadline) - state_.progress.seconds;
 }
 

@@ -21,7 +21,7 @@ struct Methods {
 // dropped.
 class StudyMachine {
  public:
-  StudyMachine(StudySpec spec, core::Mandate mandate, Methods methods, StoredStudy stored);
+  StudyMachine(StudySpec spec, core::DriverOptions options, Methods methods, StoredStudy stored);
 
   void on_message(const std::string& peer, const Message& message);
   Reply on_request(const Request& request);

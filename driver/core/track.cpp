@@ -18,7 +18,8 @@ void Track::forget_furthest_step() {
   repeats_steps_ = false;
 }
 
-std::optional<Standing> Track::add(std::size_t objective, const Point& point, Direction direction) {
+std::optional<StepResult> Track::add(std::size_t objective, const Point& point,
+                                     Direction direction) {
   const Curve& curve = histories_.at(objective).curve;
   const bool repeated = !point.supersedes_from && !curve.empty() && curve.back().step == point.step;
   histories_[objective].add(point);
@@ -33,19 +34,19 @@ std::optional<Standing> Track::add(std::size_t objective, const Point& point, Di
 
   // A run that reports several times a step has settled a step only when the next one begins.
   if (repeats_steps_ && curve.size() < 2) return std::nullopt;
-  const Standing standing = standing_at(curve.size() - (repeats_steps_ ? 2 : 1), direction);
+  const StepResult standing = standing_at(curve.size() - (repeats_steps_ ? 2 : 1), direction);
   judged_step_ = standing.step;
   return standing;
 }
 
-std::optional<Standing> Track::standing_by(double step, Direction direction) {
+std::optional<StepResult> Track::standing_by(double step, Direction direction) {
   const Curve& curve = first_curve();
   const auto after = std::ranges::upper_bound(curve, step, {}, &Sample::step);
   if (after == curve.begin()) return std::nullopt;
   return standing_at(after - curve.begin() - 1, direction);
 }
 
-Standing Track::standing_at(std::size_t index, Direction direction) {
+StepResult Track::standing_at(std::size_t index, Direction direction) {
   const Curve& curve = first_curve();
   while (bests_.size() <= index) {
     const double value = curve[bests_.size()].value;

@@ -16,10 +16,10 @@ class Track {
   explicit Track(std::vector<MetricHistory> histories);
 
   // Returns what a stopper may now judge, if anything. Only the first objective is judged.
-  std::optional<Standing> add(std::size_t objective, const Point& point, Direction direction);
+  std::optional<StepResult> add(std::size_t objective, const Point& point, Direction direction);
 
   // At its last report up to that step, if it has one.
-  std::optional<Standing> standing_by(double step, Direction direction);
+  std::optional<StepResult> standing_by(double step, Direction direction);
 
   void erase(std::size_t objective);
   void forget_furthest_step();
@@ -32,7 +32,7 @@ class Track {
   double judged_step() const { return judged_step_; }
 
  private:
-  Standing standing_at(std::size_t index, Direction direction);
+  StepResult standing_at(std::size_t index, Direction direction);
 
   std::vector<MetricHistory> histories_;
   double furthest_step_ = -INFINITY;

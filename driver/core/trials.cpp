@@ -30,7 +30,7 @@ void update_total(State& state) {
 // What the user adds, or runs again by itself, goes straight to the end.
 void set_out(const State& state, const Trial& trial, Run& run) {
   run.reached = trial.first_step;
-  if (!state.spec.stopping.pauses || !state.mandate.searches || trial.origin != Origin::Search ||
+  if (!state.spec.stopping.pauses || !state.options.searches || trial.origin != Origin::Search ||
       run.is_retest)
     return;
   run.budget = state.stopper->first_budget(trial.id, trial.first_step);
@@ -66,7 +66,7 @@ TrialId create_trial(State& state, Candidate candidate, Origin origin) {
   const TrialId id = state.trials.size();
 
   Trial trial{.id = id,
-              .revision = state.mandate.revision,
+              .revision = state.options.revision,
               .origin = origin,
               .variant = std::move(candidate.variant),
               .key = candidate.key,
@@ -151,7 +151,7 @@ void set_run_state(State& state, RunId id, TrialState next) {
 
   if (state.progress.best == trial.id) {  // Only a retry or a new repeat reopens the best trial.
     state.progress.best.reset();
-    state.trials.for_each_outline([&](const Trial& other) { consider_for_best(state, other); });
+    state.trials.for_each_summary([&](const Trial& other) { consider_for_best(state, other); });
   }
   consider_for_best(state, trial);
   if (is_finished(trial.state)) trial.finished_as = ++state.last_finished_as;
@@ -209,7 +209,7 @@ bool has_every_parameter(const Space& space, const Trial& trial) {
 }
 
 bool has_every_parameter(const State& state, const Trial& trial) {
-  return trial.revision == state.mandate.revision || has_every_parameter(state.spec.space, trial);
+  return trial.revision == state.options.revision || has_every_parameter(state.spec.space, trial);
 }
 
 Strings missing_objectives(const State& state, RunId id) {

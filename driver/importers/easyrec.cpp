@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "driver/config/readers.hpp"
+#include "driver/importers/distributions.hpp"
 #include "driver/importers/importers.hpp"
-#include "driver/importers/laws.hpp"
 
 namespace assay::importers {
 namespace {
@@ -65,8 +65,9 @@ void read_entry(const Node& entry, Draft& draft) {
   const Node& low = needed(entry, "min_value");
   const Node& high = needed(entry, "max_value");
   if (type == "Real") {
-    add_law(entry, name, {.first = config::read_number(low), .second = config::read_number(high)},
-            draft);
+    add_distribution(entry, name,
+                     {.first = config::read_number(low), .second = config::read_number(high)},
+                     draft);
     return;
   }
   const std::int64_t least = config::read_integer(low, INT32_MIN, INT32_MAX);

@@ -5,8 +5,8 @@
 #include "common/model/study_spec.hpp"
 #include "common/space/json.hpp"
 #include "driver/config/readers.hpp"
+#include "driver/importers/distributions.hpp"
 #include "driver/importers/importers.hpp"
-#include "driver/importers/laws.hpp"
 
 namespace assay::importers {
 namespace {
@@ -56,12 +56,13 @@ class NniReader {
                  {{"int", List{low, config::read_integer(items[1], low + 1, INT64_MAX) - 1}}});
       return;
     }
-    add_law(node, name,
-            {type.ends_with("normal") ? Law::Family::Normal : Law::Family::Uniform,
-             config::read_number(items[0]), config::read_number(items[1]), contains(type, "log"),
-             is_rounded ? std::optional(plain_value(items[2])) : std::nullopt,
-             type.ends_with("uniform")},
-            draft_);
+    add_distribution(
+        node, name,
+        {type.ends_with("normal") ? Distribution::Family::Normal : Distribution::Family::Uniform,
+         config::read_number(items[0]), config::read_number(items[1]), contains(type, "log"),
+         is_rounded ? std::optional(plain_value(items[2])) : std::nullopt,
+         type.ends_with("uniform")},
+        draft_);
   }
 
   void read_choice(const Node& node, const std::string& name, const std::vector<Node>& items) {

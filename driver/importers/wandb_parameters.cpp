@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "driver/config/readers.hpp"
-#include "driver/importers/laws.hpp"
+#include "driver/importers/distributions.hpp"
 #include "driver/importers/wandb_parts.hpp"
 
 namespace assay::importers {
@@ -136,33 +136,36 @@ class ParameterReader {
     if (is_grid_)
       warn(node_,
            "is continuous, which W&B's grid refuses too. Give it `points`, or change the search");
-    Law law{.log = contains(kind, "log_")};
-    if (kind.starts_with("q_")) law.quantum = number_at("q", 1.0);
+    Distribution distribution{.log = contains(kind, "log_")};
+    if (kind.starts_with("q_")) distribution.quantum = number_at("q", 1.0);
     if (kind.ends_with("normal")) {
-      law = {Law::Family::Normal, float_at("mu", 0), float_at("sigma", 1), law.log, law.quantum};
+      distribution = {Distribution::Family::Normal, float_at("mu", 0), float_at("sigma", 1),
+                      distribution.log, distribution.quantum};
     } else if (kind.ends_with("beta")) {
-      law = {Law::Family::Beta, float_at("a", 1), float_at("b", 1), false, law.quantum};
+      distribution = {Distribution::Family::Beta, float_at("a", 1), float_at("b", 1), false,
+                      distribution.quantum};
     } else {
-      law.first = float_at("min");
-      law.second = float_at("max");
+      distribution.first = float_at("min");
+      distribution.second = float_at("max");
     }
-    if (kind.ends_with("log_uniform")) take_as_exponents(kind, law);
-    add_law(node_, name_, law, draft_);
+    if (kind.ends_with("log_uniform")) take_as_exponents(kind, distribution);
+    add_distribution(node_, name_, distribution, draft_);
   }
 
-  void take_as_exponents(const std::string& kind, Law& law) {
-    const auto [low, high] = kind.starts_with("inv_") ? std::pair(-law.second, -law.first)
-                                                      : std::pair(law.first, law.second);
-    if (law.first > 0) {
+  void take_as_exponents(const std::string& kind, Distribution& distribution) {
+    const auto [low, high] = kind.starts_with("inv_")
+                                 ? std::pair(-distribution.second, -distribution.first)
+                                 : std::pair(distribution.first, distribution.second);
+    if (distribution.first > 0) {
       warn(node_,
            fmt::format(
                "has bounds that look like values, but {0} takes them as exponents: from {1:.4g} to "
                "{2:.4g}, as here. If they are values, write {{float: [{3}, {4}], log: true}}",
-               kind, std::exp(low), std::exp(high), format_number(law.first),
-               format_number(law.second)));
+               kind, std::exp(low), std::exp(high), format_number(distribution.first),
+               format_number(distribution.second)));
     }
-    law.first = tidied(std::exp(low));
-    law.second = tidied(std::exp(high));
+    distribution.first = tidied(std::exp(low));
+    distribution.second = tidied(std::exp(high));
   }
 
   void read_integers() {

@@ -40,10 +40,10 @@ std::string DriverChain::start(const Strings& flags) {
   return slurm_.submit(first);
 }
 
-bool DriverChain::note_start(const std::string& progress_mark) {
+bool DriverChain::note_start(const std::string& progress_summary) {
   Record record = read();
-  record.stalls = record.mark == progress_mark ? record.stalls + 1 : 0;
-  record.mark = progress_mark;
+  record.stalls = record.progress == progress_summary ? record.stalls + 1 : 0;
+  record.progress = progress_summary;
   write(record);
   return record.stalls < kMostStalls;
 }
@@ -89,10 +89,10 @@ DriverChain::Record DriverChain::read() const {
 }
 
 void DriverChain::write(const Record& record) const {
-  replace_file(
-      resolve_path(site_.study_dir, layout::kDriverJobs),
-      to_pretty_json(Map{{"link", record.link}, {"stalls", record.stalls}, {"mark", record.mark}}),
-      Durability::Synced);
+  replace_file(resolve_path(site_.study_dir, layout::kDriverJobs),
+               to_pretty_json(Map{
+                   {"link", record.link}, {"stalls", record.stalls}, {"mark", record.progress}}),
+               Durability::Synced);
 }
 
 }  // namespace assay

@@ -30,7 +30,7 @@ class DriverChain {
   std::string start(const Strings& flags);
   // Called as a link starts, with anything that changes when the study makes progress. False once
   // kMostStalls links in a row have made none.
-  bool note_start(const std::string& progress_mark);
+  bool note_start(const std::string& progress_summary);
   void queue_successor();
   // The study was at work when this link's time was up, whether or not that shows.
   void note_progress();
@@ -45,7 +45,7 @@ class DriverChain {
   struct Record {
     std::int64_t link = 0;  // The last that was submitted.
     std::int64_t stalls = 0;
-    std::string mark;
+    std::string progress;
   };
 
   Record read() const;

@@ -7,7 +7,7 @@
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
-#include "common/os/worker.hpp"
+#include "common/os/work_queue.hpp"
 #include "driver/launchers/launcher.hpp"
 #include "driver/launchers/round.hpp"
 #include "driver/launchers/tools.hpp"
@@ -58,17 +58,17 @@ class JobLauncher : public Launcher {
     releases_[executor.name] = {then, Clock::now()};
   }
 
-  int fd() const override { return worker_.fd(); }
+  int fd() const override { return queue_.fd(); }
   std::optional<Clock::time_point> next_timer() const override {
-    return worker_.idle() ? std::optional(next_round_) : std::nullopt;
+    return queue_.idle() ? std::optional(next_round_) : std::nullopt;
   }
 
   void poll() override {
-    worker_.run_completions();
-    if (worker_.idle() && Clock::now() >= next_round_) start_round();
+    queue_.run_completions();
+    if (queue_.idle() && Clock::now() >= next_round_) start_round();
   }
 
-  std::string unsettled() const override {
+  std::string remaining_jobs() const override {
     if (!may_have_jobs_) return "";
     if (!trouble_.empty()) return trouble_;
     Strings ids;
@@ -116,7 +116,7 @@ class JobLauncher : public Launcher {
     }
     std::ranges::sort(plan.to_submit, {}, [](const auto& order) { return order.executor.id; });
     next_round_ = Clock::time_point::max();
-    worker_.post([this, plan = std::move(plan)]() -> Worker::Completion {
+    queue_.post([this, plan = std::move(plan)]() -> WorkQueue::Completion {
       return [this, result = run_round(*scheduler_, plan)] { finish_round(result); };
     });
   }
@@ -163,7 +163,7 @@ class JobLauncher : public Launcher {
       listener_.on_news(result.cancel_failure);
       cancel_at_.clear();
     }
-    for (const auto& [name, errand] : result.errands) {
+    for (const auto& [name, errand] : result.job_results) {
       const auto entry = wanted_.find(name);
       if (entry == wanted_.end()) continue;
       Wanted& wanted = entry->second;
@@ -260,7 +260,7 @@ class JobLauncher : public Launcher {
   Clock::time_point next_round_;
   std::atomic<bool> cancelled_ = false;
   std::unique_ptr<Scheduler> scheduler_;  // It belongs to the worker's thread.
-  Worker worker_;
+  WorkQueue queue_;
 };
 
 }  // namespace

@@ -41,7 +41,7 @@ class Launcher {
   virtual void poll() = 0;
 
   // Why some job may still be there, or empty text once none is.
-  virtual std::string unsettled() const { return ""; }
+  virtual std::string remaining_jobs() const { return ""; }
 };
 
 // Starts them on this host, each in a session of its own, so that they outlive the driver.

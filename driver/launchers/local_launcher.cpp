@@ -44,7 +44,7 @@ class LocalLauncher : public Launcher {
          .argv = Strings{program, "--join", site_.study_dir} + executor_options(site_, executor),
          .fds = {-1, log.get(), log.get()},
          .new_session = true,
-         .mark = Mark::of(site_.study_id, executor.id)});
+         .tag = ProcessTag::of(site_.study_id, executor.id)});
     children_[pid] = executor.id;
     return identify(pid);
   }

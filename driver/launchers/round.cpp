@@ -14,7 +14,7 @@ void submit(Scheduler& scheduler, const RoundPlan& plan, RoundResult& result) {
   const Clock::time_point until = Clock::now() + kTimeToSubmit;
   bool has_failed = false;
   for (const RoundPlan::Order& order : plan.to_submit) {
-    RoundResult::Errand& errand = result.errands[order.executor.name];
+    RoundResult::JobResult& errand = result.job_results[order.executor.name];
     errand.is_put_off = has_failed || Clock::now() > until;
     if (errand.is_put_off) continue;
     errand.failure =
@@ -35,18 +35,18 @@ RoundResult run_round(Scheduler& scheduler, const RoundPlan& plan) {
                             if (!plan.to_kill.empty()) scheduler.cancel(plan.to_kill, true);
                           }).value_or("");
   for (const Job& job : plan.to_supply) {
-    const auto failure = failure_of([&] { scheduler.supply(job); });
-    result.errands[job.name] = {.failure = failure.value_or(""), .has_supplied = !failure};
+    const auto failure = failure_of([&] { scheduler.stage_files(job); });
+    result.job_results[job.name] = {.failure = failure.value_or(""), .has_supplied = !failure};
   }
   submit(scheduler, plan, result);
 
   result.failure = failure_of([&] { result.jobs = scheduler.list(); }).value_or("");
   if (!result.jobs) return result;
   for (const auto& [name, id] : plan.expected) {
-    if (find_job(*result.jobs, name) == nullptr) result.autopsies[name] = scheduler.autopsy(id);
+    if (find_job(*result.jobs, name) == nullptr) result.autopsies[name] = scheduler.exit_reason(id);
   }
   result.has_tidied = plan.tidies && std::ranges::none_of(*result.jobs, &Job::is_live);
-  if (result.has_tidied) failure_of([&] { scheduler.tidy(); });
+  if (result.has_tidied) failure_of([&] { scheduler.clean_up(); });
   return result;
 }
 

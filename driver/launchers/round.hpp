@@ -27,14 +27,14 @@ struct RoundPlan {
 
 struct RoundResult {
   // What came of submitting or supplying one executor's job.
-  struct Errand {
+  struct JobResult {
     std::string job;
     std::string failure;
     bool is_put_off = false;
     bool has_supplied = false;
   };
 
-  std::map<std::string, Errand> errands;  // By executor.
+  std::map<std::string, JobResult> job_results;  // By executor.
   std::string cancel_failure;
   std::optional<std::vector<Job>> jobs;
   std::string failure;  // Of the listing.

@@ -37,21 +37,21 @@ class Scheduler {
 
   virtual Submission submission(const Executor& executor, const Strings& avoided_nodes) = 0;
   // Submits nothing. Throws UsageError if the scheduler would never run such a job.
-  virtual void vet(const Submission& submission) = 0;
+  virtual void dry_run(const Submission& submission) = 0;
   // Returns the job's id, if that is known yet. The job may exist even if this throws.
   virtual std::string submit(const Executor& executor, const Submission& submission) = 0;
 
   // This user's jobs for the study: all that are live, and perhaps some that have ended.
   virtual std::vector<Job> list() = 0;
   // Called for a job that has started, until it has once returned.
-  virtual void supply(const Job& /*job*/) {}
+  virtual void stage_files(const Job& /*job*/) {}
   // What more can be learned of why a job has ended. Empty if nothing.
-  virtual std::string autopsy(const std::string& /*id*/) { return ""; }
+  virtual std::string exit_reason(const std::string& /*id*/) { return ""; }
 
   // Only a listing says whether they are gone.
   virtual void cancel(const Strings& ids, bool by_force) = 0;
   // No job is left, and what was put in place for them can go.
-  virtual void tidy() {}
+  virtual void clean_up() {}
 };
 
 struct SchedulerEntry {

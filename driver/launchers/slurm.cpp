@@ -90,13 +90,13 @@ std::string Slurm::submit(const Submission& submission) const {
   return id;
 }
 
-void Slurm::vet(const Submission& submission) const {
+void Slurm::dry_run(const Submission& submission) const {
   ProgramOptions options = options_;
   options.input = submission.script;
-  vet(submission.argv + Strings{"--test-only"}, options);
+  dry_run(submission.argv + Strings{"--test-only"}, options);
 }
 
-void Slurm::vet(const Strings& argv, const ProgramOptions& options) {
+void Slurm::dry_run(const Strings& argv, const ProgramOptions& options) {
   const auto failure = failure_of([&] { run_tool(argv, options); });
   if (!failure) return;
   if (is_lasting_refusal(*failure)) throw UsageError(*failure);

@@ -18,9 +18,9 @@ class Slurm {
   std::string run(const Strings& argv, std::string input = {}) const;
 
   std::string submit(const Submission& submission) const;
-  // Runs a command that only tries a request, as Scheduler::vet() does.
-  static void vet(const Strings& argv, const ProgramOptions& options);
-  void vet(const Submission& submission) const;
+  // Runs a command that only tries a request, as Scheduler::dry_run() does.
+  static void dry_run(const Strings& argv, const ProgramOptions& options);
+  void dry_run(const Submission& submission) const;
   // By their configuration, whether or not they are up.
   bool has_node_for(const StudySpec& spec) const;
   // This user's jobs whose names start with `prefix`, named by the rest.

@@ -3,7 +3,7 @@
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
-#include "driver/launchers/parcel.hpp"
+#include "driver/launchers/job_bundle.hpp"
 #include "driver/launchers/slurm.hpp"
 #include "driver/launchers/wrapper.hpp"
 
@@ -17,7 +17,7 @@ class SlurmJobs : public Scheduler {
         launcher_(site.spec.launcher),
         slurm_(&cancelled),
         carrier_(&cancelled, kTimeToCarry),
-        parcel_(site, cancelled) {}
+        bundle_(site, cancelled) {}
 
   Submission submission(const Executor& executor, const Strings& avoided_nodes) override {
     const std::string tag = site_.tag(executor.name);
@@ -42,8 +42,8 @@ class SlurmJobs : public Scheduler {
     return {argv, executor_script(site_, executor, "slurm-executor.sh", landing_of(executor.name))};
   }
 
-  void vet(const Submission& submission) override try {
-    slurm_.vet(submission);
+  void dry_run(const Submission& submission) override try {
+    slurm_.dry_run(submission);
   } catch (const UsageError& refusal) {
     // Slurm says the same of nodes that are only down.
     if (contains(refusal.what(), "node configuration") && slurm_.has_node_for(site_.spec))
@@ -52,7 +52,7 @@ class SlurmJobs : public Scheduler {
   }
 
   std::string submit(const Executor& /*executor*/, const Submission& submission) override {
-    if (!launcher_.shared) parcel_.pack();  // So that a failure here costs no allocation.
+    if (!launcher_.shared) bundle_.pack();  // So that a failure here costs no allocation.
     return slurm_.submit(submission);
   }
 
@@ -68,17 +68,17 @@ class SlurmJobs : public Scheduler {
   }
 
   // The second file says that the first is whole.
-  void supply(const Job& job) override {
+  void stage_files(const Job& job) override {
     if (launcher_.shared) return;
     const Strings sbcast{"sbcast", "--force", "--preserve", "--jobid=" + job.id};
     carrier_.run(sbcast +
-                 Strings{parcel_.pack(), resolve_path(landing_of(job.name), layout::kParcel)});
+                 Strings{bundle_.pack(), resolve_path(landing_of(job.name), layout::kBundle)});
     carrier_.run(sbcast + Strings{resolve_path(site_.study_dir, layout::kDriverAddress),
                                   landing_of(job.name) + "/sent"});
   }
 
   void cancel(const Strings& ids, bool /*by_force*/) override { slurm_.cancel(ids); }
-  void tidy() override { parcel_.discard(); }
+  void clean_up() override { bundle_.discard(); }
 
  private:
   std::string landing_of(const std::string& executor) const {
@@ -89,7 +89,7 @@ class SlurmJobs : public Scheduler {
   const LauncherSpec& launcher_;
   Slurm slurm_;
   Slurm carrier_;
-  Parcel parcel_;
+  JobBundle bundle_;
 };
 
 }  // namespace

@@ -41,9 +41,9 @@ class SlurmSteps : public Scheduler {
             executor_script(site_, executor, "slurm-executor.sh", "")};
   }
 
-  void vet(const Submission& submission) override {
+  void dry_run(const Submission& submission) override {
     const Strings test{"--immediate=5", "--overlap", "--output=none", "true"};
-    Slurm::vet(Strings(submission.argv.begin(), submission.argv.end() - 2) + test, {});
+    Slurm::dry_run(Strings(submission.argv.begin(), submission.argv.end() - 2) + test, {});
   }
 
   std::string submit(const Executor& executor, const Submission& submission) override {
@@ -54,7 +54,7 @@ class SlurmSteps : public Scheduler {
                .argv = submission.argv,
                .fds = {-1, log.get(), log.get()},
                .new_session = true,
-               .mark = Mark::of(site_.study_id, executor.id)});
+               .tag = ProcessTag::of(site_.study_id, executor.id)});
     return "";
   }
 

@@ -92,7 +92,7 @@ std::string fill_wrapper(const Site& site, const JobSpec& job, const std::string
 }
 
 std::string executor_script(const Site& site, const Executor& executor, const std::string& name,
-                            const std::string& parcel, const Strings& more_options) {
+                            const std::string& bundle, const Strings& more_options) {
   const LauncherSpec& launcher = site.spec.launcher;
   const std::string options =
       shell_line(executor_options(site, executor) +
@@ -106,11 +106,11 @@ std::string executor_script(const Site& site, const Executor& executor, const st
          {"command", shell_line({executor_program(), "--join", site.study_dir}) + " " + options}});
   }
   return fill_wrapper(site, launcher.job, name,
-                      {{"parcel", parcel},
+                      {{"parcel", bundle},
                        {"setup", setup},
-                       {"work_dir", fmt::format("\"$parcel\"/{}", layout::kParcelCode)},
+                       {"work_dir", fmt::format("\"$parcel\"/{}", layout::kBundleCode)},
                        {"command", fmt::format("\"$parcel\"/{} --parcel --join \"$parcel\" {}",
-                                               layout::kParcelExecutor, options)}});
+                                               layout::kBundleExecutor, options)}});
 }
 
 }  // namespace assay

@@ -18,8 +18,8 @@ Strings executor_options(const Site& site, const Executor& executor);
 std::string fill_wrapper(const Site& site, const JobSpec& job, const std::string& name,
                          const TextMap& values);
 
-// `parcel` is shell text for where the job's parcel is unpacked, if files travel.
+// `bundle` is shell text for where the job's bundle is unpacked, if files travel.
 std::string executor_script(const Site& site, const Executor& executor, const std::string& name,
-                            const std::string& parcel, const Strings& more_options = {});
+                            const std::string& bundle, const Strings& more_options = {});
 
 }  // namespace assay

@@ -9,7 +9,7 @@
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/spawn.hpp"
-#include "driver/launchers/parcel.hpp"
+#include "driver/launchers/job_bundle.hpp"
 #include "driver/launchers/scheduler.hpp"
 #include "driver/launchers/tools.hpp"
 #include "driver/launchers/wrapper.hpp"
@@ -64,7 +64,7 @@ class Yarn : public Scheduler {
       : site_(site),
         launcher_(site.spec.launcher),
         cancelled_(cancelled),
-        parcel_(site, cancelled),
+        bundle_(site, cancelled),
         jar_(launcher_.jar),
         own_ids_(site.recorded_jobs),
         users_{launcher_.user, environment_variable("HADOOP_USER_NAME"), login_name()} {}
@@ -72,7 +72,7 @@ class Yarn : public Scheduler {
   Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
     const std::string script = layout::executor_script(executor.name);
     const std::string files =
-        resolve_path(site_.study_dir, script) + (launcher_.shared ? "" : "," + parcel_.path());
+        resolve_path(site_.study_dir, script) + (launcher_.shared ? "" : "," + bundle_.path());
     if (contains(site_.study_dir, ","))
       throw UsageError(
           fmt::format("YARN cannot take files from {}, which has a comma in it. Choose another "
@@ -115,7 +115,7 @@ class Yarn : public Scheduler {
 
   // The client learns the cluster's limits, and would quietly cut the request down to them. With a
   // jar that is not there, it gets no further than saying what they are.
-  void vet(const Submission& submission) override {
+  void dry_run(const Submission& submission) override {
     Strings argv = submission.argv;
     *(std::ranges::find(argv, "-jar") + 1) = "/nonexistent/" + site_.tag() + ".jar";
     const ProgramResult result =
@@ -145,9 +145,9 @@ class Yarn : public Scheduler {
   std::string submit(const Executor& executor, const Submission& submission) override {
     constexpr std::string_view kSubmitted = "Submitted application ";
 
-    if (!launcher_.shared) parcel_.pack();
+    if (!launcher_.shared) bundle_.pack();
     if (!has_staging_) {
-      // The parcel holds the study's keys, and the client leaves it readable by all.
+      // The bundle holds the study's keys, and the client leaves it readable by all.
       run({kFileShell, "-mkdir", "-p", staging()});
       run({kFileShell, "-chmod", "700", staging()});
       has_staging_ = true;
@@ -185,14 +185,14 @@ class Yarn : public Scheduler {
           Job{row[kId], row[kName].substr(row[kName].rfind('/') + 1), Job::State::Running});
       if (row[kState] == "RUNNING") continue;
       job.state = Job::State::Waiting;
-      if (!why_waiting && is_listed(job.id, waiting_ids_)) why_waiting = autopsy(job.id);
+      if (!why_waiting && is_listed(job.id, waiting_ids_)) why_waiting = exit_reason(job.id);
       job.reason = why_waiting.value_or(row[kState]);
       if (!is_listed(job.id, waiting_ids_)) waiting_ids_.push_back(job.id);
     }
     return jobs;
   }
 
-  std::string autopsy(const std::string& id) override {
+  std::string exit_reason(const std::string& id) override {
     constexpr std::string_view kLabel = "\tDiagnostics :";
     std::string report;
     failure_of([&] { report = application({"-status", id}); });
@@ -211,8 +211,8 @@ class Yarn : public Scheduler {
   }
 
   // An application that is killed leaves its staged files behind.
-  void tidy() override {
-    parcel_.discard();
+  void clean_up() override {
+    bundle_.discard();
     has_staging_ = false;
     run({kFileShell, "-rm", "-r", "-f", "-skipTrash", staging()});
   }
@@ -255,7 +255,7 @@ class Yarn : public Scheduler {
   const Site& site_;
   const LauncherSpec& launcher_;
   const std::atomic<bool>& cancelled_;
-  Parcel parcel_;
+  JobBundle bundle_;
   std::string jar_;
   Strings own_ids_;
   Strings users_;

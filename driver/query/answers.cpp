@@ -21,9 +21,9 @@ std::string json_number(double number) {
 // One column's part of the answer.
 class Selection {
  public:
-  Selection(const Query& query, const Column& column, Shelf& shelf) : step_(query.step) {
+  Selection(const Query& query, const Column& column, CurveStore& store) : step_(query.step) {
     for (const auto& [worker, curves] : column.workers) {
-      cursor_ = shelf.read(curves);
+      cursor_ = store.read(curves);
       if (advance(); sample_) break;
     }
     if (sample_ && query.reduction && column.kind == Kind::Scalar)
@@ -52,15 +52,15 @@ class Selection {
   }
 
   std::optional<double> step_;
-  Shelf::Cursor cursor_;
+  CurveStore::Cursor cursor_;
   std::optional<Sample> sample_;
 };
 
 class Answer {
  public:
-  Answer(const Query& query, std::vector<Column> columns, Shelf& shelf,
+  Answer(const Query& query, std::vector<Column> columns, CurveStore& store,
          const std::function<void(std::string_view)>& write)
-      : query_(query), columns_(std::move(columns)), shelf_(shelf), write_(write) {}
+      : query_(query), columns_(std::move(columns)), curves_(store), write_(write) {}
 
   void write(Layout layout) {
     const bool lists_all = layout == Layout::Text && query_.name.empty();
@@ -90,17 +90,17 @@ class Answer {
   }
 
   std::string json_value(const Column& column, double value) const {
-    return is_bulky(column) ? shelf_.text_of(value) : json_number(value);
+    return is_bulky(column) ? curves_.text_of(value) : json_number(value);
   }
 
   std::string plain_value(const Column& column, double value) const {
-    return is_bulky(column) ? shelf_.text_of(value) : format_float(value);
+    return is_bulky(column) ? curves_.text_of(value) : format_float(value);
   }
 
   std::string overview() const {
     std::vector<Strings> rows{{"name", "kind", "points", "steps", "last", "min", "max"}};
     for (const Column& column : columns_) {
-      Selection selection(query_, column, shelf_);
+      Selection selection(query_, column, curves_);
       const Sample first = selection.sample().value_or(Sample{});
       Sample last = first;
       double least = NAN;
@@ -129,7 +129,7 @@ class Answer {
     if (!columns_.empty())
       put_row("name", "step", query_.reduction ? describe(*query_.reduction) : "value");
     for (const Column& column : columns_) {
-      for (Selection selection(query_, column, shelf_); const auto& sample = selection.sample();
+      for (Selection selection(query_, column, curves_); const auto& sample = selection.sample();
            selection.advance())
         put_row(printable(column.name, 1000), format_number(sample->step),
                 plain_value(column, sample->value));
@@ -139,7 +139,7 @@ class Answer {
   void write_json() {
     bool has_any = false;
     for (const Column& column : columns_) {
-      Selection selection(query_, column, shelf_);
+      Selection selection(query_, column, curves_);
       if (!selection.sample()) continue;
       put(fmt::format("{}\n  {}: [", std::exchange(has_any, true) ? "," : "{",
                       to_json(column.name)));
@@ -156,7 +156,7 @@ class Answer {
     std::vector<Selection> selections;
     Strings labels;
     for (const Column& column : columns_) {
-      selections.emplace_back(query_, column, shelf_);
+      selections.emplace_back(query_, column, curves_);
       const std::string name = column.name == step_name ? step_name + " (metric)" : column.name;
       labels.push_back(is_csv ? "," + csv_cell(name) : ", " + to_json(name) + ": ");
     }
@@ -173,7 +173,7 @@ class Answer {
         if (is_csv) put(",");
         if (sample.step != step) continue;
         put(!is_csv ? labels[index] + json_value(column, sample.value)
-                    : csv_cell(is_bulky(column) ? Value(shelf_.text_of(sample.value))
+                    : csv_cell(is_bulky(column) ? Value(curves_.text_of(sample.value))
                                                 : Value(sample.value)));
         selections[index].advance();
       }
@@ -183,7 +183,7 @@ class Answer {
 
   const Query& query_;
   std::vector<Column> columns_;
-  Shelf& shelf_;
+  CurveStore& curves_;
   const std::function<void(std::string_view)>& write_;
   std::string text_;
 };
@@ -203,9 +203,9 @@ void append_nested(const Tensor& tensor, std::size_t axis, std::size_t& next, st
 
 }  // namespace
 
-void write_answer(const Query& query, std::vector<Column> columns, Shelf& shelf, Layout layout,
+void write_answer(const Query& query, std::vector<Column> columns, CurveStore& store, Layout layout,
                   const std::function<void(std::string_view)>& write) {
-  Answer(query, std::move(columns), shelf, write).write(layout);
+  Answer(query, std::move(columns), store, write).write(layout);
 }
 
 std::string json_of(const Bulk& bulk) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/query/library.hpp"
+#include "driver/query/metric_reader.hpp"
 
 namespace assay::query {
 
@@ -12,7 +12,7 @@ enum class Layout { Text, Json, JsonLines, Csv };
 
 // Writes the columns a piece at a time, each from the first worker that has what is asked for.
 // With a reduction, a scalar gives one value for all of its steps.
-void write_answer(const Query& query, std::vector<Column> columns, Shelf& shelf, Layout layout,
+void write_answer(const Query& query, std::vector<Column> columns, CurveStore& store, Layout layout,
                   const std::function<void(std::string_view)>& write);
 
 // Nested lists for a tensor, and an object with `buckets` for a histogram.

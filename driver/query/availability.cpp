@@ -4,7 +4,7 @@
 
 namespace assay::query {
 
-Availability availability_of(double step, const std::vector<Column>& columns, Shelf& shelf,
+Availability availability_of(double step, const std::vector<Column>& columns, CurveStore& store,
                              bool has_ended) {
   struct Reach {
     bool has_step = false;
@@ -15,7 +15,7 @@ Availability availability_of(double step, const std::vector<Column>& columns, Sh
   for (const Column& column : columns) {
     for (const auto& [worker, curves] : column.workers) {
       Reach& reach = reaches[worker];
-      for (auto cursor = shelf.read(curves); const auto sample = cursor.next();) {
+      for (auto cursor = store.read(curves); const auto sample = cursor.next();) {
         reach.has_step = reach.has_step || sample->step == step;
         reach.last = std::max(reach.last, sample->step);
         found.last_step = std::max(found.last_step.value_or(reach.last), reach.last);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "driver/query/library.hpp"
+#include "driver/query/metric_reader.hpp"
 
 namespace assay::query {
 
@@ -16,7 +16,7 @@ struct Availability {
 };
 
 // A step is complete once every worker that has written anything has written it.
-Availability availability_of(double step, const std::vector<Column>& columns, Shelf& shelf,
+Availability availability_of(double step, const std::vector<Column>& columns, CurveStore& store,
                              bool has_ended);
 
 }  // namespace assay::query

@@ -13,7 +13,7 @@ ProcessInfo process_of(const Orphan& orphan) {
 
 ProcessOrphans ProcessOrphans::of_executor(const std::string& study_id, const Executor& executor) {
   ProcessOrphans orphans(
-      [own = Mark::of(study_id, executor.id)](Mark mark) { return mark == own; });
+      [own = ProcessTag::of(study_id, executor.id)](ProcessTag tag) { return tag == own; });
   orphans.add_recorded(executor);
   return orphans;
 }
@@ -29,10 +29,11 @@ ProcessOrphans ProcessOrphans::strays(const std::string& study_id,
                                       const std::vector<Executor>& executors) {
   std::set<std::uint64_t> spared;
   for (const Executor& executor : executors) {
-    if (executor.state != ExecutorState::Gone) spared.insert(Mark::of(study_id, executor.id).bits);
+    if (executor.state != ExecutorState::Gone)
+      spared.insert(ProcessTag::of(study_id, executor.id).bits);
   }
-  return ProcessOrphans([study = Mark::of(study_id, 0), spared](Mark mark) {
-    return mark.same_study(study) && !spared.contains(mark.bits);
+  return ProcessOrphans([study = ProcessTag::of(study_id, 0), spared](ProcessTag tag) {
+    return tag.same_study(study) && !spared.contains(tag.bits);
   });
 }
 
@@ -47,7 +48,7 @@ std::vector<Orphan> ProcessOrphans::list() {
   std::set<pid_t> guarded;
   for (const ProcessInfo& process : find_trees([&](const ProcessInfo& candidate) {
          return known_.contains({candidate.pid, candidate.start_ticks}) ||
-                is_wanted_(mark_of(candidate.pid));
+                is_wanted_(tag_of(candidate.pid));
        })) {
     known_.emplace(process.pid, process.start_ticks);
     // A guardian sends its tree one TERM, and many programs take a second as "do not save".

@@ -12,7 +12,7 @@
 
 namespace assay {
 
-// Processes on this host, owned by identity and never by name: those that carry a wanted mark,
+// Processes on this host, owned by identity and never by name: those that carry a wanted tag,
 // those recorded by pid and start time, and everything that descends from either.
 class ProcessOrphans : public OrphanSource {
  public:
@@ -23,7 +23,7 @@ class ProcessOrphans : public OrphanSource {
   static ProcessOrphans of_study(const std::string& study_id,
                                  const std::vector<Executor>& executors);
 
-  // What carries the study's mark but belongs to no executor that is still accounted for.
+  // What carries the study's tag but belongs to no executor that is still accounted for.
   static ProcessOrphans strays(const std::string& study_id, const std::vector<Executor>& executors);
 
   std::vector<Orphan> list() override;
@@ -32,10 +32,11 @@ class ProcessOrphans : public OrphanSource {
   void await(const Orphan& orphan, Clock::time_point until) override;
 
  private:
-  explicit ProcessOrphans(std::function<bool(Mark)> is_wanted) : is_wanted_(std::move(is_wanted)) {}
+  explicit ProcessOrphans(std::function<bool(ProcessTag)> is_wanted)
+      : is_wanted_(std::move(is_wanted)) {}
   void add_recorded(const Executor& executor);
 
-  std::function<bool(Mark)> is_wanted_;
+  std::function<bool(ProcessTag)> is_wanted_;
   std::set<std::pair<pid_t, std::int64_t>> known_;  // They stay ours when their parents die.
 };
 

@@ -7,19 +7,19 @@
 
 namespace assay {
 
-Remains Reaper::reap(const Executor& executor, bool even_if_alive) const {
-  Remains remains;
+ReapResult Reaper::reap(const Executor& executor, bool even_if_alive) const {
+  ReapResult result;
   // One that never reported its process cannot have been given a trial either.
   const Liveness liveness =
       executor.process.pid == 0 ? Liveness::Dead : liveness_of(executor.process);
   if (liveness == Liveness::Dead || (liveness == Liveness::Alive && even_if_alive)) {
     ProcessOrphans orphans = ProcessOrphans::of_executor(study_id, executor);
-    remains.sweep = end_orphans(orphans, grace, hurry);
-    remains.confirmed = remains.sweep.left.empty();
+    result.sweep = end_orphans(orphans, grace, hurry);
+    result.confirmed = result.sweep.left.empty();
   }
-  remains.spool = decode_all(
+  result.spool = decode_all(
       read_file(resolve_path(study_dir, layout::executor_spool(executor.name))).value_or(""));
-  return remains;
+  return result;
 }
 
 void log_sweep(const Log& log, const Sweep& sweep) {

@@ -10,7 +10,7 @@
 
 namespace assay {
 
-struct Remains {
+struct ReapResult {
   bool confirmed = false;  // Nothing of the executor can still write.
   Sweep sweep;
   std::vector<Message> spool;
@@ -24,7 +24,7 @@ struct Reaper {
 
   // Ends what is left of an executor, if it is on this host, and reads what it could not deliver.
   // Blocks for up to `grace` and a few seconds. Throws Error.
-  Remains reap(const Executor& executor, bool even_if_alive) const;
+  ReapResult reap(const Executor& executor, bool even_if_alive) const;
 };
 
 void log_sweep(const Log& log, const Sweep& sweep);

@@ -81,9 +81,9 @@ void export_run(const StudyView& study, const Trial& trial, std::int64_t repeat)
   }
   std::string table = export_metrics(study.store, {trial.id, repeat}, run, folder);
   remove_tree(resolve_path(folder, layout::kJournal));
-  if (study.spec.packs_metrics) {
-    compress_file(table, table + layout::kPackedSuffix);
-    remove_tree(std::exchange(table, table + layout::kPackedSuffix));
+  if (study.spec.compresses_metrics) {
+    compress_file(table, table + layout::kCompressedSuffix);
+    remove_tree(std::exchange(table, table + layout::kCompressedSuffix));
   }
   if (study.spec.writes_params_csv) export_params_csv(trial.params, table);
 
@@ -101,7 +101,7 @@ bool lacks_copies(const std::string& study_dir, const Run& run) {
   const std::string table =
       resolve_path(folder, run.owns_metrics_csv ? layout::kSpareMetrics : layout::kMetrics);
   return is_blank(resolve_path(folder, layout::kResult)) ||
-         (is_blank(table) && is_blank(table + layout::kPackedSuffix));
+         (is_blank(table) && is_blank(table + layout::kCompressedSuffix));
 }
 
 }  // namespace assay

@@ -51,7 +51,7 @@ ProgressDisplay::ProgressDisplay(const core::State& state)
 ProgressDisplay::~ProgressDisplay() {
   writer_.post([text = erase_panel() + lines_] {
     write_all(STDERR_FILENO, text);
-    return Worker::Completion();
+    return WorkQueue::Completion();
   });
 }
 
@@ -107,7 +107,7 @@ void ProgressDisplay::draw_if_due() {
   }
   writer_.post([text = std::move(text)] {
     write_all(STDERR_FILENO, text);
-    return Worker::Completion();
+    return WorkQueue::Completion();
   });
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "common/os/worker.hpp"
+#include "common/os/work_queue.hpp"
 #include "driver/core/state.hpp"
 
 namespace assay {
@@ -45,7 +45,7 @@ class ProgressDisplay {
   std::string lines_;
   std::size_t panel_height_ = 0;
   std::optional<TrialId> announced_best_;
-  Worker writer_;
+  WorkQueue writer_;
 };
 
 }  // namespace assay

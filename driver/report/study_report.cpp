@@ -32,14 +32,14 @@ std::string note_of(const StudyView& study, const Progress& progress) {
 
 std::string argument_for(const StudyView& study) { return shell_quote(shown_path(study.dir)); }
 
-struct Worker {
+struct ExecutorRow {
   Executor executor;
   std::vector<TrialId> trials;
 };
 
-std::vector<Worker> workers_of(const StudyView& study) {
-  std::vector<Worker> workers;
-  if (!study.driver) return workers;
+std::vector<ExecutorRow> executor_rows(const StudyView& study) {
+  std::vector<ExecutorRow> live;
+  if (!study.driver) return live;
   std::multimap<ExecutorId, TrialId> running;
   for (const Attempt& attempt : study.store.open_attempts()) {
     for (const Rank& rank : attempt.ranks) {
@@ -48,11 +48,11 @@ std::vector<Worker> workers_of(const StudyView& study) {
   }
   for (Executor& executor : study.store.executors()) {
     if (executor.state == ExecutorState::Gone) continue;
-    Worker& worker = workers.emplace_back(Worker{std::move(executor)});
-    const auto [first, last] = running.equal_range(worker.executor.id);
-    std::for_each(first, last, [&](const auto& entry) { worker.trials.push_back(entry.second); });
+    ExecutorRow& row = live.emplace_back(ExecutorRow{std::move(executor)});
+    const auto [first, last] = running.equal_range(row.executor.id);
+    std::for_each(first, last, [&](const auto& entry) { row.trials.push_back(entry.second); });
   }
-  return workers;
+  return live;
 }
 
 std::string headline(const StudyView& study, const Progress& progress) {
@@ -70,9 +70,9 @@ std::string headline(const StudyView& study, const Progress& progress) {
                      counts.empty() ? "" : ": ", join(counts, ", "));
 }
 
-std::string executors_table(const std::vector<Worker>& workers) {
+std::string executors_table(const std::vector<ExecutorRow>& live) {
   std::vector<Strings> rows{{"executor", "host", "pid or job", "state", "slots", "trials", ""}};
-  for (const auto& [executor, trials] : workers) {
+  for (const auto& [executor, trials] : live) {
     Strings ids;
     for (const TrialId id : trials) ids.push_back(std::to_string(id));
     rows.push_back(
@@ -170,7 +170,7 @@ Map status_json(const StudyView& study) {
         Map{{name_of(objective.direction), objective.metric}, {"use", name_of(objective.use)}});
   }
   List executors;
-  for (const auto& [executor, trials] : workers_of(study)) {
+  for (const auto& [executor, trials] : executor_rows(study)) {
     executors.emplace_back(Map{{"name", executor.name},
                                {"host", executor.process.host},
                                {"pid", executor.process.pid},
@@ -214,8 +214,7 @@ std::string status_text(const StudyView& study) {
   text += doubts_text(study);
   if (study.driver)
     text += fmt::format("Driver: pid {} on {}\n", study.driver->pid, study.driver->host);
-  if (const auto workers = workers_of(study); !workers.empty())
-    text += "\n" + executors_table(workers);
+  if (const auto live = executor_rows(study); !live.empty()) text += "\n" + executors_table(live);
   text += next_steps(study, progress);
   if (has_crashed(study, progress))
     text += fmt::format("`assay clean {}` ends whatever it left behind.\n", argument_for(study));

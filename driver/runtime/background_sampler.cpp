@@ -1,7 +1,7 @@
 #include "driver/runtime/background_sampler.hpp"
 
 #include <future>
-#include "common/os/worker.hpp"
+#include "common/os/work_queue.hpp"
 
 namespace assay {
 namespace {
@@ -52,7 +52,7 @@ class BackgroundSampler : public Sampler {
 
  private:
   void ask(TrialId trial) {
-    worker_.run_completions();
+    queue_.run_completions();
     const auto task = std::make_shared<std::packaged_task<Proposal()>>(
         [this, trial, news = std::exchange(news_, {})] {
           for (const Observation& observation : news) {
@@ -63,10 +63,10 @@ class BackgroundSampler : public Sampler {
         });
     answer_ = task->get_future();
     asked_at_ = Clock::now();
-    worker_.post([this, task] {
+    queue_.post([this, task] {
       (*task)();
       wakeup_->notify();
-      return Worker::Completion();
+      return WorkQueue::Completion();
     });
   }
 
@@ -80,7 +80,7 @@ class BackgroundSampler : public Sampler {
   Clock::time_point asked_at_;
   double usual_seconds_ = 0;  // The mean of the finished trials.
   double timed_ = 0;
-  Worker worker_;
+  WorkQueue queue_;
 };
 
 }  // namespace

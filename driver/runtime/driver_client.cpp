@@ -10,7 +10,7 @@
 #include "driver/recovery/ownership.hpp"
 #include "driver/report/copies.hpp"
 #include "driver/runtime/owned_study.hpp"
-#include "driver/runtime/snapshot_service.hpp"
+#include "driver/runtime/store_copy_service.hpp"
 
 namespace assay {
 namespace {
@@ -117,7 +117,7 @@ Store StudyReader::open_store() {
     if (owner && !shares_locks(dir_, owner)) {
       auto scratch = std::make_shared<const ScratchFolder>(temporary_folder());
       const auto ask = [&](const Request& request) { return ask_driver(dir_, request); };
-      if (fetch_snapshot(ask, resolve_path(scratch->path(), layout::kStore)))
+      if (fetch_store_copy(ask, resolve_path(scratch->path(), layout::kStore)))
         return Store::adopt_copy(std::move(scratch), resolve_path(dir_, layout::kStore));
       continue;
     }

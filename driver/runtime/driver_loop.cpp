@@ -17,8 +17,8 @@
 #include "driver/report/copies.hpp"
 #include "driver/report/progress_display.hpp"
 #include "driver/report/trial_report.hpp"
-#include "driver/runtime/archivist.hpp"
 #include "driver/runtime/file_service.hpp"
+#include "driver/runtime/store_writer.hpp"
 #include "driver/runtime/supervisor.hpp"
 
 namespace assay {
@@ -27,8 +27,8 @@ namespace {
 constexpr int kMostMessagesPerTurn = 1000;
 constexpr Duration kGatheringTime(20);
 // For a scheduler to confirm that the jobs are gone. Slurm often gives them 30 s to end.
-constexpr Duration kTimeToSettle(120'000);
-constexpr Duration kTimeToSettleInAHurry(5000);
+constexpr Duration kTimeForJobsToEnd(120'000);
+constexpr Duration kTimeForJobsInAHurry(5000);
 constexpr std::int64_t kMostComplaintsPerTick = 20;
 
 // Executors whose files travel cannot read of a new address, so every driver tries the same port.
@@ -55,7 +55,7 @@ class DriverLoop {
                 [this](const std::string& text) { complain(text); }),
         supervisor_(study.site(), machine, log_, display_),
         files_(study.dir(), state_),
-        archivist_(study, [this](const std::string& text) { warn(text); }) {}
+        writer_(study, [this](const std::string& text) { warn(text); }) {}
 
   DriveResult run() {
     introduce();
@@ -78,21 +78,21 @@ class DriverLoop {
       log_.info("this driver's job is ending, and its executors wait for the next");
       return {};
     }
-    if (!interrupted_) archivist_.pack_the_rest();
+    if (!interrupted_) writer_.pack_the_rest();
     log_.info(
         fmt::format("the study is {}: {}", name_of(state_.progress.state), state_.progress.note));
-    return {state_.conclusion, supervisor_.unsettled()};
+    return {state_.conclusion, supervisor_.remaining_jobs()};
   }
 
  private:
   bool is_done() {
-    if (!machine_.is_over()) return is_handing_over() && archivist_.idle();
-    const std::string unsettled = supervisor_.unsettled();
-    if (!unsettled.empty() && !settled_by_) {
-      display_.say(fmt::format("Waiting until the study's jobs are gone ({}).", unsettled));
-      settled_by_ = Clock::now() + (is_hurried_ ? kTimeToSettleInAHurry : kTimeToSettle);
+    if (!machine_.is_over()) return is_handing_over() && writer_.idle();
+    const std::string remaining_jobs = supervisor_.remaining_jobs();
+    if (!remaining_jobs.empty() && !jobs_deadline_) {
+      display_.say(fmt::format("Waiting until the study's jobs are gone ({}).", remaining_jobs));
+      jobs_deadline_ = Clock::now() + (is_hurried_ ? kTimeForJobsInAHurry : kTimeForJobsToEnd);
     }
-    return archivist_.idle() && (unsettled.empty() || Clock::now() >= settled_by_);
+    return writer_.idle() && (remaining_jobs.empty() || Clock::now() >= jobs_deadline_);
   }
 
   // A study that is ending is seen to its end.
@@ -114,14 +114,14 @@ class DriverLoop {
       display_.say("Executors join with: assay-executor --join " + shell_quote(study_.dir()));
     }
     for (const std::string& text : study_.warnings()) warn(text);
-    if (!can_take_mark())
+    if (!can_take_tag())
       warn(
           "`ulimit -Hx` is limited here, so processes that outlive their executor cannot be found");
   }
 
   void take_events() {
-    enum Source { kSignals, kArchivist, kFiles, kModel, kMessages, kFirstConnectionFd };
-    std::vector<int> fds{signals_.fd(), archivist_.fd(), files_.fd(), study_.model_wakeup().fd(),
+    enum Source { kSignals, kStoreWriter, kFiles, kModel, kMessages, kFirstConnectionFd };
+    std::vector<int> fds{signals_.fd(), writer_.fd(), files_.fd(), study_.model_wakeup().fd(),
                          is_gathering_ ? -1 : socket_.fd()};
     for (const int fd : socket_.connection_fds()) fds.push_back(fd);
     const auto first_supervised = std::ssize(fds);
@@ -130,7 +130,7 @@ class DriverLoop {
     const auto supervised = ready.begin() + first_supervised;
 
     machine_.on_clock(to_seconds(Clock::now() - started_));
-    if (ready[kArchivist]) archivist_.run_completions();
+    if (ready[kStoreWriter]) writer_.run_completions();
     if (ready[kFiles]) files_.run_completions();
     if (ready[kModel]) study_.model_wakeup().clear();
     read_messages();
@@ -153,9 +153,9 @@ class DriverLoop {
     if (is_gathering_) return last_commit_ + kGatheringTime;
     Clock::time_point until =
         std::min(last_tick_ + machine_.tick_interval(), supervisor_.next_timer());
-    for (const auto& timer : {display_.next_draw(), archivist_.next_export()})
+    for (const auto& timer : {display_.next_draw(), writer_.next_export()})
       until = std::min(until, timer.value_or(until));
-    if (const auto left = machine_.seconds_to_deadline(); left && !archivist_.is_committing()) {
+    if (const auto left = machine_.seconds_to_deadline(); left && !writer_.is_committing()) {
       until = std::min(until, Clock::now() + from_seconds(*left) + Duration(1));
     }
     return until;
@@ -171,8 +171,8 @@ class DriverLoop {
         };
       };
       const auto* request = std::get_if<Request>(&received->message.body);
-      if (request != nullptr && request->verb == Verb::Snapshot) {
-        archivist_.serve_snapshot(*request, answer());
+      if (request != nullptr && request->verb == Verb::CopyStore) {
+        writer_.serve_store_copy(*request, answer());
       } else if (auto* errand = std::get_if<FileRequest>(&received->message.body)) {
         files_.serve(std::move(*errand), answer());
       } else {
@@ -196,8 +196,8 @@ class DriverLoop {
   void interrupt() {
     is_hurried_ = std::exchange(interrupted_, true) || machine_.is_over();
     if (is_hurried_) supervisor_.hurry();
-    if (settled_by_) {
-      settled_by_ = std::min(*settled_by_, Clock::now() + kTimeToSettleInAHurry);
+    if (jobs_deadline_) {
+      jobs_deadline_ = std::min(*jobs_deadline_, Clock::now() + kTimeForJobsInAHurry);
       return;
     }
     display_.say(
@@ -217,20 +217,20 @@ class DriverLoop {
   void flush() {
     for (const Send& send : machine_.take_urgent()) socket_.send(send.peer, send.message);
     is_gathering_ = false;
-    while (!archivist_.is_committing() && !is_handing_over()) {
+    while (!writer_.is_committing() && !is_handing_over()) {
       is_gathering_ = can_wait() && Clock::now() < last_commit_ + kGatheringTime;
       if (is_gathering_) break;
       Batch batch = machine_.take_batch();
       if (batch.changes) {
         last_commit_ = Clock::now();
-        archivist_.commit(std::move(batch), [this](const Batch& committed) { perform(committed); });
+        writer_.commit(std::move(batch), [this](const Batch& committed) { perform(committed); });
       } else if (batch.actions.empty()) {
         break;
       } else {
         perform(batch);
       }
     }
-    if (!machine_.is_over()) archivist_.export_if_due();
+    if (!machine_.is_over()) writer_.export_if_due();
     display_.draw_if_due();
   }
 
@@ -320,7 +320,7 @@ class DriverLoop {
     throw Error(fmt::format(
         "{}\nNo recorded result is lost. Mend that, and run the same command to continue.{}{}",
         cause.what(),
-        supervisor_.unsettled().empty() ? "" : " `assay clean` cancels jobs that still wait.",
+        supervisor_.remaining_jobs().empty() ? "" : " `assay clean` cancels jobs that still wait.",
         staying == 0 ? ""
                      : fmt::format(" Results that could not be saved wait in {} for up to {}.",
                                    count_of(staying, "executor"),
@@ -346,8 +346,8 @@ class DriverLoop {
   bool interrupted_ = false;
   bool is_hurried_ = false;
   bool was_told_to_hand_over_ = false;
-  std::optional<Clock::time_point> settled_by_;
-  Archivist archivist_;
+  std::optional<Clock::time_point> jobs_deadline_;
+  StoreWriter writer_;
 };
 
 }  // namespace

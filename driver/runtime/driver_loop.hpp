@@ -13,7 +13,7 @@ struct DriveOptions {
 
 struct DriveResult {
   std::optional<core::Conclusion> conclusion;  // None if it has handed the study over.
-  std::string unsettled;                       // See Launcher.
+  std::string remaining_jobs;                  // See Launcher.
 };
 
 // Runs the machine until the study is over, with real executors, sockets and signals.

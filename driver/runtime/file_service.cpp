@@ -30,8 +30,8 @@ void FileService::serve(FileRequest request, std::function<void(FileReply)> then
                       state_.ids.contains(request.executor);
   if (!run && !is_log) return then({request.id, "the attempt is no longer this executor's"});
 
-  worker_.post([this, run, request = std::move(request),
-                then = std::move(then)]() -> Worker::Completion {
+  queue_.post([this, run, request = std::move(request),
+               then = std::move(then)]() -> WorkQueue::Completion {
     FileReply reply{request.id};
     reply.failure = failure_of([&] {
                       if (run) return carry_out(request, *run, reply);
@@ -47,7 +47,7 @@ void FileService::discard_checkpoints(const std::string& folder) {
   // They are out of the way at once, in case the run starts over.
   deleter_.post([aside = set_checkpoints_aside(resolve_path(study_dir_, folder))] {
     for (const std::string& path : aside) remove_tree(path);
-    return Worker::Completion();
+    return WorkQueue::Completion();
   });
 }
 
@@ -64,7 +64,7 @@ void FileService::prepare(const RunSpec& run, FileReply& reply) {
       if (run.rank == 0)
         remove_tree(resolve_path(folder, path));  // No rank starts before this one.
     } else if (!path.starts_with(std::string(layout::kAttempts) + "/") &&
-               !path.starts_with(layout::kBequestPrefix)) {
+               !path.starts_with(layout::kChildCopyPrefix)) {
       reply.files[path] = status.target;
     }
   }

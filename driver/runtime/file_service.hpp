@@ -5,7 +5,7 @@
 #include <string>
 
 #include "common/model/messages.hpp"
-#include "common/os/worker.hpp"
+#include "common/os/work_queue.hpp"
 #include "driver/core/state.hpp"
 
 namespace assay {
@@ -23,8 +23,8 @@ class FileService {
   // Deletes the checkpoints in the run folder, which is relative to the study. Throws Error.
   void discard_checkpoints(const std::string& folder);
 
-  int fd() const { return worker_.fd(); }
-  void run_completions() { worker_.run_completions(); }
+  int fd() const { return queue_.fd(); }
+  void run_completions() { queue_.run_completions(); }
 
  private:
   void prepare(const RunSpec& run, FileReply& reply);
@@ -33,8 +33,8 @@ class FileService {
   const std::string study_dir_;
   const core::State& state_;
   std::set<AttemptId> prepared_;  // The latest. It belongs to the worker's thread.
-  Worker worker_;
-  Worker deleter_;
+  WorkQueue queue_;
+  WorkQueue deleter_;
 };
 
 }  // namespace assay

@@ -15,7 +15,7 @@
 #include "driver/config/inputs.hpp"
 #include "driver/core/means.hpp"
 #include "driver/core/trials.hpp"
-#include "driver/launchers/parcel.hpp"
+#include "driver/launchers/job_bundle.hpp"
 #include "driver/report/copies.hpp"
 #include "driver/report/experiment.hpp"
 #include "driver/runtime/background_sampler.hpp"
@@ -49,7 +49,8 @@ void forget_series(Store& store, Changes& changes) {
   }
 }
 
-void teach_history(Stopper& stopper, Store& store, const Roster& trials, const StudySpec& spec) {
+void teach_history(Stopper& stopper, Store& store, const TrialTable& trials,
+                   const StudySpec& spec) {
   const Objective& objective = spec.objectives.front();
   std::vector<Trial> latest;
   for (TrialId id = trials.size() - 1; id >= 0 && latest.size() < stopper.history_size(); --id) {
@@ -67,23 +68,23 @@ void teach_history(Stopper& stopper, Store& store, const Roster& trials, const S
 }
 
 // Rung values are those of the objective, so a new objective has new ones at the same rungs.
-Curve marks_for(const Run& run, const MetricHistory& history, const StudySpec& spec,
-                bool marks_latest) {
+Curve rung_values_for(const Run& run, const MetricHistory& history, const StudySpec& spec,
+                      bool compares_latest) {
   const Objective& objective = spec.objectives.front();
   const Curve& curve = history.curve;
-  Curve marks;
+  Curve rung_values;
   MetricHistory so_far;
-  for (const Sample& mark : run.marks) {
+  for (const Sample& at_rung : run.rung_values) {
     // A run that is told its rung has steps of its own, and only its last rung can be known.
-    const bool is_whole = spec.stopping.by_budget && &mark == &run.marks.back();
-    const auto first_after = std::ranges::lower_bound(curve, mark.step, {}, &Sample::step);
+    const bool is_whole = spec.stopping.by_budget && &at_rung == &run.rung_values.back();
+    const auto first_after = std::ranges::lower_bound(curve, at_rung.step, {}, &Sample::step);
     if (curve.empty() || (first_after == curve.end() && !is_whole)) continue;
     so_far.curve.assign(curve.begin(), is_whole ? curve.end() : first_after + 1);
-    const double value = so_far.summarize(marks_latest ? Use::Last : Use::Best, objective.direction,
-                                          so_far.curve.back().value);
-    if (std::isfinite(value)) marks.push_back({mark.step, value});
+    const double value = so_far.summarize(compares_latest ? Use::Last : Use::Best,
+                                          objective.direction, so_far.curve.back().value);
+    if (std::isfinite(value)) rung_values.push_back({at_rung.step, value});
   }
-  return marks;
+  return rung_values;
 }
 
 // The original's executors may be alive, and are none of the copy's business.
@@ -210,7 +211,7 @@ void OwnedStudy::limit_adoption(const StudySpec& before) {
     options_.adopt = false;
   if (old.kind != now.kind && (is_cluster(old.kind) || is_cluster(now.kind)))
     options_.adopt = false;
-  // A waiting application already has its parcel, with the last driver's address in it.
+  // A waiting application already has its bundle, with the last driver's address in it.
   const auto address = read_address(dir_);
   const bool has_old_address =
       now.kind == LauncherKind::Yarn && !now.shared && (!address || address->host != host_name());
@@ -252,8 +253,8 @@ void OwnedStudy::reevaluate(Changes& changes) {
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
       Run& run = trial.runs[id.repeat];
       const std::vector<MetricHistory> histories = histories_of(store_, id, spec());
-      run.marks =
-          marks_for(run, histories.front(), spec(), stopper && stopper->ladder().marks_latest);
+      run.rung_values = rung_values_for(run, histories.front(), spec(),
+                                        stopper && stopper->ladder().compares_latest);
       run.steps = std::ssize(histories.front().curve);
       if (core::gives_value(run.state)) core::evaluate(run, histories, spec().objectives);
     }
@@ -307,7 +308,7 @@ Site site_of(const std::string& dir, Store& store, const StudySpec& spec) {
   return site;
 }
 
-StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate,
+StudyMachine load_machine(Store& store, const StudySpec& spec, core::DriverOptions options,
                           const std::shared_ptr<const Wakeup>& model_wakeup) {
   StoredStudy stored{.progress = store.progress(),
                      .trials = store.roster(),
@@ -329,7 +330,7 @@ StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate man
     methods.sampler = run_in_background(std::move(methods.sampler), random_entry().make(spec, seed),
                                         model_wakeup);
   if (methods.stopper) teach_history(*methods.stopper, store, stored.trials, spec);
-  return {spec, mandate, std::move(methods), std::move(stored)};
+  return {spec, options, std::move(methods), std::move(stored)};
 }
 
 StudyView view_of(const std::string& dir, Store& store, const StudySpec& spec,

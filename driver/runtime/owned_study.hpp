@@ -79,7 +79,7 @@ class OwnedStudy {
 Site site_of(const std::string& dir, Store& store, const StudySpec& spec);
 
 // What a machine for `spec` starts from.
-StudyMachine load_machine(Store& store, const StudySpec& spec, core::Mandate mandate,
+StudyMachine load_machine(Store& store, const StudySpec& spec, core::DriverOptions options,
                           const std::shared_ptr<const Wakeup>& model_wakeup = {});
 
 StudyView view_of(const std::string& dir, Store& store, const StudySpec& spec,

@@ -44,24 +44,23 @@ void Supervisor::launch(const Launch& order) {
 void Supervisor::reap(const Reap& order) {
   launcher_for(order.executor.launcher)
       .release(order.executor, order.is_leaving,
-               [this, order](bool ended_with_job) { collect_remains(order, ended_with_job); });
+               [this, order](bool ended_with_job) { collect_result(order, ended_with_job); });
 }
 
-void Supervisor::collect_remains(const Reap& order, bool ended_with_job) {
+void Supervisor::collect_result(const Reap& order, bool ended_with_job) {
   // One whose files travel can write only through this driver, which no longer lets it.
   const bool is_harmless = ended_with_job || (order.executor.launcher == site_.spec.launcher.kind &&
                                               !site_.spec.launcher.shared);
-  reapers_.post([this, order, is_harmless]() -> Worker::Completion {
+  reapers_.post([this, order, is_harmless]() -> WorkQueue::Completion {
     // A job on this host that is on its way out would count as cancelled if it were signalled.
     const bool spares = order.is_leaving && is_cluster(order.executor.launcher);
     return [this, is_harmless, id = order.executor.id,
-            remains = reaper_.reap(order.executor, order.even_if_alive && !spares)] {
-      Sweep sweep = remains.sweep;
+            result = reaper_.reap(order.executor, order.even_if_alive && !spares)] {
+      Sweep sweep = result.sweep;
       // One that was on its way out when it was looked for is no orphan.
       if (machine_.state().members.at(id).vouched) sweep.ended.clear();
       report(sweep);
-      machine_.on_reaped(id, remains.confirmed || (is_harmless && sweep.left.empty()),
-                         remains.spool);
+      machine_.on_reaped(id, result.confirmed || (is_harmless && sweep.left.empty()), result.spool);
     };
   });
 }
@@ -89,9 +88,9 @@ void Supervisor::poll() {
   for (const ExecutorId id : exits_.collect()) machine_.on_exited(id, "its process ended");
 }
 
-std::string Supervisor::unsettled() const {
+std::string Supervisor::remaining_jobs() const {
   Strings reasons;
-  for (const auto& [kind, launcher] : launchers_) reasons.push_back(launcher->unsettled());
+  for (const auto& [kind, launcher] : launchers_) reasons.push_back(launcher->remaining_jobs());
   std::erase(reasons, "");
   return join(reasons, ". ");
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/base/log.hpp"
-#include "common/os/worker.hpp"
+#include "common/os/work_queue.hpp"
 #include "driver/core/study_machine.hpp"
 #include "driver/launchers/launcher.hpp"
 #include "driver/recovery/exit_watch.hpp"
@@ -35,11 +35,11 @@ class Supervisor {
   Clock::time_point next_timer() const;
   void poll();
 
-  std::string unsettled() const;  // See Launcher.
+  std::string remaining_jobs() const;  // See Launcher.
 
  private:
   Launcher& launcher_for(LauncherKind kind);
-  void collect_remains(const Reap& order, bool ended_with_job);
+  void collect_result(const Reap& order, bool ended_with_job);
   void report(const Sweep& sweep);
 
   const Site site_;
@@ -51,7 +51,7 @@ class Supervisor {
   ExitWatch exits_;
   std::atomic<bool> hurry_ = false;
   Reaper reaper_;
-  Worker reapers_;
+  WorkQueue reapers_;
 };
 
 }  // namespace assay

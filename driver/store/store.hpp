@@ -56,7 +56,7 @@ class Store {
   // By id.
   void for_each_trial(const std::function<void(Trial)>& visit, TrialId first = 0,
                       TrialId last = INT64_MAX);
-  Roster roster();
+  TrialTable roster();
   std::optional<Trial> trial_with_best_peak(Direction direction);
   std::vector<Trial> retested_trials();
   std::int64_t count_trials_with_lost_runs();  // Which have not failed as a whole.
@@ -75,14 +75,15 @@ class Store {
   void commit(const Changes& changes, const StudyIdentity* identity = nullptr,
               const Revision* revision = nullptr);
 
-  void write_snapshot(const std::string& file);
+  void write_copy(const std::string& file);
 
  private:
   Store(const std::string& file, int flags, const char* vfs, const std::string& shown_file);
 
   std::int64_t checked_version();
   void migrate(std::int64_t from_version);
-  void for_each_outline(const std::function<void(Outline)>& visit, TrialId first, TrialId last);
+  void for_each_summary(const std::function<void(TrialSummary)>& visit, TrialId first,
+                        TrialId last);
 
   std::string shown_file_;
   std::shared_ptr<const ScratchFolder> scratch_;  // Of a private copy. It outlasts the database.

@@ -129,6 +129,6 @@ void Store::migrate(std::int64_t from_version) {
   }
 }
 
-void Store::write_snapshot(const std::string& file) { db_->run("VACUUM INTO ?", {file}); }
+void Store::write_copy(const std::string& file) { db_->run("VACUUM INTO ?", {file}); }
 
 }  // namespace assay

@@ -6,10 +6,10 @@ namespace assay {
 namespace {
 
 // The details are its parameters, and then each run's metrics.
-Trial complete(const Shapes& shapes, Outline outline) {
-  auto detail = outline.details.begin();
-  outline.trial.params = shapes.parse<Map>(*detail);
-  for (Run& run : outline.trial.runs) {
+Trial complete(const Shapes& shapes, TrialSummary summary) {
+  auto detail = summary.details.begin();
+  summary.trial.params = shapes.parse<Map>(*detail);
+  for (Run& run : summary.trial.runs) {
     for (const auto& [name, sample] : shapes.parse<Map>(*++detail)) {
       const List& parts = shapes.tuple(sample, 2);
       const auto* spelled = parts[1].as<std::string>();
@@ -18,16 +18,16 @@ Trial complete(const Shapes& shapes, Outline outline) {
           shapes.must(spelled != nullptr ? parse_float(*spelled) : parts[1].number())};
     }
   }
-  return std::move(outline.trial);
+  return std::move(summary.trial);
 }
 
-Curve read_marks(Columns& row) {
-  Curve marks;
+Curve read_rung_values(Columns& row) {
+  Curve rung_values;
   for (const Value& mark : row.json<List>()) {
     const List& parts = row.tuple(mark, 2);
-    marks.push_back({row.must(parts[0].number()), row.must(parts[1].number())});
+    rung_values.push_back({row.must(parts[0].number()), row.must(parts[1].number())});
   }
-  return marks;
+  return rung_values;
 }
 
 // Nearly all runs have the same series, so the text is parsed only when it changes.
@@ -57,7 +57,7 @@ Run read_run(Columns& row, SeriesKinds& kinds) {
           .steps = row.integer(),
           .seconds = row.number(),
           .reached = row.number(),
-          .marks = read_marks(row),
+          .rung_values = read_rung_values(row),
           .budget = row.optional_number(),
           .attempts = row.integer(),
           .failures = row.integer(),
@@ -97,9 +97,9 @@ Trial read_trial(TrialId id, Columns& row) {
 
 }  // namespace
 
-void Store::for_each_outline(const std::function<void(Outline)>& visit, TrialId first,
+void Store::for_each_summary(const std::function<void(TrialSummary)>& visit, TrialId first,
                              TrialId last) {
-  std::optional<Outline> outline;
+  std::optional<TrialSummary> summary;
   SeriesKinds kinds;
   db_->run(R"sql(
       SELECT t.id, r.metrics,
@@ -117,32 +117,35 @@ void Store::for_each_outline(const std::function<void(Outline)>& visit, TrialId 
              const TrialId id = row.integer();
              std::string metrics = row.text();
              Run run = read_run(row, kinds);
-             if (!outline || outline->trial.id != id) {
-               if (id != (outline ? outline->trial.id + 1 : first))
+             if (!summary || summary->trial.id != id) {
+               if (id != (summary ? summary->trial.id + 1 : first))
                  db_->report_damage("a trial is missing");
-               if (outline) visit(std::move(*outline));
-               outline = {read_trial(id, row)};
-               outline->details.reserve(2);
-               outline->details.push_back(row.text());
+               if (summary) visit(std::move(*summary));
+               summary = {read_trial(id, row)};
+               summary->details.reserve(2);
+               summary->details.push_back(row.text());
              }
-             outline->trial.runs.push_back(std::move(run));
-             outline->details.push_back(std::move(metrics));
+             summary->trial.runs.push_back(std::move(run));
+             summary->details.push_back(std::move(metrics));
            });
-  if (outline) visit(std::move(*outline));
+  if (summary) visit(std::move(*summary));
 }
 
 void Store::for_each_trial(const std::function<void(Trial)>& visit, TrialId first, TrialId last) {
-  for_each_outline(
-      [&](Outline outline) { visit(complete(Shapes(shown_file_), std::move(outline))); }, first,
-      last);
+  for_each_summary(
+      [&](TrialSummary summary) { visit(complete(Shapes(shown_file_), std::move(summary))); },
+      first, last);
 }
 
-Roster Store::roster() {
-  Roster roster(
-      [file = shown_file_](Outline outline) { return complete(Shapes(file), std::move(outline)); });
-  for_each_outline(
-      [&](Outline outline) { roster.add(std::move(outline.trial), std::move(outline.details)); }, 0,
-      INT64_MAX);
+TrialTable Store::roster() {
+  TrialTable roster([file = shown_file_](TrialSummary summary) {
+    return complete(Shapes(file), std::move(summary));
+  });
+  for_each_summary(
+      [&](TrialSummary summary) {
+        roster.add(std::move(summary.trial), std::move(summary.details));
+      },
+      0, INT64_MAX);
   return roster;
 }
 

@@ -44,8 +44,8 @@ void write(sql::Database& db, const Progress& progress) {
 }
 
 void write(sql::Database& db, RunId id, const Run& run) {
-  List marks;
-  for (const auto& [step, value] : run.marks) marks.emplace_back(List{step, value});
+  List rung_values;
+  for (const auto& [step, value] : run.rung_values) rung_values.emplace_back(List{step, value});
   const StopOrder stop = run.stop.value_or(StopOrder{});
   const auto stop_state = run.stop ? std::optional(name_of(stop.state)) : std::nullopt;
   db.run(
@@ -62,7 +62,7 @@ void write(sql::Database& db, RunId id, const Run& run) {
        run.steps,
        run.seconds,
        run.reached,
-       to_json(marks),
+       to_json(rung_values),
        run.budget,
        run.attempts,
        run.failures,

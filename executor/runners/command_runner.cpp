@@ -12,7 +12,7 @@
 #include "common/os/host.hpp"
 #include "common/os/signals.hpp"
 #include "common/os/spawn.hpp"
-#include "common/os/worker.hpp"
+#include "common/os/work_queue.hpp"
 #include "common/space/json.hpp"
 #include "executor/reporters/reporter.hpp"
 #include "executor/runners/dataset_maker.hpp"
@@ -28,12 +28,12 @@ constexpr Duration kFreeWarmUp(60'000);
 
 class CommandRunner : public Runner {
  public:
-  CommandRunner(std::int64_t slot, Mark mark, Log log, bool prepares_folders)
+  CommandRunner(std::int64_t slot, ProcessTag tag, Log log, bool prepares_folders)
       : slot_(slot),
-        mark_(mark),
+        tag_(tag),
         log_(std::move(log)),
         prepares_folders_(prepares_folders),
-        process_(mark, log_) {}
+        process_(tag, log_) {}
 
   void start(RunSpec run) override {
     run_ = std::move(run);
@@ -123,7 +123,7 @@ class CommandRunner : public Runner {
   };
 
   // It touches only the folder, and returns what the loop is then to do.
-  Worker::Completion prepare() {
+  WorkQueue::Completion prepare() {
     std::optional<RunFolder> folder;
     const auto fault = failure_of([&] {
       if (prepares_folders_ && run_.rank == 0) folder = prepare_folder(working_directory(), run_);
@@ -182,7 +182,7 @@ class CommandRunner : public Runner {
                            false);
         };
         evaluator_.emplace(
-            Evaluator::Setting{run_, context_, folder_.continues, order_maker, mark_, log_},
+            Evaluator::Setting{run_, context_, folder_.continues, order_maker, tag_, log_},
             reporter_->stream());
       }
       process_.prepare();
@@ -327,7 +327,7 @@ class CommandRunner : public Runner {
   }
 
   std::int64_t slot_;
-  Mark mark_;
+  ProcessTag tag_;
   Log log_;
   bool prepares_folders_;
   TrialProcess process_;
@@ -352,14 +352,14 @@ class CommandRunner : public Runner {
   Outcome outcome_;
   bool is_cancelled_ = false;
   bool is_halted_at_rung_ = false;  // Its training was ended there, and its evaluation goes on.
-  Worker preparer_;
+  WorkQueue preparer_;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> make_command_runner(std::int64_t slot, Mark mark, Log log,
+std::unique_ptr<Runner> make_command_runner(std::int64_t slot, ProcessTag tag, Log log,
                                             bool prepares_folders) {
-  return std::make_unique<CommandRunner>(slot, mark, std::move(log), prepares_folders);
+  return std::make_unique<CommandRunner>(slot, tag, std::move(log), prepares_folders);
 }
 
 }  // namespace assay::executor

@@ -49,18 +49,18 @@ void make_copy(const std::string& source, const std::string& copy, const Strings
 
 DatasetMaker::DatasetMaker(const std::string& study_dir, const RunSpec& run) {
   for (const auto& [name, file] : run.command.datasets) {
-    worker_.post([this, source = resolve_path(run.command.work_dir, file),
-                  copy = resolve_path(study_dir, dataset_copy_path(run.command, name, run.params)),
-                  features = ablated_features_in(run.params)] {
+    queue_.post([this, source = resolve_path(run.command.work_dir, file),
+                 copy = resolve_path(study_dir, dataset_copy_path(run.command, name, run.params)),
+                 features = ablated_features_in(run.params)] {
       make_copy(source, copy, features, is_cancelled_);
-      return Worker::Completion();
+      return WorkQueue::Completion();
     });
   }
 }
 
 bool DatasetMaker::is_done() {
-  worker_.run_completions();
-  return worker_.idle();
+  queue_.run_completions();
+  return queue_.idle();
 }
 
 }  // namespace assay::executor

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/model/run_spec.hpp"
-#include "common/os/worker.hpp"
+#include "common/os/work_queue.hpp"
 
 namespace assay::executor {
 
@@ -16,12 +16,12 @@ class DatasetMaker {
   DatasetMaker& operator=(const DatasetMaker&) = delete;
   ~DatasetMaker() { is_cancelled_ = true; }
 
-  int fd() const { return worker_.fd(); }
+  int fd() const { return queue_.fd(); }
   bool is_done();  // Throws Error if they cannot be made.
 
  private:
   std::atomic<bool> is_cancelled_ = false;
-  Worker worker_;
+  WorkQueue queue_;
 };
 
 }  // namespace assay::executor

@@ -27,9 +27,9 @@ Evaluator::Evaluator(Setting setting, PointStream& points)
       ledger_(resolve_path(setting_.context.folder, layout::kEvaluations)) {
   const RunSpec& run = setting_.run;
   const std::vector<Evaluation> earlier = read_ledger(ledger_);
-  agenda_.emplace(run, expand_globs(spec_.globs, run.command, run.params, setting_.context),
-                  setting_.context.folder, earlier);
-  if (!setting_.continues) agenda_->pass_over_all();
+  queue_.emplace(run, expand_globs(spec_.globs, run.command, run.params, setting_.context),
+                 setting_.context.folder, earlier);
+  if (!setting_.continues) queue_->pass_over_all();
   for (const Evaluation& evaluation : earlier) record(evaluation, true);
   if (run.halts_at) next_look_for_rung_ = Clock::now();
 }
@@ -55,7 +55,7 @@ void Evaluator::look_for_rung(const GuardianLink& training) {
     return training.is_writing_any(files);
   };
   failure_of(
-      [&] { has_seen_rung_ = is_needed() && agenda_->has_reached_rung(now, is_being_written); });
+      [&] { has_seen_rung_ = is_needed() && queue_->has_reached_rung(now, is_being_written); });
   next_look_for_rung_ =
       Clock::now() + std::max<Clock::duration>(kPause, kPausePerLookTime * (Clock::now() - now));
 }
@@ -85,12 +85,12 @@ void Evaluator::cancel(Duration grace) {
 }
 
 void Evaluator::look(const GuardianLink* training) {
-  Agenda::IsBeingWritten is_being_written;
+  EvaluationQueue::IsBeingWritten is_being_written;
   if (training != nullptr)
     is_being_written = [&](const Strings& files) { return training->is_writing_any(files); };
   const Clock::time_point now = Clock::now();
-  std::optional<Agenda::Item> item;
-  if (const auto failure = failure_of([&] { item = agenda_->next(now, is_being_written); }))
+  std::optional<EvaluationQueue::Item> item;
+  if (const auto failure = failure_of([&] { item = queue_->next(now, is_being_written); }))
     warn("look", *failure);
   if (item) return start(std::move(*item));
   next_look_ = Clock::now() +
@@ -98,7 +98,7 @@ void Evaluator::look(const GuardianLink* training) {
   if (training != nullptr) return mind_the_wait();
 
   is_over_ = true;
-  if (!agenda_->has_seen_any() && !has_results_) {
+  if (!queue_->has_seen_any() && !has_results_) {
     last_failure_ = fmt::format(
         "training ended, and no checkpoint matched {}. Save them there, or correct `evaluate.glob`",
         join(spec_.globs, " or "));
@@ -108,7 +108,7 @@ void Evaluator::look(const GuardianLink* training) {
 }
 
 void Evaluator::mind_the_wait() {
-  const Clock::duration waited = Clock::now() - std::max(agenda_->last_news(), idle_since_);
+  const Clock::duration waited = Clock::now() - std::max(queue_->last_news(), idle_since_);
   const auto complaint = [&](Duration wait) {
     return fmt::format("no new checkpoint has matched {} for {}", join(spec_.globs, " or "),
                        format_duration(wait));
@@ -126,7 +126,7 @@ void Evaluator::mind_the_wait() {
                             : Outcome{Ending::Failed, reason};
 }
 
-void Evaluator::start(Agenda::Item item) {
+void Evaluator::start(EvaluationQueue::Item item) {
   const RunSpec& run = setting_.run;
   Evaluation& evaluation = item.evaluation;
   evaluation.seed = Random(run.seed)
@@ -145,7 +145,7 @@ void Evaluator::start(Agenda::Item item) {
     if (!output_)
       output_ = open_file(resolve_path(context.folder, layout::kEvaluatorOutput),
                           O_WRONLY | O_CREAT | O_APPEND);
-    GuardianLink::ensure(guardian_, setting_.mark);
+    GuardianLink::ensure(guardian_, setting_.tag);
     setting_.log.info(fmt::format("trial {} evaluates {} as step {}", run.trial,
                                   evaluation.checkpoint, evaluation.step));
     write_all(output_.get(), fmt::format("==> {} <==\n", evaluation.checkpoint));
@@ -167,11 +167,11 @@ bool Evaluator::read_output() {
 
 void Evaluator::conclude() {
   if (!job_ || !guardian_) return;
-  const std::optional<Obituary> obituary = guardian_->await_obituary();
+  const std::optional<TreeExit> tree_exit = guardian_->await_obituary();
   while (read_output()) {
   }
-  if (!obituary) guardian_.reset();
-  const bool succeeded = obituary && obituary->succeeded();
+  if (!tree_exit) guardian_.reset();
+  const bool succeeded = tree_exit && tree_exit->succeeded();
   job_->scanner.finish(succeeded);
   Evaluation& evaluation = job_->item.evaluation;
   for (const Point& point : job_->points.take_points())
@@ -191,8 +191,8 @@ void Evaluator::conclude() {
   } else if (job_->timed_out) {
     fail(job_->item, fmt::format("it took over {} (`evaluate.timeout`)",
                                  format_duration(spec_.timeout.value_or(Duration()))));
-  } else if (!is_over_ && !agenda_->has_changed(job_->item.checkpoint)) {
-    fail(job_->item, describe_failure(obituary, job_->scanner.last_line(Channel::Stderr)));
+  } else if (!is_over_ && !queue_->has_changed(job_->item.checkpoint)) {
+    fail(job_->item, describe_failure(tree_exit, job_->scanner.last_line(Channel::Stderr)));
   }
   job_.reset();
   idle_since_ = Clock::now();
@@ -209,7 +209,7 @@ void Evaluator::record(const Evaluation& evaluation, bool is_old) {
                  .is_old = is_old});
 }
 
-void Evaluator::fail(const Agenda::Item& item, const std::string& cause) {
+void Evaluator::fail(const EvaluationQueue::Item& item, const std::string& cause) {
   last_failure_ = fmt::format("evaluating {} failed: {}", item.evaluation.checkpoint, cause);
   warn("failed", fmt::format("{}. See {}", last_failure_, layout::kEvaluatorOutput));
 }

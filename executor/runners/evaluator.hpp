@@ -8,7 +8,7 @@
 #include "common/base/log.hpp"
 #include "common/command/invocation.hpp"
 #include "common/model/messages.hpp"
-#include "executor/evaluation/agenda.hpp"
+#include "executor/evaluation/evaluation_queue.hpp"
 #include "executor/runners/guardian_link.hpp"
 
 namespace assay::executor {
@@ -21,7 +21,7 @@ class Evaluator {
     RunContext context;
     bool continues = false;
     std::function<Order(const CommandSpec&, const RunContext&)> order_for;  // Throws Error.
-    Mark mark;
+    ProcessTag tag;
     Log log;
   };
 
@@ -46,10 +46,10 @@ class Evaluator {
 
  private:
   struct Job {
-    Job(Agenda::Item what, const MetricsSpec& metrics)
+    Job(EvaluationQueue::Item what, const MetricsSpec& metrics)
         : item(std::move(what)), scanner(metrics, points) {}
 
-    Agenda::Item item;
+    EvaluationQueue::Item item;
     PointStream points;
     OutputScanner scanner;
     Clock::time_point started = Clock::now();
@@ -59,11 +59,11 @@ class Evaluator {
   void look_for_rung(const GuardianLink& training);
   void look(const GuardianLink* training);
   void mind_the_wait();
-  void start(Agenda::Item item);
+  void start(EvaluationQueue::Item item);
   bool read_output();
   void conclude();
   void record(const Evaluation& evaluation, bool is_old);
-  void fail(const Agenda::Item& item, const std::string& cause);
+  void fail(const EvaluationQueue::Item& item, const std::string& cause);
   void warn(const std::string& kind, const std::string& text);
   bool is_needed() const;
 
@@ -71,7 +71,7 @@ class Evaluator {
   EvaluateSpec spec_;
   PointStream& points_;
   std::string ledger_;
-  std::optional<Agenda> agenda_;
+  std::optional<EvaluationQueue> queue_;
   std::optional<GuardianLink> guardian_;
   Fd output_;
   std::optional<Job> job_;

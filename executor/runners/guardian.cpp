@@ -61,7 +61,7 @@ class Tree {
   }
 
   std::optional<Clock::time_point> timer() const { return timer_; }
-  const Obituary& obituary() const { return obituary_; }
+  const TreeExit& tree_exit() const { return obituary_; }
 
  private:
   // A signal to the group also reaches what is being forked. Its id is safe only while the leader
@@ -79,10 +79,10 @@ class Tree {
   pid_t leader_;
   bool terminated_ = false;
   std::optional<Clock::time_point> timer_;
-  Obituary obituary_;
+  TreeExit obituary_;
 };
 
-Obituary guard(const Order& order, const Signals& signals) {
+TreeExit guard(const Order& order, const Signals& signals) {
   std::optional<Tree> tree;
   try {
     tree.emplace(order);
@@ -99,7 +99,7 @@ Obituary guard(const Order& order, const Signals& signals) {
     const auto next = ordered ? receive_order(orders) : std::nullopt;
     if (next) tree->set_grace(next->grace);
     if (ordered && !next) orders = -1;
-    if (tree->reap()) return tree->obituary();
+    if (tree->reap()) return tree->tree_exit();
     if (ordered) tree->terminate();
     tree->on_timer();
   }

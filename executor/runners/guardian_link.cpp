@@ -41,7 +41,7 @@ void kill_strays() {
 
 }  // namespace
 
-GuardianLink::GuardianLink(Mark mark) {
+GuardianLink::GuardianLink(ProcessTag tag) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -58,7 +58,7 @@ GuardianLink::GuardianLink(Mark mark) {
                      .fds = {-1, -1, -1, far_end.get(), trial_stdout_.get(), trial_stderr_.get(),
                              stdout_.get(), stderr_.get()},
                      .new_session = true,
-                     .mark = mark});
+                     .tag = tag});
   guardians().insert(guardian_);
 }
 
@@ -79,12 +79,12 @@ void GuardianLink::start(const Order& order) {
 
 void GuardianLink::terminate(Duration grace) const { send_order(orders_.get(), {.grace = grace}); }
 
-void GuardianLink::ensure(std::optional<GuardianLink>& link, Mark mark) {
+void GuardianLink::ensure(std::optional<GuardianLink>& link, ProcessTag tag) {
   if (link && link->has_answer()) {
     link->await_obituary();
     link.reset();
   }
-  if (!link) link.emplace(mark);
+  if (!link) link.emplace(tag);
 }
 
 bool GuardianLink::read_output(
@@ -114,8 +114,8 @@ bool GuardianLink::is_writing_any(const Strings& files) const {
       files, [&](const std::string& file) { return written.contains(absolute_path(file)); });
 }
 
-std::optional<Obituary> GuardianLink::await_obituary() const {
-  if (auto obituary = receive_obituary(orders_.get())) return obituary;
+std::optional<TreeExit> GuardianLink::await_obituary() const {
+  if (auto tree_exit = receive_obituary(orders_.get())) return tree_exit;
   ::waitpid(guardian_, nullptr, 0);  // Only then have its children come to this process.
   guardians().erase(guardian_);
   kill_strays();

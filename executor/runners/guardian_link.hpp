@@ -17,7 +17,7 @@ namespace assay::executor {
 // print to a pipe.
 class GuardianLink {
  public:
-  explicit GuardianLink(Mark mark);  // Throws Error.
+  explicit GuardianLink(ProcessTag tag);  // Throws Error.
   GuardianLink(const GuardianLink&) = delete;
   GuardianLink& operator=(const GuardianLink&) = delete;
   ~GuardianLink();  // Waits for the guardian, which ends whatever still runs.
@@ -27,7 +27,7 @@ class GuardianLink {
   void terminate(Duration grace) const;
 
   // Replaces a guardian that is missing, or has died while it was idle.
-  static void ensure(std::optional<GuardianLink>& link, Mark mark);
+  static void ensure(std::optional<GuardianLink>& link, ProcessTag tag);
 
   // Passes on some of what has been printed. False once there is nothing more.
   bool read_output(const std::function<void(Channel, std::string_view)>& consume) const;
@@ -40,7 +40,7 @@ class GuardianLink {
 
   // Blocks until the tree is gone. If the guardian has died, it kills the tree itself and returns
   // nothing, and the link is of no more use.
-  std::optional<Obituary> await_obituary() const;
+  std::optional<TreeExit> await_obituary() const;
 
  private:
   Fd orders_;

@@ -34,11 +34,11 @@ std::int64_t number(const std::string& word) { return parse_integer(word).value_
 
 }  // namespace
 
-std::string describe_failure(const std::optional<Obituary>& obituary,
+std::string describe_failure(const std::optional<TreeExit>& tree_exit,
                              const std::string& last_words) {
-  if (!obituary) return "its guardian process was killed";
-  if (!obituary->start_failure.empty()) return obituary->start_failure;
-  return describe_exit(static_cast<int>(obituary->wait_status)) +
+  if (!tree_exit) return "its guardian process was killed";
+  if (!tree_exit->start_failure.empty()) return tree_exit->start_failure;
+  return describe_exit(static_cast<int>(tree_exit->wait_status)) +
          (last_words.empty() ? "" : ": " + printable(last_words));
 }
 
@@ -59,15 +59,15 @@ std::optional<Order> receive_order(int fd) {
       words->at(0), words->at(1), Duration(number(words->at(2))), {argv, env}, {env, words->end()}};
 }
 
-bool send_obituary(int fd, const Obituary& obituary) {
-  return send_words(fd, {std::to_string(obituary.wait_status), obituary.was_ended ? "1" : "0",
-                         obituary.left_processes ? "1" : "0", obituary.start_failure});
+bool send_obituary(int fd, const TreeExit& tree_exit) {
+  return send_words(fd, {std::to_string(tree_exit.wait_status), tree_exit.was_ended ? "1" : "0",
+                         tree_exit.left_processes ? "1" : "0", tree_exit.start_failure});
 }
 
-std::optional<Obituary> receive_obituary(int fd) {
+std::optional<TreeExit> receive_obituary(int fd) {
   const auto words = receive_words(fd);
   if (!words) return std::nullopt;
-  return Obituary{number(words->at(0)), words->at(1) == "1", words->at(2) == "1", words->at(3)};
+  return TreeExit{number(words->at(0)), words->at(1) == "1", words->at(2) == "1", words->at(3)};
 }
 
 }  // namespace assay::executor

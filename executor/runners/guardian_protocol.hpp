@@ -26,7 +26,7 @@ struct Order {
 };
 
 // Sent when the whole tree is gone.
-struct Obituary {
+struct TreeExit {
   std::int64_t wait_status = 0;
   bool was_ended = false;       // The program was still running when it was told to end.
   bool left_processes = false;  // Others outlived the program, and were ended.
@@ -35,14 +35,14 @@ struct Obituary {
   bool succeeded() const { return wait_status == 0 && !was_ended && start_failure.empty(); }
 };
 
-// Without an obituary, the guardian itself has died.
-std::string describe_failure(const std::optional<Obituary>& obituary,
+// Without an tree_exit, the guardian itself has died.
+std::string describe_failure(const std::optional<TreeExit>& tree_exit,
                              const std::string& last_words);
 
 // Sending returns false, and receiving nothing, once the other side is gone.
 bool send_order(int fd, const Order& order);
 std::optional<Order> receive_order(int fd);
-bool send_obituary(int fd, const Obituary& obituary);
-std::optional<Obituary> receive_obituary(int fd);
+bool send_obituary(int fd, const TreeExit& tree_exit);
+std::optional<TreeExit> receive_obituary(int fd);
 
 }  // namespace assay::executor

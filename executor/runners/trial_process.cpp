@@ -34,7 +34,7 @@ TrialProcess::End end_by(const Value& done) {
 void TrialProcess::prepare() {
   if (!conversation_) conversation_.emplace();
   if (worker_ && guardian_->has_answer()) bury_worker();
-  if (!worker_) GuardianLink::ensure(guardian_, mark_);
+  if (!worker_) GuardianLink::ensure(guardian_, tag_);
 }
 
 void TrialProcess::bury_worker() {
@@ -69,7 +69,7 @@ void TrialProcess::launch() try {
   if (worker_) {
     discard_output();
   } else {
-    if (!guardian_) guardian_.emplace(mark_);
+    if (!guardian_) guardian_.emplace(tag_);
     guardian_->start(job.make_order());
     if (job.run.command.is_warm()) worker_ = {identity_of(job)};
   }
@@ -122,11 +122,11 @@ std::optional<TrialProcess::End> TrialProcess::poll(bool reads_output) {
     return std::nullopt;
   }
   if (is_gone) {
-    const std::optional<Obituary> obituary = guardian_->await_obituary();
+    const std::optional<TreeExit> tree_exit = guardian_->await_obituary();
     read_all();
-    End end = classify(obituary);
-    end.left_processes = obituary && obituary->left_processes;
-    if (!obituary) guardian_.reset();
+    End end = classify(tree_exit);
+    end.left_processes = tree_exit && tree_exit->left_processes;
+    if (!tree_exit) guardian_.reset();
     conversation_->dismiss_worker();
     worker_.reset();
     return conclude(std::move(end));
@@ -174,16 +174,17 @@ bool TrialProcess::stays_warm() const {
          (*conversation_->heard().done)["retire"] != true;
 }
 
-TrialProcess::End TrialProcess::classify(const std::optional<Obituary>& obituary) const {
+TrialProcess::End TrialProcess::classify(const std::optional<TreeExit>& tree_exit) const {
   const Attempt& attempt = *attempt_;
   const Conversation::Heard& heard = conversation_->heard();
-  const bool was_cut_short = obituary && obituary->was_ended && (attempt.is_halted || !heard.done);
-  if (was_cut_short || (obituary && heard.is_stopping)) return {Ending::Interrupted};
+  const bool was_cut_short =
+      tree_exit && tree_exit->was_ended && (attempt.is_halted || !heard.done);
+  if (was_cut_short || (tree_exit && heard.is_stopping)) return {Ending::Interrupted};
   if (heard.done && !heard.is_stopping) return end_by(*heard.done);
 
-  const std::string failure = describe_failure(obituary, attempt.job.reporter.last_error_line());
-  if (!obituary) return {Ending::Lost, failure};
-  if (!obituary->succeeded()) return {Ending::Failed, failure};
+  const std::string failure = describe_failure(tree_exit, attempt.job.reporter.last_error_line());
+  if (!tree_exit) return {Ending::Lost, failure};
+  if (!tree_exit->succeeded()) return {Ending::Failed, failure};
   if (!worker_) return {Ending::Exited};
   return {Ending::Failed,
           conversation_->has_worker()

@@ -30,7 +30,7 @@ class TrialProcess {
     bool left_processes = false;
   };
 
-  TrialProcess(Mark mark, Log log) : mark_(mark), log_(std::move(log)) {}
+  TrialProcess(ProcessTag tag, Log log) : tag_(tag), log_(std::move(log)) {}
 
   void prepare();  // Before each start(). Throws Error.
   const std::string& address() const { return conversation_->address(); }
@@ -50,7 +50,7 @@ class TrialProcess {
   std::optional<Clock::duration> warm_up() const { return attempt_->warm_up; }
 
  private:
-  struct Worker {
+  struct WarmWorker {
     Strings identity;
     std::int64_t trials = 0;
   };
@@ -76,14 +76,14 @@ class TrialProcess {
   void read_all();
   bool read_output();
   bool stays_warm() const;
-  End classify(const std::optional<Obituary>& obituary) const;
+  End classify(const std::optional<TreeExit>& tree_exit) const;
   End conclude(End end);
 
-  Mark mark_;
+  ProcessTag tag_;
   Log log_;
   std::optional<GuardianLink> guardian_;
   std::optional<Conversation> conversation_;  // Closes first, which tells a worker to exit.
-  std::optional<Worker> worker_;
+  std::optional<WarmWorker> worker_;
   std::optional<Attempt> attempt_;
 };
 

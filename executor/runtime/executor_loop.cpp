@@ -16,7 +16,7 @@
 #include "executor/runners/command_runner.hpp"
 #include "executor/runners/guardian_link.hpp"
 #include "executor/runtime/driver_link.hpp"
-#include "executor/travel/log_relay.hpp"
+#include "executor/staging/log_relay.hpp"
 
 namespace assay::executor {
 namespace {
@@ -37,7 +37,7 @@ bool is_under_scheduler() {
 }
 
 // A slot's runner and what it waits for, so that news of one slot costs the others nothing.
-struct Seat {
+struct SlotRunner {
   std::unique_ptr<Runner> runner;
   std::ptrdiff_t first_fd = 0;
   std::ptrdiff_t end_fd = 0;
@@ -55,13 +55,13 @@ class ExecutorLoop {
   ExecutorLoop(const Settings& settings, const Keys& keys, const Signals& signals)
       : name_(settings.name.empty() ? make_up_name() : settings.name),
         settings_(settings),
-        journey_{keys, name_, settings.code_dir, settings.patience},
+        staging_{keys, name_, settings.code_dir, settings.patience},
         signals_(signals),
         log_(layout::executor_log(name_)),
         link_(keys, name_, travels()),
         machine_({name_, identify(::getpid()), settings.slots, {}, own_capacity()},
                  settings.patience, is_under_scheduler()) {
-    if (travels()) relay_.emplace(journey_);
+    if (travels()) relay_.emplace(staging_);
   }
 
   Exit run() try {
@@ -71,8 +71,8 @@ class ExecutorLoop {
       const bool ticks = Clock::now() >= last_tick_ + machine_.tick_interval();
       if (ready[kSignals]) read_signals();
       // Before new assignments, so that a slot that has just become free takes them.
-      for (auto& [slot, seat] : seats_) {
-        if (ticks || seat.is_due(ready)) poll_runner(slot, seat);
+      for (auto& [slot, slot_runner] : slot_runners_) {
+        if (ticks || slot_runner.is_due(ready)) poll_runner(slot, slot_runner);
       }
       for (const std::string& complaint : link_.poll(machine_, ready[kLink])) log_.warn(complaint);
       if (ticks) {
@@ -85,7 +85,7 @@ class ExecutorLoop {
     }
     if (exit_->orphaned) exit_->reason += ". " + link_.describe_search();
     say("leaving: " + exit_->reason);
-    // Its own log goes with its parcel, and the job's output stays.
+    // Its own log goes with its bundle, and the job's output stays.
     if (exit_->orphaned && travels()) write_all(STDERR_FILENO, exit_->reason + "\n");
     return *exit_;
   } catch (const Error& failure) {
@@ -107,13 +107,14 @@ class ExecutorLoop {
     std::vector<int> fds{signals_.fd(), link_.link_fd(), link_.fd()};
     Clock::time_point until = last_tick_ + machine_.tick_interval();
     if (!gathered_.empty()) until = std::min(until, gathered_until_);
-    for (auto& [slot, seat] : seats_) {
-      seat.first_fd = std::ssize(fds);
-      for (const int fd : seat.runner->fds(machine_.has_room_for_points())) fds.push_back(fd);
-      seat.end_fd = std::ssize(fds);
-      seat.timer = seat.runner->next_timer().value_or(Clock::time_point::max());
-      seat.is_held_back = seat.is_held_back || !machine_.has_room_for_points();
-      until = std::min(until, seat.timer);
+    for (auto& [slot, slot_runner] : slot_runners_) {
+      slot_runner.first_fd = std::ssize(fds);
+      for (const int fd : slot_runner.runner->fds(machine_.has_room_for_points()))
+        fds.push_back(fd);
+      slot_runner.end_fd = std::ssize(fds);
+      slot_runner.timer = slot_runner.runner->next_timer().value_or(Clock::time_point::max());
+      slot_runner.is_held_back = slot_runner.is_held_back || !machine_.has_room_for_points();
+      until = std::min(until, slot_runner.timer);
     }
     return wait_readable(fds, std::min(until, link_.next_timer().value_or(until)));
   }
@@ -129,9 +130,9 @@ class ExecutorLoop {
     }
   }
 
-  void poll_runner(std::int64_t slot, Seat& seat) {
-    seat.is_held_back = !machine_.has_room_for_points();
-    Runner::News news = seat.runner->poll(!seat.is_held_back);
+  void poll_runner(std::int64_t slot, SlotRunner& slot_runner) {
+    slot_runner.is_held_back = !machine_.has_room_for_points();
+    Runner::News news = slot_runner.runner->poll(!slot_runner.is_held_back);
     if (news.port != 0) machine_.on_ready(slot, news.port);
     if (!news.points.empty()) machine_.on_points(slot, std::move(news.points));
     if (news.awaits_decision) machine_.on_waiting(slot);
@@ -149,11 +150,13 @@ class ExecutorLoop {
                 [&](Transmit& transmit) { send(std::move(transmit.message)); },
                 [&](Start& start) { runner_for(start).start(std::move(start.run)); },
                 [&](Release& release) {
-                  seats_.at(release.slot).runner->release(std::move(release.peers));
+                  slot_runners_.at(release.slot).runner->release(std::move(release.peers));
                 },
-                [&](Resume& order) { seats_.at(order.slot).runner->resume(order.next_decision); },
+                [&](Resume& order) {
+                  slot_runners_.at(order.slot).runner->resume(order.next_decision);
+                },
                 [&](Terminate& order) {
-                  seats_.at(order.slot)
+                  slot_runners_.at(order.slot)
                       .runner->terminate({order.reason, order.is_urgent,
                                           order.at_time_limit ? settings_.notice : std::nullopt});
                 },
@@ -181,11 +184,11 @@ class ExecutorLoop {
   }
 
   Runner& runner_for(const Start& start) {
-    auto& runner = seats_[start.slot].runner;
+    auto& runner = slot_runners_[start.slot].runner;
     if (runner) return *runner;
-    runner = make_command_runner(start.slot, Mark::of(journey_.keys.study_id, start.executor), log_,
-                                 !travels());
-    if (travels()) runner = make_travelling_runner(std::move(runner), start.slot, journey_);
+    runner = make_command_runner(start.slot, ProcessTag::of(staging_.keys.study_id, start.executor),
+                                 log_, !travels());
+    if (travels()) runner = make_staging_runner(std::move(runner), start.slot, staging_);
     return *runner;
   }
 
@@ -201,13 +204,13 @@ class ExecutorLoop {
 
   std::string name_;
   const Settings& settings_;
-  Journey journey_;
+  StagingOptions staging_;
   const Signals& signals_;
   Log log_;
   DriverLink link_;
   ExecutorMachine machine_;
   std::optional<LogRelay> relay_;
-  std::map<std::int64_t, Seat> seats_;  // By slot.
+  std::map<std::int64_t, SlotRunner> slot_runners_;  // By slot.
   Clock::time_point last_tick_ = Clock::now();
   std::vector<Message> gathered_;
   Clock::time_point gathered_until_;

@@ -40,14 +40,14 @@ int join(const std::string& folder, const Settings& settings) {
   }
 }
 
-// The parcel is this executor's own, and goes with it.
-int travel(const std::string& parcel, Settings settings) {
-  const std::string folder = resolve_path(parcel, layout::kParcelStudy);
-  if (!exists(resolve_path(parcel, layout::kParcelExecutor)) || !is_folder(folder)) {
-    throw UsageError(fmt::format("{} is not an unpacked parcel", parcel));
+// The bundle is this executor's own, and goes with it.
+int travel(const std::string& bundle, Settings settings) {
+  const std::string folder = resolve_path(bundle, layout::kBundleStudy);
+  if (!exists(resolve_path(bundle, layout::kBundleExecutor)) || !is_folder(folder)) {
+    throw UsageError(fmt::format("{} is not an unpacked parcel", bundle));
   }
-  const std::shared_ptr<void> tidy(nullptr, [&](void*) { remove_tree(parcel); });
-  settings.code_dir = resolve_path(parcel, layout::kParcelCode);
+  const std::shared_ptr<void> tidy(nullptr, [&](void*) { remove_tree(bundle); });
+  settings.code_dir = resolve_path(bundle, layout::kBundleCode);
   return join(folder, settings);
 }
 
@@ -63,7 +63,7 @@ int run(int argc, char** argv) {
   std::string wait;
   std::string notice;
   std::string lifetime;
-  bool in_parcel = false;
+  bool in_bundle = false;
   Settings settings;
   app.failure_message([](const CLI::App*, const CLI::Error& failure) {
     return fmt::format(
@@ -81,7 +81,7 @@ int run(int argc, char** argv) {
       ->type_name("TIME");
   app.add_option("--notice", notice, "From TERM to KILL at that point (default: the study's grace)")
       ->type_name("TIME");
-  app.add_flag("--parcel", in_parcel)->group("");
+  app.add_flag("--parcel", in_bundle)->group("");
   app.add_option("--launched-as", settings.name)->group("");
   app.set_version_flag("--version", "assay-executor " ASSAY_VERSION);
   try {
@@ -94,7 +94,7 @@ int run(int argc, char** argv) {
   settings.talks = settings.name.empty();
   if (const auto time = read_duration("--leave-after", lifetime))
     ::alarm(std::chrono::ceil<std::chrono::seconds>(*time).count());
-  return in_parcel ? travel(absolute_path(folder), settings) : join(folder, settings);
+  return in_bundle ? travel(absolute_path(folder), settings) : join(folder, settings);
 }
 
 }  // namespace

@@ -25,9 +25,9 @@ constexpr std::size_t kMostFitted = 200;
 
 // The kernel is fitted again when the trials have grown by a tenth, and to the trials that there
 // were then. So a resumed study has the same one.
-std::int64_t lessons_at_last_fit(std::int64_t lessons) {
+std::int64_t lessons_at_last_fit(std::int64_t observed) {
   std::int64_t fitted = 0;
-  for (std::int64_t next = 1; next <= lessons; next += 1 + std::min<std::int64_t>(next / 10, 40))
+  for (std::int64_t next = 1; next <= observed; next += 1 + std::min<std::int64_t>(next / 10, 40))
     fitted = next;
   return fitted;
 }
@@ -64,23 +64,23 @@ int candidates_to_survey(const Records& records) {
 }
 
 // One search for the point with the highest expected improvement.
-class Hunt {
+class AcquisitionSearch {
  public:
-  Hunt(const Encoding& encoding, const GaussianProcess& process, const Plateaus& plateaus,
-       Random random)
+  AcquisitionSearch(const Encoding& encoding, const GaussianProcess& process,
+                    const Plateaus& plateaus, Random random)
       : encoding_(encoding), process_(process), plateaus_(plateaus), random_(random) {}
 
   void exclude(const std::vector<const Coordinates*>& points) {
     for (const Coordinates* point : points) seen_.insert(hash_of(*point));
   }
 
-  Prospects survey(int candidates) {
+  ScoredPoints survey(int candidates) {
     for (int count = 0; count < candidates; ++count) consider(encoding_.draw(random_));
     weigh();
     return std::move(found_);
   }
 
-  Prospects refine(const std::vector<const Coordinates*>& best_known) {
+  ScoredPoints refine(const std::vector<const Coordinates*>& best_known) {
     for (int count = 0; count < kRandomCandidates; ++count) consider(encoding_.draw(random_));
     for (int count = 0; count < kNeighbours; ++count)
       consider(neighbour_of(*best_known[count % best_known.size()]));
@@ -149,10 +149,10 @@ class Hunt {
     std::vector<double> slopes(point.size());
     const auto cost = [&](const std::vector<double>& at, std::vector<double>& gradient) {
       move_to(at);
-      const double promise = process_.promise_at(point, slopes);
+      const double acquisition = process_.promise_at(point, slopes);
       for (std::size_t index = 0; index < free.size(); ++index)
         gradient[index] = -slopes[free[index]];
-      return -promise;
+      return -acquisition;
     };
     move_to(minimize(cost, start, {.first_step = 0.03, .tolerance = 1e-3, .most_evaluations = 20}));
     encoding_.fill(point, random_);
@@ -165,14 +165,14 @@ class Hunt {
   Random random_;
   std::unordered_set<std::uint64_t> seen_;
   std::vector<Coordinates> fresh_;
-  Prospects found_;
+  ScoredPoints found_;
 };
 
 class GpModel : public Model {
  public:
   explicit GpModel(const Encoding& encoding) : encoding_(encoding) {}
 
-  Prospects suggest(Question question) override {
+  ScoredPoints suggest(Question question) override {
     const History::Evidence& evidence = question.evidence;
     refit(question);
     const Sampled data{evidence.points, scores_of(evidence.records, question.weights)};
@@ -186,16 +186,17 @@ class GpModel : public Model {
       best.push_back(data.points[order[index]]);
 
     const Plateaus plateaus(encoding_.axes(), evidence, data.scores);
-    Hunt hunt(encoding_, process, plateaus, question.random);
-    hunt.exclude(evidence.points);
-    hunt.exclude(evidence.pending);
+    AcquisitionSearch search(encoding_, process, plateaus, question.random);
+    search.exclude(evidence.points);
+    search.exclude(evidence.pending);
     if (question.random.derive("refine").uniform() >=
         chance_to_refine(encoding_.axes(), evidence.records)) {
       // Under tight constraints it may find nothing.
-      if (Prospects found = hunt.survey(candidates_to_survey(evidence.records)); !found.empty())
+      if (ScoredPoints found = search.survey(candidates_to_survey(evidence.records));
+          !found.empty())
         return found;
     }
-    return hunt.refine(best);
+    return search.refine(best);
   }
 
  private:
@@ -203,12 +204,12 @@ class GpModel : public Model {
     const History::Evidence& evidence = question.evidence;
     const std::int64_t unfinished = std::ranges::count_if(
         evidence.records, [](const Record* record) { return !is_finished(record->state); });
-    const std::int64_t lessons = question.lessons + unfinished;
-    const std::int64_t fitted = lessons_at_last_fit(lessons);
+    const std::int64_t observed = question.observed + unfinished;
+    const std::int64_t fitted = lessons_at_last_fit(observed);
     if (std::exchange(fitted_, fitted) == fitted) return;
 
     const auto count = static_cast<std::size_t>(
-        std::max<std::int64_t>(std::ssize(evidence.records) - (lessons - fitted), 1));
+        std::max<std::int64_t>(std::ssize(evidence.records) - (observed - fitted), 1));
     const std::size_t chosen = std::min(count, kMostFitted);
     Records records;
     Sampled data;

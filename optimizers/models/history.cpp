@@ -16,7 +16,7 @@ void History::observe(const Observation& trial) {
     unfinished_[trial.trial] = std::move(entry);
   } else if (entry.record.is_telling()) {
     finished_.push_back(std::move(entry));
-    ++lessons_;
+    ++observed_;
   }
   // One of the best goes to the back instead. Few enough are that this ends soon.
   for (std::size_t turns = 0; finished_.size() > kMostKept; ++turns) {

@@ -29,7 +29,7 @@ class History {
   // Finished trials come first, oldest first.
   Evidence evidence() const;
   // How many finished trials it has learned from, whether or not it still has them.
-  std::int64_t lessons() const { return lessons_; }
+  std::int64_t observed() const { return observed_; }
 
  private:
   struct Entry {
@@ -44,7 +44,7 @@ class History {
   std::deque<Entry> finished_;
   std::map<TrialId, Entry> unfinished_;
   TrialId newest_ = -1;
-  std::int64_t lessons_ = 0;
+  std::int64_t observed_ = 0;
 };
 
 }  // namespace assay

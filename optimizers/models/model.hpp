@@ -8,10 +8,11 @@
 
 namespace assay {
 
-using Prospects = std::vector<std::pair<double, Coordinates>>;  // Each with its promise.
+// Each point follows the value of the acquisition function there.
+using ScoredPoints = std::vector<std::pair<double, Coordinates>>;
 
-inline void sort_best_first(Prospects& prospects) {
-  std::ranges::stable_sort(prospects, std::greater(), &Prospects::value_type::first);
+inline void sort_best_first(ScoredPoints& scored) {
+  std::ranges::stable_sort(scored, std::greater(), &ScoredPoints::value_type::first);
 }
 
 // Suggests where to look next, from what a search has found so far.
@@ -19,7 +20,7 @@ class Model {
  public:
   struct Question {
     const History::Evidence& evidence;  // With at least one record.
-    std::int64_t lessons = 0;           // See History.
+    std::int64_t observed = 0;          // See History.
     std::vector<double> weights;        // See scores_of().
     Random random;
   };
@@ -27,7 +28,7 @@ class Model {
   virtual ~Model() = default;
 
   // Settled points, the most promising first.
-  virtual Prospects suggest(Question question) = 0;
+  virtual ScoredPoints suggest(Question question) = 0;
 };
 
 // Expected improvement under a Gaussian process.

@@ -29,9 +29,10 @@ Plateaus::Plateaus(const std::vector<Axis>& axes, const History::Evidence& evide
   for (std::size_t index = 0; index < scores.size(); ++index) {
     const Record& record = *evidence.records[index];
     if (record.is_bad) continue;
-    const bool repeats =
-        !results.insert(record.marks.empty() ? record.losses.front() : record.marks.front().value)
-             .second;
+    const bool repeats = !results
+                              .insert(record.rung_values.empty() ? record.losses.front()
+                                                                 : record.rung_values.front().value)
+                              .second;
     if (index > 0 && scores[index] < 0) witnesses.emplace_back(index, repeats);
   }
   if (witnesses.size() > kMostPlateauWitnesses)

@@ -12,19 +12,20 @@ struct Record {
   TrialState state = TrialState::Queued;
   bool is_bad = false;  // See Observation.
   std::vector<double> losses;
-  Curve marks;
+  Curve rung_values;
 
   // It has something to be ranked by.
   bool is_telling() const {
-    return is_bad || (state != TrialState::Failed && (!losses.empty() || !marks.empty()));
+    return is_bad || (state != TrialState::Failed && (!losses.empty() || !rung_values.empty()));
   }
 };
 
 inline Record record_of(const Observation& trial, const std::vector<Objective>& objectives) {
-  Record record{trial.trial, trial.state, trial.is_bad(), trial.values, trial.marks};
+  Record record{trial.trial, trial.state, trial.is_bad(), trial.values, trial.rung_values};
   for (std::size_t index = 0; index < record.losses.size(); ++index)
     record.losses[index] = to_loss(objectives[index].direction, record.losses[index]);
-  for (Sample& mark : record.marks) mark.value = to_loss(objectives.front().direction, mark.value);
+  for (Sample& at_rung : record.rung_values)
+    at_rung.value = to_loss(objectives.front().direction, at_rung.value);
   return record;
 }
 

@@ -22,19 +22,20 @@ void for_each_tie(const Pool& pool, const Visit& visit) {
 
 class Ranking {
  public:
-  explicit Ranking(std::size_t size) : seats_(size), places_(size) {
-    std::iota(seats_.begin(), seats_.end(), 0.0);
+  explicit Ranking(std::size_t size) : slot_runners_(size), places_(size) {
+    std::iota(slot_runners_.begin(), slot_runners_.end(), 0.0);
   }
 
   void share_out(Pool pool) {
-    std::ranges::sort(
-        pool, {}, [&](const auto& entry) { return std::pair(entry.first, seats_[entry.second]); });
+    std::ranges::sort(pool, {}, [&](const auto& entry) {
+      return std::pair(entry.first, slot_runners_[entry.second]);
+    });
     std::vector<double> held;
-    for (const auto& [loss, who] : pool) held.push_back(seats_[who]);
+    for (const auto& [loss, who] : pool) held.push_back(slot_runners_[who]);
     std::ranges::sort(held);
     for_each_tie(pool, [&](std::size_t first, std::size_t end) {
       for (std::size_t index = first; index < end; ++index) {
-        seats_[pool[index].second] = held[index];
+        slot_runners_[pool[index].second] = held[index];
         places_[pool[index].second] = {held[first], held[end - 1]};
       }
     });
@@ -43,7 +44,7 @@ class Ranking {
   std::vector<Place> take_places() { return std::move(places_); }
 
  private:
-  std::vector<double> seats_;  // All different, even where places are shared.
+  std::vector<double> slot_runners_;  // All different, even where places are shared.
   std::vector<Place> places_;
 };
 
@@ -59,7 +60,8 @@ std::vector<double> standardized(std::vector<double> values) {
 
 std::vector<double> scores_for(const Records& records, std::size_t objective) {
   const auto is_partial = [](const Record* record) {
-    return !record->is_bad && record->state != TrialState::Completed && !record->marks.empty();
+    return !record->is_bad && record->state != TrialState::Completed &&
+           !record->rung_values.empty();
   };
   std::vector<double> losses;
   if (objective == 0 && std::ranges::any_of(records, is_partial)) {
@@ -87,9 +89,14 @@ std::vector<Place> places_of(const Records& records) {
   for (std::size_t who = 0; who < records.size(); ++who) {
     const Record& record = *records[who];
     const bool is_completed = record.state == TrialState::Completed && !record.losses.empty();
-    start.emplace_back(record.is_bad ? 3 : !record.marks.empty() ? 1 : is_completed ? 0 : 2, who);
+    start.emplace_back(record.is_bad                 ? 3
+                       : !record.rung_values.empty() ? 1
+                       : is_completed                ? 0
+                                                     : 2,
+                       who);
     if (record.is_bad) continue;
-    for (const Sample& mark : record.marks) rungs[mark.step].emplace_back(mark.value, who);
+    for (const Sample& at_rung : record.rung_values)
+      rungs[at_rung.step].emplace_back(at_rung.value, who);
     if (is_completed) end.emplace_back(record.losses.front(), who);
   }
   Ranking ranking(records.size());
@@ -100,8 +107,8 @@ std::vector<Place> places_of(const Records& records) {
   // One that started well and ended badly is behind all that are already better.
   std::vector<double> latest;
   for (const Record* record : records) {
-    if (!record->is_bad && (!record->losses.empty() || !record->marks.empty()))
-      latest.push_back(record->losses.empty() ? record->marks.back().value
+    if (!record->is_bad && (!record->losses.empty() || !record->rung_values.empty()))
+      latest.push_back(record->losses.empty() ? record->rung_values.back().value
                                               : record->losses.front());
   }
   std::ranges::sort(latest);

@@ -12,8 +12,8 @@ struct Place {
 };
 
 // Ranks trials that ran for different lengths, without comparing values from different steps. At
-// each rung, those that got there share out the places that they held, by their marks. At the end
-// the completed ones do so by their values. Bad trials come last.
+// each rung, those that got there share out the places that they held, by their rung values. At the
+// end the completed ones do so by their values. Bad trials come last.
 std::vector<Place> places_of(const Records& records);
 
 // Keeps the better half as it is, and spreads the worse half like a normal tail, so that diverged

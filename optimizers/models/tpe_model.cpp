@@ -107,7 +107,7 @@ class TpeModel : public Model {
  public:
   explicit TpeModel(const Encoding& encoding) : encoding_(encoding) {}
 
-  Prospects suggest(Question question) override {
+  ScoredPoints suggest(Question question) override {
     const History::Evidence& evidence = question.evidence;
     const std::vector<double> scores = scores_of(evidence.records, question.weights);
     std::vector<std::size_t> order(scores.size());
@@ -129,11 +129,11 @@ class TpeModel : public Model {
       if (is_good) weights.push_back(static_cast<double>(good_count - place));
     }
     if (rest.empty()) return {};
-    const double least_width = std::max(6 / static_cast<double>(question.lessons + 10), 0.002);
+    const double least_width = std::max(6 / static_cast<double>(question.observed + 10), 0.002);
     const Parzen likely(encoding_, good, weights, least_width);
     const Parzen others(encoding_, rest, std::vector<double>(rest.size(), 1), least_width);
 
-    Prospects found;
+    ScoredPoints found;
     for (int draws = 0; draws < kMostDraws && std::ssize(found) < kCandidates; ++draws) {
       Coordinates point = likely.draw(question.random);
       if (!encoding_.settle(point)) continue;

@@ -20,10 +20,10 @@ void Population::observe(const Observation& trial) {
   cohort.dead.erase(trial.trial);
   if (trial.state == TrialState::Failed || trial.state == TrialState::Diverged)
     cohort.dead.insert(trial.trial);
-  if (!trial.marks.empty() || trial.state == TrialState::Completed)
+  if (!trial.rung_values.empty() || trial.state == TrialState::Completed)
     cohort.viable.insert(trial.trial);
-  for (const Sample& mark : trial.marks)
-    results_[mark.step][trial.trial] = to_loss(direction_, mark.value);
+  for (const Sample& at_rung : trial.rung_values)
+    results_[at_rung.step][trial.trial] = to_loss(direction_, at_rung.value);
 }
 
 bool Population::may_start_at(double step) const {

@@ -12,7 +12,7 @@ Ladder ladder_for(const StudySpec& spec) {
   const double most = spec.stopping.max_steps.value_or(0);
   double interval = Value(spec.search.options)["interval"].number().value_or(0);
   if (interval == 0) interval = std::ceil(most / kUsualRounds);
-  Ladder ladder{.marks_latest = true};
+  Ladder ladder{.compares_latest = true};
   for (double count = 1; count * interval < most && ladder.rungs.size() < kMostRungs; ++count)
     ladder.rungs.push_back(count * interval);
   return ladder;
@@ -28,12 +28,12 @@ class PbtStopper : public Stopper {
   }
   std::vector<std::vector<double>> brackets() const override { return {ladder().rungs}; }
 
-  Verdict judge(const Standing& standing) override {
-    const double rung = population_.members().at(standing.trial).budget.value_or(INFINITY);
-    return standing.step < rung
+  Verdict judge(const StepResult& result) override {
+    const double rung = population_.members().at(result.trial).budget.value_or(INFINITY);
+    return result.step < rung
                ? Verdict{}
                : Verdict{Decision::Pause,
-                         fmt::format("it waits for the others at step {}", standing.step)};
+                         fmt::format("it waits for the others at step {}", result.step)};
   }
 
   std::optional<Move> next_move(const Outlook& outlook) override {

@@ -76,7 +76,7 @@ class CmaesSampler : public SobolSampler {
     Records records;
     for (const Record& record : records_) records.push_back(&record);
     const std::vector<double> scores = scores_of(records, {1});
-    Prospects ranked;
+    ScoredPoints ranked;
     for (std::size_t index = 0; index < scores.size(); ++index)
       ranked.emplace_back(-scores[index], std::move(points_[index]));
     sort_best_first(ranked);

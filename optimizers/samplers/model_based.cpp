@@ -37,12 +37,12 @@ class ModelBasedSampler : public SobolSampler {
         std::ssize(evidence.records) >= std::min(startup_trials_ / 2, kUsualStartupTrials);
     if (!is_ready || encoding().size() == 0) return SobolSampler::propose(trial, taken);
 
-    const bool uses_tpe = history_.lessons() >= tpe_from_;
+    const bool uses_tpe = history_.observed() >= tpe_from_;
     Random random = stream_for(trial);
     std::vector<double> weights = draw_weights(random);
-    for (const auto& [promise, point] :
+    for (const auto& [acquisition, point] :
          (uses_tpe ? tpe_ : gp_)
-             ->suggest({evidence, history_.lessons(), std::move(weights), random})) {
+             ->suggest({evidence, history_.observed(), std::move(weights), random})) {
       if (auto candidate = candidate_at(point, taken, uses_tpe ? "tpe" : "gp"))
         return std::move(*candidate);
     }

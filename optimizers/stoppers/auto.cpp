@@ -14,9 +14,9 @@ constexpr std::size_t kMostWitnesses = 8;
 constexpr std::size_t kFewestWitnesses = 3;
 constexpr double kLateFactor = 4;  // A rung is late if it is at least this many times further.
 
-std::optional<double> mark_at(const Record& record, double step) {
-  const auto mark = std::ranges::find(record.marks, step, &Sample::step);
-  return mark == record.marks.end() ? std::nullopt : std::optional(mark->value);
+std::optional<double> rung_value_at(const Record& record, double step) {
+  const auto at_rung = std::ranges::find(record.rung_values, step, &Sample::step);
+  return at_rung == record.rung_values.end() ? std::nullopt : std::optional(at_rung->value);
 }
 
 bool has_result(const Record& record) {
@@ -24,28 +24,28 @@ bool has_result(const Record& record) {
 }
 
 double latest_loss(const Record& record) {
-  return has_result(record) ? record.losses.front() : record.marks.back().value;
+  return has_result(record) ? record.losses.front() : record.rung_values.back().value;
 }
 
 // How far one is behind the other at the latest point that both have reached, if that is late.
 std::optional<double> late_gap(const Record& one, const Record& other, double step) {
   if (has_result(one) && has_result(other)) return latest_loss(one) - latest_loss(other);
-  const double common = std::min(one.marks.back().step, other.marks.back().step);
-  const auto own = mark_at(one, common);
-  const auto theirs = mark_at(other, common);
+  const double common = std::min(one.rung_values.back().step, other.rung_values.back().step);
+  const auto own = rung_value_at(one, common);
+  const auto theirs = rung_value_at(other, common);
   return common >= kLateFactor * step && own && theirs ? std::optional(*own - *theirs)
                                                        : std::nullopt;
 }
 
-// The worse mark of the two best trials. But the best fifth at a rung always keeps the pace, or two
-// fast starters could shut out all others for good.
+// The worse rung value of the two best trials. But the best fifth at a rung always keeps the pace,
+// or two fast starters could shut out all others for good.
 double pace_of(const Records& best_first, double step) {
-  std::vector<double> marks;
+  std::vector<double> rung_values;
   for (const Record* record : best_first)
-    marks.push_back(mark_at(*record, step).value_or(INFINITY));
-  const double leaders = std::max(marks[0], marks[1]);
-  std::ranges::sort(marks);
-  return std::max(leaders, marks[marks.size() / 5]);
+    rung_values.push_back(rung_value_at(*record, step).value_or(INFINITY));
+  const double leaders = std::max(rung_values[0], rung_values[1]);
+  std::ranges::sort(rung_values);
+  return std::max(leaders, rung_values[rung_values.size() / 5]);
 }
 
 // A share of how much the gaps between good trials changed after the step. The share is none if
@@ -58,7 +58,7 @@ std::optional<double> margin_from(const Records& witnesses, double step) {
     for (auto other = witnesses.begin(); other != one; ++other) {
       const auto late = late_gap(**one, **other, step);
       if (!late) continue;
-      const double early = *mark_at(**one, step) - *mark_at(**other, step);
+      const double early = *rung_value_at(**one, step) - *rung_value_at(**other, step);
       if (!std::isfinite(*late - early)) continue;
       swings.push_back(std::abs(*late - early));
       reversals += early * *late < 0 ? 1 : 0;
@@ -88,7 +88,7 @@ class AutoStopper : public Stopper {
     bars_.clear();
     if (!is_finished(trial.state)) running_[trial.trial] = trial.reached;
     Record record = record_of(trial, objectives_);
-    if (record.marks.empty() || record.is_bad || trial.state == TrialState::Failed) return;
+    if (record.rung_values.empty() || record.is_bad || trial.state == TrialState::Failed) return;
 
     longest_ = std::max(longest_, trial.reached);
     if (has_result(record)) {
@@ -104,38 +104,38 @@ class AutoStopper : public Stopper {
     }
   }
 
-  Verdict judge(const Standing& standing) override {
-    running_[standing.trial] = standing.step;
-    longest_ = std::max(longest_, standing.step);
-    const auto own = records_.find(standing.trial);
+  Verdict judge(const StepResult& result) override {
+    running_[result.trial] = result.step;
+    longest_ = std::max(longest_, result.step);
+    const auto own = records_.find(result.trial);
     if (own == records_.end()) return {};
-    const Curve& marks = own->second.marks;
+    const Curve& rung_values = own->second.rung_values;
     // The first to get somewhere has no rivals there yet, and is judged by the rung before.
-    for (auto mark = marks.rbegin(); mark != marks.rend(); ++mark) {
-      const auto bar = bar_at(mark->step);
+    for (auto at_rung = rung_values.rbegin(); at_rung != rung_values.rend(); ++at_rung) {
+      const auto bar = bar_at(at_rung->step);
       if (!bar) continue;
-      if (mark->value <= *bar) break;
+      if (at_rung->value <= *bar) break;
       const Objective& objective = objectives_.front();
-      const double value = to_loss(objective.direction, mark->value);
+      const double value = to_loss(objective.direction, at_rung->value);
       const double threshold = to_loss(objective.direction, *bar);
       // A rung is seldom a step that was reported, so the reason names only the present one.
       return {
           Decision::Stop,
-          value == standing.best
+          value == result.best
               ? fmt::format(
                     "by step {} its best {} was {:.6g}, and to keep up with the best trials "
                     "it needed {:.6g}",
-                    standing.step, objective.metric, value, threshold)
+                    result.step, objective.metric, value, threshold)
               : fmt::format(
                     "by step {} it was behind the best trials: when they were last compared, its "
                     "best {} was {:.6g}, and it needed {:.6g}",
-                    standing.step, objective.metric, value, threshold),
+                    result.step, objective.metric, value, threshold),
           value, threshold};
     }
-    if (!crowds_out_better(own->second, standing.steps_left)) return {};
+    if (!crowds_out_better(own->second, result.steps_left)) return {};
     return {Decision::Stop,
             fmt::format("at step {}, the rest of `total_steps` was needed to finish better trials",
-                        standing.step)};
+                        result.step)};
   }
 
   // A trial that has only just begun will most likely be stopped soon.
@@ -168,9 +168,10 @@ class AutoStopper : public Stopper {
     double needed = 0;
     for (const auto& [trial, step] : running_) {
       const auto other = records_.find(trial);
-      const auto theirs =
-          other != records_.end() ? mark_at(other->second, own.marks.back().step) : std::nullopt;
-      if (theirs && std::pair(*theirs, trial) < std::pair(own.marks.back().value, own.trial))
+      const auto theirs = other != records_.end()
+                              ? rung_value_at(other->second, own.rung_values.back().step)
+                              : std::nullopt;
+      if (theirs && std::pair(*theirs, trial) < std::pair(own.rung_values.back().value, own.trial))
         needed += steps_to_go(step);
     }
     return needed > 0 && needed + steps_to_go(running_.at(own.trial)) > steps_left;
@@ -186,12 +187,14 @@ class AutoStopper : public Stopper {
   std::optional<double> work_out_bar(double step) const {
     Records best;
     for (const auto& [trial, record] : records_) {
-      if (mark_at(record, step)) best.push_back(&record);
+      if (rung_value_at(record, step)) best.push_back(&record);
     }
     std::ranges::stable_sort(best, {}, [](const Record* record) { return latest_loss(*record); });
     // Trials that differ only in a parameter of no effect are one piece of evidence.
-    const auto first_mark = [](const Record* record) { return record->marks.front().value; };
-    best.erase(std::ranges::unique(best, {}, first_mark).begin(), best.end());
+    const auto first_rung_value = [](const Record* record) {
+      return record->rung_values.front().value;
+    };
+    best.erase(std::ranges::unique(best, {}, first_rung_value).begin(), best.end());
     if (best.size() < kFewestWitnesses) return std::nullopt;
     const double pace = pace_of(best, step);
 
@@ -200,7 +203,7 @@ class AutoStopper : public Stopper {
         is_thrifty_ && std::cmp_less(std::ranges::count_if(best, is_whole), kFewestWitnesses);
     std::erase_if(best, [&](const Record* record) {
       return !is_whole(record) &&
-             (!hears_partial || record->marks.back().step < kLateFactor * step);
+             (!hears_partial || record->rung_values.back().step < kLateFactor * step);
     });
     best.resize(std::min(best.size(), kMostWitnesses));
     const auto margin = margin_from(best, step);
@@ -210,7 +213,7 @@ class AutoStopper : public Stopper {
   std::vector<Objective> objectives_;
   std::optional<double> max_steps_;
   bool is_thrifty_;  // Steps are short, so it cannot wait for whole runs to learn from.
-  std::map<TrialId, Record> records_;  // Of sound trials that have marks.
+  std::map<TrialId, Record> records_;  // Of sound trials that have rung values.
   std::map<TrialId, double> running_;  // The step that each unfinished trial is at.
   double longest_ = 0;
   double longest_completed_ = 0;

@@ -45,41 +45,40 @@ class HalvingStopper : public Stopper {
     for (auto& [place, rung] : rungs_) {
       if (place.second != bracket) continue;
       rung.waiting.erase(trial.trial);
-      if (trial.marks.empty()) rung.losses.erase(trial.trial);  // It starts over.
+      if (trial.rung_values.empty()) rung.losses.erase(trial.trial);  // It starts over.
     }
-    for (const Sample& mark : trial.marks) {
-      Rung& rung = rungs_[{mark.step, bracket}];
-      const double loss = to_loss(objective_.direction, mark.value);
+    for (const Sample& at_rung : trial.rung_values) {
+      Rung& rung = rungs_[{at_rung.step, bracket}];
+      const double loss = to_loss(objective_.direction, at_rung.value);
       rung.losses[trial.trial] = loss;
       if (rung.losses.size() > kMostCompared) rung.losses.erase(rung.losses.begin());
-      if (trial.state == TrialState::Paused && trial.budget == mark.step)
+      if (trial.state == TrialState::Paused && trial.budget == at_rung.step)
         rung.waiting[trial.trial] = loss;
     }
     budgets_.erase(trial.trial);
     if (!is_finished(trial.state) && trial.budget) budgets_[trial.trial] = *trial.budget;
   }
 
-  Verdict judge(const Standing& standing) override {
-    const std::size_t bracket = bracket_of(standing.trial);
+  Verdict judge(const StepResult& result) override {
+    const std::size_t bracket = bracket_of(result.trial);
     const auto passed =
-        std::ranges::upper_bound(ladder().rungs, standing.step) - ladder().rungs.begin();
+        std::ranges::upper_bound(ladder().rungs, result.step) - ladder().rungs.begin();
     if (std::cmp_less_equal(passed, bracket)) return {};
     const double step = ladder().rungs[passed - 1];
-    const auto budget = budgets_.find(standing.trial);
-    if (pauses_ ? budget == budgets_.end() || step < budget->second
-                : step <= standing.previous_step)
+    const auto budget = budgets_.find(result.trial);
+    if (pauses_ ? budget == budgets_.end() || step < budget->second : step <= result.previous_step)
       return {};
 
     const Rung& rung = rungs_[{pauses_ ? budget->second : step, bracket}];
-    const auto own = rung.losses.find(standing.trial);
+    const auto own = rung.losses.find(result.trial);
     const double loss =
-        own != rung.losses.end() ? own->second : to_loss(objective_.direction, standing.best);
+        own != rung.losses.end() ? own->second : to_loss(objective_.direction, result.best);
     const double count = static_cast<double>(rung.losses.size()) / factor_;
     if (pauses_) {
       const bool goes_on =
-          static_cast<double>(count_ahead(rung, standing.trial, loss)) < std::floor(count);
+          static_cast<double>(count_ahead(rung, result.trial, loss)) < std::floor(count);
       return goes_on ? Verdict{.budget = ladder().rung_after(step)}
-                     : Verdict{Decision::Pause, fmt::format("it waits at step {}", standing.step)};
+                     : Verdict{Decision::Pause, fmt::format("it waits at step {}", result.step)};
     }
     // A stop is for good, so it rounds in the trial's favour.
     const double cut = rung.losses.empty() ? loss : cut_of(rung, std::ceil(count));
@@ -90,7 +89,7 @@ class HalvingStopper : public Stopper {
         Decision::Stop,
         fmt::format(
             "at step {} its best {} was {:.6g}, and the best 1 in {} of {} had {:.6g} or better",
-            standing.step, objective_.metric, value, factor_,
+            result.step, objective_.metric, value, factor_,
             count_of(std::ssize(rung.losses), "trial"), threshold),
         value, threshold};
   }

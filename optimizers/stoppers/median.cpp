@@ -29,17 +29,17 @@ class MedianStopper : public Stopper {
     interval_ = options["interval"].number().value_or(0);
   }
 
-  Verdict judge(const Standing& standing) override {
-    if (!is_due(standing)) return {};
-    const std::vector<double>& peers = bests_at(standing.step);
+  Verdict judge(const StepResult& result) override {
+    if (!is_due(result)) return {};
+    const std::vector<double>& peers = bests_at(result.step);
     if (static_cast<double>(peers.size()) < min_trials_) return {};
     const double threshold = median(peers);
-    if (!is_better(objective_.direction, threshold, standing.best)) return {};
+    if (!is_better(objective_.direction, threshold, result.best)) return {};
     return {Decision::Stop,
             fmt::format("at step {} its best {} was {:.6g}, worse than the median {:.6g} of {}",
-                        standing.step, objective_.metric, standing.best, threshold,
+                        result.step, objective_.metric, result.best, threshold,
                         count_of(std::ssize(peers), "finished trial")),
-            standing.best, threshold};
+            result.best, threshold};
   }
 
   double next_decision(double judged_step) const override {
@@ -95,10 +95,10 @@ class MedianStopper : public Stopper {
   }
 
   // With an interval, at the first report on or after each of its multiples.
-  bool is_due(const Standing& standing) const {
-    if (standing.step < min_steps_) return false;
+  bool is_due(const StepResult& result) const {
+    if (result.step < min_steps_) return false;
     if (interval_ == 0) return true;
-    return multiples(standing.step) > multiples(standing.previous_step);
+    return multiples(result.step) > multiples(result.previous_step);
   }
 
   double multiples(double step) const {

@@ -39,7 +39,7 @@ provide(scripts/completions/assay.zsh share/zsh/site-functions/_assay)
 provide(scripts/completions/assay.fish share/fish/vendor_completions.d/assay.fish)
 provide(LICENSE share/assay/LICENSE)
 
-# In a bundle or a parcel the libraries lie in lib/assay. The old kind of tag covers the libraries'
+# In a package or a job's bundle the libraries lie in lib/assay. The old kind of tag covers the libraries'
 # own needs too.
 foreach(program driver_cli executor_runtime)
   target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)

@@ -17,7 +17,7 @@ class FakeScheduler : public Scheduler {
   Submission submission(const Executor& /*executor*/, const Strings& /*avoided*/) override {
     return {};
   }
-  void vet(const Submission& /*submission*/) override {}
+  void dry_run(const Submission& /*submission*/) override {}
   std::string submit(const Executor& executor, const Submission& /*submission*/) override {
     jobs.push_back({.id = std::to_string(jobs.size() + 1), .name = executor.name});
     answer("submit " + executor.name);
@@ -27,12 +27,14 @@ class FakeScheduler : public Scheduler {
     answer("list");
     return jobs;
   }
-  void supply(const Job& job) override { answer("supply " + job.id); }
-  std::string autopsy(const std::string& id) override { return "job " + id + " ran out of memory"; }
+  void stage_files(const Job& job) override { answer("supply " + job.id); }
+  std::string exit_reason(const std::string& id) override {
+    return "job " + id + " ran out of memory";
+  }
   void cancel(const Strings& ids, bool by_force) override {
     answer((by_force ? "kill " : "cancel ") + join(ids, " "));
   }
-  void tidy() override { answer("tidy"); }
+  void clean_up() override { answer("tidy"); }
 
   std::vector<Job> jobs;
   Strings calls;
@@ -60,9 +62,9 @@ TEST(Round, FindsAJobWhoseSubmissionSeemedToFailAndPutsOffTheRest) {
   FakeScheduler scheduler;
   scheduler.unanswered = {"submit a"};
   const RoundResult result = run_round(scheduler, {.to_submit = {order_for("a"), order_for("b")}});
-  EXPECT_EQ(result.errands.at("a").failure, "timed out");
-  EXPECT_FALSE(result.errands.at("a").is_put_off);
-  EXPECT_TRUE(result.errands.at("b").is_put_off);
+  EXPECT_EQ(result.job_results.at("a").failure, "timed out");
+  EXPECT_FALSE(result.job_results.at("a").is_put_off);
+  EXPECT_TRUE(result.job_results.at("b").is_put_off);
   EXPECT_NE(find_job(result.jobs.value(), "a"), nullptr);
   EXPECT_EQ(find_job(result.jobs.value(), "b"), nullptr);
 }
@@ -83,8 +85,8 @@ TEST(Round, GoesOnAfterACancellationOrASupplyFails) {
       scheduler,
       {.to_cancel = {"7"}, .to_supply = {{.id = "9", .name = "b"}}, .to_submit = {order_for("a")}});
   EXPECT_EQ(result.cancel_failure, "timed out");
-  EXPECT_FALSE(result.errands.at("b").has_supplied);
-  EXPECT_EQ(result.errands.at("a").job, "1");
+  EXPECT_FALSE(result.job_results.at("b").has_supplied);
+  EXPECT_EQ(result.job_results.at("a").job, "1");
 }
 
 TEST(Round, AsksWhatBecameOfOnlyTheJobsThatAreGone) {

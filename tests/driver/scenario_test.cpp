@@ -76,7 +76,7 @@ class Stage {
     for (const auto& [key, line] : keys_) text += line.ends_with(":") ? "" : line + "\n";
     const StudySpec spec =
         define_stored(".", {.text = text, .name = "study", .work_dir = "."}).spec;
-    machine_ = std::make_unique<StudyMachine>(spec, core::Mandate{.revision = revision_},
+    machine_ = std::make_unique<StudyMachine>(spec, core::DriverOptions{.revision = revision_},
                                               Methods{make_sampler(spec, 1), make_stopper(spec)},
                                               store_.load(spec.objectives));
   }

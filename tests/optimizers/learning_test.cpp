@@ -107,7 +107,7 @@ TEST_P(Learner, LearnsFromTrialsThatWereAllStopped) {
   const Script stopped = [](Observation& trial) {
     trial.state = TrialState::Stopped;
     trial.values = {bowl(trial.params)};
-    trial.marks = {{1, trial.values.front()}};
+    trial.rung_values = {{1, trial.values.front()}};
   };
   EXPECT_LT(ratio_to_random(cube(4), 100, bowl, stopped), 0.5);
 }

@@ -12,7 +12,7 @@ void DriverHost::start() {
   const bool adopts = !world_.chance(0.15);
   world_.trace("a driver starts", adopts ? "" : ", without adopting");
   const StudySpec& spec = cluster_.spec;
-  machine_.emplace(spec, core::Mandate{.revision = cluster_.revision, .adopts = adopts},
+  machine_.emplace(spec, core::DriverOptions{.revision = cluster_.revision, .adopts = adopts},
                    Methods{make_sampler(spec, 1), make_stopper(spec)},
                    cluster_.store.load(spec.objectives));
   for (const auto& [id, member] : machine_->state().members) {

@@ -41,19 +41,19 @@ class Crowd {
   void run() {
     while (staying_ > 0) {
       std::array<epoll_event, 256> ready{};
-      const auto wait = std::chrono::ceil<Duration>(agenda_.begin()->first - Clock::now());
+      const auto wait = std::chrono::ceil<Duration>(queue_.begin()->first - Clock::now());
       const int count = ::epoll_wait(epoll_.get(), ready.data(), ready.size(),
                                      std::max(static_cast<int>(wait.count()), 0));
       for (int index = 0; index < count; ++index)
         tend(*static_cast<Member*>(ready.at(index).data.ptr));
-      while (!agenda_.empty() && agenda_.begin()->first <= Clock::now())
-        agenda_.extract(agenda_.begin()).mapped()();
+      while (!queue_.empty() && queue_.begin()->first <= Clock::now())
+        queue_.extract(queue_.begin()).mapped()();
     }
   }
 
  private:
   void after(Clock::duration delay, std::function<void()> event) {
-    agenda_.emplace(Clock::now() + delay, std::move(event));
+    queue_.emplace(Clock::now() + delay, std::move(event));
   }
 
   void join() {
@@ -120,7 +120,7 @@ class Crowd {
   zmq::context_t context_;
   Fd epoll_{::epoll_create1(0)};
   std::deque<Member> members_;
-  std::multimap<Clock::time_point, std::function<void()>> agenda_;
+  std::multimap<Clock::time_point, std::function<void()>> queue_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "driver/query/library.hpp"
+#include "driver/query/metric_reader.hpp"
 
 #include <fmt/format.h>
 
@@ -15,9 +15,9 @@ constexpr std::size_t kMostRemarks = 20;
 
 }  // namespace
 
-Library::Library(Query query) : query_(std::move(query)) {}
+MetricReader::MetricReader(Query query) : query_(std::move(query)) {}
 
-void Library::look(bool is_last) {
+void MetricReader::look(bool is_last) {
   const std::string& path = query_.path;
   if (!exists(path)) return;
   if (!files_) {
@@ -31,7 +31,7 @@ void Library::look(bool is_last) {
   files_->read(INT64_MAX, is_last ? MetricFiles::Stage::Finished : MetricFiles::Stage::Growing);
 }
 
-Library::Holding& Library::holding_of(const Series& series) {
+MetricReader::Holding& MetricReader::holding_of(const Series& series) {
   if (series.id >= holdings_.size()) holdings_.resize(series.id + 1);
   Holding& holding = holdings_[series.id];
   if (std::exchange(holding.is_known, true)) return holding;
@@ -55,7 +55,7 @@ Library::Holding& Library::holding_of(const Series& series) {
   return holding;
 }
 
-void Library::take(const Series& series, const Entry& entry) {
+void MetricReader::take(const Series& series, const Entry& entry) {
   Holding& holding = holding_of(series);
   const bool has_own_mode = query_.mode && entry.mode;
   if (!holding.is_wanted || !(has_own_mode ? entry.mode == query_.mode : holding.is_in_mode))
@@ -70,35 +70,35 @@ void Library::take(const Series& series, const Entry& entry) {
   } else if (holding.kind != Kind::Scalar && !series.stored) {
     return;  // A number among tensors.
   }
-  shelf_.add(series.id, sample);
+  curves_.add(series.id, sample);
   holding.has_samples = true;
 }
 
-double Library::sample_of_bulk(Holding& holding, const Entry& entry, double step) {
-  if (holding.kind == Kind::Scalar) shelf_.erase(holding.series.id, -INFINITY);
+double MetricReader::sample_of_bulk(Holding& holding, const Entry& entry, double step) {
+  if (holding.kind == Kind::Scalar) curves_.erase(holding.series.id, -INFINITY);
   holding.kind = entry.is_histogram ? Kind::Histogram : Kind::Tensor;
   if (query_.step.value_or(step) != step) return NAN;
   if (query_.reduction) return reduce(entry.decode(), *query_.reduction);
-  return query_.name.empty() ? NAN : shelf_.keep_text(json_of(entry.decode()));
+  return query_.name.empty() ? NAN : curves_.keep_text(json_of(entry.decode()));
 }
 
-void Library::complain(const std::string& path, const std::string& problem) {
+void MetricReader::complain(const std::string& path, const std::string& problem) {
   if (problems_.size() < kMostRemarks)
     problems_.push_back(fmt::format("{}: {}", shown_path(path), problem));
 }
 
-void Library::note_torn(const std::string& path) {
+void MetricReader::note_torn(const std::string& path) {
   if (torn_files_.size() < kMostRemarks) torn_files_.push_back(shown_path(path));
 }
 
-Strings Library::names() const {
+Strings MetricReader::names() const {
   std::set<std::string> names;
   for (const Holding& holding : holdings_) names.insert(holding.series.name());
   names.erase("");
   return {names.begin(), names.end()};
 }
 
-std::vector<Column> Library::columns() const {
+std::vector<Column> MetricReader::columns() const {
   std::map<std::string, std::vector<const Holding*>, NaturalOrder> namesakes;
   for (const Holding& holding : holdings_) {
     if (holding.has_samples) namesakes[holding.series.name()].push_back(&holding);

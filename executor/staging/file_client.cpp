@@ -1,4 +1,4 @@
-#include "executor/travel/courier.hpp"
+#include "executor/staging/file_client.hpp"
 
 #include <utility>
 
@@ -16,17 +16,17 @@ constexpr Duration kLongestWait(250);  // Between looks at the patience, and bet
 
 }  // namespace
 
-Courier::Courier(const Keys& keys, std::string executor, Duration patience)
+FileClient::FileClient(const Keys& keys, std::string executor, Duration patience)
     : executor_(std::move(executor)),
       patience_(patience),
       endpoints_(read_address(".").value_or(DriverAddress{}).reachable_from_here()),
       socket_(keys, "files-" + random_token()) {}
 
-Courier::~Courier() {
+FileClient::~FileClient() {
   if (socket_.link() == Link::Up) socket_.send({.body = Leave{.gone = true}});
 }
 
-FileReply Courier::ask(FileRequest request) {
+FileReply FileClient::ask(FileRequest request) {
   request.executor = executor_;
   const std::int64_t id = request.id = ++last_id_;
   const Message message{.body = std::move(request)};
@@ -47,7 +47,7 @@ FileReply Courier::ask(FileRequest request) {
   throw Error("the driver did not answer");
 }
 
-std::optional<FileReply> Courier::await_reply(std::int64_t id, Clock::time_point since) {
+std::optional<FileReply> FileClient::await_reply(std::int64_t id, Clock::time_point since) {
   for (const Clock::time_point sent = Clock::now(); Clock::now() < since + patience_.load();) {
     const bool is_up = socket_.link() == Link::Up;
     if (!is_up && socket_.link() != Link::Connecting) break;
@@ -62,7 +62,8 @@ std::optional<FileReply> Courier::await_reply(std::int64_t id, Clock::time_point
   return std::nullopt;
 }
 
-std::int64_t Courier::send_file(const std::string& file, std::int64_t offset, FileRequest request) {
+std::int64_t FileClient::send_file(const std::string& file, std::int64_t offset,
+                                   FileRequest request) {
   request.verb = FileVerb::Write;
   // No further than it reaches now, or a file that keeps growing would never be done.
   const std::int64_t size = file_size(file).value_or(0);

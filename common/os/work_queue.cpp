@@ -1,4 +1,4 @@
-#include "common/os/worker.hpp"
+#include "common/os/work_queue.hpp"
 
 #include <algorithm>
 #include <system_error>
@@ -7,7 +7,7 @@
 
 namespace assay {
 
-Worker::~Worker() {
+WorkQueue::~WorkQueue() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
@@ -16,10 +16,10 @@ Worker::~Worker() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Worker::post(Job job) {
+void WorkQueue::post(Job job) {
   try {
     if (threads_.size() < std::min(unfinished_ + 1, most_threads_))
-      threads_.emplace_back(&Worker::work, this);
+      threads_.emplace_back(&WorkQueue::work, this);
   } catch (const std::system_error& failure) {
     // With fewer threads the jobs only take longer.
     if (threads_.empty())
@@ -33,7 +33,7 @@ void Worker::post(Job job) {
   posted_.notify_one();
 }
 
-void Worker::run_completions() {
+void WorkQueue::run_completions() {
   wakeup_.clear();
   std::vector<Completion> ready;
   {
@@ -46,7 +46,7 @@ void Worker::run_completions() {
   }
 }
 
-void Worker::work() {
+void WorkQueue::work() {
   std::unique_lock lock(mutex_);
   while (true) {
     posted_.wait(lock, [&] { return closing_ || !jobs_.empty(); });

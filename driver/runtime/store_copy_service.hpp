@@ -14,9 +14,9 @@
 // filled.
 namespace assay {
 
-class SnapshotService {
+class StoreCopyService {
  public:
-  // Answers Verb::Snapshot. It runs on the thread that has the store.
+  // Answers Verb::CopyStore. It runs on the thread that has the store.
   Reply serve(Store& store, const Request& request);
 
  private:
@@ -25,7 +25,7 @@ class SnapshotService {
 };
 
 // Fetches a copy into `file`. False if the driver ended first. Throws Error.
-bool fetch_snapshot(const std::function<std::optional<Reply>(const Request&)>& ask,
-                    const std::string& file);
+bool fetch_store_copy(const std::function<std::optional<Reply>(const Request&)>& ask,
+                      const std::string& file);
 
 }  // namespace assay

@@ -8,7 +8,7 @@
 // The distributions that sweep files share, as a study's parameters.
 namespace assay::importers {
 
-struct Law {
+struct Distribution {
   enum class Family { Uniform, Normal, Beta };
 
   Family family = Family::Uniform;
@@ -19,9 +19,10 @@ struct Law {
   bool is_clipped = false;       // And then moved back within the bounds.
 };
 
-// Adds a parameter with that law, and returns it. It warns where the two differ. Throws UsageError
-// if there is no such distribution.
-Entry& add_law(const config::Node& node, const std::string& name, const Law& law, Draft& draft);
+// Adds a parameter with that distribution, and returns it. It warns where the two differ. Throws
+// UsageError if there is no such distribution.
+Entry& add_distribution(const config::Node& node, const std::string& name,
+                        const Distribution& distribution, Draft& draft);
 
 // Options that are mappings need a form of their own in a study.
 Map choice_of(const List& options);

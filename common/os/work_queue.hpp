@@ -13,16 +13,16 @@ namespace assay {
 
 // Runs slow jobs off an event loop, in order if it has one thread. A job returns what the loop
 // should then do, and an exception from it is rethrown on the loop.
-class Worker {
+class WorkQueue {
  public:
   using Completion = std::function<void()>;
   using Job = std::function<Completion()>;
 
   // Threads start when they are needed.
-  explicit Worker(std::size_t most_threads = 1) : most_threads_(most_threads) {}
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker();  // Finishes every job and drops their completions.
+  explicit WorkQueue(std::size_t most_threads = 1) : most_threads_(most_threads) {}
+  WorkQueue(const WorkQueue&) = delete;
+  WorkQueue& operator=(const WorkQueue&) = delete;
+  ~WorkQueue();  // Finishes every job and drops their completions.
 
   void post(Job job);  // Throws Error if it has no thread and cannot start one.
 

@@ -1,4 +1,4 @@
-#include "driver/core/roster.hpp"
+#include "driver/core/trial_table.hpp"
 
 #include <gtest/gtest.h>
 
@@ -18,8 +18,8 @@ Trial trial_in(TrialState state, TrialId id) {
                     .budget = INFINITY}}};
 }
 
-TEST(Roster, ARestedTrialWakesAsItWas) {
-  Roster roster;
+TEST(TrialTable, ARestedTrialWakesAsItWas) {
+  TrialTable roster;
   roster.add(trial_in(TrialState::Diverged, 0));
   const Trial& trial = roster[0];
   EXPECT_EQ(trial.key, UINT64_MAX);
@@ -33,22 +33,22 @@ TEST(Roster, ARestedTrialWakesAsItWas) {
   EXPECT_EQ(run.budget, INFINITY);
 }
 
-TEST(Roster, DetailsAreReadOnlyOfTrialsThatAreNeededWhole) {
+TEST(TrialTable, DetailsAreReadOnlyOfTrialsThatAreNeededWhole) {
   std::vector<TrialId> completed;
-  Roster roster([&](Outline outline) {
-    completed.push_back(outline.trial.id);
-    outline.trial.params = {{outline.details.at(0), 1}};
-    return outline.trial;
+  TrialTable roster([&](TrialSummary summary) {
+    completed.push_back(summary.trial.id);
+    summary.trial.params = {{summary.details.at(0), 1}};
+    return summary.trial;
   });
   roster.add(trial_in(TrialState::Completed, 0), {"a"});
   roster.add(trial_in(TrialState::Queued, 1), {"b"});
-  roster.for_each_outline([](const Trial&) {});
+  roster.for_each_summary([](const Trial&) {});
   EXPECT_EQ(completed, std::vector<TrialId>{1});
   EXPECT_EQ(roster[0].params.at(0).name, "a");
 }
 
-TEST(Roster, ChangesOutlastSettling) {
-  Roster roster;
+TEST(TrialTable, ChangesOutlastSettling) {
+  TrialTable roster;
   roster.add(trial_in(TrialState::Failed, 0));
   roster.add(trial_in(TrialState::Running, 1));
   roster[0].runs[0].state = TrialState::Queued;

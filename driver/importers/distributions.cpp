@@ -1,4 +1,4 @@
-#include "driver/importers/laws.hpp"
+#include "driver/importers/distributions.hpp"
 
 #include <fmt/format.h>
 
@@ -11,31 +11,36 @@
 namespace assay::importers {
 namespace {
 
-using Family = Law::Family;
+using Family = Distribution::Family;
 
 constexpr double kMostListed = 16;
 constexpr double kLargestExact = 1e15;
 
-double share_below(const Law& law, double value) {
-  if (law.family == Family::Beta)
-    return statistics::beta_cdf(law.first, law.second, std::clamp(value, 0.0, 1.0));
-  if (law.log && value <= 0) return 0;
-  const auto scaled = [&](double number) { return law.log ? std::log(number) : number; };
-  if (law.family == Family::Normal) return normal_cdf((scaled(value) - law.first) / law.second);
-  return std::clamp((scaled(value) - scaled(law.first)) / (scaled(law.second) - scaled(law.first)),
+double share_below(const Distribution& distribution, double value) {
+  if (distribution.family == Family::Beta)
+    return statistics::beta_cdf(distribution.first, distribution.second,
+                                std::clamp(value, 0.0, 1.0));
+  if (distribution.log && value <= 0) return 0;
+  const auto scaled = [&](double number) { return distribution.log ? std::log(number) : number; };
+  if (distribution.family == Family::Normal)
+    return normal_cdf((scaled(value) - distribution.first) / distribution.second);
+  return std::clamp((scaled(value) - scaled(distribution.first)) /
+                        (scaled(distribution.second) - scaled(distribution.first)),
                     0.0, 1.0);
 }
 
-Value weight_between(const Law& law, double low, double high) {
-  return parse_float(fmt::format("{:.4g}", share_below(law, high) - share_below(law, low)))
+Value weight_between(const Distribution& distribution, double low, double high) {
+  return parse_float(fmt::format("{:.4g}",
+                                 share_below(distribution, high) - share_below(distribution, low)))
       .value_or(0);
 }
 
-Map smooth_form(const Law& law) {
+Map smooth_form(const Distribution& distribution) {
   constexpr int kPieces = 20;
-  if (law.family != Family::Beta) {
-    Map form{{law.family == Family::Uniform ? "float" : "normal", List{law.first, law.second}}};
-    if (law.log) form.push_back({"log", true});
+  if (distribution.family != Family::Beta) {
+    Map form{{distribution.family == Family::Uniform ? "float" : "normal",
+              List{distribution.first, distribution.second}}};
+    if (distribution.log) form.push_back({"log", true});
     return form;
   }
   List pieces;
@@ -44,19 +49,21 @@ Map smooth_form(const Law& law) {
     const double low = tidied(1.0 * piece / kPieces);
     const double high = tidied((piece + 1.0) / kPieces);
     pieces.emplace_back(Map{{"float", List{low, high}}});
-    weights.push_back(weight_between(law, low, high));
+    weights.push_back(weight_between(distribution, low, high));
   }
   return {{"choice", pieces}, {"weights", weights}};
 }
 
 class Quantiser {
  public:
-  Quantiser(const Law& law, const Value& quantum)
-      : law_(law),
+  Quantiser(const Distribution& distribution, const Value& quantum)
+      : law_(distribution),
         quantum_(quantum),
         step_(quantum.number().value_or(1)),
-        first_(std::nearbyint((law.family == Family::Uniform ? law.first : 0) / step_)),
-        last_(std::nearbyint((law.family == Family::Uniform ? law.second : 1) / step_)) {}
+        first_(std::nearbyint((distribution.family == Family::Uniform ? distribution.first : 0) /
+                              step_)),
+        last_(std::nearbyint((distribution.family == Family::Uniform ? distribution.second : 1) /
+                             step_)) {}
 
   bool has_few_values() const {
     return law_.family != Family::Normal && last_ - first_ < kMostListed;
@@ -115,45 +122,49 @@ class Quantiser {
     return typed(law_.is_clipped ? std::clamp(value, law_.first, law_.second) : value);
   }
 
-  const Law& law_;
+  const Distribution& law_;
   const Value& quantum_;
   double step_;
   double first_;
   double last_;
 };
 
-void check(const config::Node& node, const Law& law) {
-  if (!std::isfinite(law.first) || !std::isfinite(law.second))
+void check(const config::Node& node, const Distribution& distribution) {
+  if (!std::isfinite(distribution.first) || !std::isfinite(distribution.second))
     node.fail("its numbers are too large");
-  if (law.family == Family::Uniform && law.first >= law.second)
+  if (distribution.family == Family::Uniform && distribution.first >= distribution.second)
     node.fail("its lower bound is not below its upper one");
-  if (law.family == Family::Uniform && law.log && law.first <= 0)
+  if (distribution.family == Family::Uniform && distribution.log && distribution.first <= 0)
     node.fail("a log range needs bounds above zero");
-  if (law.family != Family::Uniform &&
-      (law.second <= 0 || (law.family == Family::Beta && law.first <= 0)))
+  if (distribution.family != Family::Uniform &&
+      (distribution.second <= 0 ||
+       (distribution.family == Family::Beta && distribution.first <= 0)))
     node.fail("its spread or shape must be above zero");
-  if (law.quantum && law.quantum->number().value_or(0) <= 0)
+  if (distribution.quantum && distribution.quantum->number().value_or(0) <= 0)
     node.fail("its `q` must be a number above zero");
 }
 
 }  // namespace
 
-Entry& add_law(const config::Node& node, const std::string& name, const Law& law, Draft& draft) {
-  check(node, law);
+Entry& add_distribution(const config::Node& node, const std::string& name,
+                        const Distribution& distribution, Draft& draft) {
+  check(node, distribution);
   const auto quantiser =
-      law.quantum ? std::optional<Quantiser>(std::in_place, law, *law.quantum) : std::nullopt;
+      distribution.quantum
+          ? std::optional<Quantiser>(std::in_place, distribution, *distribution.quantum)
+          : std::nullopt;
   if (quantiser && quantiser->leaves_bounds())
     draft.warn(
         node,
         fmt::format("rounding takes '{}' outside its bounds, as in the source: it goes from {}",
                     name, quantiser->ends()));
   if (quantiser && quantiser->has_few_values()) return draft.add(node, name, quantiser->listed());
-  if (law.family == Family::Beta)
+  if (distribution.family == Family::Beta)
     draft.warn(
         node,
         fmt::format("a study has no beta distribution, so '{}' follows it in 20 weighted pieces",
                     name));
-  if (!quantiser) return draft.add(node, name, smooth_form(law));
+  if (!quantiser) return draft.add(node, name, smooth_form(distribution));
   if (quantiser->is_range()) {
     draft.warn(node, fmt::format("the two ends of '{}' get a whole step's chance here, and had "
                                  "part of one in the source",
@@ -162,7 +173,7 @@ Entry& add_law(const config::Node& node, const std::string& name, const Law& law
   }
   std::string raw = "_" + name + "_unrounded";
   std::ranges::replace_if(raw, [](char c) { return !is_word_char(c); }, '_');
-  Map form = smooth_form(law);
+  Map form = smooth_form(distribution);
   form.push_back({"arg", false});
   raw = draft.add(node, raw.substr(is_letter(name[0]) ? 1 : 0), form).name;
   return draft.add(node, name, quantiser->formula(raw));

@@ -4,18 +4,18 @@
 #include <optional>
 #include <string>
 
-#include "common/os/worker.hpp"
+#include "common/os/work_queue.hpp"
 #include "driver/report/copies.hpp"
 #include "driver/runtime/owned_study.hpp"
-#include "driver/runtime/snapshot_service.hpp"
+#include "driver/runtime/store_copy_service.hpp"
 
 namespace assay {
 
 // Does everything that touches the store while a driver runs, in order and off the event loop.
-class Archivist {
+class StoreWriter {
  public:
   // `warn` hears, once, that a copy could not be written.
-  Archivist(OwnedStudy& study, std::function<void(const std::string&)> warn);
+  StoreWriter(OwnedStudy& study, std::function<void(const std::string&)> warn);
 
   // `then` runs on the loop once the batch is durable. If that fails, run_completions() throws.
   void commit(Batch batch, std::function<void(const Batch&)> then);
@@ -28,11 +28,11 @@ class Archivist {
   void pack_the_rest();  // In the caller's thread.
 
   // `then` gets the answer for a command that cannot read the store itself.
-  void serve_snapshot(Request request, std::function<void(Reply)> then);
+  void serve_store_copy(Request request, std::function<void(Reply)> then);
 
-  int fd() const { return worker_.fd(); }
-  void run_completions() { worker_.run_completions(); }
-  bool idle() const { return worker_.idle(); }
+  int fd() const { return queue_.fd(); }
+  void run_completions() { queue_.run_completions(); }
+  bool idle() const { return queue_.idle(); }
 
  private:
   std::optional<std::string> export_runs(const Batch& batch);
@@ -40,7 +40,7 @@ class Archivist {
   void report(const std::optional<std::string>& failure);
 
   OwnedStudy& study_;
-  SnapshotService snapshots_;  // It belongs to the worker's thread.
+  StoreCopyService store_copies_;  // It belongs to the worker's thread.
   StudyView view_;
   std::function<void(const std::string&)> warn_;
   bool committing_ = false;
@@ -52,8 +52,8 @@ class Archivist {
   std::optional<StudyExport> export_;  // These two belong to the worker's thread.
   Clock::duration export_cost_{};
   // Last, so that their jobs end before what they use.
-  Worker packing_;
-  Worker worker_;
+  WorkQueue packing_;
+  WorkQueue queue_;
 };
 
 }  // namespace assay

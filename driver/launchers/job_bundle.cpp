@@ -1,4 +1,4 @@
-#include "driver/launchers/parcel.hpp"
+#include "driver/launchers/job_bundle.hpp"
 
 #include <fcntl.h>
 
@@ -33,14 +33,14 @@ bool belongs_to_the_node(const std::string& library) {
 
 void link_executor(const std::string& stage) {
   const std::string program = executor_program();
-  make_link(program, resolve_path(stage, layout::kParcelExecutor));
+  make_link(program, resolve_path(stage, layout::kBundleExecutor));
   if (const std::string python = installed_path(layout::kPythonModule); exists(python))
     make_link(python, resolve_path(stage, layout::kPythonModule));
   for (const Strings& row : rows_of(run_tool({"ldd", program}, {}).out, '>', 2)) {
     const std::string name = row[0].substr(0, row[0].find(' '));
     if (belongs_to_the_node(name) || contains(name, "/")) continue;
     make_link(row[1].substr(0, row[1].rfind(" (")),
-              resolve_path(resolve_path(stage, layout::kParcelLibraries), name));
+              resolve_path(resolve_path(stage, layout::kBundleLibraries), name));
   }
 }
 
@@ -61,17 +61,17 @@ void link_code(const Site& site, const std::string& code) {
 
 }  // namespace
 
-std::string Parcel::path() const { return resolve_path(site_.study_dir, layout::kParcel); }
+std::string JobBundle::path() const { return resolve_path(site_.study_dir, layout::kBundle); }
 
-// The parcel is laid out in links, which tar follows.
-std::string Parcel::pack() {
+// The bundle is laid out in links, which tar follows.
+std::string JobBundle::pack() {
   if (is_packed_) return path();
   const std::string stage = path() + ".stage";
-  const std::shared_ptr<void> tidy(nullptr, [&](void*) { remove_tree(stage); });
+  const std::shared_ptr<void> clean_up(nullptr, [&](void*) { remove_tree(stage); });
   remove_tree(stage);
   link_executor(stage);
-  link_code(site_, resolve_path(stage, layout::kParcelCode));
-  const std::string study = resolve_path(stage, layout::kParcelStudy);
+  link_code(site_, resolve_path(stage, layout::kBundleCode));
+  const std::string study = resolve_path(stage, layout::kBundleStudy);
   for (const char* name : {layout::kKeys, layout::kDriverAddress})
     make_link(resolve_path(site_.study_dir, name), resolve_path(study, name));
   make_folder(resolve_path(study, layout::kExecutors));
@@ -84,7 +84,7 @@ std::string Parcel::pack() {
   return path();
 }
 
-void Parcel::discard() {
+void JobBundle::discard() {
   remove_tree(path());
   is_packed_ = false;
 }

@@ -1,4 +1,4 @@
-#include "driver/runtime/snapshot_service.hpp"
+#include "driver/runtime/store_copy_service.hpp"
 
 #include "common/base/error.hpp"
 #include "common/base/random.hpp"
@@ -14,7 +14,7 @@ constexpr std::size_t kMostCopies = 8;
 }  // namespace
 
 // The first request of a reader has no name, and is answered with one. Later ones get blocks.
-Reply SnapshotService::serve(Store& store, const Request& request) try {
+Reply StoreCopyService::serve(Store& store, const Request& request) try {
   if (!folder_) folder_.emplace(temporary_folder());
   const Value given = request.values;
   if (given["name"].is_null()) {
@@ -22,7 +22,7 @@ Reply SnapshotService::serve(Store& store, const Request& request) try {
       remove_tree(resolve_path(folder_->path(), names_.front()));
       names_.pop_front();
     }
-    store.write_snapshot(resolve_path(folder_->path(), names_.emplace_back(random_token())));
+    store.write_copy(resolve_path(folder_->path(), names_.emplace_back(random_token())));
     return {.text = names_.back()};
   }
   const std::string name = to_text(given["name"]);
@@ -40,10 +40,10 @@ Reply SnapshotService::serve(Store& store, const Request& request) try {
   return {false, failure.what()};
 }
 
-bool fetch_snapshot(const std::function<std::optional<Reply>(const Request&)>& ask,
-                    const std::string& file) {
+bool fetch_store_copy(const std::function<std::optional<Reply>(const Request&)>& ask,
+                      const std::string& file) {
   const auto fetch = [&](Map values) -> std::optional<std::string> {
-    auto reply = ask({.verb = Verb::Snapshot, .values = std::move(values)});
+    auto reply = ask({.verb = Verb::CopyStore, .values = std::move(values)});
     if (reply && !reply->ok) throw Error(reply->text);
     return reply ? std::optional(std::move(reply->text)) : std::nullopt;
   };

@@ -13,7 +13,7 @@ namespace assay::query {
 
 // Holds curves of any length in bounded memory, with the rest in a temporary file. Samples come in
 // any order, and are read back in order of step. At a repeated step the last one wins.
-class Shelf {
+class CurveStore {
   // Part of a curve, in order and without repeats.
   struct Stretch {
     std::int64_t offset = 0;
@@ -28,7 +28,7 @@ class Shelf {
     std::optional<Sample> next();
 
    private:
-    friend Shelf;
+    friend CurveStore;
     struct Head {
       std::size_t age = 0;  // The higher wins.
       Stretch unread;

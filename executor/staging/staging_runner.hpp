@@ -3,11 +3,11 @@
 #include <memory>
 
 #include "executor/runners/runner.hpp"
-#include "executor/travel/courier.hpp"
+#include "executor/staging/file_client.hpp"
 
 namespace assay::executor {
 
-struct Journey {
+struct StagingOptions {
   Keys keys;
   std::string executor;
   std::string code_dir;  // Takes the place of the study's working directory.
@@ -16,7 +16,7 @@ struct Journey {
 
 // Serves a slot on a host that cannot see the study's folder. It fetches the run's files before
 // `inner` starts, and has sent them back before it gives an outcome.
-std::unique_ptr<Runner> make_travelling_runner(std::unique_ptr<Runner> inner, std::int64_t slot,
-                                               const Journey& journey);
+std::unique_ptr<Runner> make_staging_runner(std::unique_ptr<Runner> inner, std::int64_t slot,
+                                            const StagingOptions& staging);
 
 }  // namespace assay::executor

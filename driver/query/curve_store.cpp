@@ -1,4 +1,4 @@
-#include "driver/query/shelf.hpp"
+#include "driver/query/curve_store.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -24,12 +24,12 @@ void put_in_order(Curve& curve) {
 
 }  // namespace
 
-Shelf::Slot& Shelf::slot_of(std::size_t curve) {
+CurveStore::Slot& CurveStore::slot_of(std::size_t curve) {
   if (curve >= slots_.size()) slots_.resize(curve + 1);
   return slots_[curve];
 }
 
-void Shelf::add(std::size_t curve, Sample sample) {
+void CurveStore::add(std::size_t curve, Sample sample) {
   Slot& own = slot_of(curve);
   own.fresh.push_back(sample);
   own.highest_step = std::max(own.highest_step, sample.step);
@@ -45,7 +45,7 @@ void Shelf::add(std::size_t curve, Sample sample) {
   }
 }
 
-void Shelf::erase(std::size_t curve, double from) {
+void CurveStore::erase(std::size_t curve, double from) {
   Slot& slot = slot_of(curve);
   if (from > slot.highest_step) return;
   std::erase_if(slot.fresh, [&](Sample sample) { return sample.step >= from; });
@@ -53,7 +53,7 @@ void Shelf::erase(std::size_t curve, double from) {
   slot.highest_step = from;
 }
 
-std::int64_t Shelf::store(std::string_view bytes) {
+std::int64_t CurveStore::store(std::string_view bytes) {
   const std::string folder = temporary_folder();
   if (!file_) {
     std::string path = folder + "/assay-XXXXXX";
@@ -65,14 +65,14 @@ std::int64_t Shelf::store(std::string_view bytes) {
   return std::exchange(file_size_, file_size_ + std::ssize(bytes));
 }
 
-double Shelf::keep_text(std::string_view text) {
+double CurveStore::keep_text(std::string_view text) {
   const std::int64_t size = std::ssize(text);
   const std::int64_t offset = store({reinterpret_cast<const char*>(&size), sizeof size});
   store(text);
   return static_cast<double>(offset);
 }
 
-std::string Shelf::text_of(double handle) const {
+std::string CurveStore::text_of(double handle) const {
   std::int64_t size = 0;
   constexpr std::int64_t kSizeBytes = sizeof size;
   const std::int64_t offset = std::llround(handle);
@@ -80,7 +80,7 @@ std::string Shelf::text_of(double handle) const {
   return read_range(file_.get(), offset + kSizeBytes, size);
 }
 
-Shelf::Cursor Shelf::read(const std::vector<std::size_t>& curves) {
+CurveStore::Cursor CurveStore::read(const std::vector<std::size_t>& curves) {
   Cursor cursor;
   cursor.fd_ = file_.get();
   for (const std::size_t curve : curves) {
@@ -95,12 +95,12 @@ Shelf::Cursor Shelf::read(const std::vector<std::size_t>& curves) {
   return cursor;
 }
 
-bool Shelf::Cursor::comes_later(const Head& one, const Head& other) {
+bool CurveStore::Cursor::comes_later(const Head& one, const Head& other) {
   return std::pair(one.step(), other.age) > std::pair(other.step(), one.age);
 }
 
 // A stretch is loaded only once its turn has come.
-Sample Shelf::Cursor::take_from(Head& head) const {
+Sample CurveStore::Cursor::take_from(Head& head) const {
   const auto load = [&] {
     const std::int64_t count = std::min(head.unread.count, kSamplesPerRead);
     if (!head.loaded.empty() || count == 0) return;
@@ -118,7 +118,7 @@ Sample Shelf::Cursor::take_from(Head& head) const {
   return sample;
 }
 
-std::optional<Sample> Shelf::Cursor::next() {
+std::optional<Sample> CurveStore::Cursor::next() {
   while (!heads_.empty()) {
     std::ranges::pop_heap(heads_, comes_later);
     const Sample sample = take_from(heads_.back());

@@ -1,11 +1,11 @@
-#include "driver/core/roster.hpp"
+#include "driver/core/trial_table.hpp"
 
-#include "common/model/packing.hpp"
+#include "common/model/serialization.hpp"
 
 namespace assay {
 namespace {
 
-using packing::Is;
+using serialization::Is;
 
 // Through bindings, so that a field that is missing here does not compile.
 struct Whole {
@@ -13,7 +13,9 @@ struct Whole {
     auto& [step, value] = sample;
     return std::tie(step, value);
   }
-  static auto fields(Is<Outline> auto& outline) { return std::tie(outline.trial, outline.details); }
+  static auto fields(Is<TrialSummary> auto& summary) {
+    return std::tie(summary.trial, summary.details);
+  }
   static auto fields(Is<StopOrder> auto& order) {
     auto& [a, b, c, d, e] = order;
     return std::tie(a, b, c, d, e);
@@ -33,30 +35,30 @@ struct Whole {
 };
 
 std::string to_bytes(const Trial& trial, const Strings& details = {}) {
-  packing::Writer<Whole> writer;
+  serialization::Writer<Whole> writer;
   writer.array(trial, details);
   return writer.bytes();
 }
 
-Outline from_bytes(const std::string& bytes) {
+TrialSummary from_bytes(const std::string& bytes) {
   const auto in_place = [](msgpack::type::object_type, std::size_t, void*) { return true; };
   const auto handle = msgpack::unpack(bytes.data(), bytes.size(), in_place);
-  return packing::Reader<Whole>::get<Outline>(handle.get());
+  return serialization::Reader<Whole>::get<TrialSummary>(handle.get());
 }
 
 }  // namespace
 
-void Roster::add(Trial trial, Strings details) {
+void TrialTable::add(Trial trial, Strings details) {
   ASSAY_ASSERT(trial.id == size());
   resting_.push_back(trial.is_done() ? to_bytes(trial, details) : "");
   if (!trial.is_done()) awake_.emplace(size() - 1, whole({std::move(trial), std::move(details)}));
 }
 
-Trial Roster::whole(Outline outline) const {
-  return outline.details.empty() ? std::move(outline.trial) : complete_(std::move(outline));
+Trial TrialTable::whole(TrialSummary summary) const {
+  return summary.details.empty() ? std::move(summary.trial) : complete_(std::move(summary));
 }
 
-Trial& Roster::wake(TrialId id) const {
+Trial& TrialTable::wake(TrialId id) const {
   if (resting_.at(id).empty()) return awake_.at(id);
   Trial& trial = awake_[id] = copy_of(id);
   std::string().swap(resting_[id]);
@@ -64,21 +66,21 @@ Trial& Roster::wake(TrialId id) const {
   return trial;
 }
 
-Trial Roster::copy_of(TrialId id) const {
+Trial TrialTable::copy_of(TrialId id) const {
   return resting_.at(id).empty() ? awake_.at(id) : whole(from_bytes(resting_[id]));
 }
 
-void Roster::for_each(const std::function<void(const Trial&)>& visit) const {
+void TrialTable::for_each(const std::function<void(const Trial&)>& visit) const {
   for (TrialId id = 0; id < size(); ++id)
     resting_[id].empty() ? visit(awake_.at(id)) : visit(copy_of(id));
 }
 
-void Roster::for_each_outline(const std::function<void(const Trial&)>& visit) const {
+void TrialTable::for_each_summary(const std::function<void(const Trial&)>& visit) const {
   for (TrialId id = 0; id < size(); ++id)
     resting_[id].empty() ? visit(awake_.at(id)) : visit(from_bytes(resting_[id]).trial);
 }
 
-std::vector<TrialId> Roster::not_done() const {
+std::vector<TrialId> TrialTable::not_done() const {
   std::vector<TrialId> ids;
   for (const auto& [id, trial] : awake_) {
     if (!trial.is_done()) ids.push_back(id);
@@ -86,7 +88,7 @@ std::vector<TrialId> Roster::not_done() const {
   return ids;
 }
 
-void Roster::settle(const std::vector<Trial>& changed) {
+void TrialTable::settle(const std::vector<Trial>& changed) {
   for (const Trial& trial : changed) woken_.push_back(trial.id);
   for (const TrialId id : std::exchange(woken_, {})) {
     const auto found = awake_.find(id);

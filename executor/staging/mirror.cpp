@@ -1,4 +1,4 @@
-#include "executor/travel/mirror.hpp"
+#include "executor/staging/mirror.hpp"
 
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
@@ -18,12 +18,12 @@ FileRequest Mirror::request(FileVerb verb, std::string path, std::string bytes) 
 
 void Mirror::fetch() {
   remove_tree(folder_);
-  for (const auto& [path, target] : courier_.ask(request(FileVerb::Prepare, "")).files) {
+  for (const auto& [path, target] : files_.ask(request(FileVerb::Prepare, "")).files) {
     const std::string file = resolve_path(folder_, path);
     if (!target.empty()) make_link(target, file);
     FileRequest read = request(FileVerb::Read, path);
     for (bool has_more = target.empty(); has_more;) {
-      const std::string bytes = courier_.ask(read).bytes;
+      const std::string bytes = files_.ask(read).bytes;
       write_at(file, read.offset, bytes);
       read.offset += std::ssize(bytes);
       has_more = std::ssize(bytes) == kFileBlockBytes;
@@ -47,7 +47,7 @@ void Mirror::send_changes(bool is_final) {
     const auto failure =
         failure_of([&] { is_sent = send(entry.first, entry.second, has_settled); });
     // With no driver to answer, every other file would wait as long in vain.
-    if (failure && courier_.is_unanswered()) throw Error(*failure);
+    if (failure && files_.is_unanswered()) throw Error(*failure);
     if (!first_failure) first_failure = failure;
     if (!is_sent && path.starts_with(layout::kCheckpoints)) is_complete = false;
   }
@@ -55,7 +55,7 @@ void Mirror::send_changes(bool is_final) {
   if (first_failure) throw Error(*first_failure);
   if (!is_complete) return;
   std::erase_if(sent_, [&](const auto& entry) {
-    if (!seen_.contains(entry.first)) courier_.ask(request(FileVerb::Remove, entry.first));
+    if (!seen_.contains(entry.first)) files_.ask(request(FileVerb::Remove, entry.first));
     return !seen_.contains(entry.first);
   });
 }
@@ -63,15 +63,14 @@ void Mirror::send_changes(bool is_final) {
 bool Mirror::send(const std::string& path, FileStatus status, bool has_settled) {
   const std::string file = resolve_path(folder_, path);
   if (status.kind == FileStatus::Kind::Link) {
-    courier_.ask(request(FileVerb::Link, path, status.target));
+    files_.ask(request(FileVerb::Link, path, status.target));
   } else if (is_log(path)) {
-    status.size = courier_.send_file(file, sent_[path].size, request(FileVerb::Write, path));
+    status.size = files_.send_file(file, sent_[path].size, request(FileVerb::Write, path));
   } else if (has_settled) {
     const std::string draft = path + "." + std::to_string(attempt_) + kFileDraftSuffix;
-    courier_.send_file(file, 0, request(FileVerb::Write, draft));
+    files_.send_file(file, 0, request(FileVerb::Write, draft));
     const bool is_whole = status_of(file) == status;
-    courier_.ask(is_whole ? request(FileVerb::Move, draft, path)
-                          : request(FileVerb::Remove, draft));
+    files_.ask(is_whole ? request(FileVerb::Move, draft, path) : request(FileVerb::Remove, draft));
     if (!is_whole) return false;
   } else {
     return false;

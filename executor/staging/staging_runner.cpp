@@ -1,12 +1,12 @@
-#include "executor/travel/travelling_runner.hpp"
+#include "executor/staging/staging_runner.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "common/os/worker.hpp"
-#include "executor/travel/mirror.hpp"
+#include "common/os/work_queue.hpp"
+#include "executor/staging/mirror.hpp"
 
 namespace assay::executor {
 namespace {
@@ -15,24 +15,24 @@ constexpr Duration kShortestPause(1000);
 constexpr int kPausePerSendTime = 3;
 constexpr Duration kPatienceWhenEnding(10'000);
 
-class TravellingRunner : public Runner {
+class StagingRunner : public Runner {
  public:
-  TravellingRunner(std::unique_ptr<Runner> inner, std::int64_t slot, const Journey& journey)
+  StagingRunner(std::unique_ptr<Runner> inner, std::int64_t slot, const StagingOptions& staging)
       : inner_(std::move(inner)),
         folder_(fmt::format("slots/{}", slot)),
-        journey_(journey),
-        courier_(journey.keys, journey.executor, journey.patience) {}
+        staging_(staging),
+        files_(staging.keys, staging.executor, staging.patience) {}
 
-  ~TravellingRunner() override { courier_.set_patience({}); }
+  ~StagingRunner() override { files_.set_patience({}); }
 
   void start(RunSpec run) override {
     // Ranks in different slots each have a folder of their own, as they would on different hosts.
     run.folder = resolve_path(folder_, run.folder);
-    run.command.work_dir = journey_.code_dir;
+    run.command.work_dir = staging_.code_dir;
     is_terminated_ = false;
-    courier_.set_patience(journey_.patience);
+    files_.set_patience(staging_.patience);
     carry([this, attempt = run.attempt,
-           folder = run.folder] { mirror_.emplace(courier_, attempt, folder).fetch(); },
+           folder = run.folder] { mirror_.emplace(files_, attempt, folder).fetch(); },
           [this, run](const std::string& failure) {
             if (is_terminated_ || !failure.empty()) {
               outcome_ = {is_terminated_ ? Ending::Interrupted : Ending::Faulted,
@@ -50,28 +50,28 @@ class TravellingRunner : public Runner {
 
   void terminate(const Halt& halt) override {
     is_terminated_ = true;
-    courier_.set_patience(std::min(journey_.patience, kPatienceWhenEnding));
+    files_.set_patience(std::min(staging_.patience, kPatienceWhenEnding));
     inner_->terminate(halt);
   }
 
   std::vector<int> fds(bool reads_output) const override {
     std::vector<int> fds = inner_->fds(reads_output);
-    fds.push_back(worker_.fd());
+    fds.push_back(queue_.fd());
     return fds;
   }
 
   std::optional<Clock::time_point> next_timer() const override {
-    if (!is_running_ || !worker_.idle()) return inner_->next_timer();
+    if (!is_running_ || !queue_.idle()) return inner_->next_timer();
     return std::min(next_send_, inner_->next_timer().value_or(next_send_));
   }
 
   News poll(bool reads_output) override {
-    worker_.run_completions();
+    queue_.run_completions();
     News news = inner_->poll(reads_output);
     if (news.outcome) {
       is_running_ = false;
       send_last(*news.outcome);
-    } else if (is_running_ && worker_.idle() && Clock::now() >= next_send_) {
+    } else if (is_running_ && queue_.idle() && Clock::now() >= next_send_) {
       // A failure here is tried again, and at the end decides the outcome.
       carry([this] { mirror_->send_changes(false); }, [](const std::string&) {});
     }
@@ -101,8 +101,8 @@ class TravellingRunner : public Runner {
 
   // `errand` runs on the worker, and `then` on the loop, with empty text if all went well.
   void carry(std::function<void()> errand, std::function<void(const std::string&)> then) {
-    worker_.post(
-        [this, errand = std::move(errand), then = std::move(then)]() -> Worker::Completion {
+    queue_.post(
+        [this, errand = std::move(errand), then = std::move(then)]() -> WorkQueue::Completion {
           const Clock::time_point start = Clock::now();
           const std::string failure = failure_of(errand).value_or("");
           return [this, then, failure, cost = Clock::now() - start] {
@@ -115,21 +115,21 @@ class TravellingRunner : public Runner {
 
   std::unique_ptr<Runner> inner_;
   const std::string folder_;
-  Journey journey_;
+  StagingOptions staging_;
   bool is_running_ = false;
   bool is_terminated_ = false;
   Clock::time_point next_send_;
   std::optional<Outcome> outcome_;
-  Courier courier_;  // These two belong to the worker's thread.
+  FileClient files_;  // These two belong to the worker's thread.
   std::optional<Mirror> mirror_;
-  Worker worker_;
+  WorkQueue queue_;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> make_travelling_runner(std::unique_ptr<Runner> inner, std::int64_t slot,
-                                               const Journey& journey) {
-  return std::make_unique<TravellingRunner>(std::move(inner), slot, journey);
+std::unique_ptr<Runner> make_staging_runner(std::unique_ptr<Runner> inner, std::int64_t slot,
+                                            const StagingOptions& staging) {
+  return std::make_unique<StagingRunner>(std::move(inner), slot, staging);
 }
 
 }  // namespace assay::executor

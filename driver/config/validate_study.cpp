@@ -30,9 +30,9 @@ const Node* find_text(const Node& node, const std::string& text) {
   return nullptr;
 }
 
-class Vetting {
+class Validation {
  public:
-  Vetting(const Node& study, const StudySpec& spec)
+  Validation(const Node& study, const StudySpec& spec)
       : study_(study), spec_(spec), space_(spec.space) {}
 
   Strings run(bool runs_commands) {
@@ -323,8 +323,8 @@ class Vetting {
 
 }  // namespace
 
-Strings vet_study(const Node& document, const StudySpec& spec, bool runs_commands) {
-  return Vetting(document, spec).run(runs_commands);
+Strings validate_study(const Node& document, const StudySpec& spec, bool runs_commands) {
+  return Validation(document, spec).run(runs_commands);
 }
 
 }  // namespace assay::config

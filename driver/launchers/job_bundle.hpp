@@ -11,9 +11,9 @@ inline constexpr Duration kTimeToCarry = std::chrono::minutes(15);
 
 // What a job needs where the study's folder cannot be seen, as one tar file: the executor and its
 // libraries, the keys, the driver's address, the snapshot of the code, and the study's `files`.
-class Parcel {
+class JobBundle {
  public:
-  Parcel(const Site& site, const std::atomic<bool>& cancelled)
+  JobBundle(const Site& site, const std::atomic<bool>& cancelled)
       : site_(site), cancelled_(cancelled) {}
 
   std::string path() const;

@@ -12,17 +12,17 @@ namespace assay {
 
 // A trial whose parameters and metrics are still text. They take longest to read from a store, and
 // a driver needs them of few finished trials.
-struct Outline {
+struct TrialSummary {
   Trial trial;
   Strings details;
 };
-using Completer = std::function<Trial(Outline)>;
+using Completer = std::function<Trial(TrialSummary)>;
 
 // Every trial, by id. Those that are done rest as bytes, in a fifth of the memory.
-class Roster {
+class TrialTable {
  public:
-  Roster() = default;
-  explicit Roster(Completer complete) : complete_(std::move(complete)) {}
+  TrialTable() = default;
+  explicit TrialTable(Completer complete) : complete_(std::move(complete)) {}
 
   std::int64_t size() const { return std::ssize(resting_); }
   bool empty() const { return resting_.empty(); }
@@ -35,7 +35,7 @@ class Roster {
   void add(Trial trial, Strings details = {});
   Trial copy_of(TrialId id) const;
   void for_each(const std::function<void(const Trial&)>& visit) const;
-  void for_each_outline(const std::function<void(const Trial&)>& visit) const;  // Quicker.
+  void for_each_summary(const std::function<void(const Trial&)>& visit) const;  // Quicker.
   std::vector<TrialId> not_done() const;
 
   // Lays the woken trials that are done to rest. Any that may have become done must be `changed`.
@@ -43,7 +43,7 @@ class Roster {
 
  private:
   Trial& wake(TrialId id) const;
-  Trial whole(Outline outline) const;
+  Trial whole(TrialSummary summary) const;
 
   Completer complete_;
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "common/os/files.hpp"
-#include "executor/travel/courier.hpp"
+#include "executor/staging/file_client.hpp"
 
 namespace assay::executor {
 
@@ -11,8 +11,8 @@ namespace assay::executor {
 // Both calls block, and throw Error.
 class Mirror {
  public:
-  Mirror(Courier& courier, AttemptId attempt, std::string folder)
-      : courier_(courier), attempt_(attempt), folder_(std::move(folder)) {}
+  Mirror(FileClient& files, AttemptId attempt, std::string folder)
+      : files_(files), attempt_(attempt), folder_(std::move(folder)) {}
 
   // Brings what earlier attempts left for this one.
   void fetch();
@@ -27,7 +27,7 @@ class Mirror {
   FileRequest request(FileVerb verb, std::string path, std::string bytes = {}) const;
   bool send(const std::string& path, FileStatus status, bool has_settled);
 
-  Courier& courier_;
+  FileClient& files_;
   AttemptId attempt_;
   std::string folder_;
   Listing sent_;

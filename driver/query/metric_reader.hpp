@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/formats/metric_files.hpp"
-#include "driver/query/shelf.hpp"
+#include "driver/query/curve_store.hpp"
 
 // What `assay metrics` asks of a file or a folder.
 namespace assay::query {
@@ -36,10 +36,10 @@ struct Column {
 // Reads the query's files, and holds what may answer it.
 //
 // A tensor's sample is its reduction if one is asked for. Else, if it was asked for by name, it is
-// the shelf's handle for its JSON.
-class Library : private MetricFiles::Listener {
+// the curve store's handle for its JSON.
+class MetricReader : private MetricFiles::Listener {
  public:
-  explicit Library(Query query);
+  explicit MetricReader(Query query);
 
   // Takes in what is new. Only a `last` look reads a last line that has no newline.
   void look(bool is_last);
@@ -48,7 +48,7 @@ class Library : private MetricFiles::Listener {
   // could mean several.
   std::vector<Column> columns() const;
 
-  Shelf& shelf() { return shelf_; }
+  CurveStore& store() { return curves_; }
   Strings names() const;
   Strings workers() const { return {workers_.begin(), workers_.end()}; }
   const Strings& problems() const { return problems_; }
@@ -66,7 +66,7 @@ class Library : private MetricFiles::Listener {
   };
 
   void take(const Series& series, const Entry& entry) override;
-  void erase(const Series& series, double from) override { shelf_.erase(series.id, from); }
+  void erase(const Series& series, double from) override { curves_.erase(series.id, from); }
   void complain(const std::string& path, const std::string& problem) override;
   void note_torn(const std::string& path) override;
 
@@ -75,7 +75,7 @@ class Library : private MetricFiles::Listener {
 
   Query query_;
   std::optional<MetricFiles> files_;  // Once the path is there.
-  Shelf shelf_;
+  CurveStore curves_;
   std::vector<Holding> holdings_;  // By series.
   std::set<std::string, NaturalOrder> workers_;
   Strings problems_;

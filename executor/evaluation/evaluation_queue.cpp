@@ -1,4 +1,4 @@
-#include "executor/evaluation/agenda.hpp"
+#include "executor/evaluation/evaluation_queue.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,8 @@
 
 namespace assay::executor {
 
-Agenda::Agenda(const RunSpec& run, Strings globs, std::string folder,
-               const std::vector<Evaluation>& earlier)
+EvaluationQueue::EvaluationQueue(const RunSpec& run, Strings globs, std::string folder,
+                                 const std::vector<Evaluation>& earlier)
     : spec_(run.evaluate.value_or(EvaluateSpec{})),
       halts_at_(run.halts_at),
       globs_(std::move(globs)),
@@ -21,14 +21,14 @@ Agenda::Agenda(const RunSpec& run, Strings globs, std::string folder,
   }
 }
 
-void Agenda::pass_over_all() {
+void EvaluationQueue::pass_over_all() {
   for (const Checkpoint& checkpoint : find_checkpoints(globs_, step_word_))
     seen_[checkpoint.path] = {
         .stamp = stamp_of(files_of(checkpoint)), .number = ++completed_, .is_done = true};
 }
 
-std::optional<Agenda::Item> Agenda::next(Clock::time_point now,
-                                         const IsBeingWritten& is_being_written) {
+std::optional<EvaluationQueue::Item> EvaluationQueue::next(Clock::time_point now,
+                                                           const IsBeingWritten& is_being_written) {
   std::vector<Checkpoint> complete = find_checkpoints(globs_, step_word_);
   std::erase_if(complete, [&](const Checkpoint& checkpoint) {
     const Strings files = files_of(checkpoint);
@@ -60,11 +60,12 @@ std::optional<Agenda::Item> Agenda::next(Clock::time_point now,
   return std::nullopt;
 }
 
-bool Agenda::is_at_rung(const Checkpoint& checkpoint) const {
+bool EvaluationQueue::is_at_rung(const Checkpoint& checkpoint) const {
   return halts_at_ && checkpoint.step.value_or(last_counted_step_ + 1) >= *halts_at_;
 }
 
-bool Agenda::has_reached_rung(Clock::time_point now, const IsBeingWritten& is_being_written) {
+bool EvaluationQueue::has_reached_rung(Clock::time_point now,
+                                       const IsBeingWritten& is_being_written) {
   // A script may write a small file or two right after its checkpoint.
   constexpr Duration kTimeToFinish(30);
   const std::vector<Checkpoint> all = find_checkpoints(globs_, step_word_);
@@ -79,7 +80,7 @@ bool Agenda::has_reached_rung(Clock::time_point now, const IsBeingWritten& is_be
   return now - newest_->since >= calm && !is_being_written(files);
 }
 
-bool Agenda::has_changed(const Checkpoint& checkpoint) const {
+bool EvaluationQueue::has_changed(const Checkpoint& checkpoint) const {
   return stamp_of(files_of(checkpoint)) != seen_.at(checkpoint.path).stamp;
 }
 

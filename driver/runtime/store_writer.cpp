@@ -1,4 +1,4 @@
-#include "driver/runtime/archivist.hpp"
+#include "driver/runtime/store_writer.hpp"
 
 #include <fmt/format.h>
 
@@ -18,7 +18,7 @@ constexpr Duration kExportSlice(5);
 
 }  // namespace
 
-Archivist::Archivist(OwnedStudy& study, std::function<void(const std::string&)> warn)
+StoreWriter::StoreWriter(OwnedStudy& study, std::function<void(const std::string&)> warn)
     : study_(study),
       view_(study.view()),
       warn_(std::move(warn)),
@@ -26,12 +26,12 @@ Archivist::Archivist(OwnedStudy& study, std::function<void(const std::string&)> 
   view_.driver = identify(::getpid());
 }
 
-void Archivist::commit(Batch batch, std::function<void(const Batch&)> then) {
+void StoreWriter::commit(Batch batch, std::function<void(const Batch&)> then) {
   committing_ = true;
   exports_are_stale_ = true;
   const auto shared = std::make_shared<const Batch>(std::move(batch));
   const auto committed = std::make_shared<bool>(false);
-  worker_.post([this, shared, committed, then = std::move(then)]() -> Worker::Completion {
+  queue_.post([this, shared, committed, then = std::move(then)]() -> WorkQueue::Completion {
     const Changes& changes = shared->changes.value();
     study_.commit(changes);
     *committed = true;
@@ -46,7 +46,7 @@ void Archivist::commit(Batch batch, std::function<void(const Batch&)> then) {
         return std::holds_alternative<Announce>(action);
       }))
     return;
-  worker_.post([this, shared, committed]() -> Worker::Completion {
+  queue_.post([this, shared, committed]() -> WorkQueue::Completion {
     return [this, failure = *committed ? export_runs(*shared) : std::nullopt] {
       report(failure);
       pack_if_due();
@@ -54,7 +54,7 @@ void Archivist::commit(Batch batch, std::function<void(const Batch&)> then) {
   });
 }
 
-std::optional<std::string> Archivist::export_runs(const Batch& batch) {
+std::optional<std::string> StoreWriter::export_runs(const Batch& batch) {
   return failure_of([&] {
     for (const Action& action : batch.actions) {
       const auto* announce = std::get_if<Announce>(&action);
@@ -68,32 +68,32 @@ std::optional<std::string> Archivist::export_runs(const Batch& batch) {
   });
 }
 
-void Archivist::pack_if_due() {
+void StoreWriter::pack_if_due() {
   if (!packing_.idle()) packing_.run_completions();
   if (!packing_.idle() || !study_.packer().is_due()) return;
-  packing_.post([this]() -> Worker::Completion {
+  packing_.post([this]() -> WorkQueue::Completion {
     return
         [this, failure = failure_of([&] { study_.packer().pack_volume(); })] { report(failure); };
   });
 }
 
-void Archivist::pack_the_rest() {
+void StoreWriter::pack_the_rest() {
   report(failure_of([&] {
     while (study_.packer().pack_volume()) {
     }
   }));
 }
 
-std::optional<Clock::time_point> Archivist::next_export() const {
+std::optional<Clock::time_point> StoreWriter::next_export() const {
   return (exports_are_stale_ || is_mid_export_) && !exporting_ ? std::optional(next_export_)
                                                                : std::nullopt;
 }
 
-void Archivist::export_if_due() {
+void StoreWriter::export_if_due() {
   if (next_export().value_or(Clock::time_point::max()) > Clock::now()) return;
   exporting_ = true;
   if (!is_mid_export_) exports_are_stale_ = false;
-  worker_.post([this]() -> Worker::Completion {
+  queue_.post([this]() -> WorkQueue::Completion {
     const Clock::time_point start = Clock::now();
     bool goes_on = false;
     const auto failure = failure_of([&] {
@@ -114,14 +114,14 @@ void Archivist::export_if_due() {
   });
 }
 
-void Archivist::serve_snapshot(Request request, std::function<void(Reply)> then) {
-  worker_.post(
-      [this, request = std::move(request), then = std::move(then)]() -> Worker::Completion {
-        return [then, reply = snapshots_.serve(study_.store(), request)] { then(reply); };
+void StoreWriter::serve_store_copy(Request request, std::function<void(Reply)> then) {
+  queue_.post(
+      [this, request = std::move(request), then = std::move(then)]() -> WorkQueue::Completion {
+        return [then, reply = store_copies_.serve(study_.store(), request)] { then(reply); };
       });
 }
 
-void Archivist::report(const std::optional<std::string>& failure) {
+void StoreWriter::report(const std::optional<std::string>& failure) {
   if (failure && !std::exchange(warned_, true))
     warn_(*failure + ". The results are safe in the store");
 }

@@ -13,7 +13,7 @@
 
 // Records as msgpack arrays. `Schema::fields(record)` ties a record's fields, in order.
 // This header is slow to compile, so only source files include it.
-namespace assay::packing {
+namespace assay::serialization {
 
 template <class Type, class Record>
 concept Is = std::same_as<std::remove_const_t<Type>, Record>;
@@ -178,4 +178,4 @@ struct Reader {
   }
 };
 
-}  // namespace assay::packing
+}  // namespace assay::serialization

@@ -13,7 +13,7 @@
 namespace assay::executor {
 
 // Decides which of a run's checkpoints is to be evaluated next.
-class Agenda {
+class EvaluationQueue {
  public:
   struct Item {
     Checkpoint checkpoint;
@@ -23,8 +23,8 @@ class Agenda {
   // Whether the trial has one of these files open for writing.
   using IsBeingWritten = std::function<bool(const Strings& files)>;
 
-  Agenda(const RunSpec& run, Strings globs, std::string folder,
-         const std::vector<Evaluation>& earlier);
+  EvaluationQueue(const RunSpec& run, Strings globs, std::string folder,
+                  const std::vector<Evaluation>& earlier);
 
   // What is there now is another trial's work, which this one starts from.
   void pass_over_all();

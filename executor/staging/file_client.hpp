@@ -9,12 +9,12 @@ namespace assay::executor {
 
 // Carries file requests to the driver over a connection of its own, so that a large checkpoint
 // never delays a heartbeat. It blocks, and one thread uses it.
-class Courier {
+class FileClient {
  public:
-  Courier(const Keys& keys, std::string executor, Duration patience);
-  Courier(const Courier&) = delete;
-  Courier& operator=(const Courier&) = delete;
-  ~Courier();
+  FileClient(const Keys& keys, std::string executor, Duration patience);
+  FileClient(const FileClient&) = delete;
+  FileClient& operator=(const FileClient&) = delete;
+  ~FileClient();
 
   // Throws Error if the driver refuses, or is silent for too long.
   FileReply ask(FileRequest request);
