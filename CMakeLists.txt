@@ -27,17 +27,20 @@ room(common/folders USES common/command common/metrics)
 room(optimizers USES common/model LINKS Eigen3::Eigen Boost::headers)
 
 room(driver/core USES optimizers LINKS msgpack)
-room(driver/config USES common/command common/folders common/metrics optimizers LINKS yaml)
+room(driver/launchers USES common/command common/folders)
+room(driver/recovery USES driver/launchers common/wire)
+room(driver/config USES driver/launchers optimizers LINKS yaml)
 room(driver/importers USES driver/config)
 room(driver/init USES driver/importers common/formats)
 room(driver/store USES driver/core common/os LINKS sqlite)
-room(driver/launchers USES common/command common/folders)
-room(driver/recovery USES driver/launchers common/wire)
-room(driver/report USES driver/store common/folders common/formats)
-room(driver/query USES driver/report)
-room(driver/runtime USES driver/config driver/launchers driver/recovery driver/report)
-room(driver/web USES driver/runtime LINKS http)
-room(driver/cli PROGRAM assay USES driver/web driver/query driver/init
+room(driver/view USES driver/store common/folders common/formats)
+room(driver/exports USES driver/view)
+room(driver/terminal USES driver/view)
+room(driver/query USES driver/view)
+room(driver/study USES driver/config driver/recovery driver/exports)
+room(driver/runtime USES driver/study driver/terminal)
+room(driver/web USES driver/study LINKS http)
+room(driver/cli PROGRAM assay USES driver/runtime driver/web driver/query driver/init
      LINKS CLI11::CLI11)
 
 room(executor/core USES common/model)
@@ -48,6 +51,7 @@ room(executor/staging USES executor/runners common/wire)
 room(executor/runtime PROGRAM assay-executor USES executor/core executor/staging
      LINKS CLI11::CLI11)
 
+include(scripts/cmake/Keys.cmake)
 include(scripts/cmake/Page.cmake)
 include(scripts/cmake/Install.cmake)
 

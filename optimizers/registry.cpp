@@ -18,13 +18,13 @@ const Entry& entry_named(const std::vector<Entry>& entries, const std::string& n
 
 }  // namespace
 
-const std::vector<SamplerEntry>& sampler_entries() {
+const std::vector<SearchEntry>& search_entries() {
   static const std::vector entries{
-      ASSAY_ENTRY(SamplerEntry, auto_search_entry), random_entry(),
-      ASSAY_ENTRY(SamplerEntry, grid_entry),        ASSAY_ENTRY(SamplerEntry, sobol_entry),
-      ASSAY_ENTRY(SamplerEntry, tpe_entry),         ASSAY_ENTRY(SamplerEntry, gp_entry),
-      ASSAY_ENTRY(SamplerEntry, cmaes_entry),       ASSAY_ENTRY(SamplerEntry, pbt_entry),
-      ASSAY_ENTRY(SamplerEntry, ablation_entry),
+      ASSAY_ENTRY(SearchEntry, auto_search_entry), random_entry(),
+      ASSAY_ENTRY(SearchEntry, grid_entry),        ASSAY_ENTRY(SearchEntry, sobol_entry),
+      ASSAY_ENTRY(SearchEntry, tpe_entry),         ASSAY_ENTRY(SearchEntry, gp_entry),
+      ASSAY_ENTRY(SearchEntry, cmaes_entry),       ASSAY_ENTRY(SearchEntry, pbt_entry),
+      ASSAY_ENTRY(SearchEntry, ablation_entry),
   };
   return entries;
 }
@@ -40,15 +40,27 @@ const std::vector<StopperEntry>& stopper_entries() {
   return entries;
 }
 
-std::unique_ptr<Sampler> make_sampler(const StudySpec& spec, std::int64_t seed) {
-  auto sampler = entry_named(sampler_entries(), spec.search.name).make(spec, seed);
-  return spec.start_with.empty() ? std::move(sampler) : start_with(spec, seed, std::move(sampler));
+void check_search(const StudySpec& spec) {
+  if (const MethodCheck check = entry_named(search_entries(), spec.search.name).check) check(spec);
+}
+
+void check_stopping(const StudySpec& spec) {
+  if (const MethodCheck check = entry_named(stopper_entries(), spec.stopping.rule.name).check)
+    check(spec);
 }
 
 std::unique_ptr<Stopper> make_stopper(const StudySpec& spec) {
-  if (spec.search.name == "pbt") return make_pbt_stopper(spec);
   const StopperEntry& entry = entry_named(stopper_entries(), spec.stopping.rule.name);
   return entry.make != nullptr ? entry.make(spec) : nullptr;
+}
+
+std::unique_ptr<Policy> make_policy(const StudySpec& spec, std::int64_t seed,
+                                    const Offload& offload) {
+  const SearchEntry& entry = entry_named(search_entries(), spec.search.name);
+  if (entry.make_policy != nullptr) return entry.make_policy(spec, seed);
+  auto sampler = start_with(spec, seed, entry.make(spec, seed));
+  if (offload && entry.traits.is_slow) sampler = offload(std::move(sampler));
+  return combine(std::move(sampler), make_stopper(spec));
 }
 
 }  // namespace assay

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/model/study_spec.hpp"
-#include "optimizers/sampler.hpp"
-#include "optimizers/stopper.hpp"
+#include "optimizers/policy.hpp"
 
 namespace assay {
 
@@ -20,12 +20,18 @@ struct MethodOption {
   double most = static_cast<double>(kMostTrials);
 };
 
-struct SamplerEntry {
+// Throws UsageError, or UnsuitableParameter, if the method cannot serve the study.
+using MethodCheck = void (*)(const StudySpec& spec);
+
+// A method is either a sampler, which works with any stopping rule, or a whole policy.
+struct SearchEntry {
   std::string name;
-  // Throws UsageError, or UnsuitableParameter, if the method cannot serve the study.
   std::unique_ptr<Sampler> (*make)(const StudySpec& spec, std::int64_t seed) = nullptr;
-  bool is_exhaustive = false;  // It runs everything unless `trials` says otherwise.
+  SearchTraits traits;
   std::vector<MethodOption> options;
+  MethodCheck check = nullptr;
+  std::unique_ptr<Policy> (*make_policy)(const StudySpec& spec, std::int64_t seed) = nullptr;
+  std::string family;  // Methods with the same options may share this name for them in the schema.
 };
 
 struct StopperEntry {
@@ -34,6 +40,8 @@ struct StopperEntry {
   std::vector<MethodOption> options;
   double min_steps = 1;  // Unless the study says.
   bool can_pause = false;
+  MethodCheck check = nullptr;
+  std::string family;  // See SearchEntry.
 };
 
 template <class Kind>
@@ -46,8 +54,7 @@ std::unique_ptr<Stopper> make_stopper_as(const StudySpec& spec) {
   return std::make_unique<Kind>(spec);
 }
 
-SamplerEntry random_entry();  // Others fall back on it.
-std::unique_ptr<Stopper> make_pbt_stopper(const StudySpec& spec);
+SearchEntry random_entry();  // Others fall back on it.
 
 class UnsuitableParameter : public UsageError {
  public:
@@ -60,13 +67,21 @@ class UnsuitableParameter : public UsageError {
   std::string parameter_;
 };
 
-const std::vector<SamplerEntry>& sampler_entries();
+const std::vector<SearchEntry>& search_entries();
 const std::vector<StopperEntry>& stopper_entries();
 
-// The study's method, preceded by its `start_with`.
-std::unique_ptr<Sampler> make_sampler(const StudySpec& spec, std::int64_t seed);
+// These two build no model. See MethodCheck.
+void check_search(const StudySpec& spec);
+void check_stopping(const StudySpec& spec);
 
-// Null if the study stops nothing early.
+// Null if the study has no stopping rule.
 std::unique_ptr<Stopper> make_stopper(const StudySpec& spec);
+
+// Puts a slow sampler somewhere where the caller need not wait for it.
+using Offload = std::function<std::unique_ptr<Sampler>(std::unique_ptr<Sampler>)>;
+
+// The study's `start_with`, and then its method, with its stopping rule.
+std::unique_ptr<Policy> make_policy(const StudySpec& spec, std::int64_t seed,
+                                    const Offload& offload = {});
 
 }  // namespace assay

@@ -18,7 +18,8 @@ struct Candidate {
   std::string variant;  // Its name, in an ablation.
   std::string method;
   std::optional<TrialId> parent;
-  bool is_stand_in = false;  // It was drawn at random, since the model took too long.
+  bool is_random = false;    // No model or design has chosen it.
+  bool is_stand_in = false;  // It is random because the model took too long.
 };
 
 struct Wait {};       // Ask again after the next event.
@@ -32,8 +33,7 @@ inline Candidate candidate_of(Configuration params, std::string method = {}) {
   return {std::move(params), key, {}, std::move(method)};
 }
 
-// Chooses configurations. It keeps nothing that a new one, given the same keys and observations,
-// would lack: that is what makes a resumed study equal an unbroken one.
+// Chooses configurations. It is one half of a Policy, and bound by the same rules.
 class Sampler {
  public:
   virtual ~Sampler() = default;

@@ -46,9 +46,13 @@ struct Move {
   Verdict verdict;
 };
 
+// How the study stands when a slot is free.
 struct Outlook {
-  bool has_new_trials = true;  // The search can give more.
-  bool is_idle = false;        // Nothing runs.
+  TrialId next_trial = 0;
+  bool may_start = true;         // The budget allows another trial.
+  bool may_resume = false;       // Some trial is paused.
+  bool is_idle = false;          // Nothing runs.
+  double steps_left = INFINITY;  // See StepResult.
 };
 
 // Decides whether trials are worth their time.
@@ -75,7 +79,7 @@ class Stopper {
   virtual bool has_room(double /*steps_left*/) { return true; }
 
   // For a rule that pauses. Once it is idle with no new trials and no move, the rest are stopped.
-  virtual double first_budget(TrialId /*trial*/, double /*first_step*/) const { return INFINITY; }
+  virtual double first_budget(TrialId /*trial*/) const { return INFINITY; }
   virtual std::optional<Move> next_move(const Outlook& /*outlook*/) { return std::nullopt; }
 
   // The steps at which it judges, for each kind of trial. Empty if it has no such steps.

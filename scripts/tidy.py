@@ -23,6 +23,7 @@ UNIT_CHECKS = "--checks=-bugprone-suspicious-include"
 @cache
 def with_includes(file: Path) -> frozenset[Path]:
     names = re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE)
+    names = [name.replace("keys.inc", "driver/config/keys.json") for name in names]
     if "<assay/assay.hpp>" in file.read_text():
         names.append("executor/clients/cpp/assay/assay.hpp")
     return frozenset({file}).union(*(with_includes(ROOT / name) for name in names))

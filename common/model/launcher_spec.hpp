@@ -1,22 +1,23 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 
 #include "common/base/duration.hpp"
 #include "common/base/text.hpp"
+#include "common/space/value.hpp"
 
 namespace assay {
 
-// Who starts an executor. `Manual` is the user, and `Srun` a step of the driver's own allocation.
-enum class LauncherKind { Local, Manual, Slurm, Srun, Yarn };
-constexpr auto names_of(LauncherKind) {
-  return std::array{"local", "manual", "slurm", "srun", "yarn"};
-}
+// These launchers start executors on this host, or leave that to the user. Every other name is that
+// of a scheduler.
+inline constexpr const char* kLocalLauncher = "local";
+inline constexpr const char* kManualLauncher = "manual";
 
-constexpr bool is_cluster(LauncherKind kind) { return kind >= LauncherKind::Slurm; }
+inline bool is_cluster(const std::string& launcher) {
+  return launcher != kLocalLauncher && launcher != kManualLauncher;
+}
 
 // What a scheduler is asked for, besides resources.
 struct JobSpec {
@@ -31,7 +32,7 @@ struct JobSpec {
 
 // Everything that decides what one executor's job looks like.
 struct LauncherSpec {
-  LauncherKind kind = LauncherKind::Local;
+  std::string kind = kLocalLauncher;
   std::int64_t slots = 1;  // Of each executor. 0 for as many as fit on its host.
   JobSpec job;
   JobSpec driver_job;
@@ -41,12 +42,7 @@ struct LauncherSpec {
   std::string
       scratch;    // Where travelling files wait: on Slurm's nodes, or in Hadoop's file system.
   Strings files;  // Travel however large they are.
-
-  // YARN's.
-  std::int64_t memory_bytes = 0;
-  std::int64_t vcores = 0;
-  std::string jar;
-  std::string user;
+  Map options;    // These are particular to its scheduler.
 
   bool operator==(const LauncherSpec&) const = default;
 };

@@ -30,17 +30,6 @@ constexpr double to_loss(Direction direction, double value) {
   return direction == Direction::Minimize ? value : -value;
 }
 
-// As good on every objective, and better on one.
-inline bool dominates(const std::vector<double>& a, const std::vector<double>& b,
-                      const std::vector<Objective>& objectives) {
-  for (std::size_t index = 0; index < objectives.size(); ++index) {
-    if (to_loss(objectives[index].direction, b[index]) <
-        to_loss(objectives[index].direction, a[index]))
-      return false;
-  }
-  return a != b;
-}
-
 // Strictly better.
 constexpr bool is_better(Direction direction, double a, double b) {
   return direction == Direction::Minimize ? a < b : a > b;

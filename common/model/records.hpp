@@ -25,9 +25,26 @@ enum class TrialState { Queued, Running, Paused, Completed, Stopped, Diverged, F
 constexpr auto names_of(TrialState) {
   return std::array{"queued", "running", "paused", "completed", "stopped", "diverged", "failed"};
 }
-constexpr bool is_finished(TrialState state) { return state >= TrialState::Completed; }
+// A run in one of these states takes its values from its curves.
+constexpr bool gives_value(TrialState state) {
+  return state == TrialState::Completed || state == TrialState::Stopped;
+}
+constexpr bool is_finished(TrialState state) {
+  return gives_value(state) || state == TrialState::Diverged || state == TrialState::Failed;
+}
 
-inline constexpr std::string_view kPastMaxSteps = "is past max_steps";
+enum class StopCause {
+  Rule,       // The study's stopping rule, or PBT, found it behind others.
+  Unhealthy,  // It diverged, or a health rule found something wrong.
+  Converged,  // A health rule found that it no longer improves.
+  MaxSteps,
+  Limit,  // The study's deadline, budget or target was reached, or its evaluations gave out.
+  User,
+  Edit,  // The study no longer has its configuration.
+};
+constexpr auto names_of(StopCause) {
+  return std::array{"rule", "unhealthy", "converged", "max steps", "limit", "user", "edit"};
+}
 
 // A decision to end a run early. A rule also says what it saw.
 struct StopOrder {
@@ -35,9 +52,8 @@ struct StopOrder {
   std::optional<double> step;
   std::optional<double> value;
   std::optional<double> threshold;
-  TrialState state = TrialState::Stopped;  // Or diverged.
-
-  bool is_at_max_steps() const { return reason.ends_with(kPastMaxSteps); }
+  TrialState state = TrialState::Stopped;  // It may also be paused or diverged.
+  StopCause cause = StopCause::Rule;
 };
 
 struct Run {
@@ -97,6 +113,7 @@ struct Trial {
   std::int64_t finished_as = 0;  // 1 for the first trial to finish. Models learn in this order.
 
   std::int64_t repeats() const { return std::ranges::count(runs, false, &Run::is_retest); }
+  std::int64_t retests() const { return std::ssize(runs) - repeats(); }
   // Finished, and so are its retests.
   bool is_done() const { return std::ranges::all_of(runs, is_finished, &Run::state); }
 };
@@ -122,6 +139,13 @@ enum class Ending {
 constexpr auto names_of(Ending) {
   return std::array{"open", "exited",  "failed",   "timed out", "interrupted",
                     "lost", "faulted", "returned", "expired"};
+}
+
+constexpr bool has_ended_by_itself(Ending ending) {
+  return ending == Ending::Exited || ending == Ending::Failed || ending == Ending::TimedOut;
+}
+constexpr bool has_ended_badly(Ending ending) {
+  return ending != Ending::Open && ending != Ending::Exited;
 }
 
 // Where one of an attempt's processes runs.
@@ -160,7 +184,7 @@ constexpr auto names_of(ExecutorState) {
 struct Executor {
   ExecutorId id = 0;
   std::string name;
-  LauncherKind launcher = LauncherKind::Manual;
+  std::string launcher = kManualLauncher;
   ProcessIdentity process;
   std::int64_t slots = 1;
   ExecutorState state = ExecutorState::Starting;
@@ -172,12 +196,12 @@ struct Executor {
   std::optional<double> left_at;
   bool was_lost = false;
 
-  bool is_launched() const { return launcher != LauncherKind::Manual; }
+  bool is_launched() const { return launcher != kManualLauncher; }
 };
 
 inline Executor executor_to_launch(ExecutorId id, const LauncherSpec& launcher) {
   return {.id = id,
-          .name = name_of(launcher.kind) + ("-" + std::to_string(id)),
+          .name = launcher.kind + "-" + std::to_string(id),
           .launcher = launcher.kind,
           .slots = launcher.slots};
 }

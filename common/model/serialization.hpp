@@ -9,14 +9,12 @@
 
 #include "common/base/duration.hpp"
 #include "common/base/error.hpp"
-#include "common/space/value.hpp"
+#include "common/model/fields.hpp"
 
-// Records as msgpack arrays. `Schema::fields(record)` ties a record's fields, in order.
-// This header is slow to compile, so only source files include it.
+// Records as msgpack arrays. Stored records are described in fields.hpp. For any other,
+// `Schema::fields(record)` ties its fields, in order. This header is slow to compile, so only
+// source files include it.
 namespace assay::serialization {
-
-template <class Type, class Record>
-concept Is = std::same_as<std::remove_const_t<Type>, Record>;
 
 template <class Type, class Schema>
 concept HasFields = requires(Type& record) { Schema::fields(record); };
@@ -37,6 +35,9 @@ class Writer {
   void write(const Type& item) {
     if constexpr (HasFields<Type, Schema>) {
       std::apply([&](const auto&... each) { array(each...); }, Schema::fields(item));
+    } else if constexpr (HasFieldList<Type>) {
+      packer_.pack_array(count_fields(item));
+      for_each_field(item, [&](const char* /*name*/, const auto& field) { write(field); });
     } else if constexpr (std::is_enum_v<Type>) {
       packer_.pack(static_cast<int>(item));
     } else {
@@ -113,16 +114,20 @@ template <class Schema>
 struct Reader {
   template <class Type>
   static void read(const msgpack::object& from, Type& into) {
-    if constexpr (HasFields<Type, Schema>) {
+    if constexpr (HasFields<Type, Schema> || HasFieldList<Type>) {
       const auto items = items_of(from);
-      constexpr std::size_t kFields = std::tuple_size_v<decltype(Schema::fields(into))>;
-      std::size_t fewest = kFields;
+      std::size_t next = 0;
+      [[maybe_unused]] const auto take = [&](const char* /*name*/, auto& field) {
+        if (++next <= items.size()) read(items[next - 1], field);
+      };
+      if constexpr (HasFieldList<Type>) {
+        for_each_field(into, take);
+      } else {
+        std::apply([&](auto&... each) { (take("", each), ...); }, Schema::fields(into));
+      }
+      std::size_t fewest = next;
       if constexpr (requires { Schema::fewest_fields(into); }) fewest = Schema::fewest_fields(into);
-      require(items.size() == kFields || items.size() == fewest, "wrong number of fields");
-      [[maybe_unused]] std::size_t next = 0;
-      std::apply(
-          [&](auto&... each) { ((next < items.size() ? read(items[next++], each) : void()), ...); },
-          Schema::fields(into));
+      require(items.size() == next || items.size() == fewest, "wrong number of fields");
     } else if constexpr (std::is_enum_v<Type>) {
       require(from.as<std::size_t>() < names_of(into).size(), "unknown enumerator");
       into = static_cast<Type>(from.as<int>());

@@ -21,6 +21,10 @@ Seeds draw_seeds(const Random& stream, std::int64_t count, Seeds taken) {
 
 }  // namespace
 
+Space searched_space(const StudySpec& spec) {
+  return spec.search_traits.cuts_ranges ? cut_for_grid(spec.space) : spec.space;
+}
+
 const Variant* find_variant(const StudySpec& spec, std::string_view name) {
   const auto found = std::ranges::find(spec.variants, name, &Variant::name);
   return found == spec.variants.end() ? nullptr : &*found;
@@ -28,6 +32,11 @@ const Variant* find_variant(const StudySpec& spec, std::string_view name) {
 
 ConfigurationKey key_of(const Variant& variant) {
   return key_of(variant.params, variant.name + "\n" + join(variant.command, "\n"));
+}
+
+bool has_own_program(const StudySpec& spec, const Trial& trial) {
+  const Variant* variant = find_variant(spec, trial.variant);
+  return variant != nullptr && !variant->command.empty();
 }
 
 CommandSpec command_for(const StudySpec& spec, std::string_view variant) {

@@ -19,6 +19,20 @@ namespace assay {
 struct MethodSpec {
   std::string name;
   Map options;
+
+  double number(const std::string& option) const {
+    return Value(options)[option].number().value_or(0);
+  }
+};
+
+// What a search method declares of itself, so that nobody need test its name.
+struct SearchTraits {
+  bool is_exhaustive = false;     // It runs everything unless `trials` says otherwise.
+  bool cuts_ranges = false;       // It takes only the points of a grid.
+  bool runs_variants = false;     // Its trials are the variants of an ablation.
+  bool breeds = false;            // Its trials pause, and new ones start from their checkpoints.
+  bool switches_methods = false;  // The log should say when it does.
+  bool is_slow = false;           // A proposal may take longer than an event loop can wait.
 };
 
 struct StoppingSpec {
@@ -28,6 +42,8 @@ struct StoppingSpec {
   bool pauses = false;     // Runs wait at rungs, and the best go on.
   bool by_budget = false;  // They are told the rung as {budget}, and end there by themselves.
   bool waits = true;       // A client library's report waits for the decision on it.
+
+  bool has_rule() const { return rule.name != "none"; }
 };
 
 enum class VariantKind { Baseline, Feature, Layer, Group, Custom, Pair };
@@ -83,6 +99,7 @@ struct StudySpec {
   std::vector<HealthRule> rules;
   std::optional<EvaluateSpec> evaluate;
   MethodSpec search;
+  SearchTraits search_traits;
   StoppingSpec stopping;
   std::vector<Configuration> start_with;  // As written, so possibly partial.
   std::vector<Variant> variants;          // An ablation's, baseline first.
@@ -110,8 +127,14 @@ struct StudySpec {
 inline constexpr std::int64_t kMostParallel = 10'000;
 inline constexpr std::int64_t kMostTrials = 1'000'000'000;
 
+// The space as the search sees it, and so cut into points for a grid.
+Space searched_space(const StudySpec& spec);
+
 const Variant* find_variant(const StudySpec& spec, std::string_view name);
 ConfigurationKey key_of(const Variant& variant);
+
+// An ablation's variant may run another program, which prints other lines.
+bool has_own_program(const StudySpec& spec, const Trial& trial);
 
 // The study's command, or the variant's own if it has one.
 CommandSpec command_for(const StudySpec& spec, std::string_view variant);

@@ -14,22 +14,18 @@ namespace {
 constexpr std::size_t kDeepestMessage = 80;
 constexpr std::size_t kLongestArray = 200'000;
 
-using serialization::Is;
 using serialization::require;
 
 // Each record's fields, in the order in which they travel. Changing one needs a new version.
 // Report and Finish lie in spool files, where every earlier version of them must still be read.
 // clang-format off
 struct Wire {
-  static auto fields(Is<ProcessIdentity> auto& r) { return std::tie(r.host, r.boot, r.pid_space, r.pid, r.start_ticks); }
   static auto fields(Is<Capacity> auto& r) { return std::tie(r.cpus, r.memory_bytes, r.gpus); }
   static auto fields(Is<Resources> auto& r) {
     return std::tie(r.cpus, r.memory_bytes, r.gpus, r.is_distributed, r.ranks, r.lead_rank,
                     r.averages_ranks, r.tf_roles);
   }
   static auto fields(Is<Point> auto& r) { return std::tie(r.name, r.step, r.value, r.supersedes_from, r.role, r.series); }
-  static auto fields(Is<SeriesKind> auto& r) { return std::tie(r.source, r.preference, r.unit, r.scale, r.is_provisional); }
-  static auto fields(Is<SeriesChoice> auto& r) { return std::tie(r.name, r.kind); }
   static auto fields(Is<SeriesNote> auto& r) { return std::tie(r.name, r.source, r.preference, r.text, r.doubt, r.has_rivals); }
   static auto fields(Is<ConfigPiece> auto& r) { return std::tie(r.text, r.parameter); }
   static auto fields(Is<CommandSpec> auto& r) {
@@ -46,7 +42,6 @@ struct Wire {
                     r.direction, r.above, r.below, r.silence);
   }
   static auto fields(Is<EvaluateSpec> auto& r) { return std::tie(r.words, r.globs, r.every, r.skips_to_latest, r.settle, r.timeout); }
-  static auto fields(Is<StopOrder> auto& r) { return std::tie(r.reason, r.step, r.value, r.threshold); }
   static auto fields(Is<RunSpec> auto& r) {
     return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
                     r.earlier_folders, r.failed_attempt, r.parent_folders, r.budget, r.timeout, r.seconds_so_far, r.grace,
@@ -78,6 +73,7 @@ struct Wire {
   // A spool file of an earlier version has only this many of their fields.
   static std::size_t fewest_fields(const Point& /*r*/) { return 4; }
   static std::size_t fewest_fields(const Outcome& /*r*/) { return 9; }
+  static std::size_t fewest_fields(const StopOrder& /*r*/) { return 4; }
 };
 // clang-format on
 
@@ -119,6 +115,8 @@ void validate(const Body& body) {
           [](const Finish& finish) {
             validate(finish.points);
             require(finish.outcome.ending != Ending::Open, "an outcome has no ending");
+            require(finish.outcome.alarm.value_or(StopOrder{}).state == TrialState::Stopped,
+                    "an alarm does not stop its run");
             require(std::isfinite(finish.outcome.seconds), "a time is not finite");
           },
           [](const Welcome& welcome) { require(welcome.heartbeat.count() > 0, "no heartbeat"); },

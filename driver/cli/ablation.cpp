@@ -1,8 +1,7 @@
 #include "common/base/names.hpp"
-#include "driver/cli/console.hpp"
-#include "driver/cli/locate.hpp"
-#include "driver/report/ablation_report.hpp"
-#include "driver/runtime/driver_client.hpp"
+#include "driver/cli/commands.hpp"
+#include "driver/study/driver_client.hpp"
+#include "driver/view/ablation_report.hpp"
 
 namespace assay::cli {
 

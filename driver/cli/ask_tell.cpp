@@ -7,11 +7,8 @@
 #include "common/base/random.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
-#include "driver/cli/console.hpp"
-#include "driver/cli/locate.hpp"
 #include "driver/cli/run.hpp"
-#include "driver/config/readers.hpp"
-#include "driver/report/copies.hpp"
+#include "driver/exports/copies.hpp"
 #include "optimizers/registry.hpp"
 
 namespace assay::cli {
@@ -44,29 +41,11 @@ void converse(StudyMachine& machine, const std::function<void(const Batch&)>& re
 
 int ask_tell_command(const Arguments& arguments) {
   LoadedStudy loaded = load_study(arguments, false);
-  StudySpec& spec = loaded.definition.spec;
-  if (std::ranges::count(spec.objectives, kSecondsMetric, &Objective::metric) > 0) {
-    loaded.definition.document.find("objective")
-        ->fail(
-            "ask-tell runs nothing that it could time. Give the objective another name than "
-            "`seconds`");
-  }
-  if (spec.repeats.count > 1 || spec.retest) {
-    loaded.definition.document.find(spec.retest ? "retest" : "repeats")
-        ->fail(
-            "ask-tell takes one value for each trial. Remove this, and tell it the mean of your "
-            "own runs");
-  }
-  // The caller runs the trials, and as many at a time as it likes unless the study says.
-  if (config::optional_key(loaded.definition.document, "parallel") == nullptr)
-    spec.parallel.reset();
-  spec.launcher = {.kind = LauncherKind::Manual};
-  spec.snapshot = spec.stopping.by_budget = false;
-
+  const StudySpec& spec = loaded.definition.spec;
+  adapt_for_ask_tell(loaded.definition);
   if (arguments.dir.empty() && !exists(resolve_path(arguments.study, layout::kStore))) {
     const std::int64_t seed = spec.seed.value_or(Random(entropy()).integer(1, INT32_MAX));
-    StudyMachine machine(spec, {}, {make_sampler(spec, seed), make_stopper(spec)},
-                         {{.seed = seed}});
+    StudyMachine machine(spec, {}, make_policy(spec, seed), {{.seed = seed}});
     converse(machine, [](const Batch&) {});
     return kExitDone;
   }
@@ -74,15 +53,15 @@ int ask_tell_command(const Arguments& arguments) {
   OpenOptions options = open_options(arguments);
   options.has_loop = false;
   OwnedStudy study(loaded.dir, std::move(loaded.definition), options);
-  StudyMachine machine = study.resume();
-  if (!machine.state().members.empty())
+  StudyMachine& machine = study.resume();
+  if (!machine.executors().empty())
     throw Error(
         "the study has executors from a driver that died. Finish it with `assay run` first");
   const auto record = [&](const Batch& batch) {
     if (batch.changes) study.commit(*batch.changes);
   };
   converse(machine, record);
-  machine.on_end_of_lending();
+  machine.on_end_of_asking();
   record(machine.take_batch());
   export_study(study.view());
   return kExitDone;

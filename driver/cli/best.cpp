@@ -1,7 +1,7 @@
-#include "driver/cli/console.hpp"
-#include "driver/cli/locate.hpp"
-#include "driver/report/study_report.hpp"
-#include "driver/runtime/driver_client.hpp"
+#include "driver/cli/commands.hpp"
+#include "driver/study/driver_client.hpp"
+#include "driver/terminal/summary.hpp"
+#include "driver/view/status.hpp"
 
 namespace assay::cli {
 

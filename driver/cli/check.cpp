@@ -3,97 +3,26 @@
 #include <algorithm>
 
 #include "common/command/words.hpp"
-#include "common/model/layout.hpp"
 #include "common/os/files.hpp"
-#include "driver/cli/console.hpp"
-#include "driver/cli/jobs.hpp"
-#include "driver/cli/locate.hpp"
+#include "driver/cli/commands.hpp"
 #include "driver/cli/log_preview.hpp"
 #include "driver/config/changes.hpp"
-#include "driver/report/table.hpp"
-#include "driver/runtime/driver_client.hpp"
-#include "driver/runtime/owned_study.hpp"
+#include "driver/study/jobs.hpp"
+#include "driver/study/plan.hpp"
+#include "driver/view/table.hpp"
 #include "optimizers/registry.hpp"
 
 namespace assay::cli {
 namespace {
 
-// What running the study now would do.
-struct Plan {
-  std::int64_t seed = 0;
-  KeySet taken;
-  std::optional<std::int64_t> to_run;
-  std::optional<std::int64_t> finished;  // Set if the study has been run before.
-  Strings changes;
-  std::optional<bool> has_fixed_units;  // See Progress.
-};
-
-Plan plan_for(LoadedStudy& study) {
-  const StudySpec& spec = study.definition.spec;
-  if (!exists(resolve_path(study.dir, layout::kStore))) {
-    check_study_folder(study.dir);
-    return {.seed = spec.seed.value_or(0)};
-  }
-  StudyReader reader(study.dir);
-  const config::SpecChanges changes = config::compare(reader.definition().spec, spec);
-  const StudyMachine machine = load_machine(reader.store(), spec, {});
-  const Progress& progress = machine.state().progress;
-  Plan plan{spec.seed.value_or(progress.seed), machine.state().keys,    {}, progress.finished(),
-            changes.space + changes.reading,   progress.has_fixed_units};
-  if (progress.total) plan.to_run = *progress.total - progress.finished();
-  for (const std::string& change : changes.needing_consent()) {
-    plan.changes.push_back(change);
-    if (progress.best)
-      study.warnings.push_back(change + ", so `assay run` will need --accept-changes");
-  }
-  if (plan.to_run == 0) plan.taken.clear();  // With nothing new to show, it shows the first trials.
-  return plan;
-}
-
-struct Preview {
-  Configuration params;
-  Invocation invocation;
-  bool is_warm = false;
-};
-
-std::vector<Preview> preview(const LoadedStudy& study, Sampler& sampler, Plan plan,
-                             std::int64_t count) {
-  const StudySpec& spec = study.definition.spec;
-  const auto stopper = make_stopper(spec);
-  const std::int64_t seed = seeds_of_repeats(spec, plan.seed).front();
-  std::vector<Preview> samples;
-  while (std::ssize(samples) < count) {
-    const TrialId id = std::ssize(plan.taken);
-    Proposal proposal = sampler.propose(id, plan.taken);
-    const auto* candidate = std::get_if<Candidate>(&proposal);
-    if (candidate == nullptr) break;
-    plan.taken.insert(candidate->key);
-    const RunContext context{
-        .trial = id,
-        .seed = seed,
-        .study_dir = study.dir,
-        .folder = resolve_path(study.dir, folder_of_run(id, seed, spec.repeats.count == 1)),
-        .budget = budget_of(spec, {.budget = stopper ? stopper->first_budget(id, 0) : INFINITY})};
-    const CommandSpec command = command_for(spec, candidate->variant);
-    samples.push_back(
-        {candidate->params, expand(command, candidate->params, context), command.is_warm()});
-  }
-  return samples;
-}
-
 std::string describe_stopping(const StoppingSpec& stopping) {
   std::string text = stopping.rule.name;
-  if (text != "none") text += fmt::format(", from step {}", stopping.min_steps);
+  if (stopping.has_rule()) text += fmt::format(", from step {}", stopping.min_steps);
   if (!stopping.rule.options.empty())
     text += fmt::format(" ({})", describe(stopping.rule.options, 6));
   if (stopping.pauses)
     text += stopping.by_budget ? ", with each rung as {budget}" : ", pausing at rungs";
   return stopping.max_steps ? fmt::format("{}, up to step {}", text, *stopping.max_steps) : text;
-}
-
-std::vector<std::vector<double>> brackets_of(const StudySpec& spec) {
-  const auto stopper = make_stopper(spec);
-  return stopper ? stopper->brackets() : std::vector<std::vector<double>>();
 }
 
 std::string describe_rungs(const std::vector<double>& rungs) {
@@ -118,11 +47,11 @@ Value submission_json(const std::optional<Submission>& submission) {
                     : Value();
 }
 
-std::string summary(const LoadedStudy& study, const Plan& plan, const Sampler& sampler,
-                    std::optional<std::int64_t> trials) {
+std::string overview(const LoadedStudy& study, const Plan& plan, const PolicyTraits& traits,
+                     std::optional<std::int64_t> trials) {
   const StudySpec& spec = study.definition.spec;
   const std::string method =
-      spec.search.name + (sampler.plan().empty() ? "" : " (" + sampler.plan() + ")");
+      spec.search.name + (traits.plan.empty() ? "" : " (" + traits.plan + ")");
   std::vector<Strings> rows{
       {"study", fmt::format("{}, in {}", spec.name, shown_path(study.dir))},
       {"objective", config::describe(spec.objectives)},
@@ -130,11 +59,11 @@ std::string summary(const LoadedStudy& study, const Plan& plan, const Sampler& s
                              trials             ? count_of(*trials, "trial")
                              : spec.total_steps ? fmt::format("{} steps in all", *spec.total_steps)
                              : spec.deadline    ? "until the deadline"
-                             : spec.search.name == "pbt" ? "until its population has finished"
+                             : spec.search_traits.breeds ? "until its population has finished"
                                                          : "too many trials to count",
                              spec.parallel ? std::to_string(*spec.parallel) : "every slot")},
       {"stopping", describe_stopping(spec.stopping)}};
-  for (const auto& rungs : brackets_of(spec)) rows.push_back({"  rungs", describe_rungs(rungs)});
+  for (const auto& rungs : traits.brackets) rows.push_back({"  rungs", describe_rungs(rungs)});
   if (const CommandSpec& command = spec.command; command.is_warm()) {
     rows.push_back(
         {"workers",
@@ -161,7 +90,7 @@ std::string summary(const LoadedStudy& study, const Plan& plan, const Sampler& s
     rows.push_back(
         {"rule", name_of(rule.symptom) + (rule.metric.empty() ? "" : ", on " + rule.metric)});
   if (!spec.space.parameters.empty()) rows.push_back({"parameters"});
-  const Space space = spec.search.name == "grid" ? cut_for_grid(spec.space) : spec.space;
+  const Space space = searched_space(spec);
   for (const Parameter& parameter : space.parameters)
     rows.push_back({"  " + parameter.name, config::describe(parameter)});
 
@@ -181,11 +110,11 @@ int check_command(const Arguments& arguments) {
   const StudySpec& spec = study.definition.spec;
   const Plan plan = plan_for(study);
   const JobPreview jobs = dry_run_jobs(study, Purpose::Check);
-  const auto sampler = make_sampler(spec, plan.seed);
-  std::optional<std::int64_t> trials = sampler->size();
+  const auto policy = make_policy(spec, plan.seed);
+  std::optional<std::int64_t> trials = policy->size();
   if (spec.trials) trials = std::min(*spec.trials, trials.value_or(*spec.trials));
   const auto samples =
-      preview(study, *sampler, plan, std::min(arguments.samples, trials.value_or(INT64_MAX)));
+      preview(study, *policy, plan, std::min(arguments.samples, trials.value_or(INT64_MAX)));
   std::optional<LogPreview> log;
   if (!arguments.log.empty()) {
     MetricsSpec metrics = spec.metrics;
@@ -201,7 +130,7 @@ int check_command(const Arguments& arguments) {
     Map json{{"trials", trials},
              {"samples", previews},
              {"warnings", study.warnings},
-             {"rungs", brackets_of(spec)}};
+             {"rungs", policy->traits().brackets}};
     if (plan.finished)
       json.insert(
           json.end(),
@@ -214,9 +143,9 @@ int check_command(const Arguments& arguments) {
     return kExitDone;
   }
 
-  std::string text = summary(study, plan, *sampler, trials);
-  const bool is_exact = is_listed(spec.search.name, {"grid", "ablation"}) ||
-                        (!sampler->learns() && (spec.seed || plan.finished));
+  std::string text = overview(study, plan, policy->traits(), trials);
+  const bool is_exact = spec.search_traits.cuts_ranges || spec.search_traits.runs_variants ||
+                        (!policy->traits().learns && (spec.seed || plan.finished));
   if (!samples.empty())
     text += fmt::format("\nIts {} {}:\n", spec.command.is_warm() ? "trials" : "commands",
                         is_exact ? "begin" : "will be like these");
@@ -232,7 +161,7 @@ int check_command(const Arguments& arguments) {
   if (jobs.executor && !plan.finished)
     text += "ID stands for the study's id, which is drawn when it first runs.\n";
   print(log ? text + log_text(*log) : text);
-  show_warnings(study);
+  std::ranges::for_each(study.warnings, tell_warning);
   return kExitDone;
 }
 

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "common/base/text.hpp"
+#include "driver/study/locate.hpp"
+#include "driver/terminal/console.hpp"
 
 namespace assay::cli {
 
@@ -25,22 +26,9 @@ struct MetricsArguments {
 };
 
 // Every command's arguments. Each uses its own few.
-struct Arguments {
-  std::string study;
-  std::string dir;
+struct Arguments : StudyArguments {
   bool json = false;
-
-  Strings settings;
-  std::optional<std::string> name;
-  std::optional<std::string> trials;
-  std::optional<std::string> parallel;
-  std::optional<std::string> seed;
-  Strings minimize;
-  Strings maximize;
-  Strings parameters;
-  std::optional<std::string> function;
-  std::optional<Strings> command;  // After `--`.
-
+  bool events = false;
   bool accept_changes = false;
   bool no_adopt = false;
   bool take_over = false;

@@ -6,8 +6,7 @@
 #include "common/os/host.hpp"
 #include "common/os/signals.hpp"
 #include "common/os/spawn.hpp"
-#include "driver/cli/console.hpp"
-#include "driver/cli/locate.hpp"
+#include "driver/cli/commands.hpp"
 #include "driver/web/page.hpp"
 #include "driver/web/server.hpp"
 

@@ -1,5 +1,4 @@
 #include "driver/cli/commands.hpp"
-#include "driver/cli/console.hpp"
 #include "driver/importers/importers.hpp"
 
 namespace assay::cli {

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "driver/cli/console.hpp"
-#include "driver/cli/locate.hpp"
-#include "driver/report/importance_report.hpp"
-#include "driver/runtime/driver_client.hpp"
+#include "driver/cli/commands.hpp"
+#include "driver/study/driver_client.hpp"
+#include "driver/view/importance.hpp"
 
 namespace assay::cli {
 

@@ -6,7 +6,6 @@
 #include "common/command/words.hpp"
 #include "common/os/files.hpp"
 #include "driver/cli/commands.hpp"
-#include "driver/cli/console.hpp"
 #include "driver/cli/log_preview.hpp"
 #include "driver/config/document.hpp"
 #include "driver/init/first_study.hpp"

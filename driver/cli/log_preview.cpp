@@ -5,7 +5,7 @@
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
 #include "driver/config/document.hpp"
-#include "driver/report/table.hpp"
+#include "driver/view/table.hpp"
 
 namespace assay::cli {
 namespace {

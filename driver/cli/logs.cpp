@@ -4,12 +4,11 @@
 #include <algorithm>
 #include <array>
 
-#include "driver/cli/console.hpp"
-#include "driver/cli/locate.hpp"
+#include "driver/cli/commands.hpp"
 #include "driver/recovery/ownership.hpp"
-#include "driver/report/logs.hpp"
-#include "driver/report/repeats.hpp"
-#include "driver/runtime/driver_client.hpp"
+#include "driver/study/driver_client.hpp"
+#include "driver/view/logs.hpp"
+#include "driver/view/repeats.hpp"
 
 namespace assay::cli {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "common/base/error.hpp"
 #include "driver/cli/commands.hpp"
-#include "driver/cli/console.hpp"
 
 namespace assay::cli {
 namespace {
@@ -178,6 +177,8 @@ class Grammar {
     }
     app_.get_subcommand("run")->add_flag("--as-job", arguments_.as_job)->group("");
     app_.get_subcommand("run")->add_flag("--with-parent", arguments_.with_parent)->group("");
+    app_.get_subcommand("run")->add_flag("--events", arguments_.events,
+                                         "Print progress and the result as JSON lines");
     CLI::App& ask_tell =
         command("ask-tell", "The optimizers alone, over JSON lines", ask_tell_command);
     add_definition(ask_tell);

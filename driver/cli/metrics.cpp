@@ -8,7 +8,6 @@
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
 #include "driver/cli/commands.hpp"
-#include "driver/cli/console.hpp"
 #include "driver/query/answers.hpp"
 #include "driver/query/availability.hpp"
 #include "driver/store/packs.hpp"

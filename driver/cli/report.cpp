@@ -4,9 +4,8 @@
 
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
-#include "driver/cli/console.hpp"
-#include "driver/cli/locate.hpp"
-#include "driver/runtime/driver_client.hpp"
+#include "driver/cli/commands.hpp"
+#include "driver/study/driver_client.hpp"
 
 namespace assay::cli {
 namespace {

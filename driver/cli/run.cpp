@@ -4,14 +4,22 @@
 #include <csignal>
 #include "common/command/words.hpp"
 #include "common/os/files.hpp"
-#include "driver/cli/console.hpp"
-#include "driver/cli/jobs.hpp"
-#include "driver/cli/locate.hpp"
-#include "driver/report/failures.hpp"
-#include "driver/report/study_report.hpp"
 #include "driver/runtime/driver_loop.hpp"
+#include "driver/study/jobs.hpp"
+#include "driver/terminal/failures.hpp"
+#include "driver/terminal/summary.hpp"
+#include "driver/view/status.hpp"
 
 namespace assay::cli {
+
+namespace {
+
+void report_error(const std::string& text) {
+  write_all(STDERR_FILENO, "assay: " + text + "\n");
+  print(event_line("error", {{"text", text}}));
+}
+
+}  // namespace
 
 OpenOptions open_options(const Arguments& arguments) {
   return {.take_over = arguments.take_over,
@@ -27,17 +35,23 @@ int drive_and_report(const Arguments& arguments, OwnedStudy& study, StudyMachine
   if (!result.conclusion) return kExitDone;
   const core::Conclusion& end = *result.conclusion;
   const StudyView view = study.view();
-  const bool has_value = machine.state().progress.best.has_value();
+  const bool has_value = machine.progress().best.has_value();
   if (!has_value) tell(failures_text(view));
-  if (!arguments.json) tell("\n");
-  arguments.json ? print_json(status_json(view)) : print(closing_summary(view));
+  if (arguments.events) {
+    print(event_line("result", {{"status", status_json(view)}}));
+  } else if (arguments.json) {
+    print_json(status_json(view));
+  } else {
+    tell("\n");
+    print(closing_summary(view));
+  }
   if (!result.remaining_jobs.empty()) {
-    tell(fmt::format("assay: the study's jobs are not confirmed gone: {}. Run `assay clean {}`\n",
-                     result.remaining_jobs, shell_quote(shown_path(study.dir()))));
+    report_error(fmt::format("the study's jobs are not confirmed gone: {}. Run `assay clean {}`",
+                             result.remaining_jobs, shell_quote(shown_path(study.dir()))));
   }
   if (end.by_user) return kExitInterrupted;
   const bool could_not_finish = end.state == StudyState::GaveUp || end.state == StudyState::Failed;
-  if (could_not_finish) tell("assay: the study could not finish: " + end.reason + "\n");
+  if (could_not_finish) report_error("the study could not finish: " + end.reason);
   return could_not_finish || !has_value || !result.remaining_jobs.empty() ? kExitFailed : kExitDone;
 }
 
@@ -45,17 +59,21 @@ int run_study(const Arguments& arguments,
               const std::function<void(const OwnedStudy&)>& on_listening) {
   LoadedStudy loaded = load_study(arguments);
   if (!arguments.as_job) dry_run_jobs(loaded, Purpose::Run);
-  show_warnings(loaded);
+  std::ranges::for_each(loaded.warnings, tell_warning);
   OwnedStudy study(loaded.dir, std::move(loaded.definition), open_options(arguments));
-  StudyMachine machine = study.resume();
+  StudyMachine& machine = study.resume();
   return drive_and_report(arguments, study, machine, [&] {
     if (on_listening) on_listening(study);
   });
 }
 
-int run_command(const Arguments& arguments) {
+int run_command(const Arguments& arguments) try {
   if (arguments.with_parent) ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (arguments.events) start_events();
   return run_study(arguments);
+} catch (const std::exception& failure) {
+  print(event_line("error", {{"text", failure.what()}}));
+  throw;
 }
 
 }  // namespace assay::cli

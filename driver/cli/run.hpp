@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "driver/cli/commands.hpp"
-#include "driver/runtime/owned_study.hpp"
+#include "driver/study/owned_study.hpp"
 
 namespace assay::cli {
 

@@ -1,8 +1,8 @@
-#include "driver/cli/console.hpp"
-#include "driver/cli/jobs.hpp"
-#include "driver/cli/locate.hpp"
-#include "driver/report/study_report.hpp"
-#include "driver/runtime/driver_client.hpp"
+#include "driver/view/status.hpp"
+#include "driver/cli/commands.hpp"
+#include "driver/study/driver_client.hpp"
+#include "driver/study/jobs.hpp"
+#include "driver/terminal/summary.hpp"
 
 namespace assay::cli {
 

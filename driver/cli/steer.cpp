@@ -1,12 +1,10 @@
 // stop, retry, add, drain and set: each is one request, to the live driver or to one of our own.
 #include <fmt/format.h>
 
-#include "driver/cli/console.hpp"
-#include "driver/cli/jobs.hpp"
-#include "driver/cli/locate.hpp"
 #include "driver/cli/run.hpp"
 #include "driver/config/overrides.hpp"
-#include "driver/runtime/driver_client.hpp"
+#include "driver/study/driver_client.hpp"
+#include "driver/study/jobs.hpp"
 
 namespace assay::cli {
 namespace {
@@ -30,7 +28,7 @@ int queue_and_run(const Arguments& arguments, const Request& request) {
   OpenOptions options = open_options(arguments);
   options.search = false;
   OwnedStudy study(dir, std::move(loaded.definition), options);
-  StudyMachine machine = study.resume();
+  StudyMachine& machine = study.resume();
   const Reply reply = machine.on_request(request);
   if (!reply.ok || reply.trials.empty()) return show(arguments, reply);
   tell(reply.text + "\n");
@@ -49,7 +47,8 @@ int ask_live_driver(const Arguments& arguments, const Request& request,
 int stop_command(const Arguments& arguments) {
   const std::string dir = locate_study(arguments);
   const Request request{.verb = Verb::Stop, .trials = arguments.trial_ids};
-  if (request.trials.empty()) cut_driver_chain(dir);
+  if (const auto failure = request.trials.empty() ? cut_driver_chain(dir) : std::nullopt)
+    tell_warning("could not cancel the driver's next job: " + *failure);
   const auto reply = ask_driver(dir, request, arguments.take_over);
   if (!request.trials.empty())
     return show(arguments, reply ? *reply : record_request(dir, request, arguments.take_over));

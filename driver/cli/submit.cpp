@@ -7,10 +7,9 @@
 #include "common/command/words.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
-#include "driver/cli/console.hpp"
-#include "driver/cli/jobs.hpp"
 #include "driver/cli/run.hpp"
 #include "driver/launchers/driver_chain.hpp"
+#include "driver/study/jobs.hpp"
 
 namespace assay::cli {
 namespace {
@@ -34,7 +33,7 @@ void leave_terminal() {
 
 int submit_as_job(const Arguments& arguments, LoadedStudy loaded) {
   dry_run_jobs(loaded, Purpose::Submit);
-  show_warnings(loaded);
+  std::ranges::for_each(loaded.warnings, tell_warning);
   const std::string shown = shell_quote(shown_path(loaded.dir));
   // A driver that has its study is refused below, by name.
   if (const std::string queued = find_owner(loaded.dir) ? "" : describe_queued_driver(loaded.dir);
@@ -48,7 +47,7 @@ int submit_as_job(const Arguments& arguments, LoadedStudy loaded) {
   {
     // The job must find the study free.
     OwnedStudy study(loaded.dir, loaded.definition, open_options(arguments));
-    for (const std::string& warning : study.warnings()) tell("warning: " + warning + "\n");
+    std::ranges::for_each(study.warnings(), tell_warning);
     if (Progress progress = study.store().progress(); progress.epoch == 0) {
       progress.state = StudyState::Interrupted;
       progress.note =
@@ -60,9 +59,11 @@ int submit_as_job(const Arguments& arguments, LoadedStudy loaded) {
   }
   const std::string job = chain->start(flags);
   const std::string& name = loaded.definition.spec.name;
-  arguments.json ? print_json(Map{{"name", name}, {"dir", loaded.dir}, {"job", job}})
-                 : print(fmt::format("{} is submitted, with its driver as Slurm job {}.\n{}",
-                                     printable(name), job, how_to_follow(loaded.dir)));
+  arguments.json
+      ? print_json(Map{{"name", name}, {"dir", loaded.dir}, {"job", job}})
+      : print(fmt::format("{} is submitted, with its driver as {} job {}.\n{}", printable(name),
+                          scheduler_for(loaded.definition.spec.launcher.kind).title, job,
+                          how_to_follow(loaded.dir)));
   return kExitDone;
 }
 

@@ -1,11 +1,11 @@
-// The commands that print an installed file.
+// The commands that serve editors and shells.
 #include <fmt/format.h>
 
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
 #include "common/os/spawn.hpp"
 #include "driver/cli/commands.hpp"
-#include "driver/cli/console.hpp"
+#include "driver/config/keys.hpp"
 
 namespace assay::cli {
 namespace {
@@ -20,7 +20,8 @@ int print_installed(const std::string& path) {
 }  // namespace
 
 int schema_command(const Arguments& /*arguments*/) {
-  return print_installed("share/assay/study.schema.json");
+  print_json(config::study_schema());
+  return kExitDone;
 }
 
 int completion_command(const Arguments& arguments) {

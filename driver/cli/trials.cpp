@@ -1,8 +1,8 @@
-#include "driver/cli/console.hpp"
-#include "driver/cli/locate.hpp"
-#include "driver/report/trial_list.hpp"
-#include "driver/report/trial_report.hpp"
-#include "driver/runtime/driver_client.hpp"
+#include "driver/cli/commands.hpp"
+#include "driver/exports/trials_csv.hpp"
+#include "driver/study/driver_client.hpp"
+#include "driver/terminal/trials_table.hpp"
+#include "driver/view/trial_json.hpp"
 
 namespace assay::cli {
 

@@ -2,10 +2,9 @@
 
 #include <numeric>
 
-#include "driver/cli/console.hpp"
-#include "driver/cli/locate.hpp"
-#include "driver/runtime/driver_client.hpp"
+#include "driver/cli/commands.hpp"
 #include "driver/store/packs.hpp"
+#include "driver/study/driver_client.hpp"
 
 namespace assay::cli {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 #include "optimizers/ablation/design.hpp"
 
@@ -16,7 +16,7 @@ class AblationReader {
   explicit AblationReader(StudySpec& spec) : spec_(spec) {}
 
   void read(const Node& block) {
-    check_keys(block, {"features", "layers", "groups", "variants", "design", "dataset", "from"});
+    check_keys(block, names_in(keys_of("ablation")));
     for (const Node& section : block.children) check_count(section, kMostListed);
     if (const Node* design = optional_key(block, "design")) design_ = read_enum<Design>(*design);
     if (const Node* from = optional_key(block, "from")) read_origin(*from);
@@ -58,7 +58,7 @@ class AblationReader {
   // The rest of it is for the command line, which looks the other study up.
   void read_origin(const Node& from) {
     if (!from.is(Node::Kind::Mapping)) return void(read_text(from));
-    check_keys(from, {"study", "trial", "seeds"});
+    check_keys(from, names_in(keys_of("origin")));
     if (optional_key(from, "study") == nullptr)
       from.fail("say which study, as in `from: runs/sweep`");
     if (const Node* trial = optional_key(from, "trial")) read_integer(*trial, 0, kMostTrials);
@@ -129,7 +129,7 @@ class AblationReader {
   void read_group(const Node& group) {
     Component component{group.key, VariantKind::Group};
     if (group.is(Node::Kind::Mapping)) {
-      check_keys(group, {"features", "layers"});
+      check_keys(group, names_in(keys_of("group")));
       if (const Node* list = optional_key(group, "features"))
         component.features = read_names(*list);
       if (const Node* list = optional_key(group, "layers")) component.layers = read_names(*list);
@@ -179,7 +179,7 @@ class AblationReader {
 
 void read_ablation(const Node& study, StudySpec& spec) {
   const Node* block = optional_key(study, "ablation");
-  if (spec.search.name != "ablation") {
+  if (!spec.search_traits.runs_variants) {
     if (block != nullptr)
       block->fail(
           "`ablation` goes with `search: ablation`. Change the search, or remove the block");

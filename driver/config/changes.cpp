@@ -10,7 +10,7 @@ namespace {
 
 TextMap parts_of_space(const StudySpec& spec) {
   TextMap parts;
-  const Space space = spec.search.name == "grid" ? cut_for_grid(spec.space) : spec.space;
+  const Space space = searched_space(spec);
   for (const Parameter& parameter : space.parameters)
     parts["parameter " + parameter.name] = describe(parameter);
   for (const Expression& constraint : space.constraints)

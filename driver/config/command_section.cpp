@@ -5,7 +5,7 @@
 #include "common/command/inputs.hpp"
 #include "common/command/placeholders.hpp"
 #include "common/command/words.hpp"
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
@@ -95,7 +95,7 @@ Strings read_words(const Node& node, const StudySpec& spec, const Strings& extra
 void read_command(const Node& study, StudySpec& spec) {
   CommandSpec& command = spec.command;
   command.parameters = spec.space.names;
-  if (spec.search.name == "ablation") {
+  if (spec.search_traits.runs_variants) {
     for (const char* name : {kAblatedFeatures, kAblatedLayers}) {
       if (is_listed(name, command.parameters)) {
         study.find("parameters")

@@ -4,20 +4,16 @@
 
 #include "common/command/words.hpp"
 #include "common/os/files.hpp"
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
+#include "driver/launchers/scheduler.hpp"
 
 namespace assay::config {
 namespace {
 
 constexpr Duration kUsualNotice = std::chrono::minutes(2);
 
-std::string text_under(const Node& block, const char* key) {
-  const Node* node = optional_key(block, key);
-  return node != nullptr ? read_text(*node) : "";
-}
-
-Strings read_extra(const Node& node, LauncherKind kind) {
+Strings read_extra(const Node& node, const Strings& reserved) {
   Strings words;
   for (const Node& item : read_items(node)) {
     // An item of a list may be `--qos high` as well as `--qos=high`.
@@ -26,14 +22,9 @@ Strings read_extra(const Node& node, LauncherKind kind) {
                              (!text.starts_with('-') || text.find('=') < text.find(' '));
     for (const std::string& word :
          is_one_word ? Strings{text} : at_place_of(item, [&] { return split_words(text); })) {
-      const bool is_long = word.starts_with("--") || kind == LauncherKind::Yarn;
-      const Strings reserved =
-          kind == LauncherKind::Yarn
-              ? Strings{"-appname", "-application_tags", "-num_containers", "-timeout"}
-              : Strings{"--job-name", "-J", "--array",    "-a", "--wrap",
-                        "--wait",     "-W", "--clusters", "-M", "--requeue"};
-      const std::string option = word.substr(0, is_long ? word.find('=') : 2);
-      if (is_listed(option, reserved)) {
+      // A flag of one letter may have its value attached.
+      for (const std::string& option : {word.substr(0, word.find('=')), word.substr(0, 2)}) {
+        if (!is_listed(option, reserved)) continue;
         item.fail(
             fmt::format("Assay finds its jobs by name, and starts one for each executor, so {} "
                         "cannot be used. Remove it",
@@ -45,36 +36,35 @@ Strings read_extra(const Node& node, LauncherKind kind) {
   return words;
 }
 
-void read_job(const Node& block, const StudySpec& spec, JobSpec& job) {
+void read_job(const Section& block, const StudySpec& spec, JobSpec& job) {
+  const SchedulerEntry& scheduler = scheduler_for(spec.launcher.kind);
   for (const char* key : {"partition", "queue"}) {
-    if (const Node* queue = optional_key(block, key)) job.queue = join(read_texts(*queue), ",");
+    if (const Node* queue = block[key]) job.queue = join(read_texts(*queue), ",");
   }
-  if (const Node* account = optional_key(block, "account")) job.account = read_text(*account);
-  if (const Node* time = optional_key(block, "time")) {
-    // To Slurm a bare number is minutes, and elsewhere in a study it is seconds.
+  block.read("account", job.account);
+  if (const Node* time = block["time"]) {
+    // To some schedulers a bare number is minutes, and elsewhere in a study it is seconds.
     if (parse_float(time->text))
       refuse_type(*time, "a duration with its unit, such as 30m, 4h or 1-12:00:00");
-    job.time = read_duration(
-        *time, std::chrono::seconds(spec.launcher.kind == LauncherKind::Slurm ? 60 : 5));
+    job.time = read_duration(*time, scheduler.shortest_time);
   }
-  if (const Node* extra = optional_key(block, "extra"))
-    job.extra = read_extra(*extra, spec.launcher.kind);
-  if (const Node* wrapper = optional_key(block, "template"))
+  if (const Node* extra = block["extra"]) job.extra = read_extra(*extra, scheduler.reserved_flags);
+  if (const Node* wrapper = block["template"])
     job.wrapper = resolve_path(spec.command.work_dir, read_text(*wrapper));
 }
 
-void read_staging(const Node& block, LauncherSpec& launcher) {
-  const Node* shared = optional_key(block, "shared");
-  launcher.shared = shared != nullptr ? read_flag(*shared) : launcher.kind != LauncherKind::Yarn;
+void read_staging(const Section& block, LauncherSpec& launcher) {
+  launcher.shared = scheduler_for(launcher.kind).shares_files;
+  block.read("shared", launcher.shared);
   launcher.scratch = "/tmp";
-  if (const Node* scratch = optional_key(block, "scratch")) {
+  if (const Node* scratch = block["scratch"]) {
     launcher.scratch = read_text(*scratch);
-    // YARN puts it on a shell's command line unquoted.
+    // A scheduler may put it on a shell's command line unquoted.
     if (!launcher.scratch.starts_with('/') || shell_quote(launcher.scratch) != launcher.scratch) {
       refuse_type(*scratch, "an absolute path without spaces or quotes");
     }
   }
-  if (const Node* files = optional_key(block, "files")) {
+  if (const Node* files = block["files"]) {
     if (launcher.shared)
       files->fail("files travel only with `shared: false`. Add that, or remove `files`");
     check_count(*files, kMostListed);
@@ -87,54 +77,39 @@ void read_staging(const Node& block, LauncherSpec& launcher) {
   }
 }
 
-void read_cluster(const Node& block, StudySpec& spec) {
+void read_cluster(const Node& node, StudySpec& spec) {
   LauncherSpec& launcher = spec.launcher;
-  const Strings of_all{"executors", "slots", "setup", "extra", "template"};
-  const Strings of_jobs =
-      of_all + Strings{"partition", "queue", "time", "shared", "scratch", "files"};
-  const Node* srun = launcher.kind == LauncherKind::Slurm ? optional_key(block, "srun") : nullptr;
-  if (srun != nullptr && read_flag(*srun)) launcher.kind = LauncherKind::Srun;
-  if (!block.is(Node::Kind::Null)) {
-    check_keys(block, launcher.kind == LauncherKind::Yarn
-                          ? of_jobs + Strings{"memory", "vcores", "jar", "user"}
-                      : launcher.kind == LauncherKind::Srun
-                          ? of_all + Strings{"srun"}
-                          : of_jobs + Strings{"account", "driver", "srun"});
+  for (const SchedulerEntry& mode : scheduler_entries()) {
+    const Node* flag = mode.mode_of == launcher.kind ? optional_key(node, mode.name) : nullptr;
+    if (flag != nullptr && read_flag(*flag)) launcher.kind = mode.name;
   }
-  if (const Node* slots = optional_key(block, "slots"))
-    launcher.slots = read_integer(*slots, 1, kMostSlots);
-  if (const Node* executors = optional_key(block, "executors")) {
-    spec.executors = read_integer(*executors, 1, kMostParallel);
-    if (*spec.executors * launcher.slots < spec.resources.ranks) {
-      executors->fail(
-          fmt::format("one run's {} ranks can never fit in {}. Raise `executors` or `slots`",
-                      spec.resources.ranks, count_of(*spec.executors * launcher.slots, "slot")));
-    }
+  const Map keys = keys_of_scheduler(launcher.kind);
+  const Section block(node, keys);
+  block.read("slots", launcher.slots);
+  block.read("executors", spec.executors);
+  if (spec.executors && *spec.executors * launcher.slots < spec.resources.ranks) {
+    block["executors"]->fail(
+        fmt::format("one run's {} ranks can never fit in {}. Raise `executors` or `slots`",
+                    spec.resources.ranks, count_of(*spec.executors * launcher.slots, "slot")));
   }
-  if (const Node* setup = optional_key(block, "setup")) launcher.setup = read_texts(*setup);
+  block.read("setup", launcher.setup);
   read_job(block, spec, launcher.job);
   launcher.driver_job = {launcher.job.queue, launcher.job.account, launcher.job.time};
-  if (const Node* driver = optional_key(block, "driver")) {
-    check_keys(*driver, {"partition", "account", "time", "extra", "template"});
-    read_job(*driver, spec, launcher.driver_job);
-  }
+  if (const Node* driver = block["driver"])
+    read_job({*driver, "driver_job"}, spec, launcher.driver_job);
   read_staging(block, launcher);
-  if (const Node* memory = optional_key(block, "memory"))
-    launcher.memory_bytes = read_bytes(*memory);
-  if (const Node* vcores = optional_key(block, "vcores"))
-    launcher.vcores = read_integer(*vcores, 1, INT16_MAX);
-  launcher.jar = text_under(block, "jar");
-  launcher.user = text_under(block, "user");
+  for (const std::string& key : names_in(keys)) {
+    if (block[key] != nullptr && !is_listed(key, scheduler_for(launcher.kind).options))
+      block.read(key, launcher.options.emplace_back(Field{key, {}}).value);
+  }
 }
 
 void read_kind_and_options(const Node& node, StudySpec& spec) {
-  Strings kinds = all_names<LauncherKind>();
-  std::erase(kinds, name_of(LauncherKind::Srun));  // It is an option of `slurm`.
+  const Strings kinds = names_in(keys_of("launcher"));
   const bool has_options = node.is(Node::Kind::Mapping) && node.children.size() == 1;
   if (has_options) check_keys(node, kinds);
   const Node options = has_options ? node.children.front() : Node{.place = node.place};
-  spec.launcher.kind = from_name<LauncherKind>(has_options ? options.key : read_word(node, kinds))
-                           .value_or(LauncherKind::Local);
+  spec.launcher.kind = has_options ? options.key : read_word(node, kinds);
   if (is_cluster(spec.launcher.kind)) return read_cluster(options, spec);
   if (!options.children.empty() || !options.text.empty())
     options.fail("this launcher has no options. Write its name alone");
@@ -146,7 +121,7 @@ void read_launcher(const Node& study, StudySpec& spec) {
   LauncherSpec& launcher = spec.launcher;
   if (const Node* node = optional_key(study, "launcher")) read_kind_and_options(*node, spec);
   // One executor hands out a host's devices, so that no two give away the same.
-  if (launcher.kind == LauncherKind::Local)
+  if (launcher.kind == kLocalLauncher)
     launcher.slots = spec.resources.needs_hardware() ? 0 : spec.resources.ranks;
 
   const Node* snapshot = optional_key(study, "snapshot");

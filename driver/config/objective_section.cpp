@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/metrics/pattern.hpp"
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
@@ -24,7 +24,7 @@ std::string checked_name(const Node& node, std::string name) {
 
 Objective read_objective(const Node& node) {
   if (!node.is(Node::Kind::Mapping)) refuse_type(node, "{minimize: METRIC} or {maximize: METRIC}");
-  check_keys(node, {"minimize", "maximize", "use", "target"});
+  const Section keys(node, "objective");
   const Node* least = node.find("minimize");
   const Node* most = node.find("maximize");
   if ((least == nullptr) == (most == nullptr)) {
@@ -35,8 +35,8 @@ Objective read_objective(const Node& node) {
   const Node& metric = least != nullptr ? *least : *most;
   Objective objective{read_metric_name(metric),
                       least != nullptr ? Direction::Minimize : Direction::Maximize};
-  if (const Node* use = optional_key(node, "use")) objective.use = read_enum<Use>(*use);
-  if (const Node* target = optional_key(node, "target")) objective.target = read_number(*target);
+  keys.read("use", objective.use);
+  keys.read("target", objective.target);
   return objective;
 }
 
@@ -47,22 +47,19 @@ bool gives_number_of_steps(const Node& node) {
 
 void read_metrics(const Node& node, StudySpec& spec) {
   MetricsSpec& metrics = spec.metrics;
-  check_keys(node, {"names", "step", "lines", "patterns", "files", "tensorboard", "compress",
-                    "hparams_csv"});
-  if (const Node* flag = optional_key(node, "tensorboard"))
-    metrics.writes_events = read_flag(*flag);
-  if (const Node* flag = optional_key(node, "compress")) spec.compresses_metrics = read_flag(*flag);
-  if (const Node* flag = optional_key(node, "hparams_csv"))
-    spec.writes_params_csv = read_flag(*flag);
-  if (const Node* names = optional_key(node, "names")) {
+  const Section keys(node, "metrics");
+  keys.read("tensorboard", metrics.writes_events);
+  keys.read("compress", spec.compresses_metrics);
+  keys.read("hparams_csv", spec.writes_params_csv);
+  if (const Node* names = keys["names"]) {
     check_count(*names, kMostListed);
     for (const Node& item : read_items(*names)) {
       const std::string name = read_metric_name(item);
       if (!is_listed(name, metrics.names)) metrics.names.push_back(name);
     }
   }
-  if (const Node* step = optional_key(node, "step")) metrics.step = read_metric_name(*step);
-  if (const Node* lines = optional_key(node, "lines")) {
+  if (const Node* step = keys["step"]) metrics.step = read_metric_name(*step);
+  if (const Node* lines = keys["lines"]) {
     check_count(*lines, kMostPatterns);
     for (const Node& entry : read_entries(*lines, R"({val_acc: "Test:"})")) {
       const std::string name = checked_name(entry, entry.key);
@@ -73,7 +70,7 @@ void read_metrics(const Node& node, StudySpec& spec) {
       if (!is_listed(name, metrics.names)) metrics.names.push_back(name);
     }
   }
-  if (const Node* patterns = optional_key(node, "patterns")) {
+  if (const Node* patterns = keys["patterns"]) {
     check_count(*patterns, kMostPatterns);
     for (const Node& entry : read_entries(*patterns, R"({loss: 'loss is (\S+)'})")) {
       const std::string pattern = read_text(entry);

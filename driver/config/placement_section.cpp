@@ -2,9 +2,10 @@
 #include <algorithm>
 
 #include "common/os/host.hpp"
-#include "common/os/spawn.hpp"
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
+#include "driver/config/study_file.hpp"
+#include "driver/launchers/scheduler.hpp"
 
 namespace assay::config {
 namespace {
@@ -12,11 +13,6 @@ namespace {
 std::int64_t runs_that_fit(Resources resources) {
   if (resources.cpus == 0 && resources.gpus.value_or(0) == 0) resources.cpus = 1;
   return std::max<std::int64_t>(slots_that_fit(own_capacity(), resources) / resources.ranks, 1);
-}
-
-std::optional<std::int64_t> tasks_of_allocation() {
-  const auto tasks = parse_integer(environment_variable("SLURM_NTASKS"));
-  return tasks ? tasks : parse_integer(environment_variable("SLURM_JOB_NUM_NODES"));
 }
 
 std::string read_host(const Node& node) {
@@ -27,12 +23,10 @@ std::string read_host(const Node& node) {
   return host;
 }
 
-void read_network(const Node& node, NetworkSpec& network) {
-  check_keys(node, {"listen", "advertise", "ports"});
-  if (const Node* listen = optional_key(node, "listen")) network.listen = read_host(*listen);
-  if (const Node* advertise = optional_key(node, "advertise"))
-    network.advertise = read_host(*advertise);
-  if (const Node* ports = optional_key(node, "ports")) {
+void read_network(const Section& keys, NetworkSpec& network) {
+  if (const Node* listen = keys["listen"]) network.listen = read_host(*listen);
+  if (const Node* advertise = keys["advertise"]) network.advertise = read_host(*advertise);
+  if (const Node* ports = keys["ports"]) {
     const auto ends = read_items(*ports);
     if (ends.empty() || ends.size() > 2) refuse_type(*ports, "a port, or [first, last]");
     network.first_port = static_cast<int>(read_integer(ends.front(), 1, UINT16_MAX));
@@ -40,40 +34,39 @@ void read_network(const Node& node, NetworkSpec& network) {
   }
 }
 
-void read_recovery(const Node& node, RecoverySpec& recovery) {
+void read_recovery(const Section& keys, RecoverySpec& recovery) {
   constexpr Duration kShortest(100);
-  check_keys(node, {"executor_timeout", "driver_timeout"});
-  if (const Node* time = optional_key(node, "executor_timeout"))
+  if (const Node* time = keys["executor_timeout"])
     recovery.executor_timeout = read_duration(*time, kShortest);
-  if (const Node* time = optional_key(node, "driver_timeout"))
+  if (const Node* time = keys["driver_timeout"])
     recovery.driver_timeout = read_duration(*time, kShortest);
 }
 
 }  // namespace
 
 void read_placement(const Node& study, StudySpec& spec) {
-  constexpr std::int64_t kMostRetries = 1000;
-  const bool local = spec.launcher.kind == LauncherKind::Local;
-  if (!local) spec.network.listen = "0.0.0.0";
-  if (const Node* network = optional_key(study, "network")) read_network(*network, spec.network);
+  const Section keys(study, "study");
+  const bool is_local = spec.launcher.kind == kLocalLauncher;
+  if (!is_local) spec.network.listen = "0.0.0.0";
+  if (const Node* network = keys["network"]) read_network({*network, "network"}, spec.network);
+  if (is_local) spec.parallel = 1;
+  if (keys["parallel"] != nullptr && keys["parallel"]->text != "auto")
+    keys.read("parallel", spec.parallel);
+  keys.read("timeout", spec.timeout);
+  keys.read("retries", spec.retries);
+  keys.read("give_up_after", spec.give_up_after);
+  if (const Node* recovery = keys["recovery"])
+    read_recovery({*recovery, "recovery"}, spec.recovery);
+}
 
-  const Node* parallel = optional_key(study, "parallel");
-  if (parallel != nullptr && parallel->text != "auto") {
-    spec.parallel = read_integer(*parallel, 1, kMostParallel);
-  } else if (local) {
-    spec.parallel = parallel != nullptr ? runs_that_fit(spec.resources) : 1;
-  }
-
-  if (spec.launcher.kind == LauncherKind::Srun && !spec.parallel && !spec.executors)
-    spec.executors = tasks_of_allocation();
-  if (const Node* timeout = optional_key(study, "timeout")) spec.timeout = read_duration(*timeout);
-
-  if (const Node* retries = optional_key(study, "retries"))
-    spec.retries = read_integer(*retries, 0, kMostRetries);
-  if (const Node* count = optional_key(study, "give_up_after"))
-    spec.give_up_after = read_integer(*count, 0, kMostTrials);
-  if (const Node* recovery = optional_key(study, "recovery"))
-    read_recovery(*recovery, spec.recovery);
+void resolve_for_host(const Node& document, StudySpec& spec) {
+  const std::string& launcher = spec.launcher.kind;
+  const Node* parallel = optional_key(document, "parallel");
+  if (launcher == kLocalLauncher && parallel != nullptr && parallel->text == "auto")
+    spec.parallel = runs_that_fit(spec.resources);
+  const auto allocated =
+      is_cluster(launcher) ? scheduler_for(launcher).executors_allocated : nullptr;
+  if (allocated != nullptr && !spec.parallel && !spec.executors) spec.executors = allocated();
 }
 
 }  // namespace assay::config

@@ -12,6 +12,13 @@
 // Each of these throws a UsageError that gives the node's place and what belongs there.
 namespace assay::config {
 
+template <class Entry>
+Strings names_in(const std::vector<Entry>& entries) {
+  Strings names;
+  for (const Entry& entry : entries) names.push_back(entry.name);
+  return names;
+}
+
 // It must be a mapping whose keys are all `known`.
 void check_keys(const Node& node, const Strings& known);
 [[noreturn]] void refuse_type(const Node& node, std::string_view expected);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
@@ -26,15 +26,14 @@ RepeatsSpec read_seeds(const Node& node) {
 }
 
 RetestSpec read_retest(const Node& node, const StudySpec& spec) {
-  if (spec.search.name == "ablation")
+  if (spec.search_traits.runs_variants)
     node.fail("an ablation names no winner to retest. Raise `repeats` instead");
   if (spec.objectives.size() > 1)
     node.fail("with several objectives there is no one winner to retest. Use `repeats` instead");
-  check_keys(node, {"top", "repeats"});
+  const Section keys(node, "retest");
   RetestSpec retest;
-  if (const Node* top = optional_key(node, "top")) retest.top = read_integer(*top, 1, kMostRepeats);
-  if (const Node* repeats = optional_key(node, "repeats"))
-    retest.repeats = read_integer(*repeats, 1, kMostRepeats);
+  keys.read("top", retest.top);
+  keys.read("repeats", retest.repeats);
   return retest;
 }
 
@@ -43,7 +42,7 @@ RetestSpec read_retest(const Node& node, const StudySpec& spec) {
 void read_repeats(const Node& study, StudySpec& spec) {
   if (const Node* repeats = optional_key(study, "repeats")) spec.repeats = read_seeds(*repeats);
   if (const Node* retest = optional_key(study, "retest")) spec.retest = read_retest(*retest, spec);
-  if (spec.search.name == "pbt" && (spec.retest || spec.repeats.count > 1)) {
+  if (spec.search_traits.breeds && (spec.retest || spec.repeats.count > 1)) {
     study.find(spec.retest ? "retest" : "repeats")
         ->fail(
             "a pbt trial goes on from another's checkpoints, so it cannot be repeated. Run the "

@@ -1,12 +1,11 @@
 #include <cmath>
 
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
 namespace {
 
-constexpr std::int64_t kMostCpus = 4096;
 constexpr double kSmallestShare = 0.01;
 constexpr double kMostGpus = 64;
 
@@ -19,13 +18,11 @@ double read_gpus(const Node& node) {
   return gpus;
 }
 
-void read_ranks(const Node& block, Resources& resources) {
-  if (const Node* ranks = optional_key(block, "ranks")) {
-    resources.ranks = read_integer(*ranks, 1, kMostSlots);
-    resources.is_distributed = true;
-  }
-  const Node* roles = optional_key(block, "tf_config");
-  const Node* source = optional_key(block, "metrics_from");
+void read_ranks(const Section& keys, Resources& resources) {
+  keys.read("ranks", resources.ranks);
+  resources.is_distributed = keys["ranks"] != nullptr;
+  const Node* roles = keys["tf_config"];
+  const Node* source = keys["metrics_from"];
   for (const Node* node : {roles, source}) {
     if (node != nullptr && !resources.is_distributed)
       node->fail("this is for a run with ranks. Add `ranks: N`, or remove it");
@@ -47,13 +44,11 @@ void read_ranks(const Node& block, Resources& resources) {
 void read_resources(const Node& study, StudySpec& spec) {
   const Node* block = optional_key(study, "resources");
   if (block == nullptr) return;
-  check_keys(*block, {"cpus", "gpus", "memory", "ranks", "metrics_from", "tf_config"});
+  const Section keys(*block, "resources");
   Resources& resources = spec.resources;
-  if (const Node* cpus = optional_key(*block, "cpus"))
-    resources.cpus = read_integer(*cpus, 1, kMostCpus);
-  if (const Node* memory = optional_key(*block, "memory"))
-    resources.memory_bytes = read_bytes(*memory);
-  if (const Node* gpus = optional_key(*block, "gpus")) {
+  keys.read("cpus", resources.cpus);
+  if (const Node* memory = keys["memory"]) resources.memory_bytes = read_bytes(*memory);
+  if (const Node* gpus = keys["gpus"]) {
     resources.gpus = read_gpus(*gpus);
     if (spec.command.env.contains("CUDA_VISIBLE_DEVICES")) {
       gpus->fail(
@@ -61,7 +56,7 @@ void read_resources(const Node& study, StudySpec& spec) {
           "study to some devices, set it before `assay run`");
     }
   }
-  read_ranks(*block, resources);
+  read_ranks(keys, resources);
 }
 
 }  // namespace assay::config

@@ -2,71 +2,45 @@
 
 #include <algorithm>
 
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
 namespace {
 
 constexpr std::size_t kMostRules = 100;
-constexpr std::int64_t kMostPatience = 10'000;
 
-struct RuleForm {
-  HealthRule preset;
-  Strings keys;
-};
-
-RuleForm form_of(Symptom symptom, const Objective& objective) {
+HealthRule preset_for(Symptom symptom, const Objective& objective) {
   HealthRule rule{.symptom = symptom, .metric = objective.metric};
-  Strings keys;
   switch (symptom) {
     case Symptom::NotFinite: rule.metric = "*"; break;
     case Symptom::NotDecreasing:
       if (objective.direction == Direction::Maximize) rule.metric = "loss";
-      rule.patience = 10;
-      keys = {"patience", "min_percent"};
-      break;
-    case Symptom::Plateau:
-      rule.patience = 10;
-      keys = {"patience", "min_delta", "goal"};
-      break;
-    case Symptom::Threshold: keys = {"above", "below", "patience"}; break;
+      [[fallthrough]];
+    case Symptom::Plateau: rule.patience = 10; break;
+    case Symptom::Threshold: break;
     case Symptom::Overfit:
-      rule.metric = "val_loss";
-      rule.training = "loss";
-      rule.margin = 0.1;
-      keys = {"training", "min_percent", "patience"};
-      break;
-    case Symptom::Unchanged:
-      rule.patience = 3;
-      keys = {"patience"};
-      break;
-    case Symptom::Stalled:
-      return {{.symptom = symptom, .silence = std::chrono::minutes(30)}, {"rule", "after"}};
+      return {.symptom = symptom, .metric = "val_loss", .training = "loss", .margin = 0.1};
+    case Symptom::Unchanged: rule.patience = 3; break;
+    case Symptom::Stalled: return {.symptom = symptom, .silence = std::chrono::minutes(30)};
   }
-  return {rule, Strings{"rule", "metric", "reduce", "abs", "from_step"} + keys};
+  return rule;
 }
 
-double read_margin(const Node& node) {
-  if (read_number(node) < 0) refuse_type(node, "at least 0");
-  return read_number(node);
-}
-
-void read_options(const Node& options, HealthRule& rule) {
-  const auto given = [&](const char* key) { return optional_key(options, key); };
-  if (const Node* node = given("metric")) rule.metric = read_metric_name(*node);
-  if (const Node* node = given("training")) rule.training = read_metric_name(*node);
-  if (const Node* node = given("reduce")) rule.reduction = {read_enum<Operation>(*node)};
-  if (const Node* node = given("abs"); node != nullptr && read_flag(*node))
+void read_options(const Section& keys, HealthRule& rule) {
+  if (const Node* node = keys["metric"]) rule.metric = read_metric_name(*node);
+  if (const Node* node = keys["training"]) rule.training = read_metric_name(*node);
+  if (const Node* node = keys["reduce"]) rule.reduction = {read_enum<Operation>(*node)};
+  if (const Node* node = keys["abs"]; node != nullptr && read_flag(*node))
     rule.reduction = {rule.reduction.value_or(Reduction{}).operation, true};
-  if (const Node* node = given("from_step")) rule.from_step = read_number(*node);
-  if (const Node* node = given("patience"))
-    rule.patience = read_integer(*node, rule.symptom == Symptom::Unchanged ? 2 : 1, kMostPatience);
-  if (const Node* node = given("min_delta")) rule.margin = read_margin(*node);
-  if (const Node* node = given("min_percent")) rule.margin = read_margin(*node) / 100;
-  if (const Node* node = given("above")) rule.above = read_number(*node);
-  if (const Node* node = given("below")) rule.below = read_number(*node);
-  if (const Node* node = given("after")) rule.silence = read_duration(*node);
+  keys.read("from_step", rule.from_step);
+  keys.read("patience", rule.patience);
+  keys.read("min_delta", rule.margin);
+  keys.read("min_percent", rule.margin);
+  if (keys["min_percent"] != nullptr) rule.margin /= 100;
+  keys.read("above", rule.above);
+  keys.read("below", rule.below);
+  keys.read("after", rule.silence);
 }
 
 Direction goal_of(const Node& options, const std::string& metric, const StudySpec& spec) {
@@ -94,9 +68,8 @@ HealthRule read_rule(const Node& node, const StudySpec& spec) {
   } else if (!node.is(Node::Kind::Scalar)) {
     node.fail("name the rule, as in {rule: plateau, patience: 5}");
   }
-  auto [rule, keys] = form_of(read_enum<Symptom>(name), spec.objectives.front());
-  check_keys(options, keys);
-  read_options(options, rule);
+  HealthRule rule = preset_for(read_enum<Symptom>(name), spec.objectives.front());
+  read_options({options, name_of(rule.symptom)}, rule);
   if (rule.symptom == Symptom::Plateau) rule.direction = goal_of(options, rule.metric, spec);
   if (rule.symptom == Symptom::Threshold && !rule.above && !rule.below)
     node.fail("a threshold needs `above` or `below`: the values at which the run is stopped");

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
@@ -15,41 +15,22 @@ constexpr std::int64_t kLargestInteger = std::int64_t{1} << 53;  // Beyond it, J
 constexpr std::int64_t kMostPoints = 10'000;
 constexpr std::size_t kLongestParameterName = 200;
 
-struct Form {
-  std::string name;
-  Strings options;
-};
-
-const std::vector<Form>& forms() {
-  static const std::vector<Form> all{{"value", {}},
-                                     {"choice", {"weights"}},
-                                     {"float", {"log", "step", "points"}},
-                                     {"int", {"log", "step", "points"}},
-                                     {"normal", {"log"}},
-                                     {"rows", {"weights"}},
-                                     {"expr", {}}};
-  return all;
-}
-
 // The entry that says which form the mapping has, once its other keys are checked.
 const Node& form_of(const Node& node, const Strings& common_keys) {
+  const Strings names{"value", "choice", "float", "int", "normal", "rows", "expr"};
   const Node* found = nullptr;
-  Strings allowed = common_keys;
-  Strings names;
-  for (const Form& form : forms()) {
-    names.push_back(form.name);
-    const Node* entry = node.find(form.name);
-    if (entry == nullptr) continue;
-    if (found != nullptr)
+  for (const std::string& name : names) {
+    const Node* entry = node.find(name);
+    if (entry != nullptr && found != nullptr)
       entry->fail(
           fmt::format("`{}` and `{}` cannot go together. Keep one", found->key, entry->key));
-    found = entry;
-    allowed.push_back(form.name);
-    allowed.insert(allowed.end(), form.options.begin(), form.options.end());
+    if (entry != nullptr) found = entry;
   }
-  if (found == nullptr) {
-    allowed.insert(allowed.end(), {"log", "step", "points", "weights"});
-    allowed.insert(allowed.begin(), names.begin(), names.end());
+  Strings allowed = common_keys;
+  for (const std::string& form : found != nullptr ? Strings{found->key} : names) {
+    for (const std::string& key : names_in(keys_of(form))) {
+      if (!is_listed(key, allowed + Strings{"when", "arg"})) allowed.push_back(key);
+    }
   }
   check_keys(node, allowed);
   if (found == nullptr)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
@@ -30,14 +30,7 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
         fmt::format("{}. A study has keys such as `command`, `parameters` and `objective`",
                     document.is(Node::Kind::Null) ? "the file is empty" : "this is not a mapping"));
   }
-  check_keys(document,
-             {"name",     "command",  "parameters", "objective",     "search",      "stopping",
-              "trials",   "parallel", "seed",       "repeats",       "start_with",  "constraints",
-              "timeout",  "deadline", "retries",    "give_up_after", "grace",       "resume_args",
-              "booleans", "env",      "metrics",    "keep",          "snapshot",    "launcher",
-              "network",  "recovery", "ablation",   "resources",     "total_steps", "evaluate",
-              "rules",    "function", "worker",     "python",        "recycle",     "fork",
-              "retest",   "config",   "wandb",      "pack",          "cwd"});
+  check_keys(document, names_in(keys_of("study")));
 
   StudySpec spec{.name = read_name(document, default_name)};
   spec.command.work_dir = work_dir;

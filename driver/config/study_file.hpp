@@ -7,9 +7,12 @@
 
 namespace assay::config {
 
-// The only parser of studies. It looks at no file. Throws UsageError.
+// The only parser of studies. It looks at no file, and not at the host. Throws UsageError.
 StudySpec parse_study(const Node& document, const std::string& default_name,
                       const std::string& work_dir);
+
+// Fills in what the study leaves to the host that drives it, such as `parallel: auto`.
+void resolve_for_host(const Node& document, StudySpec& spec);
 
 // The study's name alone, so that its folder can be found while the rest of its file is wrong.
 std::string read_name(const Node& document, const std::string& default_name);

@@ -98,7 +98,7 @@ class Validation {
   void check_fit() const {
     const Resources& resources = spec_.resources;
     const LauncherSpec& launcher = spec_.launcher;
-    if (launcher.kind == LauncherKind::Local &&
+    if (launcher.kind == kLocalLauncher &&
         slots_that_fit(own_capacity(), resources) < resources.ranks) {
       study_.find("resources")
           ->fail(fmt::format("a run can never fit here: it needs {}{}, and this process may use "
@@ -122,7 +122,7 @@ class Validation {
 
   void check_pausing() {
     if (!spec_.stopping.pauses || can_continue(spec_.command)) return;
-    if (spec_.search.name == "pbt")
+    if (spec_.search_traits.breeds)
       study_.find("search")->fail(
           "pbt hands checkpoints from trial to trial, and the command does not seem to save any. "
           "Give it {checkpoint_dir}, or use `search: auto`");
@@ -144,7 +144,7 @@ class Validation {
            "the seed does not seem to reach the command, so repeats differ only by chance, or not "
            "at all. Add {seed} to it");
     }
-    const bool stops = spec_.stopping.rule.name != "none" && !spec_.stopping.pauses;
+    const bool stops = spec_.stopping.has_rule() && !spec_.stopping.pauses;
     if (stops && spec_.parallel && *spec_.parallel < spec_.repeats.count)
       warn(key,
            "trials are judged by the mean of all their runs, so with `parallel` below `repeats` "
@@ -199,7 +199,7 @@ class Validation {
   void take_samples() {
     for (const Variant& variant : spec_.variants) samples_.push_back(variant.params);
     if (!samples_.empty()) return;
-    const Space space = spec_.search.name == "grid" ? cut_for_grid(space_) : space_;
+    const Space space = searched_space(spec_);
     const std::int64_t draws = std::max<std::int64_t>(kWork / cost_of_draw(space), 2);
     for (std::int64_t index = 0; index < draws && samples_.size() < kEnoughSamples; ++index) {
       if (auto sample = draw(space, Random(index))) samples_.push_back(std::move(*sample));
@@ -231,7 +231,7 @@ class Validation {
     try {
       check_program(command);
     } catch (const Error& failure) {
-      if (spec_.launcher.kind == LauncherKind::Local) node.fail(failure.what());
+      if (spec_.launcher.kind == kLocalLauncher) node.fail(failure.what());
       // What the nodes have is known only once the setup lines have run there.
       if (spec_.launcher.setup.empty()) warn(node, fmt::format("on this host, {}", failure.what()));
     }

@@ -1,6 +1,6 @@
 // `wandb`, for scripts that take their parameters from W&B's library and report to it.
 #include "common/command/placeholders.hpp"
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
@@ -19,9 +19,9 @@ void read_wandb(const Node& study, StudySpec& spec) {
   const Node* mode = node;
   Strings groups;
   if (node->is(Node::Kind::Mapping)) {
-    check_keys(*node, {"mode", "groups"});
-    mode = optional_key(*node, "mode");
-    if (const Node* list = optional_key(*node, "groups")) groups = read_texts(*list);
+    const Section keys(*node, "wandb");
+    mode = keys["mode"];
+    keys.read("groups", groups);
   }
   const bool is_usual = mode == nullptr || to_value(*mode) == Value(true);
   stand_in_for_wandb(spec.command,

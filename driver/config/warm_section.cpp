@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "common/command/placeholders.hpp"
-#include "driver/config/readers.hpp"
+#include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
@@ -67,10 +67,11 @@ void read_warm_program(const Node& study, StudySpec& spec) {
   }
   const bool is_function = command.kind == ProgramKind::Function;
   only_with(study, "resume_args", !command.is_warm(), "`command`");
-  if (const Node* count = only_with(study, "recycle", command.is_warm(), "`function` or `worker`"))
-    command.recycle = read_integer(*count, 0, kMostTrials);
-  if (const Node* flag = only_with(study, "fork", is_function, "`function`"))
-    command.forks = read_flag(*flag);
+  only_with(study, "recycle", command.is_warm(), "`function` or `worker`");
+  only_with(study, "fork", is_function, "`function`");
+  const Section keys(study, "study");
+  keys.read("recycle", command.recycle);
+  keys.read("fork", command.forks);
   const Node* python = only_with(study, "python", is_function, "`function`");
   if (command.kind == ProgramKind::Worker) command.words = read_fixed_words(*program, spec);
   if (!is_function) return;

@@ -6,68 +6,10 @@
 #include <cmath>
 
 #include "common/base/error.hpp"
-#include "common/base/names.hpp"
-#include "driver/core/blame.hpp"
-#include "driver/core/means.hpp"
 #include "driver/core/ranks.hpp"
-#include "driver/core/results.hpp"
-#include "driver/core/series.hpp"
-#include "driver/core/trials.hpp"
 
 namespace assay::core {
 namespace {
-
-// After this many trials this short, a round trip and a commit between them are worth hiding.
-constexpr std::int64_t kProvenQuick = 4;
-constexpr double kQuickSeconds = 0.5;
-
-Assign assignment_of(const State& state, const Attempt& attempt, std::int64_t rank) {
-  const Trial& trial = state.trials[attempt.run.trial];
-  const Run& run = state.run(attempt.run);
-  const ExecutorId executor = attempt.ranks.at(rank).executor;
-  const std::int64_t slot = attempt.ranks.at(rank).slot;
-  std::vector<std::int64_t> local_slots;
-  for (const Rank& other : attempt.ranks) {
-    if (other.executor == executor) local_slots.push_back(other.slot);
-  }
-  AttemptId after = 0;
-  for (const AttemptId other : state.members.at(executor).attempts_in(slot)) {
-    if (other < attempt.id) after = other;
-  }
-  const bool hands_on_checkpoints =
-      state.stopper && state.stopper->ladder().compares_latest && !state.spec.stopping.by_budget;
-  Map last_steps;
-  for (const auto& [name, sample] : run.metrics) last_steps.push_back({name, sample.step});
-  return {slot,
-          after,
-          {.attempt = attempt.id + rank,
-           .trial = trial.id,
-           .number = attempt.number,
-           .seed = run.seed,
-           .params = trial.params,
-           .command = command_for(state.spec, trial.variant),
-           .metrics = state.spec.metrics,
-           .rules = state.spec.rules,
-           .evaluate = state.spec.evaluate,
-           .last_steps = last_steps,
-           .folder = run.folder,
-           .earlier_folders = run.earlier_folders,
-           .failed_attempt = run.failed_attempt,
-           .parent_folders =
-               trial.parent ? state.run({*trial.parent, attempt.run.repeat}).folders() : Strings(),
-           .budget = attempt.budget,
-           .timeout = state.spec.timeout,
-           .seconds_so_far = run.seconds,
-           .grace = state.spec.grace,
-           .resources = state.spec.resources,
-           .rank = rank,
-           .local_slots = local_slots,
-           .next_decision = next_decision(state, attempt.run, -INFINITY),
-           .points_received = run.points_received,
-           .parent_step = trial.first_step,
-           .halts_at = hands_on_checkpoints ? run.budget : std::nullopt,
-           .series = choices_for(state, trial)}};
-}
 
 // A frozen or cut-off attempt may still write to its folder, and renaming would not stop it.
 void abandon_folder(Run& run) {
@@ -76,51 +18,7 @@ void abandon_folder(Run& run) {
   run.folder_in_doubt = false;
 }
 
-// `body_for` gets the id by which the rank's executor knows it.
-template <class Make>
-void send_to_ranks(State& state, const Attempt& attempt, const Make& body_for) {
-  for (std::int64_t rank = 0; rank < std::ssize(attempt.ranks); ++rank) {
-    const Rank& place = attempt.ranks[rank];
-    if (place.is_open)
-      state.send(state.members.at(place.executor).record.name, body_for(attempt.id + rank));
-  }
-}
-
-std::optional<std::string> reason_to_stop(const State& state, const Attempt& attempt) {
-  if (const auto& order = state.run(attempt.run).stop) return order->reason;
-  if (state.conclusion) return state.conclusion->reason;
-  return attempt.cause > Ending::Exited ? std::optional(attempt.detail) : std::nullopt;
-}
-
-void send_stop(State& state, const Attempt& attempt) {
-  const auto reason = reason_to_stop(state, attempt);
-  if (reason) send_to_ranks(state, attempt, [&](AttemptId id) { return Stop{id, *reason}; });
-}
-
-bool is_held_by(const Attempt* attempt, AttemptId rank_id, ExecutorId executor) {
-  if (attempt == nullptr) return false;
-  const Rank& rank = attempt->ranks[rank_id - attempt->id];
-  return rank.is_open && rank.executor == executor;
-}
-
-// The open attempt if this is the rank's next message. Otherwise the sender is told where things
-// stand.
-Attempt* accept(State& state, const Member& from, AttemptId id, std::int64_t sequence) {
-  Attempt* attempt = state.attempt_of(id);
-  if (!is_held_by(attempt, id, from.record.id)) {
-    state.send(from.record.name, Ack{id, sequence});  // Closed, so there is nothing to keep.
-    return nullptr;
-  }
-  std::int64_t& received = attempt->ranks[id - attempt->id].received;
-  if (sequence != received + 1) {
-    state.send(from.record.name, Ack{id, received});
-    return nullptr;
-  }
-  received = sequence;
-  return attempt;
-}
-
-std::string verdict_on(const State& state, const Run& run, const Outcome& outcome) {
+std::string verdict_on(const StudySpec& spec, const Run& run, const Outcome& outcome) {
   if (run.state == TrialState::Running) return "has ended here, and waits for its other ranks";
   if (run.state == TrialState::Queued) {
     return fmt::format("is queued again: {}",
@@ -129,199 +27,351 @@ std::string verdict_on(const State& state, const Run& run, const Outcome& outcom
   std::string text = name_of(run.state);
   for (std::size_t index = 0; index < run.values.size(); ++index) {
     text += fmt::format("{} {}={}", index == 0 ? " with final metric" : ",",
-                        state.spec.objectives[index].metric, format_float(run.values[index]));
+                        spec.objectives[index].metric, format_float(run.values[index]));
   }
   return run.reason.empty() ? text : text + ": " + run.reason;
 }
 
-double next_decision_of(const State& state, RunId id) {
-  const auto track = state.tracks.find(id);
-  return next_decision(state, id,
-                       track != state.tracks.end() ? track->second.judged_step() : -INFINITY);
-}
-
-void note_code(State& state, RunId id, const std::string& code) {
-  state.run(id).code = code;
-  const Variant* variant = find_variant(state.spec, state.trials[id.trial].variant);
-  if (code.empty() || (variant != nullptr && !variant->command.empty())) return;
-  if (!state.codes.insert(code).second || state.codes.size() == 1 || state.spec.snapshot) return;
-  state.warn(
-      fmt::format("the script or its input was edited: trial {} ran other code than earlier "
-                  "trials. `code` in `assay trials "
-                  "--json` says which ran which, and `snapshot: true` freezes the code",
-                  id.trial));
-}
-
-void pass_slot_on(State& state, const Member& member, std::int64_t slot) {
-  const std::vector<AttemptId> waiting = member.attempts_in(slot);
-  if (waiting.empty() && member.takes_work()) state.free_slots.emplace(slot, member.record.id);
-  if (!waiting.empty() && state.lined_up.erase(waiting.front()) == 1) {
-    Attempt& attempt = state.open.at(waiting.front());
-    attempt.started_at = state.progress.seconds;
-    set_run_state(state, attempt.run, TrialState::Running);
-  }
-}
-
-void close_attempt(State& state, AttemptId id) {
-  Attempt& attempt = state.open.at(id);
-  if (const auto means = partial_means(state, attempt); !means.empty())
-    record_points(state, attempt.run, means);
-  attempt.ending = attempt.cause;
-  attempt.ended_at = state.progress.seconds;
-  const Attempt& closed = state.out.attempts[id] = std::move(state.open.extract(id).mapped());
-  state.lined_up.erase(id);
-  if (closed.ending == Ending::Returned) --state.run(closed.run).attempts;
-  settle(state, closed.run,
-         {.ending = closed.ending,
-          .detail = closed.detail,
-          .names_seen = closed.names_seen,
-          .advice = closed.advice,
-          .may_lack_last_report = closed.may_lack_last_report});
-}
-
 }  // namespace
 
-void assign(State& state, RunId id, std::vector<Rank> places) {
-  Run& run = state.run(id);
+Attempts::Attempts(const Context& context, Outbox& outbox, const Policy& policy, Fleet& fleet,
+                   Trials& trials, SeriesChoices& series, Results& results,
+                   const StoredStudy& stored)
+    : context_(context),
+      outbox_(outbox),
+      policy_(policy),
+      fleet_(fleet),
+      trials_(trials),
+      series_(series),
+      results_(results),
+      last_id_(stored.progress.last_attempt) {
+  for (const Attempt& attempt : stored.open_attempts) {
+    for (std::int64_t rank = 0; rank < std::ssize(attempt.ranks); ++rank) {
+      if (attempt.ranks[rank].is_open) fleet_.occupy(attempt.ranks[rank], attempt.id + rank);
+    }
+    const bool is_prefetched = trials_.run(attempt.run).state == TrialState::Queued;
+    if (is_prefetched) trials_.restore_prefetched(attempt.run);
+    enter(open_[attempt.id] = {attempt, AttemptPhase::Ended},
+          is_prefetched ? AttemptPhase::Prefetched : AttemptPhase::Running);
+  }
+}
+
+void Attempts::enter(Open& attempt, AttemptPhase phase) {
+  if (attempt.phase != AttemptPhase::Ended) --counts_.at(attempt.phase);
+  if (phase != AttemptPhase::Ended) ++counts_[phase];
+  attempt.phase = phase;
+}
+
+std::optional<AttemptId> Attempts::held_by(ExecutorId executor, AttemptId rank_id) const {
+  const auto after = open_.upper_bound(rank_id);
+  if (after == open_.begin()) return std::nullopt;
+  const auto& [id, attempt] = *std::prev(after);
+  if (rank_id - id >= std::ssize(attempt.ranks)) return std::nullopt;
+  const Rank& rank = attempt.ranks[rank_id - id];
+  return rank.is_open && rank.executor == executor ? std::optional(id) : std::nullopt;
+}
+
+std::optional<RunSpec> Attempts::run_held_by(ExecutorId executor, AttemptId rank_id) const {
+  const auto id = held_by(executor, rank_id);
+  return id ? std::optional(assignment_of(open_.at(*id), rank_id - *id).run) : std::nullopt;
+}
+
+Assign Attempts::assignment_of(const Attempt& attempt, std::int64_t rank) const {
+  const Trial& trial = trials_[attempt.run.trial];
+  const Run& run = trials_.run(attempt.run);
+  const ExecutorId executor = attempt.ranks.at(rank).executor;
+  const std::int64_t slot = attempt.ranks.at(rank).slot;
+  std::vector<std::int64_t> local_slots;
+  for (const Rank& other : attempt.ranks) {
+    if (other.executor == executor) local_slots.push_back(other.slot);
+  }
+  AttemptId after = 0;
+  for (const AttemptId other : fleet_[executor].attempts_in(slot)) {
+    if (other < attempt.id) after = other;
+  }
+  const bool hands_on_checkpoints =
+      policy_.traits().ladder.compares_latest && !spec_.stopping.by_budget;
+  Map last_steps;
+  for (const auto& [name, sample] : run.metrics) last_steps.push_back({name, sample.step});
+  return {
+      slot,
+      after,
+      {.attempt = attempt.id + rank,
+       .trial = trial.id,
+       .number = attempt.number,
+       .seed = run.seed,
+       .params = trial.params,
+       .command = command_for(spec_, trial.variant),
+       .metrics = spec_.metrics,
+       .rules = spec_.rules,
+       .evaluate = spec_.evaluate,
+       .last_steps = last_steps,
+       .folder = run.folder,
+       .earlier_folders = run.earlier_folders,
+       .failed_attempt = run.failed_attempt,
+       .parent_folders =
+           trial.parent ? trials_.run({*trial.parent, attempt.run.repeat}).folders() : Strings(),
+       .budget = attempt.budget,
+       .timeout = spec_.timeout,
+       .seconds_so_far = run.seconds,
+       .grace = spec_.grace,
+       .resources = spec_.resources,
+       .rank = rank,
+       .local_slots = local_slots,
+       .next_decision = results_.next_decision(attempt.run, -INFINITY),
+       .points_received = run.points_received,
+       .parent_step = trial.first_step,
+       .halts_at = hands_on_checkpoints ? run.budget : std::nullopt,
+       .series = series_.choices_for(trial)}};
+}
+
+void Attempts::assign(RunId id, std::vector<Rank> places) {
+  Run& run = trials_.edit(id);
   const std::string source = run.attempts > run.failed_attempt ? run.folder : "";
   if (run.folder_in_doubt) abandon_folder(run);
-  run.snapshot = state.options.snapshot;
-  const Attempt attempt{.id = state.progress.last_attempt + 1,
-                        .run = id,
-                        .number = ++run.attempts,
-                        .ranks = std::move(places),
-                        .budget = budget_of(state.spec, run),
-                        .checkpoint_source = source,
-                        .started_at = state.progress.seconds};
-  const bool was_queued = state.queue.erase(id) == 1;
-  ASSAY_ASSERT(was_queued);
-  for (const Rank& place : attempt.ranks) {
-    state.members.at(place.executor).attempts.emplace(place.slot, ++state.progress.last_attempt);
-    if (state.free_slots.erase({place.slot, place.executor}) == 0)
-      state.lined_up.insert(attempt.id);
-  }
-  state.open[attempt.id] = attempt;
-  state.out.attempts[attempt.id] = attempt;
-  state.trials[id.trial].revision = state.options.revision;
-  state.out.trials.insert(id.trial);
-  if (!state.lined_up.contains(attempt.id)) set_run_state(state, id, TrialState::Running);
-  send_to_ranks(state, attempt, [&](AttemptId rank_id) {
-    return assignment_of(state, attempt, rank_id - attempt.id);
-  });
+  run.snapshot = context_.options.snapshot;
+  Open& attempt = open_[last_id_ + 1] = {{.id = last_id_ + 1,
+                                          .run = id,
+                                          .number = ++run.attempts,
+                                          .ranks = std::move(places),
+                                          .budget = budget_of(spec_, run),
+                                          .checkpoint_source = source,
+                                          .started_at = context_.seconds},
+                                         AttemptPhase::Ended};
+  bool is_free = true;
+  for (const Rank& place : attempt.ranks) is_free = fleet_.occupy(place, ++last_id_) && is_free;
+  enter(attempt, is_free ? AttemptPhase::Running : AttemptPhase::Prefetched);
+  dirty_[attempt.id] = attempt;
+  trials_.hand_out(id, is_free ? RunPhase::Running : RunPhase::Prefetched);
+  send_to_ranks(attempt,
+                [&](AttemptId rank_id) { return assignment_of(attempt, rank_id - attempt.id); });
 }
 
-std::optional<RunSpec> run_held_by(const State& state, const std::string& executor,
-                                   AttemptId rank_id) {
-  const Attempt* attempt = state.attempt_of(rank_id);
-  const auto id = state.ids.find(executor);
-  if (id == state.ids.end() || !is_held_by(attempt, rank_id, id->second)) return std::nullopt;
-  return assignment_of(state, *attempt, rank_id - attempt->id).run;
-}
-
-void on_report(State& state, Member& from, const Report& report) {
-  Attempt* attempt = accept(state, from, report.attempt, report.sequence);
-  if (attempt == nullptr) return;
-  const std::int64_t rank = report.attempt - attempt->id;
-  const double awaited = next_decision_of(state, attempt->run);
-  record_points(state, attempt->run, points_for_run(state, *attempt, rank, report.points));
-  const double next = next_decision_of(state, attempt->run);
-  state.send(from.record.name,
-             Ack{.attempt = report.attempt, .sequence = report.sequence, .next_decision = next});
-  if (next > awaited && !reason_to_stop(state, *attempt) && steps_left(state) > 0)
-    state.send_at_once(from.record.name, Continue{report.attempt, report.sequence, next});
-  if (report.port != 0) {
-    attempt->ranks[rank].port = report.port;
-    const Strings peers = peers_of(state, *attempt);
-    if (!peers.empty())
-      send_to_ranks(state, *attempt, [&](AttemptId id) { return Proceed{id, peers}; });
-  }
-  state.out.attempts[attempt->id] = *attempt;
-  const bool runs_alone = attempt->ranks.size() == 1 && !state.lined_up.contains(attempt->id);
-  if (report.frees_slot && runs_alone && from.vacated.insert(attempt->id).second) {
-    ++state.vacated;
-    pass_slot_on(state, from, attempt->ranks.front().slot);
+void Attempts::send_to_ranks(const Attempt& attempt,
+                             const std::function<Body(AttemptId)>& body_for) {
+  for (std::int64_t rank = 0; rank < std::ssize(attempt.ranks); ++rank) {
+    const Rank& place = attempt.ranks[rank];
+    if (place.is_open)
+      outbox_.send(fleet_[place.executor].record.name, body_for(attempt.id + rank));
   }
 }
 
-void on_finish(State& state, Member& from, const Finish& finish) {
-  Attempt* attempt = accept(state, from, finish.attempt, finish.sequence);
-  if (attempt == nullptr) return;
-  const RunId id = attempt->run;
-  const std::int64_t rank = finish.attempt - attempt->id;
-  const Outcome& outcome = finish.outcome;
-  record_points(state, id, points_for_run(state, *attempt, rank, finish.points));
-  if (rank == state.spec.resources.lead_rank && outcome.ending != Ending::Returned) {
-    state.run(id).seconds = outcome.seconds;
-    note_code(state, id, outcome.code);
-  }
-  state.run(id).owns_metrics_csv |= outcome.owns_metrics_csv;
-  if (attempt->advice.empty()) attempt->advice = explain_lesser_series(state, outcome.series);
-  tell_of_series(state, state.trials[id.trial], outcome.series);
-  for (const std::string& warning : outcome.warnings) state.warn_once(id.trial, warning);
-  if (outcome.alarm) stop_run(state, id, *outcome.alarm);
-  // A stopper could not judge the rest without it.
-  if (outcome.alarm && state.stopper && !state.run(id).is_retest)
-    stop_trial(state, id.trial, *outcome.alarm);
-  end_rank(state, from, finish.attempt, outcome);
-  state.send(from.record.name,
-             Ack{finish.attempt, finish.sequence, verdict_on(state, state.run(id), outcome)});
-  weigh_outcome(state, from, id, outcome);
+std::optional<std::string> Attempts::reason_to_stop(const Attempt& attempt) const {
+  if (const auto& order = trials_.run(attempt.run).stop) return order->reason;
+  if (interruption_) return interruption_;
+  return has_ended_badly(attempt.cause) ? std::optional(attempt.detail) : std::nullopt;
 }
 
-void remind(State& state, const Member& member, const std::vector<AttemptId>& held) {
-  for (const auto& [slot, id] : member.attempts) {
-    const Attempt& attempt = *state.attempt_of(id);
-    if (std::ranges::count(held, id) == 0)
-      state.send(member.record.name, assignment_of(state, attempt, id - attempt.id));
-    if (const auto reason = reason_to_stop(state, attempt)) {
-      state.send(member.record.name, Stop{id, *reason});
-    } else if (attempt.ranks[id - attempt.id].received ==
-               1) {  // It has said only that it is ready.
-      if (Strings peers = peers_of(state, attempt); !peers.empty())
-        state.send(member.record.name, Proceed{id, std::move(peers)});
+void Attempts::send_stop(const Attempt& attempt) {
+  if (const auto reason = reason_to_stop(attempt))
+    send_to_ranks(attempt, [&](AttemptId id) { return Stop{id, *reason}; });
+}
+
+void Attempts::send_stop_orders() {
+  for (const RunId run : trials_.take_stop_orders()) {
+    for (const auto& [id, attempt] : open_) {
+      if (attempt.run == run) send_stop(attempt);
     }
   }
 }
 
-void stop_run(State& state, RunId id, const StopOrder& order) {
-  Run& run = state.run(id);
-  if (is_finished(run.state) || (run.stop && run.stop->state >= order.state)) return;
-  run.stop = order;
-  state.out.trials.insert(id.trial);
-  if (state.queue.contains(id) || run.state == TrialState::Paused) {
-    finish_run(state, id, order.state, order.reason);
-    return;
-  }
-  for (const auto& [attempt_id, attempt] : state.open) {
-    if (attempt.run == id) send_stop(state, attempt);
+void Attempts::resend_orders(ExecutorId executor, const std::vector<AttemptId>& held) {
+  const std::string& name = fleet_[executor].record.name;
+  for (const auto& [slot, id] : fleet_[executor].attempts) {
+    const Attempt& attempt = open_.at(*held_by(executor, id));
+    if (std::ranges::count(held, id) == 0)
+      outbox_.send(name, assignment_of(attempt, id - attempt.id));
+    const bool is_only_ready = attempt.ranks[id - attempt.id].received == 1;
+    if (const auto reason = reason_to_stop(attempt)) {
+      outbox_.send(name, Stop{id, *reason});
+    } else if (Strings peers = peers_of(fleet_, attempt); is_only_ready && !peers.empty()) {
+      outbox_.send(name, Proceed{id, std::move(peers)});
+    }
   }
 }
 
-void stop_trial(State& state, TrialId id, const StopOrder& order) {
-  for (const RunId run : repeats_of(state.trials[id])) stop_run(state, run, order);
+void Attempts::interrupt_all(std::string reason) {
+  interruption_ = std::move(reason);
+  for (const auto& [id, executor] : fleet_.live()) {
+    std::vector<AttemptId> held;
+    for (const auto& [slot, attempt] : executor.attempts) held.push_back(attempt);
+    resend_orders(id, held);
+  }
 }
 
-void end_rank(State& state, Member& member, AttemptId rank_id, const Outcome& outcome) {
-  Attempt& attempt = *state.attempt_of(rank_id);
+// Returns the attempt if this is the rank's next message. Otherwise the sender is told how things
+// stand.
+Attempts::Open* Attempts::accept(ExecutorId from, AttemptId rank_id, std::int64_t sequence) {
+  const auto id = held_by(from, rank_id);
+  if (!id) {
+    // The rank is closed, so its executor need keep nothing of it.
+    outbox_.send(fleet_[from].record.name, Ack{rank_id, sequence});
+    return nullptr;
+  }
+  std::int64_t& received = open_.at(*id).ranks[rank_id - *id].received;
+  if (sequence != received + 1) {
+    outbox_.send(fleet_[from].record.name, Ack{rank_id, received});
+    return nullptr;
+  }
+  received = sequence;
+  return &open_.at(*id);
+}
+
+double Attempts::next_decision(RunId id) {
+  const Track* track = trials_.curves().find(id);
+  return results_.next_decision(id, track != nullptr ? track->judged_step() : -INFINITY);
+}
+
+void Attempts::record_points(const Attempt& attempt, AttemptId rank_id,
+                             const std::vector<Point>& points) {
+  results_.record_points(attempt.run, points_for_run(spec_.resources, trials_.curves(), attempt,
+                                                     rank_id - attempt.id, points));
+  send_stop_orders();
+}
+
+void Attempts::on_report(ExecutorId from, const Report& report) {
+  Open* attempt = accept(from, report.attempt, report.sequence);
+  if (attempt == nullptr) return;
+  const std::string& name = fleet_[from].record.name;
+  const double awaited = next_decision(attempt->run);
+  record_points(*attempt, report.attempt, report.points);
+  const double next = next_decision(attempt->run);
+  outbox_.send(name,
+               Ack{.attempt = report.attempt, .sequence = report.sequence, .next_decision = next});
+  if (next > awaited && !reason_to_stop(*attempt) && trials_.steps_left() > 0)
+    outbox_.send_at_once(name, Continue{report.attempt, report.sequence, next});
+  if (report.port != 0) {
+    attempt->ranks[report.attempt - attempt->id].port = report.port;
+    if (const Strings peers = peers_of(fleet_, *attempt); !peers.empty())
+      send_to_ranks(*attempt, [&](AttemptId id) { return Proceed{id, peers}; });
+  }
+  dirty_[attempt->id] = *attempt;
+  if (report.frees_slot && attempt->ranks.size() == 1 && attempt->phase == AttemptPhase::Running) {
+    enter(*attempt, AttemptPhase::Ending);
+    fleet_.vacate(attempt->ranks.front(), attempt->id);
+    pass_slot_on(attempt->ranks.front());
+  }
+}
+
+std::optional<RunId> Attempts::on_finish(ExecutorId from, const Finish& finish) {
+  Open* attempt = accept(from, finish.attempt, finish.sequence);
+  if (attempt == nullptr) return std::nullopt;
+  const RunId id = attempt->run;
+  const Outcome& outcome = finish.outcome;
+  record_points(*attempt, finish.attempt, finish.points);
+  Run& run = trials_.edit(id);
+  if (finish.attempt - attempt->id == spec_.resources.lead_rank &&
+      outcome.ending != Ending::Returned) {
+    run.seconds = outcome.seconds;
+    note_code(id, outcome.code);
+  }
+  run.owns_metrics_csv |= outcome.owns_metrics_csv;
+  if (attempt->advice.empty()) attempt->advice = series_.explain_lesser(outcome.series);
+  series_.announce(trials_[id.trial], outcome.series);
+  for (const std::string& warning : outcome.warnings) outbox_.warn_once(id.trial, warning);
+  if (outcome.alarm) trials_.stop(id, *outcome.alarm);
+  // A policy could not judge the other repeats without this one.
+  if (outcome.alarm && policy_.traits().judges && !run.is_retest)
+    trials_.stop_repeats(id.trial, *outcome.alarm);
+  send_stop_orders();
+  end_rank(*attempt, finish.attempt, outcome);
+  outbox_.send(fleet_[from].record.name,
+               Ack{finish.attempt, finish.sequence, verdict_on(spec_, run, outcome)});
+  return id;
+}
+
+void Attempts::note_code(RunId id, const std::string& code) {
+  trials_.edit(id).code = code;
+  if (code.empty() || has_own_program(spec_, trials_[id.trial])) return;
+  if (!trials_.is_new_code(code) || spec_.snapshot) return;
+  outbox_.warn(fmt::format(
+      "the script or its input was edited: trial {} ran other code than earlier trials. `code` in "
+      "`assay trials --json` says which ran which, and `snapshot: true` freezes the code",
+      id.trial));
+}
+
+void Attempts::end_all_on(ExecutorId id, bool confirmed) {
+  const LiveExecutor& executor = fleet_[id];
+  while (!executor.attempts.empty()) {
+    // The last one goes first, so that none moves up in its slot.
+    const AttemptId rank_id = executor.attempts.rbegin()->second;
+    Open& attempt = open_.at(*held_by(id, rank_id));
+    const RunId run = attempt.run;
+    const bool is_suspect =
+        executor.phase == ExecutorPhase::Lost && attempt.phase != AttemptPhase::Prefetched;
+    end_rank(attempt, rank_id,
+             {is_suspect ? Ending::Lost : Ending::Interrupted,
+              fmt::format("executor {} ended ({})", executor.record.name, executor.record.note)});
+    if (!confirmed && executor.phase != ExecutorPhase::Left)
+      trials_.edit(run).folder_in_doubt = true;
+  }
+}
+
+void Attempts::end_rank(Open& attempt, AttemptId rank_id, const Outcome& outcome) {
   attempt.ranks[rank_id - attempt.id].is_open = false;
-  const Rank place{member.record.id, attempt.ranks[rank_id - attempt.id].slot};
-  member.attempts.erase({place.slot, rank_id});
-  state.vacated -= static_cast<std::int64_t>(member.vacated.erase(rank_id));
-  weigh_ending(attempt, rank_id - attempt.id, member, outcome);
+  const Rank place = attempt.ranks[rank_id - attempt.id];
+  fleet_.release(place, rank_id, outcome);
+  weigh_ending(attempt, rank_id - attempt.id, fleet_[place.executor], outcome);
   if (std::ranges::any_of(attempt.ranks, &Rank::is_open)) {
-    state.out.attempts[attempt.id] = attempt;
-    send_stop(state, attempt);
+    dirty_[attempt.id] = attempt;
+    send_stop(attempt);
   } else {
-    close_attempt(state, attempt.id);
+    close(attempt);
   }
-  pass_slot_on(state, member, place.slot);
+  pass_slot_on(place);
+}
 
-  const bool was_quick = outcome.ending == Ending::Exited && outcome.seconds < kQuickSeconds;
-  member.quick_in_a_row = was_quick ? member.quick_in_a_row + 1 : 0;
-  if (was_quick)
-    member.usual_seconds =
-        std::lerp(member.usual_seconds, outcome.seconds, member.quick_in_a_row == 1 ? 1 : 0.25);
-  if (member.quick_in_a_row >= kProvenQuick) state.hungry.emplace(place.executor, place.slot);
+// With the last of its ranks the attempt closes, which decides what becomes of its run.
+void Attempts::close(Open& attempt) {
+  if (const auto means = partial_means(trials_.curves(), attempt); !means.empty())
+    results_.record_points(attempt.run, means);
+  attempt.ending = attempt.cause;
+  attempt.ended_at = context_.seconds;
+  enter(attempt, AttemptPhase::Ended);
+  const Attempt& closed = dirty_[attempt.id] = attempt;
+  open_.erase(closed.id);
+  if (closed.ending == Ending::Returned) --trials_.edit(closed.run).attempts;
+  results_.end_attempt(closed.run, {.ending = closed.ending,
+                                    .detail = closed.detail,
+                                    .names_seen = closed.names_seen,
+                                    .advice = closed.advice,
+                                    .may_lack_last_report = closed.may_lack_last_report});
+  send_stop_orders();
+}
+
+void Attempts::pass_slot_on(const Rank& place) {
+  const auto next = open_.find(fleet_.pass_on(place).value_or(0));
+  if (next == open_.end() || next->second.phase != AttemptPhase::Prefetched) return;
+  enter(next->second, AttemptPhase::Running);
+  next->second.started_at = context_.seconds;
+  trials_.set_state(next->second.run, TrialState::Running);
+}
+
+void Attempts::take_changes(Changes& changes) {
+  for (auto& [id, attempt] : std::exchange(dirty_, {}))
+    changes.attempts.push_back(std::move(attempt));
+}
+
+void Attempts::check() const {
+  std::set<RunId> runs;
+  std::int64_t ranks = 0;
+  for (const auto& [id, attempt] : open_) {
+    const bool is_prefetched = attempt.phase == AttemptPhase::Prefetched;
+    ASSAY_ASSERT(runs.insert(attempt.run).second && attempt.phase != AttemptPhase::Ended);
+    ASSAY_ASSERT(
+        trials_.in(is_prefetched ? RunPhase::Prefetched : RunPhase::Running).contains(attempt.run));
+    ranks += std::ranges::count(attempt.ranks, true, &Rank::is_open);
+  }
+  ASSAY_ASSERT(running() + count(AttemptPhase::Prefetched) + count(AttemptPhase::Ending) ==
+               std::ssize(open_));
+  for (const auto& [executor, live] : fleet_.live()) {
+    for (const auto& [slot, rank_id] : live.attempts) {
+      const auto id = held_by(executor, rank_id);
+      ASSAY_ASSERT(id && open_.at(*id).ranks[rank_id - *id].slot == slot);
+      --ranks;
+    }
+  }
+  ASSAY_ASSERT(ranks == 0);
 }
 
 }  // namespace assay::core

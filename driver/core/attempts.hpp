@@ -1,30 +1,87 @@
 #pragma once
 
-#include "driver/core/state.hpp"
+#include "driver/core/fleet.hpp"
+#include "driver/core/results.hpp"
 
-// An attempt, from its assignment to its outcome.
 namespace assay::core {
 
-// If its one slot is busy, the attempt is lined up behind what that has.
-void assign(State& state, RunId id, std::vector<Rank> places);
+enum class AttemptPhase {
+  Prefetched,  // It waits behind another in its slot.
+  Running,
+  Ending,  // Its processes are gone and its slot is free, but its outcome is held back.
+  Ended,
+};
 
-// What the executor was told of the open rank that it knows by this id, if it has one.
-std::optional<RunSpec> run_held_by(const State& state, const std::string& executor,
-                                   AttemptId rank_id);
+// Owns the open attempts and their ranks, and talks to executors about them.
+//
+// Invariants: a run has at most one open attempt, whose phase agrees with the run's. Each open rank
+// is in exactly the slot that its record names. Each message of a rank is recorded once, in order.
+class Attempts {
+ public:
+  struct Open : Attempt {
+    AttemptPhase phase = AttemptPhase::Running;
+  };
 
-void on_report(State& state, Member& from, const Report& report);
-void on_finish(State& state, Member& from, const Finish& finish);
+  Attempts(const Context& context, Outbox& outbox, const Policy& policy, Fleet& fleet,
+           Trials& trials, SeriesChoices& series, Results& results, const StoredStudy& stored);
 
-// Sends again whatever the executor may have missed, given the attempts that it holds.
-void remind(State& state, const Member& member, const std::vector<AttemptId>& held);
+  const std::map<AttemptId, Open>& open() const { return open_; }
+  std::int64_t count(AttemptPhase phase) const {
+    return counts_.contains(phase) ? counts_.at(phase) : 0;
+  }
+  std::int64_t running() const { return count(AttemptPhase::Running); }
+  // What the executor was told of the open rank that it knows by this id, if it holds one.
+  std::optional<RunSpec> run_held_by(ExecutorId executor, AttemptId rank_id) const;
 
-// Ends a run early, whatever it is doing. The first order stands, unless the next is graver.
-void stop_run(State& state, RunId id, const StopOrder& order);
+  // If its one slot is busy, the attempt is prefetched.
+  void assign(RunId id, std::vector<Rank> places);
+  void on_report(ExecutorId from, const Report& report);
+  // Returns the run, unless the message was not the next one that its rank owed.
+  std::optional<RunId> on_finish(ExecutorId from, const Finish& finish);
+  // Ends what a reaped executor still held. `confirmed` is true if none of its processes is left.
+  void end_all_on(ExecutorId executor, bool confirmed);
 
-// The same for every repeat of the trial.
-void stop_trial(State& state, TrialId id, const StopOrder& order);
+  // Passes on the stop orders that Trials has given since the last call.
+  void send_stop_orders();
+  // Sends again whatever the executor may have missed, given the attempts that it holds.
+  void resend_orders(ExecutorId executor, const std::vector<AttemptId>& held);
+  void interrupt_all(std::string reason);
 
-// With the last of its ranks the attempt closes, which decides what becomes of its run.
-void end_rank(State& state, Member& member, AttemptId rank_id, const Outcome& outcome);
+  bool has_changes() const { return !dirty_.empty(); }
+  void take_changes(Changes& changes);
+  AttemptId last_id() const { return last_id_; }
+  void check() const;
+
+ private:
+  // Executors know each rank by an id of its own. This is the id of that rank's open attempt.
+  std::optional<AttemptId> held_by(ExecutorId executor, AttemptId rank_id) const;
+  Open* accept(ExecutorId from, AttemptId rank_id, std::int64_t sequence);
+  void enter(Open& attempt, AttemptPhase phase);
+  Assign assignment_of(const Attempt& attempt, std::int64_t rank) const;
+  void send_to_ranks(const Attempt& attempt, const std::function<Body(AttemptId)>& body_for);
+  std::optional<std::string> reason_to_stop(const Attempt& attempt) const;
+  void send_stop(const Attempt& attempt);
+  double next_decision(RunId id);
+  void record_points(const Attempt& attempt, AttemptId rank_id, const std::vector<Point>& points);
+  void note_code(RunId id, const std::string& code);
+  void end_rank(Open& attempt, AttemptId rank_id, const Outcome& outcome);
+  void close(Open& attempt);
+  void pass_slot_on(const Rank& place);
+
+  const Context& context_;
+  const StudySpec& spec_ = context_.spec;
+  Outbox& outbox_;
+  const Policy& policy_;
+  Fleet& fleet_;
+  Trials& trials_;
+  SeriesChoices& series_;
+  Results& results_;
+
+  AttemptId last_id_;
+  std::map<AttemptId, Open> open_;
+  std::map<AttemptPhase, std::int64_t> counts_;  // Only open attempts are counted.
+  std::map<AttemptId, Attempt> dirty_;
+  std::optional<std::string> interruption_;
+};
 
 }  // namespace assay::core

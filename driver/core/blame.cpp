@@ -1,85 +1,76 @@
-#include "driver/core/blame.hpp"
+// Tells a bad host from bad trials by running them again on another.
+#include "driver/core/fleet.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include "driver/core/fleet.hpp"
-#include "driver/core/schedule.hpp"
-#include "driver/core/trials.hpp"
 
 namespace assay::core {
 namespace {
 
 constexpr std::int64_t kStrikes = 3;
 
+}  // namespace
+
 // Local executors share the driver's host and environment, so another would do no better.
-bool can_be_replaced(const State& state, const Member& member) {
-  return member.record.launcher != LauncherKind::Local && member.takes_work() &&
-         std::ranges::any_of(state.members, [&](const auto& other) {
-           return &other.second != &member && other.second.takes_work();
+bool Fleet::can_be_replaced(const LiveExecutor& executor) const {
+  return executor.record.launcher != kLocalLauncher && executor.takes_work() &&
+         std::ranges::any_of(live_, [&](const auto& other) {
+           return &other.second != &executor && other.second.takes_work();
          });
 }
 
 // The trial failed on another executor as well, which speaks for the one that was set aside.
-void exonerate(State& state, TrialId trial) {
-  for (auto node = state.suspect_nodes.begin(); node != state.suspect_nodes.end();) {
+void Fleet::exonerate(TrialId trial) {
+  for (auto node = suspect_nodes_.begin(); node != suspect_nodes_.end();) {
     const bool is_cleared = node->second.erase(trial) == 1 && node->second.empty();
-    node = is_cleared ? state.suspect_nodes.erase(node) : std::next(node);
+    node = is_cleared ? suspect_nodes_.erase(node) : std::next(node);
   }
-  for (auto& [id, member] : state.members) {
-    if (member.failures.erase(trial) == 0 || !member.failures.empty()) continue;
-    if (member.record.state != ExecutorState::SetAside) continue;
-    state.note(fmt::format("executor {} is used again: its trials fail elsewhere too",
-                           member.record.name));
-    set_executor_state(state, member, ExecutorState::Active, "");
-  }
-}
-
-void set_aside(State& state, Member& member, const std::string& reason) {
-  state.warn(fmt::format(
-      "executor {} on {} is set aside: {}", member.record.name,
-      member.record.node.empty() ? member.record.process.host : member.record.node, reason));
-  set_executor_state(state, member, ExecutorState::SetAside, reason);
-  if (!member.record.node.empty()) state.suspect_nodes[member.record.node] = member.failures;
-}
-
-void weigh_failure(State& state, Member& member, TrialId trial) {
-  if (!member.failures.contains(trial) && state.on_second_opinion.contains(trial)) {
-    exonerate(state, trial);
-    return;
-  }
-  if (member.has_succeeded || member.record.launcher == LauncherKind::Local) return;
-  member.failures.insert(trial);
-  if (std::ssize(member.failures) >= kStrikes && can_be_replaced(state, member)) {
-    set_aside(state, member, "every trial has failed there. They run again elsewhere");
-  }
-  if (member.record.state != ExecutorState::SetAside) return;
-  for (const TrialId failed : member.failures) {
-    const bool is_new = state.on_second_opinion.insert(failed).second;
-    if (is_new) retry_trial(state, failed, true);
+  for (auto& [id, executor] : live_) {
+    if (executor.failures.erase(trial) == 0 || !executor.failures.empty()) continue;
+    if (executor.phase != ExecutorPhase::SetAside) continue;
+    outbox_.note(fmt::format("executor {} is used again: its trials fail elsewhere too",
+                             executor.record.name));
+    enter(executor, ExecutorPhase::Active, "");
   }
 }
 
-}  // namespace
+void Fleet::set_aside(LiveExecutor& executor, const std::string& reason) {
+  outbox_.warn(fmt::format(
+      "executor {} on {} is set aside: {}", executor.record.name,
+      executor.record.node.empty() ? executor.record.process.host : executor.record.node, reason));
+  enter(executor, ExecutorPhase::SetAside, reason);
+  if (!executor.record.node.empty()) suspect_nodes_[executor.record.node] = executor.failures;
+}
 
-void weigh_outcome(State& state, Member& member, RunId run, const Outcome& outcome) {
-  member.faults_in_a_row = outcome.ending == Ending::Faulted ? member.faults_in_a_row + 1 : 0;
-  if (member.faults_in_a_row >= kStrikes && member.takes_work()) {
-    if (can_be_replaced(state, member)) {
-      set_aside(state, member, outcome.detail);
-    } else {
-      conclude(state, {StudyState::Failed, fmt::format("executor {} cannot run trials: {}",
-                                                       member.record.name, outcome.detail)});
+Blame Fleet::weigh(ExecutorId id, TrialId trial, TrialState result, const Outcome& outcome) {
+  LiveExecutor& executor = live_.at(id);
+  Blame blame;
+  executor.faults_in_a_row = outcome.ending == Ending::Faulted ? executor.faults_in_a_row + 1 : 0;
+  if (executor.faults_in_a_row >= kStrikes && can_be_replaced(executor)) {
+    set_aside(executor, outcome.detail);
+  } else if (executor.faults_in_a_row >= kStrikes && executor.takes_work()) {
+    blame.fatal =
+        fmt::format("executor {} cannot run trials: {}", executor.record.name, outcome.detail);
+  }
+  if (is_finished(result) && result != TrialState::Failed && executor.takes_work()) {
+    ++executor.successes;
+    executor.failures.clear();
+  }
+  if (result != TrialState::Failed || !has_ended_by_itself(outcome.ending)) return blame;
+
+  if (!executor.failures.contains(trial) && retried_elsewhere_.contains(trial)) {
+    exonerate(trial);
+  } else if (executor.successes == 0 && executor.record.launcher != kLocalLauncher) {
+    executor.failures.insert(trial);
+    if (std::ssize(executor.failures) >= kStrikes && can_be_replaced(executor))
+      set_aside(executor, "every trial has failed there. They run again elsewhere");
+    for (const TrialId failed : executor.failures) {
+      if (executor.phase == ExecutorPhase::SetAside && retried_elsewhere_.insert(failed).second)
+        blame.to_retry.push_back(failed);
     }
   }
-  const TrialState result = state.run(run).state;
-  if (result == TrialState::Failed && outcome.ending <= Ending::TimedOut) {
-    weigh_failure(state, member, run.trial);
-  } else if (is_finished(result) && result != TrialState::Failed && member.takes_work()) {
-    member.has_succeeded = true;
-    member.failures.clear();
-  }
+  return blame;
 }
 
 }  // namespace assay::core

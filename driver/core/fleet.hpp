@@ -1,36 +1,153 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <unordered_map>
 
-#include "driver/core/state.hpp"
+#include "driver/core/context.hpp"
 
-// Executors, from their launch or arrival until nothing is left of them.
 namespace assay::core {
 
-Duration heartbeat_interval(const StudySpec& spec);
+enum class ExecutorPhase {
+  // In these, it has not registered with this driver.
+  Starting,
+  StillStarting,  // An earlier driver launched it.
+  Rejoining,      // It worked for an earlier driver.
+  Unwanted,       // It is to leave once it has registered.
+  // In these, it has.
+  Active,
+  SetAside,  // Trials seem to fail because of it.
+  Draining,
+  Leaving,  // It was signalled, so its end says nothing about its trials.
+  // In these, it has been given up, and is being reaped.
+  Lost,       // Its trials may be why.
+  Dismissed,  // Its trials are not why.
+  Left,       // It has confirmed that none of its trials' processes is left.
+};
 
-// Null if there is no such executor, or it is gone.
-Member* find_member(State& state, const std::string& name);
+// An executor that is not gone.
+struct LiveExecutor {
+  Executor record;
+  ExecutorPhase phase = ExecutorPhase::Starting;
+  // The open ranks that it holds, after their slots. A slot runs the one with the lowest id.
+  std::set<std::pair<std::int64_t, AttemptId>> attempts;
+  std::set<AttemptId> vacated;  // These are open, but out of their slots: see Report.
+  std::int64_t silent_ticks = 0;
+  std::int64_t quick_in_a_row = 0;
+  double usual_seconds = 0;  // This is how long those quick trials took.
+  std::int64_t successes = 0;
+  std::int64_t faults_in_a_row = 0;
+  std::set<TrialId> failures;  // These trials have failed here and nowhere else.
 
-// Keeps the free slots and the counters in step with the member.
-void set_executor_state(State& state, Member& member, ExecutorState next, std::string note);
+  std::vector<AttemptId> attempts_in(std::int64_t slot) const;
+  bool is_in(std::initializer_list<ExecutorPhase> phases) const {
+    return std::ranges::count(phases, phase) > 0;
+  }
+  ExecutorState stored_state() const;
+  bool takes_work() const { return phase == ExecutorPhase::Active; }
+  bool is_registered() const;
+  bool is_given_up() const { return stored_state() == ExecutorState::Ending; }
+};
 
-void restore_executor(State& state, const Executor& executor);
-void launch_executor(State& state);
+// What follows from an attempt's outcome for others than its run.
+struct Blame {
+  std::vector<TrialId> to_retry;     // Their executor is suspect, so they run again elsewhere.
+  std::optional<std::string> fatal;  // No executor can run trials, for this reason.
+};
 
-// Anything but a request, from a peer that speaks to this driver's epoch.
-void on_executor_message(State& state, const std::string& peer, const Message& message);
+// Owns the executors and their slots, from their launch or arrival until nothing is left of them.
+// It knows attempts and trials only by their ids.
+//
+// Invariants: a slot is free exactly if its executor is active and no attempt is in it. The indexes
+// of launched and starting executors follow from their phases, and so does the stored state.
+class Fleet {
+ public:
+  Fleet(const Context& context, Outbox& outbox, const StoredStudy& stored);
 
-// Counts silence in ticks rather than time, so that a stall of the driver costs executors nothing.
-void count_silence(State& state);
+  const std::map<ExecutorId, LiveExecutor>& live() const { return live_; }
+  const LiveExecutor& operator[](ExecutorId id) const { return live_.at(id); }
+  std::optional<ExecutorId> id_of(const std::string& name) const;  // It may be gone.
+  Duration heartbeat_interval() const;
 
-// It takes no more work, and is told to leave once it is idle.
-void drain(State& state, Member& member, std::string reason);
+  // The sender, unless its message is to be ignored.
+  std::optional<ExecutorId> admit(const std::string& peer, const Message& message);
+  bool on_register(ExecutorId id, const Register& hello, std::int64_t commits);  // True if welcome.
+  void on_heartbeat(ExecutorId id) { outbox_.send_at_once(live_.at(id).record.name, welcome(id)); }
+  void on_leave(ExecutorId id, const Leave& leave);
+  void on_sighted(const Executor& seen);
+  // Counts silence in ticks rather than time, so that a stall of the driver costs executors
+  // nothing.
+  void on_tick();
 
-// Gives it up. Its attempts stay open until on_reaped().
-void lose(State& state, Member& member, std::string reason, bool even_if_alive = false);
+  // It takes no more work, and is told to leave once it is idle.
+  void drain(ExecutorId id, std::string reason);
+  void hand_back(ExecutorId id);  // The user drains it, and it is not replaced.
+  void forget_handed_back() { handed_back_ = 0; }
+  void dismiss_if_idle(ExecutorId id);
+  // Gives it up. Its attempts stay open until it has been reaped and is removed.
+  void lose(ExecutorId id, std::string reason, bool even_if_alive = false);
+  void remove(ExecutorId id);
+  void close() { may_rejoin_ = false; }  // The study is ending.
 
-void on_reaped(State& state, ExecutorId id, bool confirmed, const std::vector<Message>& spool);
+  // These are in slots.cpp.
+  bool has_room_for_run() const { return std::ssize(free_slots_) >= spec_.resources.ranks; }
+  std::vector<Rank> places_for_run() const;           // They are on as few executors as possible.
+  bool occupy(const Rank& place, AttemptId rank_id);  // False if the slot was busy.
+  void vacate(const Rank& place, AttemptId rank_id);
+  void release(const Rank& place, AttemptId rank_id, const Outcome& outcome);
+  // The attempt that now has the slot to itself. If there is none, the slot is free.
+  std::optional<AttemptId> pass_on(const Rank& place);
+  // Slots whose trials are so short that they should not wait for the next.
+  std::vector<Rank> take_prefetch_slots();
+  bool wants_prefetch(const Rank& place, std::int64_t most_per_slot) const;
+
+  // These are in demand.cpp. The first launches and releases executors so that `runs` can run at a
+  // time, as far as the study allows. It returns why none can start, if that is so.
+  std::optional<std::string> resize(std::int64_t runs, std::int64_t running);
+  std::string why_runs_wait(std::int64_t running) const;  // Empty if nothing is amiss.
+
+  // This is in blame.cpp. `result` is the state that the outcome has left its run in.
+  Blame weigh(ExecutorId id, TrialId trial, TrialState result, const Outcome& outcome);
+
+  bool has_changes() const { return !dirty_.empty(); }
+  void take_changes(Changes& changes);
+  ExecutorId last_id() const { return last_id_; }
+  void check() const;
+
+ private:
+  LiveExecutor& enrol(Executor record, ExecutorPhase phase);
+  void enter(LiveExecutor& executor, ExecutorPhase phase, std::string note);
+  void index(const LiveExecutor& executor);
+  Welcome welcome(ExecutorId id) const;
+  void turn_away(const std::string& peer);
+  bool may_launch() const;
+  void launch();
+  void note_failed_start(const Executor& executor, const std::string& reason);
+  bool can_be_replaced(const LiveExecutor& executor) const;
+  void set_aside(LiveExecutor& executor, const std::string& reason);
+  void exonerate(TrialId trial);
+
+  const Context& context_;
+  const StudySpec& spec_ = context_.spec;
+  Outbox& outbox_;
+  const std::int64_t commits_at_start_;
+  ExecutorId last_id_;
+  bool may_rejoin_ = true;
+
+  std::map<ExecutorId, LiveExecutor> live_;
+  std::unordered_map<std::string, ExecutorId> ids_;
+  std::set<std::pair<std::int64_t, ExecutorId>>
+      free_slots_;  // Slots come first, to spread the work.
+  std::set<std::pair<ExecutorId, std::int64_t>> prefetch_slots_;
+  std::set<ExecutorId> launched_;  // These can work now or soon.
+  std::set<ExecutorId> starting_;
+  std::map<ExecutorId, Executor> dirty_;
+
+  std::int64_t handed_back_ = 0;
+  std::int64_t failed_starts_in_a_row_ = 0;
+  std::string start_failure_;
+  std::int64_t next_launch_tick_ = 0;
+  // Jobs keep away from these nodes. Each has the trials that failed there, if that is why.
+  std::map<std::string, std::set<TrialId>> suspect_nodes_;
+  std::set<TrialId> retried_elsewhere_;
+};
 
 }  // namespace assay::core

@@ -38,33 +38,13 @@ int weight_of(Ending ending) {
 
 }  // namespace
 
-std::vector<Rank> places_for_run(const State& state) {
-  const auto wanted = static_cast<std::size_t>(state.spec.resources.ranks);
-  if (wanted == 1) return {{state.free_slots.begin()->second, state.free_slots.begin()->first}};
-  std::map<ExecutorId, std::vector<Rank>> free;
-  for (const auto& [slot, executor] : state.free_slots) free[executor].push_back({executor, slot});
-  std::vector<Rank> places;
-  while (places.size() < wanted) {
-    const std::size_t missing = wanted - places.size();
-    const auto best = std::ranges::min_element(free, {}, [&](const auto& entry) {
-      const std::size_t size = entry.second.size();
-      return std::pair(missing - std::min(size, missing), size);
-    });
-    places.insert(places.end(), best->second.begin(), best->second.end());
-    free.erase(best);
-  }
-  places.resize(wanted);
-  return places;
-}
-
-Strings peers_of(const State& state, const Attempt& attempt) {
+Strings peers_of(const Fleet& fleet, const Attempt& attempt) {
   if (std::ranges::any_of(attempt.ranks, [](const Rank& rank) { return rank.port == 0; }) ||
-      attempt.cause > Ending::Exited)
+      has_ended_badly(attempt.cause))
     return {};
   // One that has already finished may have left, and needs no address.
   const auto host_of = [&](const Rank& rank) -> std::string {
-    const auto member = state.members.find(rank.executor);
-    return member == state.members.end() ? "" : member->second.record.process.host;
+    return fleet.live().contains(rank.executor) ? fleet[rank.executor].record.process.host : "";
   };
   const bool on_one_host = std::ranges::all_of(attempt.ranks, [&](const Rank& rank) {
     return host_of(rank) == host_of(attempt.ranks.front());
@@ -75,20 +55,20 @@ Strings peers_of(const State& state, const Attempt& attempt) {
   return peers;
 }
 
-std::vector<Point> points_for_run(State& state, const Attempt& attempt, std::int64_t rank,
+std::vector<Point> points_for_run(const Resources& resources, Curves& curves,
+                                  const Attempt& attempt, std::int64_t rank,
                                   const std::vector<Point>& points) {
-  const Resources& resources = state.spec.resources;
   if (attempt.ranks.size() == 1) return points;
   if (!resources.averages_ranks) return rank == resources.lead_rank ? points : std::vector<Point>();
 
-  state.out.points.push_back({.run = attempt.run, .rank = rank + 1, .points = points});
-  RankCurves& curves = state.rank_curves[attempt.run];
+  curves.unstored.push_back({.run = attempt.run, .rank = rank + 1, .points = points});
+  RankCurves& ranks = curves.ranks[attempt.run];
   std::vector<Point> means;
   for (const Point& point : points) {
     // A mean of the ranks has one value at each step, so a later one corrects it.
-    add_point(curves[rank][point.name],
+    add_point(ranks[rank][point.name],
               {point.name, point.step, point.value, point.supersedes_from});
-    const auto [mean, count] = mean_at(curves, point.name, point.step);
+    const auto [mean, count] = mean_at(ranks, point.name, point.step);
     if (count == std::ssize(attempt.ranks))
       means.push_back({point.name, point.step, mean, point.supersedes_from, PointRole::Correction,
                        point.series});
@@ -96,9 +76,9 @@ std::vector<Point> points_for_run(State& state, const Attempt& attempt, std::int
   return means;
 }
 
-std::vector<Point> partial_means(const State& state, const Attempt& attempt) {
-  const auto entry = state.rank_curves.find(attempt.run);
-  if (entry == state.rank_curves.end() || attempt.cause != Ending::Exited) return {};
+std::vector<Point> partial_means(const Curves& curves, const Attempt& attempt) {
+  const auto entry = curves.ranks.find(attempt.run);
+  if (entry == curves.ranks.end() || attempt.cause != Ending::Exited) return {};
   std::map<std::string, std::set<double>> steps;
   for (const auto& [rank, own] : entry->second) {
     for (const auto& [name, curve] : own) {
@@ -115,13 +95,13 @@ std::vector<Point> partial_means(const State& state, const Attempt& attempt) {
   return means;
 }
 
-void weigh_ending(Attempt& attempt, std::int64_t rank, const Member& member,
+void weigh_ending(Attempt& attempt, std::int64_t rank, const LiveExecutor& executor,
                   const Outcome& outcome) {
   if (attempt.names_seen.empty()) attempt.names_seen = outcome.names_seen;
   if (attempt.advice.empty()) attempt.advice = outcome.advice;
   attempt.may_lack_last_report = attempt.may_lack_last_report || outcome.may_lack_last_report;
-  const bool is_healthy = !member.blameless && member.record.state != ExecutorState::Ending;
-  const bool followed_a_peer = attempt.cause > Ending::Exited && is_healthy;
+  const bool is_healthy = executor.phase != ExecutorPhase::Leaving && !executor.is_given_up();
+  const bool followed_a_peer = has_ended_badly(attempt.cause) && is_healthy;
   if (followed_a_peer || weight_of(outcome.ending) <= weight_of(attempt.cause)) return;
   const bool is_alone = attempt.ranks.size() == 1;
   // The other ranks may have started.

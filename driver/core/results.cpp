@@ -1,12 +1,9 @@
 #include "driver/core/results.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
-#include "driver/core/attempts.hpp"
-#include "driver/core/means.hpp"
-#include "driver/core/series.hpp"
-#include "driver/core/trials.hpp"
 
 namespace assay::core {
 namespace {
@@ -15,133 +12,13 @@ namespace {
 constexpr std::int64_t kMostLosses = 5;
 
 // It was told where to end, and does so by itself.
-bool ends_at_rung(const State& state, const Run& run) {
-  return state.spec.stopping.by_budget && run.budget && std::isfinite(*run.budget);
-}
-
-void mark_rungs(State& state, RunId id, const StepResult& standing) {
-  Run& run = state.run(id);
-  const Ladder& ladder = state.stopper->ladder();
-  const std::size_t before = run.rung_values.size();
-  const double last =
-      run.rung_values.empty() ? state.trials[id.trial].first_step : run.rung_values.back().step;
-  // One that overshoots its pause has not earned a mark further on.
-  const double end = std::min(standing.step, run.budget.value_or(INFINITY));
-  for (auto rung = std::ranges::upper_bound(ladder.rungs, last);
-       rung != ladder.rungs.end() && *rung <= end; ++rung) {
-    run.rung_values.push_back({*rung, ladder.compares_latest ? standing.value : standing.best});
-  }
-  if (run.rung_values.size() > before) show(state, state.trials[id.trial]);
+bool ends_at_rung(const StudySpec& spec, const Run& run) {
+  return spec.stopping.by_budget && run.budget && std::isfinite(*run.budget);
 }
 
 // Repeats that a finished trial has gained are there to be measured.
 bool is_open_to_judgment(const Trial& trial, const Run& run) {
   return trial.finished_as == 0 || trial.repeats() == 1 || run.budget;
-}
-
-void consult_stopper(State& state, RunId id, StepResult standing) {
-  standing.trial = id.trial;
-  standing.steps_left = steps_left_per_repeat(state);
-  const Verdict verdict = state.stopper->judge(standing);
-  if (verdict.budget) {
-    state.run(id).budget = verdict.budget;
-    show(state, state.trials[id.trial]);
-  }
-  if (verdict.decision == Decision::Continue) return;
-  stop_trial(state, id.trial,
-             {verdict.reason, standing.step, verdict.value, verdict.threshold,
-              verdict.decision == Decision::Pause ? TrialState::Paused : TrialState::Stopped});
-}
-
-void stop_past_max_steps(State& state, RunId id, double step, std::optional<double> value) {
-  stop_run(
-      state, id,
-      {fmt::format("step {} {}", step, kPastMaxSteps), step, value, state.spec.stopping.max_steps});
-}
-
-void judge(State& state, RunId id, const StepResult& standing) {
-  const Trial& trial = state.trials[id.trial];
-  const Run& run = state.run(id);
-  const double last_step = state.spec.stopping.max_steps.value_or(INFINITY);
-  if (standing.step > last_step)
-    return stop_past_max_steps(state, id, standing.step, standing.value);
-  if (!is_comparable(state, id)) return;
-  if (!state.stopper || run.is_retest || (ends_at_rung(state, run) && standing.step <= *run.budget))
-    return;
-  mark_rungs(state, id, standing);
-  if (run.stop || standing.step == last_step || !is_open_to_judgment(trial, run)) return;
-
-  if (state.spec.stopping.pauses && trial.repeats() > 1) {
-    // Each waits at the rung, where the mean decides for all of them.
-    if (standing.step >= run.budget.value_or(INFINITY))
-      stop_run(state, id,
-               {fmt::format("it waits at step {}", standing.step),
-                standing.step,
-                {},
-                {},
-                TrialState::Paused});
-  } else if (const auto mean = mean_standing(state, id, standing)) {
-    consult_stopper(state, id, *mean);
-  }
-}
-
-void record_point(State& state, RunId id, const Point& point) {
-  Run& run = state.run(id);
-  run.metrics[point.name] = {point.step, point.value};
-
-  const std::vector<Objective>& objectives = state.spec.objectives;
-  const auto objective = std::ranges::find(objectives, point.name, &Objective::metric);
-  if (objective == objectives.end() || point.name == kSecondsMetric) return;
-  Track& track =
-      state.tracks.try_emplace(id, std::vector<MetricHistory>(objectives.size())).first->second;
-  // Marks are kept for a run that pauses, since it has been promoted by them.
-  if (point.supersedes_from && objective == objectives.begin() && !state.spec.stopping.pauses) {
-    if (std::erase_if(run.rung_values,
-                      [&](const Sample& mark) { return mark.step >= *point.supersedes_from; }) > 0)
-      show(state, state.trials[id.trial]);
-  }
-  const double furthest = track.furthest_step();
-  const auto standing = track.add(objective - objectives.begin(), point, objective->direction);
-  if (track.furthest_step() > furthest) run.losses = 0;
-  const bool is_first = std::exchange(run.steps, std::ssize(track.first_curve())) == 0;
-  charge(state, run, track.furthest_step());
-  if (is_first && state.trials[id.trial].parent) show(state, state.trials[id.trial]);
-
-  if (track.histories()[objective - objectives.begin()].curve.empty()) {
-    // It has reported only NaN so far, which is how a mean over no episodes starts.
-    if (point.step > state.spec.stopping.max_steps.value_or(INFINITY))
-      stop_past_max_steps(state, id, point.step, {});
-  } else if (!std::isfinite(point.value)) {
-    diverge(state, id, point);
-  } else if (standing && (!run.stop || run.stop->state == TrialState::Paused)) {
-    judge(state, id, *standing);
-  }
-}
-
-// Its steps are its own affair: it may have printed one value, with none.
-void pause_at_budget(State& state, RunId id) {
-  Run& run = state.run(id);
-  const Objective& objective = state.spec.objectives.front();
-  const auto track = state.tracks.find(id);
-  const Use use = state.stopper->ladder().compares_latest ? Use::Last : Use::Best;
-  const bool is_timed = objective.metric == kSecondsMetric;
-  std::erase_if(run.rung_values, [&](const Sample& mark) { return mark.step >= *run.budget; });
-  run.rung_values.push_back(
-      {*run.budget,
-       is_timed ? run.seconds : value_by(use, run, track->second.histories().front(), objective)});
-  pause_run(state, id, fmt::format("it waits at step {}", *run.budget));
-}
-
-void fail_or_retry(State& state, RunId id, std::string reason) {
-  Run& run = state.run(id);
-  state.failed_after_reporting = state.failed_after_reporting || run.steps > 0;
-  if (++run.failures > state.spec.retries) {
-    finish_run(state, id, TrialState::Failed, std::move(reason));
-    return;
-  }
-  state.note(fmt::format("trial {} failed and is retried ({} of {}): {}", id.trial, run.failures,
-                         state.spec.retries, reason));
-  start_over(state, id);
 }
 
 std::string explain_missing(const Strings& missing, const Outcome& outcome) {
@@ -157,121 +34,247 @@ std::string explain_missing(const Strings& missing, const Outcome& outcome) {
   return outcome.advice.empty() ? text : text + ". " + outcome.advice;
 }
 
-std::string describe_gap(const State& state, const Run& run) {
-  const auto last = run.metrics.find(state.spec.objectives.front().metric);
-  if (last == run.metrics.end()) return "";
+std::string describe_gap(const Sample* last) {
+  if (last == nullptr) return "";
   return fmt::format(
       "its host was lost, and it reported nothing after it resumed. Its value is from step {}, "
       "the last that was saved. If it trained further, run it again with `assay retry`",
-      last->second.step);
-}
-
-// A population is ranked by the weights that its members stopped with, which heirs will get.
-void mark_last_value(State& state, RunId id) {
-  Run& run = state.run(id);
-  const auto last = run.metrics.find(state.spec.objectives.front().metric);
-  if (state.stopper->ladder().compares_latest && !run.rung_values.empty() &&
-      last != run.metrics.end())
-    run.rung_values.back().value = last->second.value;
-}
-
-// An objective that the run has reported, but never as a number.
-std::optional<Point> only_nan_of(const State& state, RunId id) {
-  for (const Objective& objective : state.spec.objectives) {
-    const auto last = state.run(id).metrics.find(objective.metric);
-    if (last != state.run(id).metrics.end() && std::isnan(last->second.value) &&
-        objective.metric != kSecondsMetric)
-      return Point{objective.metric, last->second.step, NAN};
-  }
-  return std::nullopt;
+      last->step);
 }
 
 }  // namespace
 
-void record_points(State& state, RunId id, std::vector<Point> points) {
-  state.run(id).points_received += std::ssize(points);
+void Results::record_points(RunId id, std::vector<Point> points) {
+  trials_.edit(id).points_received += std::ssize(points);
   std::vector<Point> recorded;
   recorded.reserve(points.size());
   for (Point& point : points) {
-    if (!admit_point(state, id, point)) continue;
-    record_point(state, id, point);
+    if (!series_.admit(id, point)) continue;
+    record_point(id, point);
     if (point.role != PointRole::Summary) recorded.push_back(std::move(point));
   }
-  state.out.points.push_back({.run = id, .points = std::move(recorded)});
-  state.out.trials.insert(id.trial);
+  trials_.curves().unstored.push_back({.run = id, .points = std::move(recorded)});
 }
 
-void diverge(State& state, RunId id, const Point& point) {
-  stop_run(state, id,
-           {fmt::format("{} became {} at step {}", point.name, point.value, point.step),
-            point.step,
-            {},
-            {},
-            TrialState::Diverged});
+void Results::record_point(RunId id, const Point& point) {
+  Run& run = trials_.edit(id);
+  run.metrics[point.name] = {point.step, point.value};
+
+  const std::vector<Objective>& objectives = spec_.objectives;
+  const auto objective = std::ranges::find(objectives, point.name, &Objective::metric);
+  if (objective == objectives.end() || point.name == kSecondsMetric) return;
+  Track& track = trials_.curves()
+                     .tracks.try_emplace(id, std::vector<MetricHistory>(objectives.size()))
+                     .first->second;
+  // Rung values are kept for a run that pauses, since it has been promoted by them.
+  if (point.supersedes_from && objective == objectives.begin() && !spec_.stopping.pauses) {
+    if (std::erase_if(run.rung_values, [&](const Sample& at_rung) {
+          return at_rung.step >= *point.supersedes_from;
+        }) > 0)
+      trials_.observe(trials_[id.trial]);
+  }
+  const double furthest = track.furthest_step();
+  const auto result = track.add(objective - objectives.begin(), point, objective->direction);
+  if (track.furthest_step() > furthest) run.losses = 0;
+  const bool is_first = std::exchange(run.steps, std::ssize(track.first_curve())) == 0;
+  trials_.charge(id, track.furthest_step());
+  if (is_first && trials_[id.trial].parent) trials_.observe(trials_[id.trial]);
+
+  if (track.histories()[objective - objectives.begin()].curve.empty()) {
+    // It has reported only NaN so far, which is how a mean over no episodes starts.
+    if (point.step > spec_.stopping.max_steps.value_or(INFINITY))
+      stop_past_max_steps(id, point.step, {});
+  } else if (!std::isfinite(point.value)) {
+    diverge(id, point);
+  } else if (result && (!run.stop || run.stop->state == TrialState::Paused)) {
+    judge(id, *result);
+  }
+}
+
+void Results::judge(RunId id, const StepResult& result) {
+  const Trial& trial = trials_[id.trial];
+  const Run& run = trials_.run(id);
+  const double last_step = spec_.stopping.max_steps.value_or(INFINITY);
+  if (result.step > last_step) return stop_past_max_steps(id, result.step, result.value);
+  if (!series_.is_comparable(id)) return;
+  if (!policy_.traits().judges || run.is_retest ||
+      (ends_at_rung(spec_, run) && result.step <= *run.budget))
+    return;
+  record_rung_values(id, result);
+  if (run.stop || result.step == last_step || !is_open_to_judgment(trial, run)) return;
+
+  if (spec_.stopping.pauses && trial.repeats() > 1) {
+    // Each waits at the rung, where the mean decides for all of them.
+    if (result.step >= run.budget.value_or(INFINITY))
+      trials_.stop(id, {fmt::format("it waits at step {}", result.step),
+                        result.step,
+                        {},
+                        {},
+                        TrialState::Paused});
+  } else if (const auto mean = mean_result(id, result)) {
+    consult_policy(id, *mean);
+  }
+}
+
+void Results::record_rung_values(RunId id, const StepResult& result) {
+  Run& run = trials_.edit(id);
+  const Ladder& ladder = policy_.traits().ladder;
+  const std::size_t before = run.rung_values.size();
+  const double last =
+      run.rung_values.empty() ? trials_[id.trial].first_step : run.rung_values.back().step;
+  // One that overshoots its pause has not earned a rung value further on.
+  const double end = std::min(result.step, run.budget.value_or(INFINITY));
+  for (auto rung = std::ranges::upper_bound(ladder.rungs, last);
+       rung != ladder.rungs.end() && *rung <= end; ++rung) {
+    run.rung_values.push_back({*rung, ladder.compares_latest ? result.value : result.best});
+  }
+  if (run.rung_values.size() > before) trials_.observe(trials_[id.trial]);
+}
+
+// The mean at the last step that all of the trial's runs have reached, if `own`, the news from one
+// of them, has moved that step on.
+std::optional<StepResult> Results::mean_result(RunId id, const StepResult& own) {
+  const Trial& trial = trials_[id.trial];
+  if (trial.repeats() == 1) return own;
+  StepResult mean{own.previous_step, own.step};
+  std::vector<Track*> tracks;
+  for (const RunId other : repeats_of(trial)) {
+    const TrialState now = trials_.run(other).state;
+    if (now == TrialState::Failed) continue;
+    Track* track = trials_.curves().find(other);
+    if (track == nullptr) return std::nullopt;
+    tracks.push_back(track);
+    if (other != id && !is_finished(now)) mean.step = std::min(mean.step, track->judged_step());
+  }
+  if (mean.step <= mean.previous_step) return std::nullopt;
+  for (Track* track : tracks) {
+    const auto part = track->result_by(mean.step, spec_.objectives.front().direction);
+    if (!part || !std::isfinite(part->value)) return std::nullopt;
+    mean.value += part->value / static_cast<double>(tracks.size());
+    mean.best += part->best / static_cast<double>(tracks.size());
+  }
+  return mean;
+}
+
+void Results::consult_policy(RunId id, StepResult result) {
+  result.trial = id.trial;
+  result.steps_left = trials_.steps_left() / static_cast<double>(spec_.repeats.count);
+  const Verdict verdict = policy_.judge(result);
+  if (verdict.budget) {
+    trials_.edit(id).budget = verdict.budget;
+    trials_.observe(trials_[id.trial]);
+  }
+  if (verdict.decision == Decision::Continue) return;
+  trials_.stop_repeats(
+      id.trial, {verdict.reason, result.step, verdict.value, verdict.threshold,
+                 verdict.decision == Decision::Pause ? TrialState::Paused : TrialState::Stopped});
+}
+
+void Results::stop_past_max_steps(RunId id, double step, std::optional<double> value) {
+  trials_.stop(id, {fmt::format("step {} is past max_steps", step), step, value,
+                    spec_.stopping.max_steps, TrialState::Stopped, StopCause::MaxSteps});
+}
+
+void Results::diverge(RunId id, const Point& point) {
+  trials_.stop(id, {fmt::format("{} became {} at step {}", point.name, point.value, point.step),
+                    point.step,
+                    {},
+                    {},
+                    TrialState::Diverged,
+                    StopCause::Unhealthy});
   // An ablation has a use for the other seeds. A search has none for this configuration.
-  if (state.spec.variants.empty() && !state.run(id).is_retest)
-    stop_trial(state, id.trial, {fmt::format("the run with seed {} diverged", state.run(id).seed)});
+  if (spec_.variants.empty() && !trials_.run(id).is_retest)
+    trials_.stop_repeats(
+        id.trial, {.reason = fmt::format("the run with seed {} diverged", trials_.run(id).seed),
+                   .cause = StopCause::Unhealthy});
 }
 
-double next_decision(const State& state, RunId id, double judged_step) {
-  const StoppingSpec& stopping = state.spec.stopping;
+double Results::next_decision(RunId id, double judged_step) const {
+  const StoppingSpec& stopping = spec_.stopping;
   const double past_the_end = std::nextafter(stopping.max_steps.value_or(INFINITY), INFINITY);
-  if (!state.stopper || !stopping.waits || stopping.by_budget || state.run(id).is_retest)
+  if (!policy_.traits().judges || !stopping.waits || stopping.by_budget ||
+      trials_.run(id).is_retest)
     return past_the_end;
-  return std::min(past_the_end, stopping.pauses ? state.run(id).budget.value_or(INFINITY)
-                                                : state.stopper->next_decision(judged_step));
+  return std::min(past_the_end, stopping.pauses ? trials_.run(id).budget.value_or(INFINITY)
+                                                : policy_.next_decision(judged_step));
 }
 
-void settle(State& state, RunId id, const Outcome& outcome) {
-  Run& run = state.run(id);
-  const bool by_itself = outcome.ending <= Ending::TimedOut;
-  if (const auto point = outcome.ending == Ending::Exited ? only_nan_of(state, id) : std::nullopt)
-    diverge(state, id, *point);
+void Results::end_attempt(RunId id, const Outcome& outcome) {
+  Run& run = trials_.edit(id);
+  const bool by_itself = has_ended_by_itself(outcome.ending);
+  Strings missing;
+  for (const Objective& objective : spec_.objectives) {
+    if (objective.metric == kSecondsMetric) continue;
+    const Sample* last = last_report(run, objective.metric);
+    if (last == nullptr) missing.push_back(objective.metric);
+    // It has reported the objective, but never as a number.
+    if (last != nullptr && std::isnan(last->value) && outcome.ending == Ending::Exited)
+      diverge(id, {objective.metric, last->step, NAN});
+  }
+  const Sample* last = last_report(run, spec_.objectives.front().metric);
   if (run.stop && (!by_itself || run.stop->state == TrialState::Diverged)) {
     const StopOrder order = *run.stop;
-    if (order.state == TrialState::Paused) mark_last_value(state, id);
-    return order.state == TrialState::Paused ? pause_run(state, id, order.reason)
-                                             : finish_run(state, id, order.state, order.reason);
+    if (order.state != TrialState::Paused) return trials_.finish(id, order.state, order.reason);
+    // A population is ranked by the weights that its members stopped with, which children will get.
+    if (policy_.traits().ladder.compares_latest && !run.rung_values.empty() && last != nullptr)
+      run.rung_values.back().value = last->value;
+    return trials_.pause(id, order.reason);
   }
   run.stop.reset();  // It ended before the order reached it.
 
-  const Strings missing = missing_objectives(state, id);
   if (outcome.ending == Ending::Exited && missing.empty()) {
-    if (state.spec.stopping.by_budget) charge(state, run, budget_of(state.spec, run).value_or(0));
-    if (ends_at_rung(state, run)) return pause_at_budget(state, id);
-    const std::string doubt = outcome.may_lack_last_report ? describe_gap(state, run) : "";
-    if (!doubt.empty()) state.warn(fmt::format("trial {}: {}", id.trial, doubt));
-    finish_run(state, id, TrialState::Completed, doubt);
+    if (spec_.stopping.by_budget) trials_.charge(id, budget_of(spec_, run).value_or(0));
+    if (ends_at_rung(spec_, run)) return pause_at_budget(id);
+    const std::string doubt = outcome.may_lack_last_report ? describe_gap(last) : "";
+    if (!doubt.empty()) outbox_.warn(fmt::format("trial {}: {}", id.trial, doubt));
+    trials_.finish(id, TrialState::Completed, doubt);
   } else if (outcome.ending == Ending::Exited) {
-    fail_or_retry(state, id, explain_missing(missing, outcome));
+    fail_or_retry(id, explain_missing(missing, outcome));
   } else if (by_itself) {
-    fail_or_retry(state, id, outcome.detail);
+    fail_or_retry(id, outcome.detail);
   } else if (outcome.ending == Ending::Lost && ++run.losses >= kMostLosses) {
-    finish_run(state, id, TrialState::Failed,
-               fmt::format("its executor was lost {} times in a row, perhaps for lack of memory. "
-                           "The last time: {}",
-                           run.losses, outcome.detail));
+    trials_.finish(
+        id, TrialState::Failed,
+        fmt::format("its executor was lost {} times in a row, perhaps for lack of memory. "
+                    "The last time: {}",
+                    run.losses, outcome.detail));
   } else if (outcome.ending == Ending::Expired && ++run.losses >= kMostLosses) {
-    finish_run(state, id, TrialState::Failed,
-               fmt::format("its job ran out of time {} times in a row, and it saves no checkpoint. "
-                           "Save one in {{checkpoint_dir}}, or raise the launcher's `time`",
-                           run.losses));
+    trials_.finish(
+        id, TrialState::Failed,
+        fmt::format("its job ran out of time {} times in a row, and it saves no checkpoint. "
+                    "Save one in {{checkpoint_dir}}, or raise the launcher's `time`",
+                    run.losses));
   } else {
-    state.note(fmt::format("trial {} is queued again: {}", id.trial, outcome.detail));
-    set_run_state(state, id, TrialState::Queued);
+    outbox_.note(fmt::format("trial {} is queued again: {}", id.trial, outcome.detail));
+    trials_.set_state(id, TrialState::Queued);
   }
 }
 
-void charge(State& state, Run& run, double step) {
-  if (step > run.reached) state.progress.steps += step - std::exchange(run.reached, step);
+// Its steps are its own affair: it may have printed one value, with none.
+void Results::pause_at_budget(RunId id) {
+  Run& run = trials_.edit(id);
+  const Objective& objective = spec_.objectives.front();
+  const Track* track = trials_.curves().find(id);
+  const Use use = policy_.traits().ladder.compares_latest ? Use::Last : Use::Best;
+  const bool is_timed = objective.metric == kSecondsMetric;
+  std::erase_if(run.rung_values,
+                [&](const Sample& at_rung) { return at_rung.step >= *run.budget; });
+  run.rung_values.push_back(
+      {*run.budget,
+       is_timed ? run.seconds : value_by(use, run, track->histories().front(), objective)});
+  trials_.pause(id, fmt::format("it waits at step {}", *run.budget));
 }
 
-double steps_left(const State& state) {
-  return state.spec.total_steps.value_or(INFINITY) - state.progress.steps;
-}
-
-double steps_left_per_repeat(const State& state) {
-  return steps_left(state) / static_cast<double>(state.spec.repeats.count);
+void Results::fail_or_retry(RunId id, std::string reason) {
+  Run& run = trials_.edit(id);
+  has_failed_after_reporting_ = has_failed_after_reporting_ || run.steps > 0;
+  if (++run.failures > spec_.retries) {
+    trials_.finish(id, TrialState::Failed, std::move(reason));
+    return;
+  }
+  outbox_.note(fmt::format("trial {} failed and is retried ({} of {}): {}", id.trial, run.failures,
+                           spec_.retries, reason));
+  trials_.start_over(id);
 }
 
 }  // namespace assay::core

@@ -1,26 +1,46 @@
 #pragma once
 
-#include <vector>
-#include "driver/core/state.hpp"
+#include "driver/core/series_choices.hpp"
 
-// What a run's points and outcome make of it.
 namespace assay::core {
 
-// Judges the run by each as it comes.
-void record_points(State& state, RunId id, std::vector<Point> points);
+// Decides what a run's points and the outcomes of its attempts make of it.
+class Results {
+ public:
+  Results(const Context& context, Outbox& outbox, Policy& policy, Trials& trials,
+          SeriesChoices& series)
+      : spec_(context.spec), outbox_(outbox), policy_(policy), trials_(trials), series_(series) {}
 
-// Ends the run, whose objective is not finite at that point.
-void diverge(State& state, RunId id, const Point& point);
+  // Has the policy judge the run by each point as it comes.
+  void record_points(RunId id, std::vector<Point> points);
 
-// The first step after `judged_step` whose report may end or pause the run. Infinite if none can.
-double next_decision(const State& state, RunId id, double judged_step);
+  // Ends the run, whose objective is not finite at that point.
+  void diverge(RunId id, const Point& point);
 
-// None of the run's processes is left. It is finished, paused, or queued again.
-void settle(State& state, RunId id, const Outcome& outcome);
+  // The first step after `judged_step` whose report may end or pause the run. Infinite if none can.
+  double next_decision(RunId id, double judged_step) const;
 
-// Counts the steps up to this one against `total_steps`, unless they have been.
-void charge(State& state, Run& run, double step);
-double steps_left(const State& state);
-double steps_left_per_repeat(const State& state);
+  // None of the run's processes is left. It is finished, paused, or queued again.
+  void end_attempt(RunId id, const Outcome& outcome);
+
+  bool has_failed_after_reporting() const { return has_failed_after_reporting_; }
+
+ private:
+  void record_point(RunId id, const Point& point);
+  void judge(RunId id, const StepResult& result);
+  void record_rung_values(RunId id, const StepResult& result);
+  std::optional<StepResult> mean_result(RunId id, const StepResult& own);
+  void consult_policy(RunId id, StepResult result);
+  void stop_past_max_steps(RunId id, double step, std::optional<double> value);
+  void pause_at_budget(RunId id);
+  void fail_or_retry(RunId id, std::string reason);
+
+  const StudySpec& spec_;
+  Outbox& outbox_;
+  Policy& policy_;
+  Trials& trials_;
+  SeriesChoices& series_;
+  bool has_failed_after_reporting_ = false;
+};
 
 }  // namespace assay::core

@@ -1,45 +1,56 @@
 #include "driver/core/retest.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <numeric>
-
-#include "driver/core/trials.hpp"
+#include <cmath>
+#include <span>
 
 namespace assay::core {
+namespace {
 
-bool queue_retest(State& state) {
-  if (!state.spec.retest || !state.options.searches) return false;
-  std::vector<TrialId> finalists(state.trials.size());
-  std::iota(finalists.begin(), finalists.end(), 0);
-  finalists = best_first(state, std::move(finalists));
-  for (const TrialId id : std::exchange(finalists, {})) {
-    if (std::ssize(finalists) == state.spec.retest->top) break;
-    if (has_every_parameter(state, state.trials.copy_of(id))) finalists.push_back(id);
+void compare_with_winner(std::vector<Finalist>& finalists) {
+  const statistics::BySeed winner = completed_values(finalists.front().trial, true);
+  const auto others = std::span(finalists).subspan(1);
+  std::vector<std::optional<double>> p_values;
+  for (Finalist& other : others) {
+    const statistics::BySeed own = completed_values(other.trial, true);
+    other.gap = statistics::paired({{&own, 1}, {&winner, -1}});
+    p_values.push_back(other.gap.test ? std::optional(other.gap.test->p) : std::nullopt);
   }
-
-  const Seeds seeds = seeds_of_retest(state.spec, state.progress.seed);
-  for (const TrialId id : finalists) {
-    for (const std::int64_t seed : seeds) add_run(state, id, seed, true);
+  p_values = statistics::holm(p_values);
+  for (std::size_t index = 0; index < others.size(); ++index) {
+    Finalist& other = others[index];
+    other.p = p_values[index];
+    const bool is_always_worse = other.gap.n > 1 && !other.gap.test && other.gap.mean != 0;
+    other.is_behind = other.has_diverged || other.fresh.n == 0 || is_always_worse ||
+                      other.p.value_or(1) < statistics::kSignificance;
   }
-  if (state.queue.empty()) return false;
-  state.note(fmt::format("trials {} are retested on {}", fmt::join(finalists, ", "),
-                         count_of(std::ssize(seeds), "fresh seed")));
-  return true;
 }
 
-double seconds_for_retest(const State& state) {
-  constexpr double kMargin = 1.5;
-  const StudySpec& spec = state.spec;
-  if (!spec.retest || !spec.deadline || !state.progress.best) return 0;
-  const std::int64_t at_a_time = std::max<std::int64_t>(spec.parallel.value_or(state.running()), 1);
-  const std::int64_t rounds = (spec.retest->top * spec.retest->repeats + at_a_time - 1) / at_a_time;
-  const double each =
-      std::ranges::max(state.trials[*state.progress.best].runs, {}, &Run::seconds).seconds;
-  // One round more, for the search's last runs to end and the finalists to be slower than the best.
-  return std::min(kMargin * each * static_cast<double>(rounds + 1), to_seconds(*spec.deadline) / 2);
+}  // namespace
+
+std::vector<Finalist> rank_finalists(const Objective& objective, std::vector<Trial> retested,
+                                     std::optional<TrialId> leader) {
+  if (!std::ranges::all_of(retested, &Trial::is_done) ||
+      (leader && std::ranges::count(retested, *leader, &Trial::id) == 0))
+    return {};
+  std::vector<Finalist> finalists;
+  for (Trial& trial : retested) {
+    if (trial.values.empty()) continue;
+    Finalist finalist{
+        .fresh = statistics::estimate(completed_values(trial, true)),
+        .has_diverged = std::ranges::count(trial.runs, TrialState::Diverged, &Run::state) > 0};
+    finalist.trial = std::move(trial);
+    finalists.push_back(std::move(finalist));
+  }
+  const auto loss_of = [&](const Finalist& finalist) {
+    return finalist.fresh.mean && !finalist.has_diverged
+               ? to_loss(objective.direction, *finalist.fresh.mean)
+               : INFINITY;
+  };
+  std::ranges::stable_sort(finalists, {}, loss_of);
+  if (finalists.empty() || std::isinf(loss_of(finalists.front()))) return {};
+  compare_with_winner(finalists);
+  return finalists;
 }
 
 }  // namespace assay::core

@@ -1,14 +1,22 @@
 #pragma once
 
-#include "driver/core/state.hpp"
+#include "driver/core/values.hpp"
 
-// The finalists' runs on fresh seeds, once the search is over.
+// The part of the standings that a retest decides.
 namespace assay::core {
 
-// False if the finalists have all of theirs already. This reads every trial.
-bool queue_retest(State& state);
+struct Finalist {
+  Trial trial;
+  statistics::Estimate fresh;  // This is over its runs on the retest's seeds.
+  statistics::Estimate gap;    // This is its value minus the winner's, seed by seed.
+  std::optional<double> p;     // The gap's p-value is adjusted for the number of finalists.
+  bool is_behind = false;      // It is worse than the winner beyond doubt.
+  bool has_diverged = false;
+};
 
-// How long before the deadline the search must end, for the retest to fit.
-double seconds_for_retest(const State& state);
+// Ranks the retested trials by their fresh seeds, the winner first. The result is empty unless the
+// retest has finished, and includes `leader`, the trial that must be among them.
+std::vector<Finalist> rank_finalists(const Objective& objective, std::vector<Trial> retested,
+                                     std::optional<TrialId> leader);
 
 }  // namespace assay::core

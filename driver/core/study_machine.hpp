@@ -1,71 +1,111 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "driver/core/state.hpp"
+#include "driver/core/search.hpp"
 
 namespace assay {
 
-struct Methods {
-  std::unique_ptr<Sampler> sampler;
-  std::unique_ptr<Stopper> stopper;  // May be null. It has observed the stored history.
-};
-
-// The study as a deterministic state machine, with no I/O, clock or thread.
+// The study as a deterministic state machine, with no I/O, clock or thread. It routes each event to
+// the parts that own the state, and passes what one of them returns on to the others.
 //
 // Its host feeds it events, and whenever no commit is under way takes a batch, commits it, and then
 // performs its actions. After a failed commit the machine is ahead of the store and must be
 // dropped.
 class StudyMachine {
  public:
-  StudyMachine(StudySpec spec, core::DriverOptions options, Methods methods, StoredStudy stored);
+  // The policy has been shown the stored curves that it wants, and no trial yet.
+  StudyMachine(StudySpec spec, core::DriverOptions options, std::unique_ptr<Policy> policy,
+               StoredStudy stored);
+  StudyMachine(const StudyMachine&) = delete;
+  StudyMachine& operator=(const StudyMachine&) = delete;
 
   void on_message(const std::string& peer, const Message& message);
-  Reply on_request(const Request& request);
+  Reply on_request(const Request& request);  // A request that is refused changes nothing.
 
-  // For a caller that runs trials itself, with no executors. Nothing if it must wait, or if the
-  // study is over. A trial is its own for as long as it is running.
-  std::optional<TrialId> lend();
-  void on_lent_points(TrialId trial, const std::vector<Point>& points, bool are_last);
-  void on_end_of_lending();
+  // These are for a caller that runs trials itself, with no executors. `ask` gives nothing if the
+  // caller must wait, or if the study is over. It throws Error if the search has failed.
+  std::optional<TrialId> ask();
+  void on_told(TrialId trial, const std::vector<Point>& points, bool are_last);
+  void on_end_of_asking();
 
-  // What its launcher has learned: the process, or the job, its node, and as `note` why it has not
+  // Its launcher has learned the process, or the job, its node, and as `note` why it has not
   // joined.
-  void on_sighted(const Executor& seen);
-  void on_scheduler_trouble(std::string text);  // Empty once it answers again.
-  void on_exited(ExecutorId executor, const std::string& how);
-  // `confirmed` if none of its processes is left.
+  void on_sighted(const Executor& seen) { fleet_.on_sighted(seen); }
+  void on_scheduler_trouble(std::string text);  // The text is empty once it answers again.
+  void on_exited(ExecutorId executor, const std::string& how) { fleet_.lose(executor, how); }
+  // `confirmed` is true if none of its processes is left.
   void on_reaped(ExecutorId executor, bool confirmed, const std::vector<Message>& spool);
 
-  void on_tick();                   // Once per tick_interval().
-  void on_clock(double seconds);    // Since this machine was made.
+  void on_tick();  // It is called once per tick_interval().
+  void on_clock(double seconds_since_start) {
+    context_.seconds = stored_.seconds + seconds_since_start;
+  }
   void on_interrupt(bool at_once);  // `at_once` does not wait for executors to end their trials.
-
-  void give_up(std::string reason);  // The study fails, and its executors are ended.
+  void give_up(std::string reason) { conclude({StudyState::Failed, std::move(reason)}); }
 
   Batch take_batch();
-
   // The same without moving the study on, for a command that only records a request.
   Batch take_records();
+  // These messages depend on no commit, and must not wait for one.
+  std::vector<Send> take_urgent() { return outbox_.take_urgent(); }
 
-  // What depends on no commit and must not wait for one.
-  std::vector<Send> take_urgent();
-
-  Duration tick_interval() const;
+  // The rest is the host's view, which changes nothing.
+  const StudySpec& spec() const { return context_.spec; }
+  Progress progress() const;
+  Epoch epoch() const { return stored_.epoch; }
+  const std::string& plan() const { return policy_->traits().plan; }
+  const TrialTable& trials() const { return trials_.table(); }
+  const KeySet& keys() const { return trials_.keys(); }
+  std::vector<Executor> executors() const;  // Those that are gone are left out.
+  std::optional<ExecutorId> executor_id(const std::string& name) const {
+    return fleet_.id_of(name);
+  }
+  std::vector<RunId> running_runs() const;
+  // What the executor was told of the open rank that it knows by this id, if it holds one.
+  std::optional<RunSpec> run_held_by(const std::string& executor, AttemptId rank_id) const {
+    return attempts_.run_held_by(executor_id(executor).value_or(0), rank_id);
+  }
+  std::int64_t steps_of_unfinished_trials() const;
+  bool has_more_to_ask() const;
+  // While slots have work prefetched and no trial may await a stop, one commit can serve several.
+  bool can_delay_commit() const;
+  Duration tick_interval() const { return fleet_.heartbeat_interval(); }
   std::optional<double> seconds_to_deadline() const;
-  bool is_over() const { return state_.progress.state != StudyState::Running; }
-  const core::State& state() const { return state_; }
+  const std::optional<core::Conclusion>& conclusion() const { return search_.conclusion(); }
+  bool is_over() const { return search_.phase() == core::SearchPhase::Over; }
+
+  void check() const;  // Throws if an invariant of any part is broken.
 
  private:
-  void restore(StoredStudy stored);
-  void teach();
-  void requeue_strays();
-  void reconcile_with_spec(StudyState last_ending);
+  void on_finish(ExecutorId from, const Finish& finish);
+  std::optional<std::int64_t> total() const;
+  void advance();
+  void run_study();
+  void dispatch();
+  void prefetch(const std::vector<Rank>& places);
+  void conclude(core::Conclusion conclusion);
+  // These are in requests.cpp.
+  Reply stop(const Request& request);
+  Reply retry(const Request& request);
+  Reply add(const Request& request);
+  Reply drain(const Request& request);
+  Reply set(const Request& request);
 
-  core::State state_;
+  Progress stored_;  // The parts hold some of its fields, so those are as the driver found them.
+  bool is_progress_stale_ = true;
+  std::string scheduler_trouble_;
+  // Each part calls only those above it.
+  core::Context context_;
+  core::Outbox outbox_;
+  std::unique_ptr<Policy> policy_;
+  core::Standings standings_;
+  core::Fleet fleet_;
+  core::Trials trials_;
+  core::SeriesChoices series_;
+  core::Results results_;
+  core::Attempts attempts_;
+  core::Search search_;
 };
 
 }  // namespace assay

@@ -34,19 +34,19 @@ std::optional<StepResult> Track::add(std::size_t objective, const Point& point,
 
   // A run that reports several times a step has settled a step only when the next one begins.
   if (repeats_steps_ && curve.size() < 2) return std::nullopt;
-  const StepResult standing = standing_at(curve.size() - (repeats_steps_ ? 2 : 1), direction);
-  judged_step_ = standing.step;
-  return standing;
+  const StepResult result = result_at(curve.size() - (repeats_steps_ ? 2 : 1), direction);
+  judged_step_ = result.step;
+  return result;
 }
 
-std::optional<StepResult> Track::standing_by(double step, Direction direction) {
+std::optional<StepResult> Track::result_by(double step, Direction direction) {
   const Curve& curve = first_curve();
   const auto after = std::ranges::upper_bound(curve, step, {}, &Sample::step);
   if (after == curve.begin()) return std::nullopt;
-  return standing_at(after - curve.begin() - 1, direction);
+  return result_at(after - curve.begin() - 1, direction);
 }
 
-StepResult Track::standing_at(std::size_t index, Direction direction) {
+StepResult Track::result_at(std::size_t index, Direction direction) {
   const Curve& curve = first_curve();
   while (bests_.size() <= index) {
     const double value = curve[bests_.size()].value;

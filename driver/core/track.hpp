@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "common/model/curve.hpp"
+#include "driver/core/effects.hpp"
 #include "optimizers/stopper.hpp"
 
 namespace assay::core {
@@ -19,7 +19,7 @@ class Track {
   std::optional<StepResult> add(std::size_t objective, const Point& point, Direction direction);
 
   // At its last report up to that step, if it has one.
-  std::optional<StepResult> standing_by(double step, Direction direction);
+  std::optional<StepResult> result_by(double step, Direction direction);
 
   void erase(std::size_t objective);
   void forget_furthest_step();
@@ -32,13 +32,22 @@ class Track {
   double judged_step() const { return judged_step_; }
 
  private:
-  StepResult standing_at(std::size_t index, Direction direction);
+  StepResult result_at(std::size_t index, Direction direction);
 
   std::vector<MetricHistory> histories_;
   double furthest_step_ = -INFINITY;
   double judged_step_ = -INFINITY;
   bool repeats_steps_ = false;
   std::vector<double> bests_;  // Up to each sample, as far as they have been asked for.
+};
+
+// The curves that the driver holds in memory, and the points that have yet to be stored.
+struct Curves {
+  std::map<RunId, Track> tracks;      // Only runs of unfinished trials have one.
+  std::map<RunId, RankCurves> ranks;  // These are kept while a mean of ranks is taken.
+  std::vector<PointChange> unstored;
+
+  Track* find(RunId id) { return tracks.contains(id) ? &tracks.at(id) : nullptr; }
 };
 
 }  // namespace assay::core

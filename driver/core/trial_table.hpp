@@ -18,38 +18,39 @@ struct TrialSummary {
 };
 using Completer = std::function<Trial(TrialSummary)>;
 
-// Every trial, by id. Those that are done rest as bytes, in a fifth of the memory.
+// Every trial, by id. Those that are done are kept serialized, which takes a fifth of the memory.
 class TrialTable {
  public:
   TrialTable() = default;
   explicit TrialTable(Completer complete) : complete_(std::move(complete)) {}
 
-  std::int64_t size() const { return std::ssize(resting_); }
-  bool empty() const { return resting_.empty(); }
+  std::int64_t size() const { return std::ssize(serialized_); }
+  bool empty() const { return serialized_.empty(); }
 
-  // These wake the trial, and the reference lasts until settle().
-  Trial& operator[](TrialId id) { return wake(id); }
-  const Trial& operator[](TrialId id) const { return wake(id); }
+  // These deserialize the trial. The reference is valid until compact() is called.
+  Trial& operator[](TrialId id) { return load(id); }
+  const Trial& operator[](TrialId id) const { return load(id); }
 
-  // These wake none.
+  // These leave serialized trials as they are.
   void add(Trial trial, Strings details = {});
   Trial copy_of(TrialId id) const;
   void for_each(const std::function<void(const Trial&)>& visit) const;
-  void for_each_summary(const std::function<void(const Trial&)>& visit) const;  // Quicker.
+  void for_each_summary(
+      const std::function<void(const Trial&)>& visit) const;  // It omits the details.
   std::vector<TrialId> not_done() const;
 
-  // Lays the woken trials that are done to rest. Any that may have become done must be `changed`.
-  void settle(const std::vector<Trial>& changed);
+  // Serializes the trials that are done. Any that may have become done must be among `changed`.
+  void compact(const std::vector<Trial>& changed);
 
  private:
-  Trial& wake(TrialId id) const;
+  Trial& load(TrialId id) const;
   Trial whole(TrialSummary summary) const;
 
   Completer complete_;
 
-  mutable std::deque<std::string> resting_;  // Empty while the trial is awake.
-  mutable std::map<TrialId, Trial> awake_;
-  mutable std::vector<TrialId> woken_;
+  mutable std::deque<std::string> serialized_;  // An entry is empty while its trial is loaded.
+  mutable std::map<TrialId, Trial> loaded_;
+  mutable std::vector<TrialId> just_loaded_;
 };
 
 }  // namespace assay

@@ -1,64 +1,108 @@
 #pragma once
 
-#include <string>
+#include "driver/core/context.hpp"
+#include "driver/core/standings.hpp"
+#include "driver/core/track.hpp"
+#include "driver/core/values.hpp"
+#include "optimizers/policy.hpp"
 
-#include "driver/core/state.hpp"
-
-// The lives of trials and their runs.
 namespace assay::core {
 
-constexpr bool gives_value(TrialState state) {
-  return state == TrialState::Completed || state == TrialState::Stopped;
-}
+// A prefetched run has an attempt that waits behind another in its slot. It is stored as queued.
+enum class RunPhase { Queued, Prefetched, Running, Paused, Finished };
 
-TrialId create_trial(State& state, Candidate candidate, Origin origin);
+// Owns the records of all trials, and moves their runs from phase to phase. It shows each change to
+// the standings and the policy, and orders the checkpoints that `keep` no longer spares deleted.
+//
+// Invariants: each unfinished run is in the index of exactly one phase, which agrees with its
+// state. A trial's state and values follow from its runs, and the counts from the trials' states.
+class Trials {
+ public:
+  Trials(const Context& context, Outbox& outbox, Policy& policy, Standings& standings,
+         StoredStudy& stored);
 
-// Queues another run of it, unless it has one with that seed.
-void add_run(State& state, TrialId id, std::int64_t seed, bool is_retest);
+  const TrialTable& table() const { return table_; }
+  const Trial& operator[](TrialId id) const { return table_[id]; }
+  const Run& run(RunId id) const { return table_[id.trial].runs.at(id.repeat); }
+  const std::set<RunId>& in(RunPhase phase) const { return runs_.at(phase); }
+  const KeySet& keys() const { return keys_; }
+  // Of this, only the counts of trials and the steps are filled in.
+  const Progress& tally() const { return tally_; }
+  std::int64_t searched() const { return searched_; }  // These count against `trials`.
+  double steps_left() const { return spec_.total_steps.value_or(INFINITY) - tally_.steps; }
+  bool can_run(const Trial& trial) const;  // See has_every_parameter().
 
-// Gives it the repeats that the study has gained since it was created.
-void top_up(State& state, const Trial& trial);
+  // The run will be stored again. Its state may change only through the methods below.
+  Run& edit(RunId id);
+  Curves& curves() { return curves_; }
+  const Curves& curves() const { return curves_; }
 
-// Keeps the queue, the counters, the trial's own state and the best trial in step with the run.
-void set_run_state(State& state, RunId id, TrialState next);
+  TrialId create(Candidate candidate, Origin origin);
+  // Queues another run of the trial, unless it has one with that seed.
+  void add_run(TrialId id, std::int64_t seed, bool is_retest);
+  // Gives the trial the repeats that the study has gained since it was created.
+  void top_up(const Trial& trial);
 
-// Shows it to the sampler and the stopper, if either wants to see trials.
-void show(State& state, const Trial& trial);
-bool has_observer(const State& state);
+  // The queued run gets an attempt, which runs now or is prefetched.
+  void hand_out(RunId id, RunPhase phase);
+  void restore_prefetched(RunId id) { index(id, RunPhase::Prefetched); }
+  void set_state(RunId id, TrialState next);
+  void pause(RunId id, std::string reason);
+  // A completed or stopped run takes its values from its curves.
+  void finish(RunId id, TrialState ending, std::string reason);
+  // Queues the run for a clean folder, without its earlier points.
+  void start_over(RunId id);
+  // Starts those of its runs over that did not complete, each with all of its retries.
+  void retry(TrialId id, bool only_failed = false);
 
-void pause_run(State& state, RunId id, std::string reason);
+  // Ends a run early, whatever it is doing. The first order stands, unless the next is graver.
+  void stop(RunId id, const StopOrder& order);
+  void stop_repeats(TrialId id, const StopOrder& order);
+  // The runs that have been ordered to stop since the last call, and whose executors must be told.
+  std::vector<RunId> take_stop_orders() { return std::exchange(to_stop_, {}); }
 
-// A completed or stopped run takes its values from its curves.
-void finish_run(State& state, RunId id, TrialState ending, std::string reason);
+  // Counts the run's steps up to this one against `total_steps`, unless they have been.
+  void charge(RunId id, double step);
+  void refund(RunId id);
+  // Whether a run with this fingerprint is the first to differ from earlier ones. See Run::code.
+  bool is_new_code(const std::string& code) {
+    return codes_.insert(code).second && codes_.size() > 1;
+  }
+  void observe(const Trial& trial);
+  // A crash may have come between a ranking and its deletions, so a new driver calls this.
+  void review_all_checkpoints();
 
-// Queues it for a clean folder, without its earlier points.
-void start_over(State& state, RunId id);
+  bool has_changes() const { return !dirty_.empty(); }
+  void take_changes(Changes& changes);
+  void check() const;
 
-// Starts each of the trial's runs that has ended without completing over, with all its retries.
-void retry_trial(State& state, TrialId id, bool only_failed = false);
+ private:
+  void index(RunId id, RunPhase phase);
+  void set_first_budget(const Trial& trial, Run& run) const;
+  void close_tracks(const Trial& trial);
+  // These are in keeping.cpp.
+  void review_checkpoints(const Trial& trial);
+  std::set<TrialId> needed_parents() const;
+  void discard_unspared(const std::set<TrialId>& parents);
 
-// False if the study has gained a parameter since, so that its command could not run the trial.
-bool has_every_parameter(const Space& space, const Trial& trial);
-bool has_every_parameter(const State& state, const Trial& trial);
+  const Context& context_;
+  const StudySpec& spec_ = context_.spec;
+  Outbox& outbox_;
+  Policy& policy_;
+  Standings& standings_;
+  const Seeds seeds_ = seeds_of_repeats(spec_, context_.seed);
 
-// The objectives that the run has not reported.
-Strings missing_objectives(const State& state, RunId id);
-
-void consider_for_best(State& state, const Trial& trial);
-
-// Those that have a value, by the first objective.
-std::vector<TrialId> best_first(const State& state, std::vector<TrialId> ids);
-
-// Works out `unborn` and the total. This reads every trial.
-void count_remaining(State& state);
-
-// Sets the run's values from one curve per objective, or clears them if a curve is empty.
-void evaluate(Run& run, const std::vector<MetricHistory>& histories,
-              const std::vector<Objective>& objectives);
-// The history must not be empty.
-double value_by(Use use, const Run& run, const MetricHistory& history, const Objective& objective);
-
-// Sets the trial's state and values from its runs'.
-void aggregate(Trial& trial);
+  TrialTable table_;
+  Curves curves_;
+  KeySet keys_;
+  std::map<RunPhase, std::set<RunId>> runs_;  // Finished runs are not indexed.
+  Progress tally_;
+  std::int64_t searched_ = 0;
+  std::int64_t last_finished_as_ = 0;
+  std::map<TrialId, bool> spared_;  // For each that `keep` has spared: is it a retest's finalist?
+  std::set<std::string> codes_;
+  std::set<TrialId> dirty_;
+  std::vector<RunId> to_stop_;
+};
 
 }  // namespace assay::core

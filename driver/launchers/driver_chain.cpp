@@ -68,7 +68,7 @@ std::vector<Job> DriverChain::jobs() const {
 void DriverChain::cut() {
   Strings waiting;
   for (const Job& job : jobs()) {
-    if (job.state < Job::State::Running) waiting.push_back(job.id);
+    if (job.is_waiting()) waiting.push_back(job.id);
   }
   slurm_.cancel(waiting);
 }

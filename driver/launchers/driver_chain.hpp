@@ -13,12 +13,13 @@ namespace assay {
 class DriverChain {
  public:
   static constexpr std::int64_t kMostStalls = 3;
+  static constexpr Duration kPatienceOfCommands{15'000};
 
   explicit DriverChain(Site site, Duration patience = ProgramOptions().patience)
       : site_(std::move(site)), slurm_(nullptr, patience) {}
 
   static bool fits(const StudySpec& spec) {
-    return spec.launcher.kind == LauncherKind::Slurm && spec.launcher.shared;
+    return spec.launcher.kind == Slurm::kName && spec.launcher.shared;
   }
   // Whether the study may have driver jobs, without asking Slurm.
   static bool is_recorded(const std::string& study_dir);
@@ -39,7 +40,7 @@ class DriverChain {
   // Cancels the links that wait, so that the one that runs is the last.
   void cut();
   void forget() const;  // No job is left.
-  const Slurm& slurm() const { return slurm_; }
+  void cancel(const Strings& ids) const { slurm_.cancel(ids); }
 
  private:
   struct Record {

@@ -27,7 +27,7 @@ constexpr Duration kLongestRelease(60'000);
 // Keeps the scheduler's jobs in step with the executors that the driver wants, one round at a time.
 class JobLauncher : public Launcher {
  public:
-  JobLauncher(const Site& site, LauncherKind kind, Listener listener)
+  JobLauncher(const Site& site, const std::string& kind, Listener listener)
       : site_(site),
         kind_(kind),
         listener_(std::move(listener)),
@@ -228,12 +228,12 @@ class JobLauncher : public Launcher {
 
   // Why it has not joined, which matters only until it has.
   std::string note_on(const Job& job, const Wanted& wanted) const {
-    if (job.state < Job::State::Running)
+    if (job.is_waiting())
       return fmt::format("job {} is pending{}", job.id,
                          job.reason.empty() ? "" : " (" + job.reason + ")");
     if (!wanted.failure.empty()) return wanted.failure;
     return fmt::format("job {} has started, and its executor has not joined yet{}", job.id,
-                       kind_ == LauncherKind::Yarn ? ". It may still wait for a container" : "");
+                       scheduler_for(kind_).start_hint);
   }
 
   // An outage must not hold up the trials that it ran. Its job is cancelled when that is over.
@@ -246,7 +246,7 @@ class JobLauncher : public Launcher {
   }
 
   const Site& site_;
-  LauncherKind kind_;
+  std::string kind_;
   Listener listener_;
   std::map<std::string, Wanted> wanted_;  // These three are by the executor's name.
   std::map<std::string, Release> releases_;
@@ -265,7 +265,7 @@ class JobLauncher : public Launcher {
 
 }  // namespace
 
-std::unique_ptr<Launcher> make_job_launcher(const Site& site, LauncherKind kind,
+std::unique_ptr<Launcher> make_job_launcher(const Site& site, const std::string& kind,
                                             Launcher::Listener listener) {
   return std::make_unique<JobLauncher>(site, kind, std::move(listener));
 }

@@ -48,7 +48,7 @@ class Launcher {
 std::unique_ptr<Launcher> make_local_launcher(const Site& site, Launcher::Listener listener);
 
 // Submits a job for each, and cancels every other job of the study's.
-std::unique_ptr<Launcher> make_job_launcher(const Site& site, LauncherKind kind,
+std::unique_ptr<Launcher> make_job_launcher(const Site& site, const std::string& kind,
                                             Launcher::Listener listener);
 
 }  // namespace assay

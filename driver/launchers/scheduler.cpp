@@ -7,14 +7,19 @@
 
 namespace assay {
 
-const SchedulerEntry& scheduler_for(LauncherKind kind) {
+const std::vector<SchedulerEntry>& scheduler_entries() {
   static const std::vector entries{
       ASSAY_ENTRY(SchedulerEntry, slurm_jobs_entry),
       ASSAY_ENTRY(SchedulerEntry, slurm_steps_entry),
       ASSAY_ENTRY(SchedulerEntry, yarn_entry),
   };
-  const auto found = std::ranges::find(entries, kind, &SchedulerEntry::kind);
-  ASSAY_ASSERT(found != entries.end());
+  return entries;
+}
+
+const SchedulerEntry& scheduler_for(const std::string& name) {
+  const auto found = std::ranges::find(scheduler_entries(), name, &SchedulerEntry::name);
+  if (found == scheduler_entries().end())
+    throw Error("this version has no launcher '" + printable(name) + "'. Upgrade Assay");
   return *found;
 }
 

@@ -21,6 +21,7 @@ struct Job {
   std::string reason;               // Why it waits, or how it ended.
   bool took_its_processes = false;  // It has ended, and the scheduler saw them all go.
 
+  bool is_waiting() const { return state == State::Waiting || state == State::Hopeless; }
   bool is_live() const { return state != State::Ended; }
 };
 
@@ -54,16 +55,39 @@ class Scheduler {
   virtual void clean_up() {}
 };
 
+// Names a job so that another host can ask whether it has ended.
+struct JobIdentity {
+  std::string cluster;
+  std::string id;
+};
+
+// All that the rest of the driver knows of a scheduler.
 struct SchedulerEntry {
-  LauncherKind kind = LauncherKind::Slurm;
-  const char* title = "";    // For users.
-  const char* program = "";  // What must be on PATH.
+  std::string name;     // Study files and stores have this name.
+  std::string title;    // Messages have this one.
+  std::string program;  // It must be on PATH.
   // Commands give up once `cancelled` is set. Both arguments must outlive the result.
   std::unique_ptr<Scheduler> (*make)(const Site& site,
                                      const std::atomic<bool>& cancelled) = nullptr;
+
+  std::string mode_of;  // If set, a study chooses it with a flag among that scheduler's options.
+  Strings options;      // It takes these of the keys that keys.json has under `job`.
+  std::string own_options = "{}";  // These are further keys, as the properties of a JSON Schema.
+  Strings reserved_flags;          // Assay sets these itself, so `extra` may not.
+  Duration shortest_time{};
+  bool shares_files = true;           // This is the default of `shared`.
+  bool stages_at_submission = false;  // A job that waits already has its files.
+  std::string start_hint;             // Why a job that has started may have no executor yet.
+
+  // Each of these may be null. The first throws Error if this process cannot use the scheduler.
+  void (*check_host)() = nullptr;
+  std::optional<std::int64_t> (*executors_allocated)() = nullptr;
+  std::optional<JobIdentity> (*own_job)() = nullptr;  // This process ends with that job.
+  bool (*has_ended)(const JobIdentity& job) = nullptr;
 };
 
-const SchedulerEntry& scheduler_for(LauncherKind kind);
+const std::vector<SchedulerEntry>& scheduler_entries();
+const SchedulerEntry& scheduler_for(const std::string& name);  // Throws Error.
 
 template <class Kind>
 std::unique_ptr<Scheduler> make_scheduler(const Site& site, const std::atomic<bool>& cancelled) {

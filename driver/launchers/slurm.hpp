@@ -12,6 +12,12 @@ namespace assay {
 // Slurm's commands. Calls block, and throw Error.
 class Slurm {
  public:
+  static constexpr const char* kName = "slurm";
+  static Strings reserved_flags() {
+    return {"--job-name", "-J", "--array",    "-a", "--wrap",
+            "--wait",     "-W", "--clusters", "-M", "--requeue"};
+  }
+
   explicit Slurm(const std::atomic<bool>* cancelled = nullptr,
                  Duration patience = ProgramOptions().patience);
 

@@ -3,6 +3,7 @@
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "common/os/spawn.hpp"
 #include "driver/launchers/job_bundle.hpp"
 #include "driver/launchers/slurm.hpp"
 #include "driver/launchers/wrapper.hpp"
@@ -58,8 +59,7 @@ class SlurmJobs : public Scheduler {
 
   std::vector<Job> list() override {
     std::vector<Job> jobs = slurm_.list(site_.tag(""));
-    std::erase_if(
-        jobs, [](const Job& job) { return !job.name.starts_with(name_of(LauncherKind::Slurm)); });
+    std::erase_if(jobs, [](const Job& job) { return !job.name.starts_with(Slurm::kName); });
     for (Job& job : jobs) {
       if (job.is_live() || launcher_.shared || job.node.empty()) continue;
       job.reason += fmt::format(", with its output in {}:{}.out", job.node, landing_of(job.name));
@@ -92,11 +92,35 @@ class SlurmJobs : public Scheduler {
   JobBundle bundle_;
 };
 
+std::optional<JobIdentity> own_slurm_job() {
+  // A shell that salloc starts on the login node outlives its job.
+  if (environment_variable("SLURMD_NODENAME").empty()) return std::nullopt;
+  return JobIdentity{environment_variable("SLURM_CLUSTER_NAME"),
+                     environment_variable("SLURM_JOB_ID")};
+}
+
+bool has_slurm_job_ended(const JobIdentity& job) {
+  constexpr Duration kPatience(15'000);
+  return parse_integer(job.id) && Slurm(nullptr, kPatience).has_ended(job.cluster, job.id);
+}
+
 }  // namespace
 
 // A batch job for each executor.
 SchedulerEntry slurm_jobs_entry() {
-  return {LauncherKind::Slurm, "Slurm", "sbatch", make_scheduler<SlurmJobs>};
+  return {
+      .name = Slurm::kName,
+      .title = "Slurm",
+      .program = "sbatch",
+      .make = make_scheduler<SlurmJobs>,
+      .options = {"executors", "slots", "setup", "extra", "template", "partition", "queue", "time",
+                  "shared", "scratch", "files", "account", "driver"},
+      .own_options =
+          R"({"srun": {"type": "boolean", "description": "Run as steps of the present allocation"}})",
+      .reserved_flags = Slurm::reserved_flags(),
+      .shortest_time = std::chrono::minutes(1),
+      .own_job = own_slurm_job,
+      .has_ended = has_slurm_job_ended};
 }
 
 }  // namespace assay

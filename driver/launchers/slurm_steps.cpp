@@ -103,11 +103,32 @@ class SlurmSteps : public Scheduler {
   std::map<std::string, pid_t> children_;  // By executor. Not reaped, so the pids are still theirs.
 };
 
+void require_allocation() {
+  if (!environment_variable("SLURM_JOB_ID").empty()) return;
+  throw Error(
+      "`srun: true` works inside an allocation. Start Assay under salloc or sbatch, or remove "
+      "that");
+}
+
+std::optional<std::int64_t> tasks_of_allocation() {
+  const auto tasks = parse_integer(environment_variable("SLURM_NTASKS"));
+  return tasks ? tasks : parse_integer(environment_variable("SLURM_JOB_NUM_NODES"));
+}
+
 }  // namespace
 
 // A step of this process's own allocation for each executor.
 SchedulerEntry slurm_steps_entry() {
-  return {LauncherKind::Srun, "Slurm", "srun", make_scheduler<SlurmSteps>};
+  return {.name = "srun",
+          .title = "Slurm",
+          .program = "srun",
+          .make = make_scheduler<SlurmSteps>,
+          .mode_of = Slurm::kName,
+          .options = {"executors", "slots", "setup", "extra", "template"},
+          .own_options = R"({"srun": {"type": "boolean"}})",
+          .reserved_flags = Slurm::reserved_flags(),
+          .check_host = require_allocation,
+          .executors_allocated = tasks_of_allocation};
 }
 
 }  // namespace assay

@@ -65,9 +65,9 @@ class Yarn : public Scheduler {
         launcher_(site.spec.launcher),
         cancelled_(cancelled),
         bundle_(site, cancelled),
-        jar_(launcher_.jar),
+        jar_(option("jar")),
         own_ids_(site.recorded_jobs),
-        users_{launcher_.user, environment_variable("HADOOP_USER_NAME"), login_name()} {}
+        users_{option("user"), environment_variable("HADOOP_USER_NAME"), login_name()} {}
 
   Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
     const std::string script = layout::executor_script(executor.name);
@@ -218,19 +218,23 @@ class Yarn : public Scheduler {
   }
 
  private:
+  std::string option(const char* name) const {
+    const Value* value = find_field(launcher_.options, name);
+    return value != nullptr ? to_text(*value) : "";
+  }
+
   std::string staging() const { return resolve_path(launcher_.scratch, site_.tag()); }
 
   std::int64_t mebibytes() const {
     const std::int64_t each = site_.spec.resources.memory_bytes;
-    if (launcher_.memory_bytes > 0) return to_mebibytes(launcher_.memory_bytes);
+    if (const auto bytes = parse_bytes(option("memory"))) return to_mebibytes(*bytes);
     return to_mebibytes(each > 0 ? launcher_.slots * each + kExecutorBytes
                                  : launcher_.slots * kUsualBytesPerSlot);
   }
 
   std::int64_t vcores() const {
-    return launcher_.vcores > 0
-               ? launcher_.vcores
-               : launcher_.slots * std::max<std::int64_t>(site_.spec.resources.cpus, 1);
+    return parse_integer(option("vcores"))
+        .value_or(launcher_.slots * std::max<std::int64_t>(site_.spec.resources.cpus, 1));
   }
 
   const std::string& jar() {
@@ -266,6 +270,21 @@ class Yarn : public Scheduler {
 }  // namespace
 
 // An application of Hadoop's distributed shell for each executor.
-SchedulerEntry yarn_entry() { return {LauncherKind::Yarn, "YARN", "yarn", make_scheduler<Yarn>}; }
+SchedulerEntry yarn_entry() {
+  return {.name = "yarn",
+          .title = "YARN",
+          .program = "yarn",
+          .make = make_scheduler<Yarn>,
+          .options = {"executors", "slots", "setup", "extra", "template", "partition", "queue",
+                      "time", "shared", "scratch", "files"},
+          .own_options = R"({"memory": {"$ref": "#/$defs/size"},
+                             "vcores": {"type": "integer", "minimum": 1, "maximum": 32767},
+                             "jar": {"$ref": "#/$defs/text"}, "user": {"$ref": "#/$defs/text"}})",
+          .reserved_flags = {"-appname", "-application_tags", "-num_containers", "-timeout"},
+          .shortest_time = std::chrono::seconds(5),
+          .shares_files = false,
+          .stages_at_submission = true,
+          .start_hint = ". It may still wait for a container"};
+}
 
 }  // namespace assay

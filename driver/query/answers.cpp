@@ -7,7 +7,7 @@
 #include "common/base/names.hpp"
 #include "common/metrics/csv.hpp"
 #include "common/space/json.hpp"
-#include "driver/report/table.hpp"
+#include "driver/view/table.hpp"
 
 namespace assay::query {
 namespace {

@@ -12,39 +12,49 @@
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
-#include "common/os/spawn.hpp"
 #include "common/space/json.hpp"
-#include "driver/launchers/slurm.hpp"
+#include "driver/launchers/scheduler.hpp"
 
 namespace assay {
 namespace {
 
 std::string claim_of_this_process(const std::string& study_dir) {
   const ProcessIdentity self = identify(::getpid());
-  // A shell that salloc starts on the login node outlives its job.
-  const bool is_in_job = !environment_variable("SLURMD_NODENAME").empty();
+  JobIdentity job;
+  std::string scheduler;
+  for (const SchedulerEntry& entry : scheduler_entries()) {
+    if (const auto own = entry.own_job != nullptr ? entry.own_job() : std::nullopt) {
+      job = *own;
+      scheduler = entry.name;
+    }
+  }
   return to_pretty_json(Map{{"host", self.host},
                             {"boot", self.boot},
                             {"pid_space", self.pid_space},
                             {"pid", self.pid},
                             {"start_ticks", self.start_ticks},
-                            {"cluster", environment_variable("SLURM_CLUSTER_NAME")},
-                            {"job", is_in_job ? environment_variable("SLURM_JOB_ID") : ""},
+                            {"scheduler", scheduler},
+                            {"cluster", job.cluster},
+                            {"job", job.id},
                             {"networked", is_network_folder(study_dir)},
                             {"folder", folder_identity(study_dir)}});
 }
 
-// Slurm's word is proof of death too. Commands ask often, and it is not asked as often.
-bool has_ended_with_job(const std::string& cluster, const std::string& job) {
+// A scheduler's word is proof of death too. Commands ask often, and it is not asked as often.
+bool has_ended_with_job(const Value& claim) {
   constexpr Duration kPause(3000);
-  constexpr Duration kPatience(15'000);
   thread_local std::string last_job;
   thread_local Clock::time_point next_question;
   thread_local bool has_ended = false;
-  if (!parse_integer(job)) return false;
-  if (std::exchange(last_job, job) == job && Clock::now() < next_question) return has_ended;
+  const JobIdentity job{to_text(claim["cluster"]), to_text(claim["job"])};
+  if (std::exchange(last_job, job.id) == job.id && Clock::now() < next_question) return has_ended;
   has_ended = false;
-  failure_of([&] { has_ended = Slurm(nullptr, kPatience).has_ended(cluster, job); });
+  for (const SchedulerEntry& entry : scheduler_entries()) {
+    // The claims of release 0.2 do not name their scheduler.
+    if (entry.has_ended != nullptr &&
+        (claim["scheduler"].is_null() || claim["scheduler"] == entry.name))
+      failure_of([&] { has_ended = has_ended || entry.has_ended(job); });
+  }
   next_question = Clock::now() + kPause;
   return has_ended;
 }
@@ -59,9 +69,7 @@ std::optional<Owner> read_claim(const std::string& study_dir, const std::string&
   const ProcessIdentity process{to_text(claim["host"]), to_text(claim["boot"]),
                                 to_text(claim["pid_space"]), *pid, *start};
   const Liveness liveness = liveness_of(process);
-  if (liveness == Liveness::Unknown &&
-      has_ended_with_job(to_text(claim["cluster"]), to_text(claim["job"])))
-    return std::nullopt;
+  if (liveness == Liveness::Unknown && has_ended_with_job(claim)) return std::nullopt;
   return liveness == Liveness::Dead
              ? std::nullopt
              : std::optional(Owner{process, liveness, claim["networked"] == true});
@@ -100,7 +108,7 @@ Ownership::Ownership(const std::string& study_dir, bool take_over) {
   const std::string claims = resolve_path(study_dir, layout::kOwner);
   const std::string name = random_token();
   const std::string draft = claims + "." + name;
-  const std::shared_ptr<void> tidy(nullptr, [&](void*) { remove_tree(draft); });
+  const std::shared_ptr<void> remove_draft(nullptr, [&](void*) { remove_tree(draft); });
   folder_ = open_file(study_dir, O_RDONLY | O_DIRECTORY);
   make_folder(draft);
   replace_file(resolve_path(draft, name), claim_of_this_process(study_dir));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include "common/base/error.hpp"
 #include "common/space/json.hpp"
+#include "driver/config/readers.hpp"
 
 namespace assay {
 namespace {
@@ -17,16 +18,9 @@ void check_fields(const Map& request, const Strings& known) {
 }
 
 Map ask(StudyMachine& machine) {
-  const core::State& state = machine.state();
-  const auto id = machine.lend();
-  if (!id && state.search_failure) throw Error(*state.search_failure);
-  if (!id)
-    return {{state.conclusion ||
-                     (state.unborn == 0 && state.queue.empty() && !state.spec.stopping.pauses)
-                 ? "done"
-                 : "wait",
-             true}};
-  const Trial& trial = state.trials[*id];
+  const auto id = machine.ask();
+  if (!id) return {{machine.has_more_to_ask() ? "wait" : "done", true}};
+  const Trial& trial = machine.trials()[*id];
   Map reply{{"trial", *id}, {"params", trial.params}};
   if (const auto budget = trial.runs.front().budget; budget && std::isfinite(*budget))
     reply.push_back({"budget", *budget});
@@ -35,12 +29,12 @@ Map ask(StudyMachine& machine) {
   return reply;
 }
 
-const Run& running(const core::State& state, const Value& id) {
+const Run& running(const TrialTable& trials, const Value& id) {
   const auto* number = id.as<std::int64_t>();
   if (number == nullptr) throw UsageError("`trial` must be the number that `ask` gave");
-  if (*number < 0 || *number >= state.trials.size())
+  if (*number < 0 || *number >= trials.size())
     throw UsageError(fmt::format("there is no trial {}", *number));
-  const Run& run = state.run({*number, 0});
+  const Run& run = trials[*number].runs.front();
   if (run.state != TrialState::Running)
     throw UsageError(fmt::format("trial {} is {}, not running", *number, name_of(run.state)));
   return run;
@@ -67,16 +61,15 @@ std::vector<Point> points_of(const Map& request, double step,
 }
 
 Map take_value(StudyMachine& machine, const Value& request, bool is_last) {
-  const core::State& state = machine.state();
-  const Run& run = running(state, request["trial"]);
+  const Run& run = running(machine.trials(), request["trial"]);
   const TrialId id = *request["trial"].as<std::int64_t>();
   const double next_step = std::min(
-      run.reached + 1, std::max(state.spec.stopping.max_steps.value_or(INFINITY), run.reached));
+      run.reached + 1, std::max(machine.spec().stopping.max_steps.value_or(INFINITY), run.reached));
   const auto step = request["step"].is_null() && is_last ? next_step : request["step"].number();
   if (!step) throw UsageError("`step` must be a number");
-  std::vector<Point> points = points_of(*request.as<Map>(), *step, state.spec.objectives);
+  std::vector<Point> points = points_of(*request.as<Map>(), *step, machine.spec().objectives);
   for (Point& point : points) point.role = is_last ? PointRole::Correction : PointRole::Report;
-  machine.on_lent_points(id, points, is_last);
+  machine.on_told(id, points, is_last);
   if (is_last) return {{"ok", true}};
   return {{"decision", run.state == TrialState::Running  ? "continue"
                        : run.state == TrialState::Paused ? "pause"
@@ -84,6 +77,26 @@ Map take_value(StudyMachine& machine, const Value& request, bool is_last) {
 }
 
 }  // namespace
+
+void adapt_for_ask_tell(Definition& definition) {
+  StudySpec& spec = definition.spec;
+  if (std::ranges::count(spec.objectives, kSecondsMetric, &Objective::metric) > 0) {
+    definition.document.find("objective")
+        ->fail(
+            "ask-tell runs nothing that it could time. Give the objective another name than "
+            "`seconds`");
+  }
+  if (spec.repeats.count > 1 || spec.retest) {
+    definition.document.find(spec.retest ? "retest" : "repeats")
+        ->fail(
+            "ask-tell takes one value for each trial. Remove this, and tell it the mean of your "
+            "own runs");
+  }
+  // The caller runs the trials, and as many at a time as it likes unless the study says.
+  if (config::optional_key(definition.document, "parallel") == nullptr) spec.parallel.reset();
+  spec.launcher = {.kind = kManualLauncher};
+  spec.snapshot = spec.stopping.by_budget = false;
+}
 
 Map answer_request(StudyMachine& machine, std::string_view line) try {
   if (line.size() > kLongestRequestBytes) throw UsageError("the line is longer than 1 MiB");

@@ -3,10 +3,14 @@
 #include <string_view>
 #include "common/space/value.hpp"
 #include "driver/core/study_machine.hpp"
+#include "driver/study/definition.hpp"
 
 namespace assay {
 
 inline constexpr std::size_t kLongestRequestBytes = 1 << 20;
+
+// The caller runs the trials. Throws UsageError if the study needs more of Assay than that.
+void adapt_for_ask_tell(Definition& definition);
 
 // Answers one line of `assay ask-tell`. A bad one gets an error, and changes nothing.
 Map answer_request(StudyMachine& machine, std::string_view line);

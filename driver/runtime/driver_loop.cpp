@@ -14,12 +14,12 @@
 #include "common/os/processes.hpp"
 #include "common/os/signals.hpp"
 #include "common/wire/sockets.hpp"
-#include "driver/report/copies.hpp"
-#include "driver/report/progress_display.hpp"
-#include "driver/report/trial_report.hpp"
+#include "driver/exports/copies.hpp"
 #include "driver/runtime/file_service.hpp"
 #include "driver/runtime/store_writer.hpp"
 #include "driver/runtime/supervisor.hpp"
+#include "driver/terminal/progress_display.hpp"
+#include "driver/view/trial_json.hpp"
 
 namespace assay {
 namespace {
@@ -49,12 +49,11 @@ class DriverLoop {
         study_(study),
         log_(study.log()),
         machine_(machine),
-        state_(machine.state()),
-        display_(state_),
+        display_(machine),
         socket_(study.keys(), network_for(study),
                 [this](const std::string& text) { complain(text); }),
         supervisor_(study.site(), machine, log_, display_),
-        files_(study.dir(), state_),
+        files_(study.dir(), machine),
         writer_(study, [this](const std::string& text) { warn(text); }) {}
 
   DriveResult run() {
@@ -63,7 +62,7 @@ class DriverLoop {
     const Batch first = machine_.take_records();
     study_.commit(first.changes.value_or(Changes{}));
     supervisor_.end_strays();
-    write_address(study_.dir(), socket_.address(state_.progress.epoch));
+    write_address(study_.dir(), socket_.address(machine_.epoch()));
     if (options_.on_listening) options_.on_listening();
     try {
       perform(first);
@@ -79,9 +78,9 @@ class DriverLoop {
       return {};
     }
     if (!interrupted_) writer_.pack_the_rest();
-    log_.info(
-        fmt::format("the study is {}: {}", name_of(state_.progress.state), state_.progress.note));
-    return {state_.conclusion, supervisor_.remaining_jobs()};
+    log_.info(fmt::format("the study is {}: {}", name_of(machine_.conclusion()->state),
+                          machine_.conclusion()->reason));
+    return {machine_.conclusion(), supervisor_.remaining_jobs()};
   }
 
  private:
@@ -96,21 +95,21 @@ class DriverLoop {
   }
 
   // A study that is ending is seen to its end.
-  bool is_handing_over() const { return was_told_to_hand_over_ && !state_.conclusion; }
+  bool is_handing_over() const { return was_told_to_hand_over_ && !machine_.conclusion(); }
 
   void introduce() {
-    const Progress& progress = state_.progress;
-    const std::string plan = state_.sampler->plan();
+    const Progress progress = machine_.progress();
+    const std::string& plan = machine_.plan();
     const std::string text = fmt::format(
-        "{} {} in {}: {} search{}, seed {}{}", state_.trials.empty() ? "Starting" : "Resuming",
-        printable(state_.spec.name), shown_path(study_.dir()), state_.spec.search.name,
+        "{} {} in {}: {} search{}, seed {}{}", machine_.trials().empty() ? "Starting" : "Resuming",
+        printable(machine_.spec().name), shown_path(study_.dir()), machine_.spec().search.name,
         plan.empty() ? "" : " (" + plan + ")", progress.seed,
-        state_.trials.empty()
+        machine_.trials().empty()
             ? ""
             : fmt::format(", {} finished", count_of(progress.finished(), "trial")));
     log_.info(fmt::format("driver {}, pid {}. {}", progress.epoch, ::getpid(), text));
     display_.say(text);
-    if (state_.spec.launcher.kind == LauncherKind::Manual) {
+    if (machine_.spec().launcher.kind == kManualLauncher) {
       display_.say("Executors join with: assay-executor --join " + shell_quote(study_.dir()));
     }
     for (const std::string& text : study_.warnings()) warn(text);
@@ -184,7 +183,7 @@ class DriverLoop {
   void read_signals() {
     while (const auto number = signals_.next()) {
       // A closing terminal sends its hang-up more than once.
-      if (*number == SIGCHLD || (*number == SIGHUP && state_.conclusion)) continue;
+      if (*number == SIGCHLD || (*number == SIGHUP && machine_.conclusion())) continue;
       if (options_.has_successor && (*number == SIGUSR1 || *number == SIGTERM)) {
         was_told_to_hand_over_ = true;
       } else {
@@ -204,21 +203,15 @@ class DriverLoop {
         is_hurried_
             ? "Killing the trials."
             : fmt::format("Interrupted. Running trials have {} to end; Ctrl-C again kills them.",
-                          format_duration(state_.spec.grace)));
+                          format_duration(machine_.spec().grace)));
     machine_.on_interrupt(is_hurried_);
-  }
-
-  // While slots have work lined up and no trial may await a stop, one commit can serve several.
-  bool can_wait() const {
-    return !state_.lined_up.empty() && std::ssize(state_.lined_up) >= state_.running() &&
-           !(state_.stopper && state_.spec.stopping.waits);
   }
 
   void flush() {
     for (const Send& send : machine_.take_urgent()) socket_.send(send.peer, send.message);
     is_gathering_ = false;
     while (!writer_.is_committing() && !is_handing_over()) {
-      is_gathering_ = can_wait() && Clock::now() < last_commit_ + kGatheringTime;
+      is_gathering_ = machine_.can_delay_commit() && Clock::now() < last_commit_ + kGatheringTime;
       if (is_gathering_) break;
       Batch batch = machine_.take_batch();
       if (batch.changes) {
@@ -258,7 +251,8 @@ class DriverLoop {
     }
     if (!batch.changes) return;
     for (const Executor& executor : batch.changes->executors) {
-      if (!executor.is_launched() && executor.state < ExecutorState::Ending)
+      if (!executor.is_launched() && executor.state != ExecutorState::Ending &&
+          executor.state != ExecutorState::Gone)
         supervisor_.watch(executor);
     }
     display_.mark_changed();
@@ -278,7 +272,7 @@ class DriverLoop {
       return display_.announce_run(*trial, trial->runs[finished.run.repeat]);
     log_.info(fmt::format(
         "trial {} {} {}{}", trial->id, name_of(trial->state),
-        describe_values(*trial, state_.spec.objectives),
+        describe_values(*trial, machine_.spec().objectives),
         trial->state == TrialState::Completed ? "" : " (" + overall_run(*trial).reason + ")"));
     display_.announce(*trial, batch.changes->progress, still_to_come);
   }
@@ -302,15 +296,13 @@ class DriverLoop {
   // The machine is ahead of the store now, so nothing that it says may be acted on.
   [[noreturn]] void abandon(const Error& cause) {
     const bool was_ousted = dynamic_cast<const StudyIsOwned*>(&cause) != nullptr;
-    for (const auto& [id, member] : state_.members) {
-      socket_.send(member.record.name,
-                   {.epoch = state_.progress.epoch, .body = Shutdown{cause.what()}});
+    for (const Executor& executor : machine_.executors()) {
+      socket_.send(executor.name, {.epoch = machine_.epoch(), .body = Shutdown{cause.what()}});
     }
     if (!was_ousted) remove_address(study_.dir());
     const auto until = Clock::now() + study_.spec().grace + std::chrono::seconds(2);
     std::int64_t staying = 0;
-    for (const auto& [id, member] : state_.members) {
-      const Executor& executor = member.record;
+    for (const Executor& executor : machine_.executors()) {
       // One that has not registered got no word, and has nothing to save.
       if (executor.state == ExecutorState::Starting &&
           liveness_of(executor.process) == Liveness::Alive)
@@ -333,7 +325,6 @@ class DriverLoop {
   OwnedStudy& study_;
   const Log& log_;
   StudyMachine& machine_;
-  const core::State& state_;
   ProgressDisplay display_;
   ServerSocket socket_;
   Supervisor supervisor_;

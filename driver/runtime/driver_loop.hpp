@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "driver/runtime/owned_study.hpp"
+#include "driver/study/owned_study.hpp"
 
 namespace assay {
 
@@ -21,5 +21,10 @@ struct DriveResult {
 // If the store cannot be written, it sends the executors away with what they have not delivered,
 // and throws Error.
 DriveResult drive(OwnedStudy& study, StudyMachine& machine, const DriveOptions& options);
+
+// The same as one link of a DriverChain, and in the place of any driver that waits as a job.
+DriveResult drive_as_job(OwnedStudy& study, StudyMachine& machine);
+DriveResult drive_in_person(OwnedStudy& study, StudyMachine& machine,
+                            const std::function<void()>& on_listening);
 
 }  // namespace assay

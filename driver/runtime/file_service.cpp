@@ -6,7 +6,6 @@
 #include "common/folders/run_folder.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
-#include "driver/core/attempts.hpp"
 
 namespace assay {
 namespace {
@@ -25,9 +24,9 @@ std::string path_in(const std::string& folder, const std::string& path, bool fol
 }  // namespace
 
 void FileService::serve(FileRequest request, std::function<void(FileReply)> then) {
-  const auto run = core::run_held_by(state_, request.executor, request.attempt);
+  const auto run = machine_.run_held_by(request.executor, request.attempt);
   const bool is_log = request.attempt == 0 && request.verb == FileVerb::Write &&
-                      state_.ids.contains(request.executor);
+                      machine_.executor_id(request.executor);
   if (!run && !is_log) return then({request.id, "the attempt is no longer this executor's"});
 
   queue_.post([this, run, request = std::move(request),
@@ -73,7 +72,8 @@ void FileService::prepare(const RunSpec& run, FileReply& reply) {
 void FileService::carry_out(const FileRequest& request, const RunSpec& run, FileReply& reply) {
   if (request.verb == FileVerb::Prepare) return prepare(run, reply);
   const std::string folder = resolve_path(study_dir_, run.folder);
-  const std::string path = path_in(folder, request.path, request.verb <= FileVerb::Write);
+  const std::string path = path_in(
+      folder, request.path, request.verb == FileVerb::Read || request.verb == FileVerb::Write);
   switch (request.verb) {
     case FileVerb::Read: reply.bytes = read_range(path, request.offset, kFileBlockBytes); break;
     case FileVerb::Write: write_at(path, request.offset, request.bytes); break;

@@ -6,7 +6,7 @@
 
 #include "common/model/messages.hpp"
 #include "common/os/work_queue.hpp"
-#include "driver/core/state.hpp"
+#include "driver/core/study_machine.hpp"
 
 namespace assay {
 
@@ -14,8 +14,8 @@ namespace assay {
 // event loop. An executor reaches only its own log, and the folders of the attempts that it holds.
 class FileService {
  public:
-  FileService(std::string study_dir, const core::State& state)
-      : study_dir_(std::move(study_dir)), state_(state) {}
+  FileService(std::string study_dir, const StudyMachine& machine)
+      : study_dir_(std::move(study_dir)), machine_(machine) {}
 
   // `then` runs on the loop.
   void serve(FileRequest request, std::function<void(FileReply)> then);
@@ -31,7 +31,7 @@ class FileService {
   void carry_out(const FileRequest& request, const RunSpec& run, FileReply& reply);
 
   const std::string study_dir_;
-  const core::State& state_;
+  const StudyMachine& machine_;
   std::set<AttemptId> prepared_;  // The latest. It belongs to the worker's thread.
   WorkQueue queue_;
   WorkQueue deleter_;

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "common/os/files.hpp"
-#include "driver/report/copies.hpp"
+#include "driver/exports/copies.hpp"
 
 namespace assay {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "common/os/work_queue.hpp"
-#include "driver/report/copies.hpp"
-#include "driver/runtime/owned_study.hpp"
-#include "driver/runtime/store_copy_service.hpp"
+#include "driver/exports/copies.hpp"
+#include "driver/study/owned_study.hpp"
+#include "driver/study/store_copy_service.hpp"
 
 namespace assay {
 

@@ -21,16 +21,13 @@ Supervisor::Supervisor(Site site, StudyMachine& machine, const Log& log, Progres
       reapers_(kMostReapers) {}
 
 void Supervisor::end_strays() {
-  std::vector<Executor> known;
-  for (const auto& [id, member] : machine_.state().members) known.push_back(member.record);
-  ProcessOrphans strays = ProcessOrphans::strays(site_.study_id, known);
+  ProcessOrphans strays = ProcessOrphans::strays(site_.study_id, machine_.executors());
   report(end_orphans(strays, site_.spec.grace, hurry_));
 }
 
 void Supervisor::adopt() {
   launcher_for(site_.spec.launcher.kind);  // Even with nothing to launch, it cancels strays.
-  for (const auto& [id, member] : machine_.state().members) {
-    const Executor& executor = member.record;
+  for (const Executor& executor : machine_.executors()) {
     if (executor.state == ExecutorState::Ending) continue;
     is_cluster(executor.launcher) ? launcher_for(executor.launcher).adopt(executor)
                                   : watch(executor);
@@ -54,11 +51,11 @@ void Supervisor::collect_result(const Reap& order, bool ended_with_job) {
   reapers_.post([this, order, is_harmless]() -> WorkQueue::Completion {
     // A job on this host that is on its way out would count as cancelled if it were signalled.
     const bool spares = order.is_leaving && is_cluster(order.executor.launcher);
-    return [this, is_harmless, id = order.executor.id,
+    return [this, is_harmless, id = order.executor.id, has_left = order.is_leaving,
             result = reaper_.reap(order.executor, order.even_if_alive && !spares)] {
       Sweep sweep = result.sweep;
       // One that was on its way out when it was looked for is no orphan.
-      if (machine_.state().members.at(id).vouched) sweep.ended.clear();
+      if (has_left) sweep.ended.clear();
       report(sweep);
       machine_.on_reaped(id, result.confirmed || (is_harmless && sweep.left.empty()), result.spool);
     };
@@ -95,8 +92,8 @@ std::string Supervisor::remaining_jobs() const {
   return join(reasons, ". ");
 }
 
-Launcher& Supervisor::launcher_for(LauncherKind kind) {
-  std::unique_ptr<Launcher>& launcher = launchers_[is_cluster(kind) ? kind : LauncherKind::Local];
+Launcher& Supervisor::launcher_for(const std::string& kind) {
+  std::unique_ptr<Launcher>& launcher = launchers_[is_cluster(kind) ? kind : kLocalLauncher];
   if (launcher) return *launcher;
   const Launcher::Listener listener{
       .on_sighted = [this](const Executor& seen) { machine_.on_sighted(seen); },

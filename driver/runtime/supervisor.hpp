@@ -11,7 +11,7 @@
 #include "driver/launchers/launcher.hpp"
 #include "driver/recovery/exit_watch.hpp"
 #include "driver/recovery/reaping.hpp"
-#include "driver/report/progress_display.hpp"
+#include "driver/terminal/progress_display.hpp"
 
 namespace assay {
 
@@ -38,7 +38,7 @@ class Supervisor {
   std::string remaining_jobs() const;  // See Launcher.
 
  private:
-  Launcher& launcher_for(LauncherKind kind);
+  Launcher& launcher_for(const std::string& kind);
   void collect_result(const Reap& order, bool ended_with_job);
   void report(const Sweep& sweep);
 
@@ -47,7 +47,7 @@ class Supervisor {
   const Log& log_;
   ProgressDisplay& display_;
   // Several if the study's launcher was changed while its jobs were about.
-  std::map<LauncherKind, std::unique_ptr<Launcher>> launchers_;
+  std::map<std::string, std::unique_ptr<Launcher>> launchers_;
   ExitWatch exits_;
   std::atomic<bool> hurry_ = false;
   Reaper reaper_;

@@ -1,85 +1,188 @@
 #pragma once
 
-#include "common/base/names.hpp"
-#include "common/base/text.hpp"
-#include "common/model/series.hpp"
+#include <cmath>
+#include <deque>
+
+#include "common/model/fields.hpp"
 #include "common/space/json.hpp"
 #include "driver/store/sqlite.hpp"
 
-namespace assay {
+// Turns records into rows and back, by their lists of fields. A record within a record has columns
+// of its own. An enumerator is stored by name, and a list or a map as JSON.
+namespace assay::columns {
 
-// Takes what SQLite cannot check apart, and reports any of it that makes no sense as damage.
-class Shapes {
+using Counts = decltype(Progress::counts);
+
+template <class Type>
+concept Scalar = std::is_arithmetic_v<Type> || std::same_as<Type, std::string>;
+
+// "a, b, c", with `prefix` before each.
+template <class Record>
+std::string names(const std::string& prefix = "") {
+  Strings all;
+  Record record;
+  for_each_field(record, [&]<class Type>(const char* name, const Type& /*field*/) {
+    if constexpr (HasFieldList<Type>) {
+      all.push_back(names<Type>(prefix));
+    } else {
+      all.push_back(std::same_as<Type, std::optional<StopOrder>> ? names<StopOrder>(prefix)
+                                                                 : prefix + name);
+    }
+  });
+  return join(all, ", ");
+}
+
+template <class Type>
+Value to_value(const Type& item) {
+  List items;
+  Map entries;
+  if constexpr (HasFieldList<Type>) {
+    for_each_field(item, [&](const char*, const auto& field) { items.push_back(to_value(field)); });
+  } else if constexpr (std::is_enum_v<Type>) {
+    return name_of(item);
+  } else if constexpr (std::same_as<Type, double>) {
+    return std::isfinite(item) ? Value(item) : Value(format_number(item));  // JSON has no NaN.
+  } else if constexpr (Scalar<Type> || std::same_as<Type, Map>) {
+    return item;
+  } else if constexpr (std::same_as<Type, Counts>) {
+    for (const char* name : names_of(TrialState{})) entries.push_back({name, item[entries.size()]});
+    return entries;
+  } else if constexpr (requires { typename Type::mapped_type; }) {
+    for (const auto& [name, value] : item) entries.push_back({name, to_value(value)});
+    return entries;
+  } else {
+    for (const auto& each : item) items.push_back(to_value(each));
+  }
+  return items;
+}
+
+class Writer {
  public:
-  explicit Shapes(std::string_view file) : file_(file) {}
+  const std::vector<sql::Argument>& cells() const { return cells_; }
+
+  template <class Type>
+  void operator()(const char* /*name*/, const Type& field) {
+    if constexpr (HasFieldList<Type>) {
+      for_each_field(field, *this);
+    } else if constexpr (std::same_as<Type, std::optional<StopOrder>>) {
+      field ? for_each_field(*field, *this)
+            : cells_.resize(cells_.size() + count_fields(StopOrder{}), std::optional<bool>());
+    } else if constexpr (std::is_enum_v<Type>) {
+      cells_.emplace_back(name_of(field));
+    } else if constexpr (std::same_as<Type, ConfigurationKey>) {
+      cells_.emplace_back(static_cast<std::int64_t>(field));
+    } else if constexpr (std::constructible_from<sql::Argument, Type>) {
+      cells_.emplace_back(field);
+    } else {
+      cells_.emplace_back(texts_.emplace_back(to_json(to_value(field))));
+    }
+  }
+
+ private:
+  std::vector<sql::Argument> cells_;
+  std::deque<std::string> texts_;  // The cells point into these.
+};
+
+// It reports whatever makes no sense as damage to the file.
+class Reader {
+ public:
+  explicit Reader(std::string_view file) : file_(file) {}
+
+  // With `details`, parameters and metrics are left as text there. See TrialSummary.
+  template <class Record>
+  Record read(sql::Row& row, Strings* details = nullptr) {
+    Record record;
+    for_each_field(record, [&]<class Type>(const char* /*name*/, Type& field) {
+      constexpr bool kIsDetail =
+          std::same_as<Type, Map> || std::same_as<Type, decltype(Run::metrics)>;
+      kIsDetail&& details != nullptr ? details->push_back(row.text()) : read_cell(row, field);
+    });
+    return record;
+  }
+
+  template <class Type>
+  void parse(const std::string& json, Type& into) const {
+    if (!json.empty() && json != "[]") from_value(must(parse_json(json)), into);
+  }
+
+ private:
+  template <class Type>
+  void read_cell(sql::Row& row, Type& field) {
+    if constexpr (HasFieldList<Type>) {
+      field = read<Type>(row);
+    } else if constexpr (std::same_as<Type, std::optional<StopOrder>>) {
+      row.is_blank() ? row.skip(count_fields(StopOrder{})) : read_cell(row, field.emplace());
+    } else if constexpr (requires { field.has_value(); }) {
+      row.is_blank() ? row.skip(1) : read_cell(row, field.emplace());
+    } else if constexpr (std::is_enum_v<Type>) {
+      field = must(from_name<Type>(row.text()));
+    } else if constexpr (std::is_integral_v<Type>) {
+      field = static_cast<Type>(row.integer());
+    } else if constexpr (std::same_as<Type, double>) {
+      field = row.number();
+    } else if constexpr (std::same_as<Type, std::string>) {
+      field = row.text();
+    } else {
+      parse(row.text(), field);
+    }
+  }
+
+  // A flat list of numbers is quicker to read without a parser.
+  void read_cell(sql::Row& row, std::vector<double>& field) const {
+    const std::string json = row.text();
+    if (json == "[]") return;
+    for (const std::string_view item :
+         split(std::string_view(json).substr(json.empty() ? 0 : 1, json.size() - 2), ','))
+      field.push_back(must(parse_float(item)));
+  }
+
+  // Nearly all runs have the same series, so the text is parsed only when it changes.
+  void read_cell(sql::Row& row, decltype(Run::series)& field) {
+    if (std::string json = row.text(); json != series_json_)
+      parse(series_json_ = std::move(json), series_ = {});
+    field = series_;
+  }
+
+  template <class Type>
+  void from_value(const Value& value, Type& into) const {
+    if constexpr (HasFieldList<Type>) {
+      const List& parts = must_be<List>(value);
+      if (parts.size() != count_fields(into)) fail();
+      auto part = parts.begin();
+      for_each_field(into, [&](const char*, auto& field) { from_value(*part++, field); });
+    } else if constexpr (std::is_enum_v<Type>) {
+      into = must(from_name<Type>(must_be<std::string>(value)));
+    } else if constexpr (std::same_as<Type, double>) {
+      into = must(value.number() ? value.number() : parse_float(must_be<std::string>(value)));
+    } else if constexpr (Scalar<Type> || std::same_as<Type, Map>) {
+      into = must_be<Type>(value);
+    } else if constexpr (std::same_as<Type, Counts>) {
+      for (const auto& [name, count] : must_be<Map>(value))
+        from_value(count, into.at(static_cast<std::size_t>(must(from_name<TrialState>(name)))));
+    } else if constexpr (requires { typename Type::mapped_type; }) {
+      for (const auto& [name, item] : must_be<Map>(value)) from_value(item, into[name]);
+    } else {
+      for (const Value& item : must_be<List>(value)) from_value(item, into.emplace_back());
+    }
+  }
+
+  [[noreturn]] void fail() const { sql::report_damage(file_, "a record cannot be read"); }
 
   template <class Type>
   Type must(std::optional<Type> item) const {
-    if (!item) sql::report_damage(file_, "a record cannot be read");
+    if (!item) fail();
     return std::move(*item);
   }
 
   template <class Type>
   const Type& must_be(const Value& value) const {
-    if (value.as<Type>() == nullptr) sql::report_damage(file_, "a record has the wrong shape");
+    if (value.as<Type>() == nullptr) fail();
     return *value.as<Type>();
   }
 
-  template <class Shape>
-  Shape parse(const std::string& json) const {
-    return json == "[]" ? Shape() : must_be<Shape>(must(parse_json(json)));
-  }
-
-  const List& tuple(const Value& value, std::size_t size) const {
-    if (must_be<List>(value).size() != size)
-      sql::report_damage(file_, "a record has the wrong shape");
-    return must_be<List>(value);
-  }
-
-  SeriesKind series_kind(const Value& value) const {
-    const List& parts = tuple(value, 5);
-    return {must(from_name<Source>(must_be<std::string>(parts[0]))),
-            must_be<std::int64_t>(parts[1]),
-            must(from_name<StepUnit>(must_be<std::string>(parts[2]))), must(parts[3].number()),
-            must_be<bool>(parts[4])};
-  }
-
- private:
   std::string_view file_;
+  std::string series_json_;
+  decltype(Run::series) series_;
 };
 
-class Columns : public sql::Row, public Shapes {
- public:
-  Columns(sql::Row row, const sql::Database& db) : sql::Row(row), Shapes(db.shown_as()) {}
-
-  template <class Enum>
-  Enum name() {
-    return must(from_name<Enum>(text()));
-  }
-
-  template <class Shape>
-  Shape json() {
-    return parse<Shape>(text());
-  }
-
-  template <class Item>
-  std::vector<Item> list() {
-    std::vector<Item> items;
-    for (const Value& item : json<List>()) items.push_back(must_be<Item>(item));
-    return items;
-  }
-
-  // A flat list of numbers is quicker to read without a parser.
-  std::vector<double> numbers() {
-    const std::string json = text();
-    std::vector<double> items;
-    if (json == "[]") return items;
-    const auto inner =
-        must(json.size() > 2 ? std::optional(std::string_view(json).substr(1, json.size() - 2))
-                             : std::nullopt);
-    for (const std::string_view item : split(inner, ',')) items.push_back(must(parse_float(item)));
-    return items;
-  }
-};
-
-}  // namespace assay
+}  // namespace assay::columns

@@ -68,6 +68,21 @@ ALTER TABLE runs ADD COLUMN points_received INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN has_lost_checkpoints INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE points ADD COLUMN replaced_count INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE points ADD COLUMN replaced_total REAL DEFAULT 0;
+)sql",
+                                        R"sql(
+ALTER TABLE runs ADD COLUMN stop_cause TEXT;
+UPDATE runs SET stop_cause = CASE
+  WHEN stop_reason GLOB '*is past max_steps' THEN 'max steps'
+  WHEN stop_reason = 'stopped by the user' THEN 'user'
+  WHEN stop_reason = 'its configuration is no longer in the study' THEN 'edit'
+  WHEN stop_reason GLOB '*(rule `plateau`)' OR stop_reason GLOB '*(rule `not_decreasing`)'
+    OR stop_reason GLOB '*(rule `overfit`)' THEN 'converged'
+  WHEN stop_state = 'diverged' OR stop_reason GLOB '* diverged' OR stop_reason GLOB '*(rule `*`)'
+    THEN 'unhealthy'
+  WHEN stop_reason GLOB '*the target was reached' OR stop_reason GLOB '*have been spent'
+    OR stop_reason GLOB '*the deadline *' OR stop_step IS NULL THEN 'limit'
+  ELSE 'rule' END
+WHERE stop_state IS NOT NULL;
 )sql"};
 
 inline constexpr auto kVersion = static_cast<std::int64_t>(kMigrations.size());

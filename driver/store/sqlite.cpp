@@ -14,28 +14,24 @@
 
 namespace assay::sql {
 
-bool Row::skip_null() {
-  const bool is_null = sqlite3_column_type(statement_, next_) == SQLITE_NULL;
-  if (is_null) ++next_;
-  return is_null;
+bool Row::is_blank() const {
+  const int type = sqlite3_column_type(statement_, next_);
+  return type == SQLITE_NULL ||
+         (type == SQLITE_TEXT && sqlite3_column_bytes(statement_, next_) == 0);
 }
 
 std::int64_t Row::integer() { return sqlite3_column_int64(statement_, next_++); }
 
-double Row::number() { return skip_null() ? NAN : sqlite3_column_double(statement_, next_++); }
+double Row::number() {
+  const double value = is_blank() ? NAN : sqlite3_column_double(statement_, next_);
+  ++next_;
+  return value;
+}
 
 std::string Row::text() {
   const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, next_));
   const auto size = static_cast<std::size_t>(sqlite3_column_bytes(statement_, next_++));
   return bytes == nullptr ? std::string() : std::string(bytes, size);
-}
-
-std::optional<std::int64_t> Row::optional_integer() {
-  return skip_null() ? std::nullopt : std::optional(integer());
-}
-
-std::optional<double> Row::optional_number() {
-  return skip_null() ? std::nullopt : std::optional(number());
 }
 
 Database::Database(const std::string& path, int flags, const char* vfs, std::string shown_as)
@@ -71,11 +67,11 @@ std::string uri_of(const std::string& path) {
   return uri;
 }
 
-void Database::run(const char* statement, std::initializer_list<Argument> arguments,
+void Database::run(const std::string& statement, const std::vector<Argument>& arguments,
                    const std::function<void(Row)>& on_row) {
   sqlite3_stmt*& prepared = prepared_[statement];
   if (prepared == nullptr &&
-      sqlite3_prepare_v2(handle_, statement, -1, &prepared, nullptr) != SQLITE_OK)
+      sqlite3_prepare_v2(handle_, statement.c_str(), -1, &prepared, nullptr) != SQLITE_OK)
     fail();
   const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> in_use(prepared, sqlite3_reset);
   ASSAY_ASSERT(sqlite3_bind_parameter_count(in_use.get()) == static_cast<int>(arguments.size()));

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <variant>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -49,12 +49,10 @@ class Row {
   std::int64_t integer();
   double number();  // SQLite stores NaN as NULL, so NULL reads as NaN.
   std::string text();
-  std::optional<std::int64_t> optional_integer();
-  std::optional<double> optional_number();
+  bool is_blank() const;  // The next column is NULL or empty text.
+  void skip(std::size_t count) { next_ += static_cast<int>(count); }
 
  private:
-  bool skip_null();
-
   sqlite3_stmt* statement_;
   int next_ = 0;
 };
@@ -71,8 +69,8 @@ class Database {
   Database& operator=(const Database&) = delete;
   ~Database();
 
-  // `statement` must be a literal: it is prepared once, and found again by its address.
-  void run(const char* statement, std::initializer_list<Argument> arguments = {},
+  // Each statement is prepared only once.
+  void run(const std::string& statement, const std::vector<Argument>& arguments = {},
            const std::function<void(Row)>& on_row = {});
   void run_script(const std::string& statements);
 
@@ -96,7 +94,7 @@ class Database {
   sqlite3* handle_ = nullptr;
   std::string path_;
   std::string shown_as_;
-  std::unordered_map<const char*, sqlite3_stmt*> prepared_;
+  std::unordered_map<std::string, sqlite3_stmt*> prepared_;
 };
 
 }  // namespace assay::sql

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/model/fields.hpp"
 #include "common/os/files.hpp"
 #include "driver/core/effects.hpp"
 #include "driver/store/sqlite.hpp"
@@ -30,6 +31,14 @@ struct Revision {
   std::string relative_work_dir;  // From the study's folder.
   Strings settings;               // From --set and its kin.
 };
+
+// clang-format off
+void for_each_field(Is<StudyIdentity> auto& r, auto&& f) { f("id", r.id); f("folder", r.folder); f("path", r.path); }
+void for_each_field(Is<Revision> auto& r, auto&& f) {
+  f("id", r.id); f("text", r.text); f("name", r.name); f("file", r.file); f("work_dir", r.work_dir);
+  f("relative_work_dir", r.relative_work_dir); f("settings", r.settings);
+}
+// clang-format on
 
 // A study's database. One thread uses it at a time. Failures throw Error.
 class Store {
@@ -56,7 +65,9 @@ class Store {
   // By id.
   void for_each_trial(const std::function<void(Trial)>& visit, TrialId first = 0,
                       TrialId last = INT64_MAX);
-  TrialTable roster();
+  void for_each_summary(const std::function<void(TrialSummary)>& visit, TrialId first = 0,
+                        TrialId last = INT64_MAX);
+  TrialTable trial_table();
   std::optional<Trial> trial_with_best_peak(Direction direction);
   std::vector<Trial> retested_trials();
   std::int64_t count_trials_with_lost_runs();  // Which have not failed as a whole.
@@ -67,6 +78,7 @@ class Store {
   std::vector<Executor> executors();
   Curve curve(RunId run, const std::string& metric);
   MetricHistory history(RunId run, const std::string& metric);
+  std::vector<MetricHistory> histories(RunId run, const std::vector<Objective>& objectives);
   std::set<std::string> metric_names(RunId run);
   RankCurves rank_curves(RunId run);
   void for_each_point(RunId run, const std::function<void(const Point&)>& visit);  // By step.
@@ -82,8 +94,6 @@ class Store {
 
   std::int64_t checked_version();
   void migrate(std::int64_t from_version);
-  void for_each_summary(const std::function<void(TrialSummary)>& visit, TrialId first,
-                        TrialId last);
 
   std::string shown_file_;
   std::shared_ptr<const ScratchFolder> scratch_;  // Of a private copy. It outlasts the database.

@@ -6,105 +6,52 @@
 namespace assay {
 namespace {
 
-std::vector<Rank> read_ranks(Columns& row) {
-  std::vector<Rank> ranks;
-  for (const Value& rank : row.json<List>()) {
-    const List& parts = row.tuple(rank, 5);
-    const auto number = [&](std::size_t index) { return row.must_be<std::int64_t>(parts[index]); };
-    ranks.push_back({number(0), number(1), number(2), number(3), row.must_be<bool>(parts[4])});
-  }
-  return row.must(ranks.empty() ? std::nullopt : std::optional(std::move(ranks)));
+template <class Record>
+std::vector<Record> select(sql::Database& db, const char* from,
+                           const std::vector<sql::Argument>& arguments = {}) {
+  std::vector<Record> records;
+  columns::Reader reader(db.shown_as());
+  db.run("SELECT " + columns::names<Record>() + " FROM " + from, arguments,
+         [&](sql::Row row) { records.push_back(reader.read<Record>(row)); });
+  return records;
 }
 
-Attempt read_attempt(Columns row) {
-  Attempt attempt{.id = row.integer(),
-                  .run = {row.integer(), row.integer()},
-                  .number = row.integer(),
-                  .ranks = read_ranks(row),
-                  .budget = row.optional_number(),
-                  .checkpoint_source = row.text()};
-  attempt.cause = row.name<Ending>();
-  attempt.ending = row.name<Ending>();
-  attempt.detail = row.text();
-  attempt.started_at = row.optional_number();
-  attempt.ended_at = row.optional_number();
-  return attempt;
+template <class Record>
+Record select_one(sql::Database& db, const char* if_missing, const char* from,
+                  const std::vector<sql::Argument>& arguments = {}) {
+  std::vector<Record> records = select<Record>(db, from, arguments);
+  if (records.empty()) db.report_damage(if_missing);
+  return std::move(records.front());
 }
 
-std::vector<Attempt> read_attempts(sql::Database& db, const char* query,
-                                   std::initializer_list<sql::Argument> arguments = {}) {
-  std::vector<Attempt> attempts;
-  db.run(query, arguments, [&](sql::Row row) { attempts.push_back(read_attempt({row, db})); });
-  return attempts;
-}
+constexpr const char* kNoRevision = "a revision of the study is missing";
 
 }  // namespace
 
 StudyIdentity Store::identity() {
-  std::optional<StudyIdentity> identity;
-  db_->run("SELECT id, folder, path FROM identity", {},
-           [&](sql::Row row) { identity = StudyIdentity{row.text(), row.text(), row.text()}; });
-  if (!identity) db_->report_damage("it has no identity");
-  return *identity;
+  return select_one<StudyIdentity>(*db_, "it has no identity", "identity");
 }
 
 Revision Store::latest_revision() {
-  std::int64_t id = 0;
-  db_->run("SELECT max(id) FROM revisions", {}, [&](sql::Row row) { id = row.integer(); });
-  return revision(id);
+  return select_one<Revision>(*db_, kNoRevision, "revisions ORDER BY id DESC LIMIT 1");
 }
 
 Revision Store::revision(std::int64_t id) {
-  std::optional<Revision> revision;
-  db_->run("SELECT * FROM revisions WHERE id = ?", {id}, [&](sql::Row plain) {
-    Columns row(plain, *db_);
-    revision =
-        Revision{row.integer(),          row.text(), row.text(), row.text(), row.text(), row.text(),
-                 row.list<std::string>()};
-  });
-  if (!revision) db_->report_damage("a revision of the study is missing");
-  return *revision;
+  return select_one<Revision>(*db_, kNoRevision, "revisions WHERE id = ?", {id});
 }
 
-Progress Store::progress() {
-  std::optional<Progress> found;
-  db_->run(
-      "SELECT state, note, epoch, commits, seed, total, best, last_attempt, last_executor, "
-      "seconds, steps, counts, has_fixed_units, series FROM progress",
-      {}, [&](sql::Row plain) {
-        Columns row(plain, *db_);
-        Progress progress{row.name<StudyState>(), row.text(),
-                          row.integer(),          row.integer(),
-                          row.integer(),          {},
-                          row.optional_integer(), row.optional_integer(),
-                          row.integer(),          row.integer(),
-                          row.number(),           row.number()};
-        for (const auto& [name, count] : row.json<Map>()) {
-          progress.count(row.must(from_name<TrialState>(name))) = row.must_be<std::int64_t>(count);
-        }
-        if (const auto flag = row.optional_integer()) progress.has_fixed_units = *flag != 0;
-        for (const Value& choice : row.json<List>()) {
-          const List& parts = row.tuple(choice, 4);
-          progress.series.push_back({row.must_be<std::string>(parts[0]), row.series_kind(parts[1]),
-                                     row.must_be<std::string>(parts[2]),
-                                     row.must_be<std::string>(parts[3])});
-        }
-        found = std::move(progress);
-      });
-  if (!found) db_->report_damage("it has no counters");
-  return *found;
-}
+Progress Store::progress() { return select_one<Progress>(*db_, "it has no counters", "progress"); }
 
 std::vector<Attempt> Store::open_attempts() {
-  return read_attempts(*db_, "SELECT * FROM attempts WHERE ending = 'open'");
+  return select<Attempt>(*db_, "attempts WHERE ending = 'open'");
 }
 
 std::vector<Attempt> Store::attempts_of(TrialId trial) {
-  return read_attempts(*db_, "SELECT * FROM attempts WHERE trial = ? ORDER BY id", {trial});
+  return select<Attempt>(*db_, "attempts WHERE trial = ? ORDER BY id", {trial});
 }
 
 std::vector<Attempt> Store::latest_attempts(std::int64_t most) {
-  return read_attempts(*db_, "SELECT * FROM attempts ORDER BY id DESC LIMIT ?", {most});
+  return select<Attempt>(*db_, "attempts ORDER BY id DESC LIMIT ?", {most});
 }
 
 std::unordered_map<TrialId, double> Store::end_times() {
@@ -119,26 +66,7 @@ std::unordered_map<TrialId, double> Store::end_times() {
   return times;
 }
 
-std::vector<Executor> Store::executors() {
-  std::vector<Executor> executors;
-  db_->run("SELECT * FROM executors ORDER BY id", {}, [&](sql::Row plain) {
-    Columns row(plain, *db_);
-    executors.push_back({row.integer(),
-                         row.text(),
-                         row.name<LauncherKind>(),
-                         {row.text(), row.text(), row.text(), row.integer(), row.integer()},
-                         row.integer(),
-                         row.name<ExecutorState>(),
-                         row.text(),
-                         row.text(),
-                         row.text(),
-                         row.optional_number(),
-                         row.optional_number(),
-                         row.optional_number(),
-                         row.integer() != 0});
-  });
-  return executors;
-}
+std::vector<Executor> Store::executors() { return select<Executor>(*db_, "executors ORDER BY id"); }
 
 Curve Store::curve(RunId run, const std::string& metric) {
   Curve curve;
@@ -163,6 +91,12 @@ MetricHistory Store::history(RunId run, const std::string& metric) {
           history.replaced[point.step] = replaced;
       });
   return history;
+}
+
+std::vector<MetricHistory> Store::histories(RunId run, const std::vector<Objective>& objectives) {
+  std::vector<MetricHistory> all;
+  for (const Objective& objective : objectives) all.push_back(history(run, objective.metric));
+  return all;
 }
 
 std::set<std::string> Store::metric_names(RunId run) {

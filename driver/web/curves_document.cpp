@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "driver/report/repeats.hpp"
+#include "driver/view/repeats.hpp"
 #include "driver/web/documents.hpp"
 
 namespace assay::web {

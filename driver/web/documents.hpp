@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/report/study_view.hpp"
+#include "driver/core/standings.hpp"
+#include "driver/view/study_view.hpp"
 
 // What the page is made from. docs/dashboard.md gives their shapes.
 namespace assay::web {
@@ -24,9 +25,6 @@ struct Listing {
 };
 Listing list_trials(const StudyView& study);
 Map trials_document(const StudyView& study, const Listing& listing);
-
-// Those without a value come last.
-bool ranks_before(const StudySpec& spec, const Trial& one, const Trial& other);
 
 Map trial_document(const StudyView& study, const Trial& trial, std::size_t most_points);
 

@@ -8,7 +8,7 @@
 
 #include "common/base/error.hpp"
 #include "common/space/json.hpp"
-#include "driver/report/repeats.hpp"
+#include "driver/view/repeats.hpp"
 #include "driver/web/documents.hpp"
 #include "driver/web/page.hpp"
 
@@ -52,7 +52,7 @@ std::vector<const Trial*> by_interest(const StudyView& study, const std::vector<
     if (trial.state == TrialState::Failed && failures++ < kFailuresFirst) first.insert(trial.id);
   }
   std::ranges::stable_sort(order, [&](const Trial* one, const Trial* other) {
-    return ranks_before(study.spec, *one, *other);
+    return core::Standings(study.spec).is_ahead(*one, *other);
   });
   std::ranges::stable_partition(order,
                                 [&](const Trial* trial) { return first.contains(trial->id); });

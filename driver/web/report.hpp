@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "driver/report/study_view.hpp"
+#include "driver/view/study_view.hpp"
 
 namespace assay::web {
 

@@ -6,7 +6,7 @@
 #include "common/command/words.hpp"
 #include "common/os/files.hpp"
 #include "driver/recovery/ownership.hpp"
-#include "driver/report/repeats.hpp"
+#include "driver/view/repeats.hpp"
 #include "driver/web/documents.hpp"
 
 namespace assay::web {

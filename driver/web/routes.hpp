@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "driver/runtime/driver_client.hpp"
+#include "driver/study/driver_client.hpp"
 
 namespace assay::web {
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "common/base/overloaded.hpp"
-#include "driver/report/ablation_report.hpp"
-#include "driver/report/forecast.hpp"
-#include "driver/report/importance_report.hpp"
-#include "driver/report/study_report.hpp"
+#include "driver/view/ablation_report.hpp"
+#include "driver/view/forecast.hpp"
+#include "driver/view/importance.hpp"
+#include "driver/view/status.hpp"
 #include "driver/web/documents.hpp"
 
 namespace assay::web {

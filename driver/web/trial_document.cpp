@@ -4,8 +4,8 @@
 
 #include "common/metrics/terminal_text.hpp"
 #include "common/os/files.hpp"
-#include "driver/report/logs.hpp"
-#include "driver/report/trial_report.hpp"
+#include "driver/view/logs.hpp"
+#include "driver/view/trial_json.hpp"
 #include "driver/web/documents.hpp"
 
 namespace assay::web {

@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "driver/report/repeats.hpp"
-#include "driver/report/trial_report.hpp"
+#include "driver/view/repeats.hpp"
+#include "driver/view/trial_json.hpp"
 #include "driver/web/documents.hpp"
 
 namespace assay::web {
@@ -25,7 +25,8 @@ class Savings {
   void add(const Run& run) {
     spent_ += run.seconds;
     if (run.reached <= 0) return;
-    if (run.state == TrialState::Completed || (run.stop && run.stop->is_at_max_steps())) {
+    if (run.state == TrialState::Completed ||
+        (run.stop && run.stop->cause == StopCause::MaxSteps)) {
       lengths_.push_back(run.reached);
       paces_.push_back(run.seconds / run.reached);
     } else if (run.state == TrialState::Stopped) {
@@ -88,14 +89,10 @@ Map row_of(const Trial& trial, const Strings& params, const Strings& metrics,
 
 }  // namespace
 
-bool ranks_before(const StudySpec& spec, const Trial& one, const Trial& other) {
-  if (one.values.empty() || other.values.empty()) return !one.values.empty();
-  return is_better(spec.objectives.front().direction, one.values.front(), other.values.front());
-}
-
 Listing list_trials(const StudyView& study) {
+  const core::Standings standings(study.spec);
   const auto is_ahead = [&](const Trial& one, const Trial& other) {
-    return ranks_before(study.spec, one, other);
+    return standings.is_ahead(one, other);
   };
   Savings savings;
   std::deque<Trial> latest;

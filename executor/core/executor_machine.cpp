@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::size_t kMostInFlight = 16;  // Messages per attempt.
 constexpr std::size_t kMostPointsPerReport = 1000;
-constexpr std::int64_t kTicksToDeliver = 2;  // When leaving, before the spool has to do.
 
 }  // namespace
 
@@ -21,24 +20,22 @@ ExecutorMachine::ExecutorMachine(Register self, Duration patience, bool under_sc
 
 void ExecutorMachine::on_connected(Epoch epoch) {
   epoch_ = epoch;
-  connected_ = true;
-  welcomed_ = false;
+  link_ = Link::Registering;
   announce();
 }
 
 void ExecutorMachine::on_disconnected() {
-  if (welcomed_ && !leaving_) {
+  if (is_registered() && !is_leaving()) {
     effects_.emplace_back(
         Remark{fmt::format("lost the driver. Trials go on for up to {} without it",
                            format_duration(terms_.driver_timeout))});
   }
-  connected_ = false;
-  welcomed_ = false;
+  link_ = Link::Down;
   spool_due_ = true;
 }
 
 void ExecutorMachine::on_message(const Message& message) {
-  if (exited_) return;
+  if (phase_ == Phase::Exited) return;
   if (message.epoch > epoch_ && std::holds_alternative<Hail>(message.body))
     on_connected(message.epoch);
   if (message.epoch != epoch_) return;
@@ -53,15 +50,16 @@ void ExecutorMachine::on_message(const Message& message) {
 
 void ExecutorMachine::on(const Welcome& welcome) {
   terms_ = welcome;
-  if (std::exchange(welcomed_, true)) return;
+  if (link_ != Link::Registering) return;
+  link_ = Link::Registered;
   effects_.emplace_back(Remark{fmt::format("registered with driver {} of the study", epoch_)});
   for (auto& [id, held] : held_) held.in_flight = 0;
-  if (leaving_) transmit(Leave{});
+  if (is_leaving()) transmit(Leave{});
 }
 
 void ExecutorMachine::on(const Assign& assign) {
   // Whatever is ignored here, the driver sends again or requeues.
-  if (!welcomed_ || leaving_ || assign.slot < 0 || assign.slot >= kMostSlots) return;
+  if (!is_registered() || is_leaving() || assign.slot < 0 || assign.slot >= kMostSlots) return;
   AttemptId& latest = latest_[assign.slot];
   if (assign.run.attempt <= latest || assign.after > latest) return;
   latest = assign.run.attempt;
@@ -90,7 +88,8 @@ void ExecutorMachine::hand_back(const Condition& condition) {
 
 void ExecutorMachine::on(const Proceed& proceed) {
   for (const auto& [slot, attempt] : running_) {
-    if (attempt != proceed.attempt || std::exchange(held_.at(attempt).is_released, true)) continue;
+    if (attempt != proceed.attempt || held_.at(attempt).phase != AttemptPhase::Assigned) continue;
+    held_.at(attempt).phase = AttemptPhase::Released;
     effects_.emplace_back(Release{slot, proceed.peers});
   }
 }
@@ -116,7 +115,7 @@ void ExecutorMachine::on(const Ack& ack) {
     held.in_flight -= std::min<std::size_t>(held.in_flight, 1);
     held.stalled = false;
   }
-  if (!held.ended || !held.unacknowledged.empty()) return;
+  if (held.phase != AttemptPhase::Ended || !held.unacknowledged.empty()) return;
   effects_.emplace_back(Remark{
       fmt::format("trial {} {}", held.trial, ack.verdict.empty() ? "is recorded" : ack.verdict)});
   held_.erase(found);
@@ -130,21 +129,23 @@ void ExecutorMachine::on(const Continue& verdict) {
 }
 
 void ExecutorMachine::on(const Shutdown& shutdown) {
-  dismissed_ = true;
-  leave({shutdown.reason, false, shutdown.may_rejoin});
+  ticks_to_deliver_.reset();
+  leave(Phase::Leaving, {shutdown.reason, false, shutdown.may_rejoin});
 }
 
 void ExecutorMachine::on_tick() {
   if (++silent_ticks_ * terms_.heartbeat > terms_.driver_timeout) {
-    leave({fmt::format("no driver answered for {}", format_duration(terms_.driver_timeout)), true});
+    leave(Phase::Leaving,
+          {fmt::format("no driver answered for {}", format_duration(terms_.driver_timeout)), true});
   }
   // The trial ahead of it is not as short as expected, and another slot may be free.
-  hand_back([](const Waiting& entry) { return entry.has_seen_tick; });
-  for (Waiting& entry : waiting_) entry.has_seen_tick = true;
-  if (leaving_ && running_.empty()) ++leaving_ticks_;
+  hand_back([](const Waiting& entry) { return entry.ticks > 0; });
+  for (Waiting& entry : waiting_) ++entry.ticks;
+  if (is_leaving() && running_.empty() && ticks_to_deliver_) --*ticks_to_deliver_;
   if (spool_ == SpoolState::Failed) spool_ = SpoolState::Behind;
   for (auto& [id, held] : held_) {
-    if (held.provisional && std::exchange(held.has_seen_tick, true)) confirm(id, held);
+    if (held.phase == AttemptPhase::ProvisionalOverdue) confirm(id, held);
+    if (held.phase == AttemptPhase::Provisional) held.phase = AttemptPhase::ProvisionalOverdue;
     if (held.stalled) held.in_flight = 0;  // Something was lost: send it all again.
     spool_due_ = spool_due_ || held.stalled;
     held.stalled = !held.unacknowledged.empty();
@@ -168,7 +169,7 @@ void ExecutorMachine::on_ready(std::int64_t slot, std::int64_t port) {
 
 void ExecutorMachine::on_points(std::int64_t slot, std::vector<Point> points) {
   const AttemptId attempt = running_.at(slot);
-  held_.at(attempt).has_reported = true;
+  held_.at(attempt).points += std::ssize(points);
   pending_points_ += points.size();
   for (Point& point : points) open_report(attempt).points.push_back(std::move(point));
 }
@@ -180,10 +181,12 @@ void ExecutorMachine::on_waiting(std::int64_t slot) {
 void ExecutorMachine::on_ended(std::int64_t slot, Outcome outcome) {
   const AttemptId attempt = running_.extract(slot).mapped();
   Held& held = held_.at(attempt);
-  const Ending ending = held.provisional.emplace(std::move(outcome)).ending;
-  if (!under_scheduler_ || leaving_ || ending > Ending::Failed) {
+  const Ending ending = outcome.ending;
+  held.outcome = std::move(outcome);
+  held.phase = AttemptPhase::Provisional;
+  if (!under_scheduler_ || is_leaving() || (ending != Ending::Exited && ending != Ending::Failed)) {
     confirm(attempt, held);
-  } else if (ending == Ending::Exited && held.has_reported) {
+  } else if (ending == Ending::Exited && held.points > 0) {
     // Not after a failure, or a broken script would spend the budget before it is known to be.
     open_report(attempt).frees_slot = true;
   }
@@ -191,12 +194,12 @@ void ExecutorMachine::on_ended(std::int64_t slot, Outcome outcome) {
 }
 
 void ExecutorMachine::confirm(AttemptId attempt, Held& held) {
-  Outcome outcome = *std::exchange(held.provisional, {});
+  Outcome outcome = std::move(held.outcome);
   // A trial that a scheduler has signalled may well exit with 0.
-  if (preempted_) outcome.ending = Ending::Interrupted;
+  if (is_preempted()) outcome.ending = Ending::Interrupted;
   if (outcome.ending == Ending::Interrupted) {
     outcome.detail = held.stop_reason.value_or("it was interrupted");
-    if (out_of_time_ && !outcome.has_checkpoints) outcome.ending = Ending::Expired;
+    if (is_out_of_time() && !outcome.has_checkpoints) outcome.ending = Ending::Expired;
   }
   finish(attempt, std::move(outcome));
 }
@@ -210,9 +213,9 @@ void ExecutorMachine::finish(AttemptId attempt, Outcome outcome) {
   }
   held.unacknowledged.emplace_back(
       Finish{attempt, held.next_sequence(), std::move(outcome), std::move(last_points)});
-  held.ended = true;
+  held.phase = AttemptPhase::Ended;
   spool_ = SpoolState::Behind;
-  if (needs_driver() || !welcomed_) {
+  if (needs_driver() || !is_registered()) {
     spool_due_ = true;
     effects_.emplace_back(
         Remark{fmt::format("trial {} has ended, and waits for a driver to record it", held.trial)});
@@ -224,18 +227,18 @@ void ExecutorMachine::on_spooled(bool durable) {
 }
 
 void ExecutorMachine::on_preempted() {
-  preempted_ = true;
-  leave({"the executor was told to terminate"});
-  leaving_->may_rejoin = false;
+  leave(is_out_of_time() ? Phase::PreemptedOutOfTime : Phase::Preempted,
+        {"the executor was told to terminate"});
+  exit_.may_rejoin = false;
 }
 
 void ExecutorMachine::on_time_limit() {
-  out_of_time_ = true;
-  leave({"the job is near its time limit"});
+  leave(is_preempted() ? Phase::PreemptedOutOfTime : Phase::OutOfTime,
+        {"the job is near its time limit"});
 }
 
 std::vector<Effect> ExecutorMachine::take_effects() {
-  if (!exited_) {
+  if (phase_ != Phase::Exited) {
     send_pending();
     resume_decided();
     spool_if_due();
@@ -245,14 +248,15 @@ std::vector<Effect> ExecutorMachine::take_effects() {
 }
 
 void ExecutorMachine::transmit(Body body) {
-  if (connected_) effects_.emplace_back(Transmit{{epoch_, commits_seen_, std::move(body)}});
+  if (link_ != Link::Down)
+    effects_.emplace_back(Transmit{{epoch_, commits_seen_, std::move(body)}});
 }
 
 void ExecutorMachine::announce() {
   self_.attempts.clear();
   for (const auto& [id, held] : held_) self_.attempts.push_back(id);
-  transmit(welcomed_ ? Body(Heartbeat{self_.attempts}) : Body(self_));
-  if (welcomed_ && leaving_ && !dismissed_) transmit(Leave{});
+  transmit(is_registered() ? Body(Heartbeat{self_.attempts}) : Body(self_));
+  if (is_registered() && is_leaving() && ticks_to_deliver_) transmit(Leave{});
 }
 
 void ExecutorMachine::interrupt(std::int64_t slot, const std::string& reason) {
@@ -260,26 +264,29 @@ void ExecutorMachine::interrupt(std::int64_t slot, const std::string& reason) {
   if (held.stop_reason) return;
   held.stop_reason = reason;
   effects_.emplace_back(Remark{fmt::format("trial {} is stopped early: {}", held.trial, reason)});
-  effects_.emplace_back(Terminate{slot, reason, leaving_.has_value(), out_of_time_});
+  effects_.emplace_back(Terminate{slot, reason, is_leaving(), is_out_of_time()});
 }
 
-void ExecutorMachine::leave(Exit exit) {
-  if (leaving_) return;
-  leaving_ = std::move(exit);
-  if (!dismissed_) transmit(Leave{});
+void ExecutorMachine::leave(Phase phase, Exit exit) {
+  if (phase_ == Phase::Exited) return;
+  const bool was_working = phase_ == Phase::Working;
+  if (was_working || phase != Phase::Leaving) phase_ = phase;
+  if (!was_working) return;
+  exit_ = std::move(exit);
+  if (ticks_to_deliver_) transmit(Leave{});
   for (auto& [id, held] : held_) {
-    if (held.provisional) confirm(id, held);
+    if (held.is_provisional()) confirm(id, held);
   }
   hand_back([](const Waiting&) { return true; });
-  for (const auto& [slot, attempt] : running_) interrupt(slot, leaving_->reason);
+  for (const auto& [slot, attempt] : running_) interrupt(slot, exit_.reason);
 }
 
 void ExecutorMachine::send_pending() {
-  if (!welcomed_) return;
+  if (!is_registered()) return;
   for (auto& [id, held] : held_) {
     // Points that nobody waits for gather until the last ones are acknowledged.
-    const bool gathers =
-        has_long_line() && !held.awaits_decision && !held.ended && !held.provisional;
+    const bool gathers = has_long_line() && !held.awaits_decision &&
+                         held.phase != AttemptPhase::Ended && !held.is_provisional();
     while (held.in_flight < std::min(held.unacknowledged.size(), gathers ? 1 : kMostInFlight)) {
       transmit(held.unacknowledged[held.in_flight++]);
     }
@@ -291,14 +298,15 @@ void ExecutorMachine::send_pending() {
 void ExecutorMachine::resume_decided() {
   for (const auto& [slot, attempt] : running_) {
     Held& held = held_.at(attempt);
-    const bool is_judged = held.judged + 1 >= held.next_sequence() || !welcomed_ || needs_driver();
+    const bool is_judged =
+        held.judged + 1 >= held.next_sequence() || !is_registered() || needs_driver();
     if (is_judged && std::exchange(held.awaits_decision, false))
       effects_.emplace_back(Resume{slot, held.next_decision});
   }
 }
 
 void ExecutorMachine::spool_if_due() {
-  const bool last_chance = leaving_ && running_.empty() && !awaits_acknowledgement();
+  const bool last_chance = is_leaving() && running_.empty() && !awaits_acknowledgement();
   const bool due = std::exchange(spool_due_, false) || last_chance;
   if (!due || spool_ != SpoolState::Behind) return;
   Spool spool;
@@ -311,20 +319,21 @@ void ExecutorMachine::spool_if_due() {
 }
 
 bool ExecutorMachine::awaits_acknowledgement() const {
-  return welcomed_ && !dismissed_ && leaving_ticks_ <= kTicksToDeliver;
+  return is_registered() && ticks_to_deliver_ >= 0;
 }
 
 void ExecutorMachine::exit_if_done() {
-  if (!leaving_ || !running_.empty()) return;
+  if (!is_leaving() || !running_.empty()) return;
   if (!held_.empty()) {
     if (awaits_acknowledgement() || spool_ == SpoolState::Writing) return;
     // With a full disk, memory is the only place for a result until a driver can take it.
-    const bool hopeless = preempted_ || silent_ticks_ * terms_.heartbeat > terms_.driver_timeout;
+    const bool hopeless =
+        is_preempted() || silent_ticks_ * terms_.heartbeat > terms_.driver_timeout;
     if (spool_ != SpoolState::Current && holds_result() && !hopeless) return;
   }
   transmit(Leave{.gone = true});
-  effects_.emplace_back(*leaving_);
-  exited_ = true;
+  effects_.emplace_back(exit_);
+  phase_ = Phase::Exited;
 }
 
 bool ExecutorMachine::holds_result() const {

@@ -92,14 +92,31 @@ class ExecutorMachine {
 
   Duration tick_interval() const { return terms_.heartbeat; }
   bool has_room_for_points() const { return pending_points_ < kMostPendingPoints; }
-  // The driver lines up this many only behind trials of a few milliseconds.
+  // The driver prefetches this many only behind trials of a few milliseconds.
   bool has_long_line() const {
     return waiting_.size() >= 8 * std::max<std::size_t>(running_.size(), 1);
   }
   // The driver has not answered lately, so it may have moved.
-  bool needs_driver() const { return !connected_ || silent_ticks_ > 2; }
+  bool needs_driver() const { return link_ == Link::Down || silent_ticks_ > 2; }
 
  private:
+  enum class Link { Down, Registering, Registered };
+  enum class Phase {
+    Working,
+    Leaving,    // It gave up on the driver, or was told to shut down.
+    OutOfTime,  // Its job's time limit is near.
+    Preempted,  // It was signalled, and most likely so were its trials.
+    PreemptedOutOfTime,
+    Exited,
+  };
+  enum class AttemptPhase {
+    Assigned,            // It waits for its slot, or runs and has not been told of its peers.
+    Released,            // It is a rank that has been told of its peers.
+    Provisional,         // Its processes are gone, and its outcome is held back.
+    ProvisionalOverdue,  // The next tick confirms its outcome.
+    Ended,
+  };
+
   // An attempt that waits or runs, or whose messages are not all acknowledged.
   struct Held {
     TrialId trial = 0;
@@ -109,22 +126,23 @@ class ExecutorMachine {
     std::size_t in_flight = 0;  // How many of `unacknowledged` have been sent.
     std::size_t sealed = 0;     // How many may have been seen elsewhere, and so cannot grow.
     bool stalled = false;       // No acknowledgement since the last tick.
-    bool ended = false;
-    bool is_released = false;
-    bool has_reported = false;
+    AttemptPhase phase = AttemptPhase::Assigned;
+    std::int64_t points = 0;  // It has reported so many.
     bool awaits_decision = false;
     std::optional<double> next_decision;
     std::optional<std::string> stop_reason;
-    std::optional<Outcome> provisional;
-    bool has_seen_tick = false;  // Since its outcome became provisional.
+    Outcome outcome;  // It is kept here while it is provisional.
 
+    bool is_provisional() const {
+      return phase == AttemptPhase::Provisional || phase == AttemptPhase::ProvisionalOverdue;
+    }
     std::int64_t next_sequence() const { return acknowledged + std::ssize(unacknowledged) + 1; }
   };
 
   // Assigned to a slot that is still busy.
   struct Waiting {
     Assign assign;
-    bool has_seen_tick = false;
+    std::int64_t ticks = 0;
   };
 
   void on(const Welcome& welcome);
@@ -144,21 +162,28 @@ class ExecutorMachine {
   void transmit(Body body);
   void announce();
   void interrupt(std::int64_t slot, const std::string& reason);
-  void leave(Exit exit);
+  void leave(Phase phase, Exit exit);
   void send_pending();
   void resume_decided();
   void spool_if_due();
   void exit_if_done();
   bool awaits_acknowledgement() const;
   bool holds_result() const;
+  bool is_leaving() const { return phase_ != Phase::Working; }
+  bool is_preempted() const {
+    return phase_ == Phase::Preempted || phase_ == Phase::PreemptedOutOfTime;
+  }
+  bool is_out_of_time() const {
+    return phase_ == Phase::OutOfTime || phase_ == Phase::PreemptedOutOfTime;
+  }
+  bool is_registered() const { return link_ == Link::Registered; }
 
   Register self_;
   Welcome terms_;
   bool under_scheduler_;
   Epoch epoch_ = 0;
   std::int64_t commits_seen_ = 0;
-  bool connected_ = false;
-  bool welcomed_ = false;  // By the driver of `epoch_`.
+  Link link_ = Link::Down;  // It leads to the driver of `epoch_`.
   std::int64_t silent_ticks_ = 0;
 
   std::map<AttemptId, Held> held_;
@@ -171,12 +196,11 @@ class ExecutorMachine {
   SpoolState spool_ = SpoolState::Current;
   bool spool_due_ = false;
 
-  std::optional<Exit> leaving_;
-  bool preempted_ = false;
-  bool out_of_time_ = false;
-  bool dismissed_ = false;  // The driver wants nothing more.
-  std::int64_t leaving_ticks_ = 0;
-  bool exited_ = false;
+  Phase phase_ = Phase::Working;
+  Exit exit_;  // This says why it leaves, once it is no longer working.
+  // For so many more ticks, an executor that leaves waits for acknowledgements. A driver that has
+  // told it to shut down sends none.
+  std::optional<std::int64_t> ticks_to_deliver_ = 2;
   std::vector<Effect> effects_;
 };
 

@@ -27,7 +27,7 @@ std::string reduced_name(const std::string& name, Reduction reduction) {
 }
 
 StopOrder finding(std::string words, std::optional<double> threshold = {}) {
-  return {.reason = std::move(words), .threshold = threshold};
+  return {.reason = std::move(words), .threshold = threshold, .cause = StopCause::Unhealthy};
 }
 
 std::optional<StopOrder> crosses(const HealthRule& rule, double value) {
@@ -122,6 +122,10 @@ void HealthMonitor::apply(Check& check, const std::string& name, Sample sample, 
   alarm_->reason = fmt::format("at step {}, {} {} (rule `{}`)", sample.step, name, alarm_->reason,
                                name_of(check.rule.symptom));
   alarm_->step = sample.step;
+  const Symptom symptom = check.rule.symptom;
+  if (symptom == Symptom::NotDecreasing || symptom == Symptom::Plateau ||
+      symptom == Symptom::Overfit)
+    alarm_->cause = StopCause::Converged;
   if (std::isfinite(sample.value)) alarm_->value = sample.value;
 }
 

@@ -122,8 +122,10 @@ void Evaluator::mind_the_wait() {
       "the evaluator gave up: " + complaint(*spec_.timeout) + " (`evaluate.timeout`)";
   warn("gave up", reason);
   if (is_needed())
-    verdict_ = has_results_ ? Outcome{.ending = Ending::Interrupted, .alarm = StopOrder{reason}}
-                            : Outcome{Ending::Failed, reason};
+    verdict_ = has_results_
+                   ? Outcome{.ending = Ending::Interrupted,
+                             .alarm = StopOrder{.reason = reason, .cause = StopCause::Limit}}
+                   : Outcome{Ending::Failed, reason};
 }
 
 void Evaluator::start(EvaluationQueue::Item item) {

@@ -9,8 +9,8 @@ namespace {
 
 class AblationSampler : public Sampler {
  public:
-  explicit AblationSampler(const std::vector<Variant>& variants) {
-    for (const Variant& variant : variants) {
+  AblationSampler(const StudySpec& spec, std::int64_t /*seed*/) {
+    for (const Variant& variant : spec.variants) {
       candidates_.push_back({variant.params, key_of(variant), variant.name, "ablation"});
     }
   }
@@ -32,7 +32,7 @@ class AblationSampler : public Sampler {
   std::size_t next_ = 0;
 };
 
-std::unique_ptr<Sampler> make_ablation(const StudySpec& spec, std::int64_t /*seed*/) {
+void check_ablation(const StudySpec& spec) {
   for (const Parameter& parameter : spec.space.parameters) {
     if (!is_searched(parameter)) continue;
     throw UnsuitableParameter(
@@ -41,11 +41,16 @@ std::unique_ptr<Sampler> make_ablation(const StudySpec& spec, std::int64_t /*see
                     "the others under `ablation.variants`",
                     parameter.name));
   }
-  return std::make_unique<AblationSampler>(spec.variants);
 }
 
 }  // namespace
 
-SamplerEntry ablation_entry() { return {"ablation", make_ablation, true}; }
+SearchEntry ablation_entry() {
+  return {"ablation",
+          make_as<AblationSampler>,
+          {.is_exhaustive = true, .runs_variants = true},
+          {},
+          check_ablation};
+}
 
 }  // namespace assay

@@ -214,7 +214,8 @@ GaussianProcess::Belief GaussianProcess::belief_at(const Coordinates& point) con
           self.signal - self.factor.matrixL().solve(covariance).squaredNorm()};
 }
 
-double GaussianProcess::promise_at(const Coordinates& point, std::vector<double>& gradient) const {
+double GaussianProcess::acquisition_at(const Coordinates& point,
+                                       std::vector<double>& gradient) const {
   const Parts& self = *parts_;
   const MatrixXd own = self.features.of({&point});
   const Matern matern(self.points, own);
@@ -237,9 +238,9 @@ double GaussianProcess::promise_at(const Coordinates& point, std::vector<double>
   return std::log(deviation) + value;
 }
 
-std::vector<double> GaussianProcess::promises(const std::vector<Coordinates>& points,
-                                              const std::vector<double>& bonuses,
-                                              std::size_t most) const {
+std::vector<double> GaussianProcess::acquisitions(const std::vector<Coordinates>& points,
+                                                  const std::vector<double>& bonuses,
+                                                  std::size_t most) const {
   if (points.empty()) return {};
   const Parts& self = *parts_;
   std::vector<const Coordinates*> all;
@@ -265,13 +266,14 @@ std::vector<double> GaussianProcess::promises(const std::vector<Coordinates>& po
   for (Index column = 0; column < chosen.cols(); ++column)
     chosen.col(column) = covariance.col(bounds[column].second);
   self.factor.matrixL().solveInPlace(chosen);
-  std::vector<double> promises(points.size(), -INFINITY);
+  std::vector<double> acquisitions(points.size(), -INFINITY);
   for (Index column = 0; column < chosen.cols(); ++column) {
     const Index index = bounds[column].second;
-    promises[index] = bonuses[index] +
-                      self.promise_of(means(index), self.signal - chosen.col(column).squaredNorm());
+    acquisitions[index] =
+        bonuses[index] +
+        self.promise_of(means(index), self.signal - chosen.col(column).squaredNorm());
   }
-  return promises;
+  return acquisitions;
 }
 
 }  // namespace assay

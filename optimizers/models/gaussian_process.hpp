@@ -36,11 +36,11 @@ class GaussianProcess {
   Belief belief_at(const Coordinates& point) const;
 
   // The log of the expected improvement. The gradient is 0 on categorical and inactive axes.
-  double promise_at(const Coordinates& point, std::vector<double>& gradient) const;
+  double acquisition_at(const Coordinates& point, std::vector<double>& gradient) const;
   // The same for many, each plus its bonus. Only `most` of them are worked out: those with the
   // highest upper bounds. The others get minus infinity.
-  std::vector<double> promises(const std::vector<Coordinates>& points,
-                               const std::vector<double>& bonuses, std::size_t most) const;
+  std::vector<double> acquisitions(const std::vector<Coordinates>& points,
+                                   const std::vector<double>& bonuses, std::size_t most) const;
 
  private:
   struct Parts;

@@ -25,7 +25,7 @@ constexpr std::size_t kMostFitted = 200;
 
 // The kernel is fitted again when the trials have grown by a tenth, and to the trials that there
 // were then. So a resumed study has the same one.
-std::int64_t lessons_at_last_fit(std::int64_t observed) {
+std::int64_t observed_at_last_fit(std::int64_t observed) {
   std::int64_t fitted = 0;
   for (std::int64_t next = 1; next <= observed; next += 1 + std::min<std::int64_t>(next / 10, 40))
     fitted = next;
@@ -106,10 +106,10 @@ class AcquisitionSearch {
     std::vector<double> novelties;
     novelties.reserve(fresh_.size());
     for (const Coordinates& point : fresh_) novelties.push_back(plateaus_.log_novelty(point));
-    const std::vector<double> promises = process_.promises(fresh_, novelties, kWorkedOut);
+    const std::vector<double> acquisitions = process_.acquisitions(fresh_, novelties, kWorkedOut);
     for (std::size_t index = 0; index < fresh_.size(); ++index) {
-      if (std::isfinite(promises[index]))
-        found_.emplace_back(promises[index], std::move(fresh_[index]));
+      if (std::isfinite(acquisitions[index]))
+        found_.emplace_back(acquisitions[index], std::move(fresh_[index]));
     }
     fresh_.clear();
     sort_best_first(found_);
@@ -149,7 +149,7 @@ class AcquisitionSearch {
     std::vector<double> slopes(point.size());
     const auto cost = [&](const std::vector<double>& at, std::vector<double>& gradient) {
       move_to(at);
-      const double acquisition = process_.promise_at(point, slopes);
+      const double acquisition = process_.acquisition_at(point, slopes);
       for (std::size_t index = 0; index < free.size(); ++index)
         gradient[index] = -slopes[free[index]];
       return -acquisition;
@@ -205,7 +205,7 @@ class GpModel : public Model {
     const std::int64_t unfinished = std::ranges::count_if(
         evidence.records, [](const Record* record) { return !is_finished(record->state); });
     const std::int64_t observed = question.observed + unfinished;
-    const std::int64_t fitted = lessons_at_last_fit(observed);
+    const std::int64_t fitted = observed_at_last_fit(observed);
     if (std::exchange(fitted_, fitted) == fitted) return;
 
     const auto count = static_cast<std::size_t>(

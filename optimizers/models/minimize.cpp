@@ -35,7 +35,7 @@ VectorXd newton_direction(VectorXd gradient, const std::deque<Secant>& secants) 
 std::vector<double> minimize(const Differentiable& function, std::vector<double> start,
                              const Descent& descent) {
   constexpr std::size_t kMostSecants = 8;
-  constexpr double kLeastShareOfGain = 1e-4;  // Of what the slope promises.
+  constexpr double kLeastShareOfGain = 1e-4;  // Of what the slope acquisitions.
   const auto size = std::ssize(start);
   std::vector<double> next = start;
   std::vector<double> next_gradient(start.size());

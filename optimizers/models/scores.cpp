@@ -22,20 +22,20 @@ void for_each_tie(const Pool& pool, const Visit& visit) {
 
 class Ranking {
  public:
-  explicit Ranking(std::size_t size) : slot_runners_(size), places_(size) {
-    std::iota(slot_runners_.begin(), slot_runners_.end(), 0.0);
+  explicit Ranking(std::size_t size) : positions_(size), places_(size) {
+    std::iota(positions_.begin(), positions_.end(), 0.0);
   }
 
   void share_out(Pool pool) {
     std::ranges::sort(pool, {}, [&](const auto& entry) {
-      return std::pair(entry.first, slot_runners_[entry.second]);
+      return std::pair(entry.first, positions_[entry.second]);
     });
     std::vector<double> held;
-    for (const auto& [loss, who] : pool) held.push_back(slot_runners_[who]);
+    for (const auto& [loss, who] : pool) held.push_back(positions_[who]);
     std::ranges::sort(held);
     for_each_tie(pool, [&](std::size_t first, std::size_t end) {
       for (std::size_t index = first; index < end; ++index) {
-        slot_runners_[pool[index].second] = held[index];
+        positions_[pool[index].second] = held[index];
         places_[pool[index].second] = {held[first], held[end - 1]};
       }
     });
@@ -44,7 +44,7 @@ class Ranking {
   std::vector<Place> take_places() { return std::move(places_); }
 
  private:
-  std::vector<double> slot_runners_;  // All different, even where places are shared.
+  std::vector<double> positions_;  // All different, even where places are shared.
   std::vector<Place> places_;
 };
 

@@ -5,11 +5,10 @@
 
 namespace assay {
 
-Population::Population(const StudySpec& spec) : direction_(spec.objectives.front().direction) {
-  const Value options = spec.search.options;
-  size_ = std::llround(options["population"].number().value_or(0));
-  quantile_ = options["quantile"].number().value_or(0);
-}
+Population::Population(const StudySpec& spec)
+    : direction_(spec.objectives.front().direction),
+      size_(std::llround(spec.search.number("population"))),
+      quantile_(spec.search.number("quantile")) {}
 
 void Population::observe(const Observation& trial) {
   born_ = std::max(born_, trial.trial + 1);

@@ -10,8 +10,6 @@ namespace assay {
 
 // Population-based training. Every member pauses at every rung. Once all have, the worst are
 // stopped, and new trials take their places from the checkpoints of the best.
-//
-// Its sampler and its stopper each keep one of these, and so agree without talking.
 class Population {
  public:
   explicit Population(const StudySpec& spec);

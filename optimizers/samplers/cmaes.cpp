@@ -11,14 +11,31 @@ namespace {
 
 constexpr std::size_t kMostAxes = 200;
 
+void check_cmaes(const StudySpec& spec) {
+  const Encoding encoding(spec.space);
+  if (spec.objectives.size() > 1)
+    throw UsageError("cmaes serves one objective. For several, use `search: gp` or `tpe`");
+  if (encoding.size() > kMostAxes)
+    throw UsageError(fmt::format("cmaes serves up to {} parameters. Use `search: tpe`", kMostAxes));
+  for (const Axis& axis : encoding.axes()) {
+    const bool is_conditional =
+        std::ranges::find(spec.space.parameters, axis.parameter, &Parameter::name)
+            ->condition.has_value();
+    if (!axis.is_categorical() && !is_conditional) continue;
+    throw UnsuitableParameter(
+        axis.parameter,
+        fmt::format("cmaes serves only numbers that are always active, and '{}' is {}. Use "
+                    "`search: gp` or `tpe`",
+                    axis.parameter, is_conditional ? "conditional" : "a choice of other things"));
+  }
+}
+
 // A generation is the next so many trials to finish, so that no slot waits for a slow one.
 class CmaesSampler : public SobolSampler {
  public:
   CmaesSampler(const StudySpec& spec, std::int64_t seed)
       : SobolSampler(spec, seed), objectives_(spec.objectives) {
-    check_fit(spec);
-    population_ =
-        static_cast<std::size_t>(Value(spec.search.options)["population"].number().value_or(0));
+    population_ = static_cast<std::size_t>(spec.search.number("population"));
     population_ = population_ == 0 ? Evolution::usual_population(encoding().size())
                                    : std::max<std::size_t>(population_, 4);
     evolution_.emplace(Coordinates(encoding().size(), 0.5), population_);
@@ -53,25 +70,6 @@ class CmaesSampler : public SobolSampler {
   }
 
  private:
-  void check_fit(const StudySpec& spec) const {
-    if (spec.objectives.size() > 1)
-      throw UsageError("cmaes serves one objective. For several, use `search: gp` or `tpe`");
-    if (encoding().size() > kMostAxes)
-      throw UsageError(
-          fmt::format("cmaes serves up to {} parameters. Use `search: tpe`", kMostAxes));
-    for (const Axis& axis : encoding().axes()) {
-      const bool is_conditional =
-          std::ranges::find(spec.space.parameters, axis.parameter, &Parameter::name)
-              ->condition.has_value();
-      if (!axis.is_categorical() && !is_conditional) continue;
-      throw UnsuitableParameter(
-          axis.parameter,
-          fmt::format("cmaes serves only numbers that are always active, and '{}' is {}. Use "
-                      "`search: gp` or `tpe`",
-                      axis.parameter, is_conditional ? "conditional" : "a choice of other things"));
-    }
-  }
-
   void breed() {
     Records records;
     for (const Record& record : records_) records.push_back(&record);
@@ -100,8 +98,8 @@ class CmaesSampler : public SobolSampler {
 
 }  // namespace
 
-SamplerEntry cmaes_entry() {
-  return {"cmaes", make_as<CmaesSampler>, false, {{"population", 0, 0}}};
+SearchEntry cmaes_entry() {
+  return {"cmaes", make_as<CmaesSampler>, {.is_slow = true}, {{"population", 0, 0}}, check_cmaes};
 }
 
 }  // namespace assay

@@ -8,7 +8,8 @@ namespace {
 
 class GridSampler : public Sampler {
  public:
-  explicit GridSampler(Space grid) : grid_(std::move(grid)), walker_(grid_) {}
+  GridSampler(const StudySpec& spec, std::int64_t /*seed*/)
+      : grid_(cut_for_grid(spec.space)), walker_(grid_) {}
 
   Proposal propose(TrialId /*trial*/, const KeySet& taken) override {
     return next_unused_cell(walker_, taken, "grid");
@@ -25,8 +26,8 @@ class GridSampler : public Sampler {
   CellWalker walker_;
 };
 
-std::unique_ptr<Sampler> make_grid(const StudySpec& spec, std::int64_t /*seed*/) {
-  Space grid = cut_for_grid(spec.space);
+void check_grid(const StudySpec& spec) {
+  const Space grid = cut_for_grid(spec.space);
   for (const Parameter& parameter : grid.parameters) {
     if (size_of(parameter.domain)) continue;
     throw UnsuitableParameter(
@@ -35,11 +36,13 @@ std::unique_ptr<Sampler> make_grid(const StudySpec& spec, std::int64_t /*seed*/)
                     "`step`, or use `search: random`",
                     parameter.name));
   }
-  return std::make_unique<GridSampler>(std::move(grid));
 }
 
 }  // namespace
 
-SamplerEntry grid_entry() { return {"grid", make_grid, true}; }
+SearchEntry grid_entry() {
+  return {
+      "grid", make_as<GridSampler>, {.is_exhaustive = true, .cuts_ranges = true}, {}, check_grid};
+}
 
 }  // namespace assay

@@ -15,14 +15,14 @@ constexpr std::int64_t kMostGpFeatures = 100;
 // finished trials on a Parzen estimator.
 class ModelBasedSampler : public SobolSampler {
  public:
-  ModelBasedSampler(const StudySpec& spec, std::int64_t seed)
+  // It uses the Parzen estimator from `tpe_from` finished trials on, or else decides that itself.
+  ModelBasedSampler(const StudySpec& spec, std::int64_t seed, std::optional<std::int64_t> tpe_from)
       : SobolSampler(spec, seed),
         objectives_(spec.objectives.size()),
+        startup_trials_(std::llround(spec.search.number("startup_trials"))),
+        tpe_from_(tpe_from.value_or(0)),
         history_(encoding(), spec.objectives) {
-    startup_trials_ = std::llround(
-        Value(spec.search.options)["startup_trials"].number().value_or(kUsualStartupTrials));
-    tpe_from_ = spec.search.name == "tpe" ? 0 : INT64_MAX;
-    if (spec.search.name == "auto") choose(spec);
+    if (!tpe_from) choose(spec);
   }
 
   bool learns() const override { return true; }
@@ -79,14 +79,30 @@ class ModelBasedSampler : public SobolSampler {
   std::unique_ptr<Model> tpe_ = make_tpe_model(encoding());
 };
 
-SamplerEntry model_based_entry(const char* name) {
-  return {name, make_as<ModelBasedSampler>, false, {{"startup_trials", kUsualStartupTrials, 1}}};
+SearchEntry model_based_entry(const char* name, decltype(SearchEntry::make) make,
+                              bool switches_methods = false) {
+  return {name,
+          make,
+          {.switches_methods = switches_methods, .is_slow = true},
+          {{"startup_trials", kUsualStartupTrials, 1}},
+          nullptr,
+          nullptr,
+          "model_search"};
+}
+
+template <std::int64_t TpeFrom>
+std::unique_ptr<Sampler> make_with_one_model(const StudySpec& spec, std::int64_t seed) {
+  return std::make_unique<ModelBasedSampler>(spec, seed, TpeFrom);
+}
+
+std::unique_ptr<Sampler> make_auto_search(const StudySpec& spec, std::int64_t seed) {
+  return std::make_unique<ModelBasedSampler>(spec, seed, std::nullopt);
 }
 
 }  // namespace
 
-SamplerEntry auto_search_entry() { return model_based_entry("auto"); }
-SamplerEntry gp_entry() { return model_based_entry("gp"); }
-SamplerEntry tpe_entry() { return model_based_entry("tpe"); }
+SearchEntry auto_search_entry() { return model_based_entry("auto", make_auto_search, true); }
+SearchEntry gp_entry() { return model_based_entry("gp", make_with_one_model<INT64_MAX>); }
+SearchEntry tpe_entry() { return model_based_entry("tpe", make_with_one_model<0>); }
 
 }  // namespace assay

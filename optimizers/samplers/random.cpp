@@ -25,10 +25,15 @@ class RandomSampler : public Sampler {
       auto params = draw(space_, stream_.derive(trial).derive(draws));
       if (!params) continue;
       Candidate candidate = candidate_of(std::move(*params), "random");
+      candidate.is_random = true;
       if (!taken.contains(candidate.key)) return candidate;
       ++repeats;
     }
-    if (walker_) return next_unused_cell(*walker_, taken, "random");
+    if (walker_) {
+      Proposal cell = next_unused_cell(*walker_, taken, "random");
+      if (auto* candidate = std::get_if<Candidate>(&cell)) candidate->is_random = true;
+      return cell;
+    }
     if (repeats > 0) return Exhausted{};  // Its continuous parameters are never active.
     throw Error("no random draw satisfies the constraints. Loosen them, or narrow the ranges");
   }
@@ -47,6 +52,6 @@ class RandomSampler : public Sampler {
 
 }  // namespace
 
-SamplerEntry random_entry() { return {"random", make_as<RandomSampler>}; }
+SearchEntry random_entry() { return {"random", make_as<RandomSampler>}; }
 
 }  // namespace assay

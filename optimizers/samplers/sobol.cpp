@@ -58,6 +58,6 @@ std::optional<Candidate> SobolSampler::candidate_at(const Coordinates& point, co
   return taken.contains(candidate.key) ? std::nullopt : std::optional(std::move(candidate));
 }
 
-SamplerEntry sobol_entry() { return {"sobol", make_as<SobolSampler>}; }
+SearchEntry sobol_entry() { return {"sobol", make_as<SobolSampler>}; }
 
 }  // namespace assay

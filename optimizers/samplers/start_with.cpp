@@ -50,6 +50,7 @@ class StartWith : public Sampler {
 
 std::unique_ptr<Sampler> start_with(const StudySpec& spec, std::int64_t seed,
                                     std::unique_ptr<Sampler> rest) {
+  if (spec.start_with.empty()) return rest;
   return std::make_unique<StartWith>(spec, seed, std::move(rest));
 }
 

@@ -10,27 +10,18 @@ namespace {
 
 constexpr std::size_t kMostCompared = 1000;
 
-double factor_of(const StudySpec& spec) {
-  return Value(spec.stopping.rule.options)["reduction_factor"].number().value_or(0);
-}
+double factor_of(const StudySpec& spec) { return spec.stopping.rule.number("reduction_factor"); }
 
 // Asynchronous successive halving: at each rung, one trial in `factor` goes on. Hyperband deals
 // the trials into brackets, each of which starts judging one rung later than the one before.
 class HalvingStopper : public Stopper {
  public:
-  explicit HalvingStopper(const StudySpec& spec)
+  HalvingStopper(const StudySpec& spec, bool has_brackets)
       : Stopper(
             geometric_ladder(spec.stopping.min_steps, factor_of(spec), spec.stopping.max_steps)),
         objective_(spec.objectives.front()),
         factor_(factor_of(spec)),
         pauses_(spec.stopping.pauses) {
-    const bool has_brackets = spec.stopping.rule.name == "hyperband";
-    if (!spec.stopping.max_steps && (has_brackets || spec.stopping.by_budget)) {
-      throw UsageError(
-          has_brackets
-              ? "hyperband needs to know how long a run is. Add `max_steps`, or use `rule: asha`"
-              : "the last {budget} is `max_steps`. Add that");
-    }
     // Hyperband's shares, which give each bracket about the same number of steps.
     const std::size_t count = ladder().rungs.size();
     for (std::size_t first = 0; first <= (has_brackets ? count : 0); ++first) {
@@ -94,14 +85,14 @@ class HalvingStopper : public Stopper {
         value, threshold};
   }
 
-  double first_budget(TrialId trial, double /*first_step*/) const override {
+  double first_budget(TrialId trial) const override {
     const std::size_t bracket = bracket_of(trial);
     return pauses_ && bracket < ladder().rungs.size() ? ladder().rungs[bracket] : INFINITY;
   }
 
   // The highest rung first. At the very end, the best of each goes on even if it had few rivals.
   std::optional<Move> next_move(const Outlook& outlook) override {
-    const double least = outlook.is_idle && !outlook.has_new_trials ? 1 : 0;
+    const double least = outlook.is_idle && !outlook.may_start ? 1 : 0;
     for (auto entry = rungs_.rbegin(); entry != rungs_.rend(); ++entry) {
       const Rung& rung = entry->second;
       if (rung.waiting.empty()) continue;
@@ -160,19 +151,29 @@ class HalvingStopper : public Stopper {
   std::map<TrialId, double> budgets_;
 };
 
+template <bool HasBrackets>
 StopperEntry halving_entry(const char* name) {
-  return {name,
-          [](const StudySpec& spec) -> std::unique_ptr<Stopper> {
-            return std::make_unique<HalvingStopper>(spec);
-          },
-          {{"reduction_factor", 3.0, 1.5, 100}},
-          1,
-          true};
+  return {
+      name,
+      [](const StudySpec& spec) -> std::unique_ptr<Stopper> {
+        return std::make_unique<HalvingStopper>(spec, HasBrackets);
+      },
+      {{"reduction_factor", 3.0, 1.5, 100}},
+      1,
+      true,
+      [](const StudySpec& spec) {
+        if (spec.stopping.max_steps || !(HasBrackets || spec.stopping.by_budget)) return;
+        throw UsageError(
+            HasBrackets
+                ? "hyperband needs to know how long a run is. Add `max_steps`, or use `rule: asha`"
+                : "the last {budget} is `max_steps`. Add that");
+      },
+      "halving"};
 }
 
 }  // namespace
 
-StopperEntry asha_entry() { return halving_entry("asha"); }
-StopperEntry hyperband_entry() { return halving_entry("hyperband"); }
+StopperEntry asha_entry() { return halving_entry<false>("asha"); }
+StopperEntry hyperband_entry() { return halving_entry<true>("hyperband"); }
 
 }  // namespace assay

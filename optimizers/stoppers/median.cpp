@@ -23,11 +23,9 @@ class MedianStopper : public Stopper {
   explicit MedianStopper(const StudySpec& spec)
       : Stopper(geometric_ladder(1, 2, spec.stopping.max_steps)),
         objective_(spec.objectives.front()),
-        min_steps_(spec.stopping.min_steps) {
-    const Value options = spec.stopping.rule.options;
-    min_trials_ = options["min_trials"].number().value_or(0);
-    interval_ = options["interval"].number().value_or(0);
-  }
+        min_steps_(spec.stopping.min_steps),
+        min_trials_(spec.stopping.rule.number("min_trials")),
+        interval_(spec.stopping.rule.number("interval")) {}
 
   Verdict judge(const StepResult& result) override {
     if (!is_due(result)) return {};

@@ -33,7 +33,7 @@ provide(executor/clients/cpp/assay-config.cmake share/cmake/assay/assay-config.c
 provide(executor/clients/cpp/assay include/assay)
 provide(executor/clients/python/assay share/assay/python/assay)
 provide(scripts/templates share/assay/templates)
-provide(driver/config/study.schema.json share/assay/study.schema.json)
+provide(${schema_file} share/assay/study.schema.json)
 provide(scripts/completions/assay.bash share/bash-completion/completions/assay)
 provide(scripts/completions/assay.zsh share/zsh/site-functions/_assay)
 provide(scripts/completions/assay.fish share/fish/vendor_completions.d/assay.fish)

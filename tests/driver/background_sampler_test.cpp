@@ -1,4 +1,4 @@
-#include "driver/runtime/background_sampler.hpp"
+#include "driver/study/background_sampler.hpp"
 
 #include <gtest/gtest.h>
 

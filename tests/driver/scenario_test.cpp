@@ -11,7 +11,7 @@
 #include "common/os/spawn.hpp"
 #include "common/wire/codec.hpp"
 #include "driver/core/study_machine.hpp"
-#include "driver/runtime/definition.hpp"
+#include "driver/study/definition.hpp"
 #include "optimizers/registry.hpp"
 #include "tests/simulator/memory_store.hpp"
 
@@ -53,7 +53,7 @@ class Stage {
     } else if (verb == "resend") {
       send(last_.first, last_.second);
     } else if (verb == "lose") {
-      const ExecutorId id = machine_->state().ids.at(words.at(1));
+      const ExecutorId id = machine_->executor_id(words.at(1)).value();
       machine_->on_exited(id, "it was killed");
       flush();
       machine_->on_reaped(id, true, {});
@@ -77,8 +77,7 @@ class Stage {
     const StudySpec spec =
         define_stored(".", {.text = text, .name = "study", .work_dir = "."}).spec;
     machine_ = std::make_unique<StudyMachine>(spec, core::DriverOptions{.revision = revision_},
-                                              Methods{make_sampler(spec, 1), make_stopper(spec)},
-                                              store_.load(spec.objectives));
+                                              make_policy(spec, 1), store_.load(spec.objectives));
   }
 
   // Words such as `2:0.5`, for a loss of 0.5 at step 2.
@@ -100,6 +99,7 @@ class Stage {
     for (const Send& urgent : machine_->take_urgent()) show(urgent);
     for (bool has_changed = true; has_changed && !machine_->is_over();) {
       const Batch batch = machine_->take_batch();
+      machine_->check();
       has_changed = batch.changes.has_value();
       if (batch.changes) store_.commit(*batch.changes);
       for (const Action& action : batch.actions) {

@@ -18,10 +18,10 @@ Trial trial_in(TrialState state, TrialId id) {
                     .budget = INFINITY}}};
 }
 
-TEST(TrialTable, ARestedTrialWakesAsItWas) {
-  TrialTable roster;
-  roster.add(trial_in(TrialState::Diverged, 0));
-  const Trial& trial = roster[0];
+TEST(TrialTable, ASerializedTrialLoadsAsItWas) {
+  TrialTable table;
+  table.add(trial_in(TrialState::Diverged, 0));
+  const Trial& trial = table[0];
   EXPECT_EQ(trial.key, UINT64_MAX);
   EXPECT_EQ(trial.params, trial_in(TrialState::Diverged, 0).params);
   EXPECT_NE(trial.params.front().value.as<double>(), nullptr);
@@ -35,28 +35,28 @@ TEST(TrialTable, ARestedTrialWakesAsItWas) {
 
 TEST(TrialTable, DetailsAreReadOnlyOfTrialsThatAreNeededWhole) {
   std::vector<TrialId> completed;
-  TrialTable roster([&](TrialSummary summary) {
+  TrialTable table([&](TrialSummary summary) {
     completed.push_back(summary.trial.id);
     summary.trial.params = {{summary.details.at(0), 1}};
     return summary.trial;
   });
-  roster.add(trial_in(TrialState::Completed, 0), {"a"});
-  roster.add(trial_in(TrialState::Queued, 1), {"b"});
-  roster.for_each_summary([](const Trial&) {});
+  table.add(trial_in(TrialState::Completed, 0), {"a"});
+  table.add(trial_in(TrialState::Queued, 1), {"b"});
+  table.for_each_summary([](const Trial&) {});
   EXPECT_EQ(completed, std::vector<TrialId>{1});
-  EXPECT_EQ(roster[0].params.at(0).name, "a");
+  EXPECT_EQ(table[0].params.at(0).name, "a");
 }
 
-TEST(TrialTable, ChangesOutlastSettling) {
-  TrialTable roster;
-  roster.add(trial_in(TrialState::Failed, 0));
-  roster.add(trial_in(TrialState::Running, 1));
-  roster[0].runs[0].state = TrialState::Queued;
-  roster[1].runs[0].state = TrialState::Completed;
-  roster.settle({roster[1]});
-  EXPECT_EQ(roster.not_done(), std::vector<TrialId>{0});
+TEST(TrialTable, ChangesOutlastCompacting) {
+  TrialTable table;
+  table.add(trial_in(TrialState::Failed, 0));
+  table.add(trial_in(TrialState::Running, 1));
+  table[0].runs[0].state = TrialState::Queued;
+  table[1].runs[0].state = TrialState::Completed;
+  table.compact({table[1]});
+  EXPECT_EQ(table.not_done(), std::vector<TrialId>{0});
   std::vector<TrialState> states;
-  roster.for_each([&](const Trial& trial) { states.push_back(trial.runs[0].state); });
+  table.for_each([&](const Trial& trial) { states.push_back(trial.runs[0].state); });
   EXPECT_EQ(states, (std::vector{TrialState::Queued, TrialState::Completed}));
 }
 

@@ -1,6 +1,7 @@
 """The JSON Schema says what the parser does."""
 
 import json
+import os
 import re
 import subprocess
 from functools import cache
@@ -170,3 +171,19 @@ def test_the_examples_are_valid(file):
     # PyYAML follows YAML 1.1, where 1e-5 is text.
     text = re.sub(r"\b(\d+)(e-?\d+)\b", r"\1.0\2", file.read_text())
     Draft202012Validator(schema()).validate(yaml.safe_load(text))
+
+
+def test_the_manual_lists_the_keys_of_the_table():
+    """With ASSAY_REWRITE=1 it writes them there."""
+    rows = "".join(
+        f"| `{key}` | {part.get('x-default', '')} | {part['description']}"
+        + (f" ([more]({part['x-manual']}))" if "x-manual" in part else "")
+        + " |\n"
+        for key, part in properties_of("study").items()
+    )
+    page = ROOT / "docs/study-file.md"
+    table = r"(\| Key \| Default \| Meaning \|\n.*\n)(\|.*\n)+"
+    expected = re.sub(table, lambda found: found[1] + rows, page.read_text())
+    if os.environ.get("ASSAY_REWRITE"):
+        page.write_text(expected)
+    assert page.read_text() == expected

@@ -209,3 +209,18 @@ def test_a_study_that_gives_up_shows_each_present_kind_of_failure_once(project):
 def test_a_slip_in_the_name_of_the_study_file_gets_a_suggestion(project):
     for words in (["run", "study.yml"], ["run"]):
         assert "Did you mean 'study.yaml'?" in project.define().assay(*words, status=2).stderr
+
+
+def test_events_tell_a_program_of_progress_the_result_and_errors(project):
+    def events(status):
+        return [
+            json.loads(line) for line in project.run("--events", status=status).stdout.splitlines()
+        ]
+
+    project.define()
+    start, *rest, result = events(0)
+    trials = [event for event in rest if event["event"] == "trial"]
+    assert start["event"] == "message" and result["status"]["best"]["id"] == 0
+    assert [(t["finished"], t["is_best"]) for t in trials] == [(1, True), (2, False), (3, False)]
+    project.edit(trails=3)
+    assert [(e["event"], "unknown key" in e["text"]) for e in events(2)] == [("error", True)]

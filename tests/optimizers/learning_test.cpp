@@ -170,11 +170,11 @@ TEST_P(Modeller, MindsTrialsThatAreStillRunning) {
   const StudySpec spec = study_of(GetParam(), cube(2));
   const Trials history = Search{spec, 15, reporting(branin)}.run();
   const auto batch_of = [&](bool is_told) {
-    const auto sampler = make_sampler(spec, 1);
+    const auto sampler = make_policy(spec, 1);
     for (const Observation& trial : history) sampler->observe(trial);
     std::set<std::pair<long, long>> cells;
     for (TrialId trial = 15; trial < 45; ++trial) {
-      const Configuration params = std::get<Candidate>(sampler->propose(trial, {})).params;
+      const Configuration params = std::get<Candidate>(sampler->choose({trial}, {})).params;
       if (is_told) sampler->observe({.trial = trial, .params = params});
       cells.emplace(std::lround(10 * x(params, 0)), std::lround(10 * x(params, 1)));
     }
@@ -187,7 +187,7 @@ TEST(AutoSearch, ChoosesFromTheSpaceAndTheBudgetAndSaysSo) {
   const auto plan_for = [](int axes, std::optional<std::int64_t> trials) {
     StudySpec spec = study_of("auto", cube(axes));
     spec.trials = trials;
-    return make_sampler(spec, 1)->plan();
+    return make_policy(spec, 1)->traits().plan;
   };
   EXPECT_EQ(plan_for(5, 50), "sobol for 10 trials, then gp");
   EXPECT_EQ(plan_for(5, 5000), "sobol for 10 trials, then tpe, for so many trials");

@@ -91,11 +91,11 @@ TEST_F(Process, PromiseHasTheGradientOfFiniteDifferences) {
   const Coordinates pending{0.7, 0.2, 0};
   const GaussianProcess process(axes_, kernel_, data_, {&pending});
   for (const Coordinates& at : {Coordinates{0.8, 0.4, 0}, Coordinates{0.25, 0.9, 2}}) {
-    expect_gradient(
-        [&](const Vector& point, Vector& gradient) { return process.promise_at(point, gradient); },
-        at, 2);
+    expect_gradient([&](const Vector& point,
+                        Vector& gradient) { return process.acquisition_at(point, gradient); },
+                    at, 2);
     Vector gradient(3);
-    EXPECT_NEAR(process.promises({at}, {0}, 1)[0], process.promise_at(at, gradient), 1e-9);
+    EXPECT_NEAR(process.acquisitions({at}, {0}, 1)[0], process.acquisition_at(at, gradient), 1e-9);
   }
 }
 
@@ -107,7 +107,7 @@ TEST_F(Process, FitFindsTheAxisThatMatters) {
 TEST_F(Process, SurvivesOnePointManyTimesWithoutNoise) {
   std::ranges::fill(data_.points, points_.data());
   const GaussianProcess process(axes_, {-14, -14, -14, 10, -700}, data_, data_.points);
-  EXPECT_TRUE(std::isfinite(process.promises({{0.5, 0.5, 1}}, {0}, 1)[0]));
+  EXPECT_TRUE(std::isfinite(process.acquisitions({{0.5, 0.5, 1}}, {0}, 1)[0]));
 }
 
 // Two points with opposite scores have a posterior that can be written down.

@@ -34,7 +34,7 @@ class SamplerContract : public testing::TestWithParam<std::string> {
 
   static void expect_size(const StudySpec& spec, std::int64_t size) {
     // A population may breed for as long as it runs.
-    EXPECT_EQ(make_sampler(spec, 1)->size(),
+    EXPECT_EQ(make_policy(spec, 1)->size(),
               GetParam() == "pbt" ? std::nullopt : std::optional(size));
   }
 
@@ -46,7 +46,7 @@ class SamplerContract : public testing::TestWithParam<std::string> {
 
 Strings searching_methods() {
   Strings names;
-  for (const SamplerEntry& entry : sampler_entries()) {
+  for (const SearchEntry& entry : search_entries()) {
     if (entry.name != "ablation") names.push_back(entry.name);
   }
   return names;
@@ -124,7 +124,7 @@ TEST_P(SamplerContract, GoesOnWhateverTheValues) {
 
 TEST_P(SamplerContract, GivesInactiveParametersNoCells) {
   if (GetParam() == "cmaes") {
-    EXPECT_TRUE(refuses<UnsuitableParameter>([&] { make_sampler(study(optimizer_space()), 1); },
+    EXPECT_TRUE(refuses<UnsuitableParameter>([&] { check_search(study(optimizer_space())); },
                                              "`search: gp`"));
     return;
   }
@@ -167,7 +167,7 @@ TEST_P(SamplerContract, StartWithComesFirstAndIsNotRepeated) {
 }
 
 TEST_P(SamplerContract, DoesNotCoverWhatARevisionRemoved) {
-  const auto sampler = make_sampler(triangle(), 1);
+  const auto sampler = make_policy(triangle(), 1);
   const Configuration removed[] = {
       {{"a", 1}, {"b", 11}}, {{"a", 2}, {"b", 1}}, {{"a", 1}}, {{"a", 1}, {"b", 2}, {"c", 3}}};
   for (const Configuration& params : removed)
@@ -196,12 +196,12 @@ TEST(GridSearch, VariesTheLastParameterFastestAndAddsAStartOffTheGrid) {
   spec.start_with = {{{"a", "x"}, {"b", 0.5}}};
   EXPECT_EQ(proposals(spec),
             (Strings{"a=x b=0.5", "a=y b=0.0", "a=y b=1.0", "a=x b=0.0", "a=x b=1.0"}));
-  EXPECT_EQ(make_sampler(spec, 1)->size(), 5);
+  EXPECT_EQ(make_policy(spec, 1)->size(), 5);
 }
 
 TEST(GridSearch, RefusesARangeThatItCannotList) {
   const StudySpec spec = study_of("grid", space_of({{"lr", {FloatRange{0, 1}}}}));
-  EXPECT_TRUE(refuses<UnsuitableParameter>([&] { make_sampler(spec, 1); }, "points"));
+  EXPECT_TRUE(refuses<UnsuitableParameter>([&] { check_search(spec); }, "points"));
 }
 
 TEST(AblationSearch, RunsTheBaselineAndThenEachVariantOnce) {
@@ -225,8 +225,7 @@ TEST(AblationSearch, RunsTheBaselineAndThenEachVariantOnce) {
 
 TEST(AblationSearch, RefusesASearchedParameter) {
   const StudySpec spec = study_of("ablation", optimizer_space());
-  EXPECT_TRUE(
-      refuses<UnsuitableParameter>([&] { make_sampler(spec, 1); }, "'opt' needs one value"));
+  EXPECT_TRUE(refuses<UnsuitableParameter>([&] { check_search(spec); }, "'opt' needs one value"));
 }
 
 }  // namespace

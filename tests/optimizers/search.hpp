@@ -9,13 +9,13 @@
 #include "optimizers/registry.hpp"
 #include "tests/common/space_builder.hpp"
 
-// Drives a sampler as a study would, on a function in place of a script.
+// Drives a policy as a study would, on a function in place of a script.
 namespace assay::test {
 
 inline StudySpec study_of(const std::string& method, Space space) {
   StudySpec spec{.space = std::move(space), .objectives = {{"loss"}}, .search = {method}};
   for (const MethodOption& option :
-       std::ranges::find(sampler_entries(), method, &SamplerEntry::name)->options) {
+       std::ranges::find(search_entries(), method, &SearchEntry::name)->options) {
     spec.search.options.push_back({option.name, option.preset});
   }
   spec.stopping.max_steps = 10;
@@ -43,29 +43,29 @@ struct Search {
   Script script = reporting([](const Configuration& params) { return key_of(params) % 1000; });
   std::int64_t seed = 1;
   std::size_t parallel = 1;
-  std::size_t resume_every = SIZE_MAX;  // A new sampler takes over that often.
+  std::size_t resume_every = SIZE_MAX;  // A new policy takes over that often.
 
   std::vector<Observation> run() const {
     std::vector<Observation> all;
     KeySet taken;
-    std::unique_ptr<Sampler> sampler;
+    std::unique_ptr<Policy> policy;
     std::size_t finished = 0;
     const auto finish_one = [&] {
       script(all[finished]);
-      sampler->observe(all[finished++]);
+      policy->observe(all[finished++]);
     };
     while (all.size() < trials) {
       if (all.size() % resume_every == 0) {
-        sampler = make_sampler(spec, seed);
-        for (const Observation& trial : all) sampler->observe(trial);
+        policy = make_policy(spec, seed);
+        for (const Observation& trial : all) policy->observe(trial);
       }
-      const Proposal proposal = sampler->propose(std::ssize(all), taken);
+      const NextStep proposal = policy->choose({std::ssize(all)}, taken);
       if (std::holds_alternative<Exhausted>(proposal)) break;
       const auto& candidate = std::get<Candidate>(proposal);
       EXPECT_TRUE(taken.insert(candidate.key).second) << describe(candidate.params);
-      EXPECT_TRUE(sampler->covers(candidate)) << describe(candidate.params);
+      EXPECT_TRUE(policy->covers(candidate)) << describe(candidate.params);
       all.push_back({.trial = std::ssize(all), .params = candidate.params, .key = candidate.key});
-      sampler->observe(all.back());
+      policy->observe(all.back());
       if (all.size() - finished == parallel) finish_one();
     }
     while (finished < all.size()) finish_one();

@@ -13,13 +13,12 @@ void DriverHost::start() {
   world_.trace("a driver starts", adopts ? "" : ", without adopting");
   const StudySpec& spec = cluster_.spec;
   machine_.emplace(spec, core::DriverOptions{.revision = cluster_.revision, .adopts = adopts},
-                   Methods{make_sampler(spec, 1), make_stopper(spec)},
-                   cluster_.store.load(spec.objectives));
-  for (const auto& [id, member] : machine_->state().members) {
-    const ExecutorHost* host = cluster_.find_executor(member.record.name);
-    if (cluster_.queued_jobs.contains(member.record.name)) continue;
-    if (host == nullptr || ((host->is_local() || member.record.is_launched()) && !host->is_alive()))
-      later(1, [this, name = member.record.name] { notice_exit(name); });
+                   make_policy(spec, 1), cluster_.store.load(spec.objectives));
+  for (const Executor& executor : machine_->executors()) {
+    const ExecutorHost* host = cluster_.find_executor(executor.name);
+    if (cluster_.queued_jobs.contains(executor.name)) continue;
+    if (host == nullptr || ((host->is_local() || executor.is_launched()) && !host->is_alive()))
+      later(1, [this, name = executor.name] { notice_exit(name); });
   }
   tick();
 }
@@ -56,8 +55,7 @@ void DriverHost::handle(const std::function<void(StudyMachine&)>& event) {
 
 void DriverHost::notice_exit(const std::string& name) {
   handle([&](StudyMachine& machine) {
-    if (machine.state().ids.contains(name))
-      machine.on_exited(machine.state().ids.at(name), "its process ended");
+    if (const auto id = machine.executor_id(name)) machine.on_exited(*id, "its process ended");
   });
 }
 
@@ -71,6 +69,7 @@ void DriverHost::flush() {
   if (committing_) return;
   if (machine_->is_over()) return crash();
   const auto batch = std::make_shared<Batch>(machine_->take_batch());
+  if (batch->changes) machine_->check();
   if (!batch->changes) {
     for (const Action& action : batch->actions) perform(action);
     return;
@@ -91,9 +90,9 @@ void DriverHost::finish_commit(const Batch& batch) {
           "no more trials run than `parallel` allows");
   if (fails) {
     world_.trace("a commit fails");
-    for (const auto& [id, member] : machine_->state().members) {
+    for (const Executor& executor : machine_->executors()) {
       cluster_.send_to_executor(
-          {member.record.name, {.epoch = listening_epoch_, .body = Shutdown{"a commit failed"}}});
+          {executor.name, {.epoch = listening_epoch_, .body = Shutdown{"a commit failed"}}});
     }
     return crash();
   }
@@ -145,17 +144,19 @@ void DriverHost::reap(const Reap& order, bool has_signalled) {
   }
   const std::vector<Message> spool = host != nullptr ? host->spool() : std::vector<Message>();
   handle([&](StudyMachine& machine) {
-    std::vector<RunId> succeeded;
+    std::vector<RunSpec> succeeded;
     for (const Message& message : spool) {
       const auto* finish = std::get_if<Finish>(&message.body);
       if (finish == nullptr || finish->outcome.ending != Ending::Exited ||
-          cluster_.spec.resources.is_distributed || !machine.state().open.contains(finish->attempt))
+          cluster_.spec.resources.is_distributed)
         continue;
-      succeeded.push_back(machine.state().open.at(finish->attempt).run);
+      if (auto run = machine.run_held_by(order.executor.name, finish->attempt))
+        succeeded.push_back(std::move(*run));
     }
     machine.on_reaped(order.executor.id, confirmed, spool);
-    for (const RunId run : succeeded) {
-      require(machine.state().trials[run.trial].runs.at(run.repeat).state == TrialState::Completed,
+    for (const RunSpec& run : succeeded) {
+      require(std::ranges::find(machine.trials()[run.trial].runs, run.seed, &Run::seed)->state ==
+                  TrialState::Completed,
               "a result on disk is not run again");
     }
   });

@@ -25,12 +25,12 @@ BUGS = {
         "if (run.folder_in_doubt && false)",
     ),
     "a lost executor's spool is not read": (
-        "driver/core/fleet.cpp",
+        "driver/core/study_machine.cpp",
         "for (const Message& message : spool) {",
         "for (const Message& message : spool) { if (!spool.empty()) break;",
     ),
     "an executor's loss costs a retry": (
-        "driver/core/fleet.cpp",
+        "driver/core/attempts.cpp",
         "? Ending::Lost",
         "? Ending::Failed",
     ),

@@ -56,8 +56,7 @@ void strike(Cluster& cluster) {
   cluster.driver.handle([&](StudyMachine& machine) {
     if (machine.is_over()) return;
     if (roll < 19) return machine.on_interrupt(world.chance(0.3));
-    machine.on_request(
-        {.verb = Verb::Stop, .trials = {world.between(0, machine.state().trials.size())}});
+    machine.on_request({.verb = Verb::Stop, .trials = {world.between(0, machine.trials().size())}});
   });
 }
 
@@ -78,8 +77,7 @@ std::int64_t simulate(std::uint64_t seed, std::ostream* trace) {
   }
   world.after(kFaultyMs, [&] { cluster.loss_rate = cluster.mischief_rate = 0; });
 
-  if (cluster.spec.launcher.kind == LauncherKind::Manual)
-    supply_executors(cluster, world.between(1, 3));
+  if (cluster.spec.launcher.kind == kManualLauncher) supply_executors(cluster, world.between(1, 3));
   cluster.driver.start();
   while (world.step())
     require(world.now_ms() < kLongestMs,

@@ -18,14 +18,11 @@ StudySpec draw_spec(Cluster& cluster) {
   StudySpec spec{.objectives = {{"loss"}}, .search = {"random"}};
   spec.space = {{"x"}, {{.name = "x", .domain = {FloatRange{0, 1}}, .outputs = {0}}}};
   spec.trials = cluster.has_quick_trials ? world.between(40, 70) : world.between(1, 10);
-  spec.launcher.kind =
-      std::array{LauncherKind::Local, LauncherKind::Manual, LauncherKind::Slurm}.at(
-          world.between(0, 2));
-  if (spec.launcher.kind != LauncherKind::Manual && !cluster.has_quick_trials && world.chance(0.3))
+  spec.launcher.kind = std::array{kLocalLauncher, kManualLauncher, "slurm"}.at(world.between(0, 2));
+  if (spec.launcher.kind != kManualLauncher && !cluster.has_quick_trials && world.chance(0.3))
     spec.resources = {.is_distributed = true, .ranks = world.between(2, 3)};
-  spec.launcher.slots =
-      spec.launcher.kind == LauncherKind::Slurm ? world.between(1, 2) : spec.resources.ranks;
-  if (spec.launcher.kind != LauncherKind::Manual || world.chance(0.5))
+  spec.launcher.slots = spec.launcher.kind == "slurm" ? world.between(1, 2) : spec.resources.ranks;
+  if (spec.launcher.kind != kManualLauncher || world.chance(0.5))
     spec.parallel = world.between(1, cluster.has_quick_trials ? 2 : 4);
   if (world.chance(0.6) && !cluster.has_quick_trials) spec.stopping = draw_stopping(world);
   spec.retries = world.between(0, 1);

@@ -12,9 +12,9 @@ import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from ._program import StudyError, ask, complaint_in, find_program
+from ._program import StudyError, ask, find_program
 from ._progress import Progress, in_notebook
 from ._shipping import ship
 from ._study import Study
@@ -100,50 +100,63 @@ def _plain(value: Any) -> Any:
     )
 
 
+class _Driver:
+    """A running `assay run --events`."""
+
+    def __init__(self, words: list[str], progress: Progress, stderr: IO[bytes]) -> None:
+        self.last: dict[str, dict[str, Any]] = {}  # The latest event of each kind.
+        self.was_interrupted = False
+        self._progress = progress
+        self._unread = b""
+        # In a session of its own, so that it hears of each Ctrl-C once, from here.
+        self.process = subprocess.Popen(
+            [find_program(), "run", "--events", "--with-parent", *words],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=sys.stderr if progress.shares_terminal else stderr,
+            start_new_session=True,
+        )
+
+    def see_through(self) -> None:
+        while self.process.returncode is None:
+            try:
+                self._relay()
+                self.process.communicate()
+            except KeyboardInterrupt:
+                self.was_interrupted = True
+                self.process.send_signal(signal.SIGINT)
+            except BaseException:
+                self.process.terminate()
+                raise
+
+    def _relay(self) -> None:
+        pipe = self.process.stdout
+        while pipe and not pipe.closed and (block := os.read(pipe.fileno(), 65536)):
+            *lines, self._unread = (self._unread + block).split(b"\n")
+            events = [json.loads(line) for line in lines]
+            self.last.update((event["event"], event) for event in events)
+            self._progress.show(events)
+
+
 def _drive(words: list[str], shows_progress: bool) -> Study:
-    command = [find_program(), "run", "--json", "--with-parent", *words]
-    progress = Progress(shows_progress)
-    with tempfile.TemporaryFile() as result:
-        try:
-            # In a session of its own, so that it hears of each Ctrl-C once, from here.
-            driver = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=result,
-                stderr=progress.writer,
-                start_new_session=True,
-            )
-        finally:
-            os.close(progress.writer)
-        was_interrupted = _see_through(driver, progress)
-        output = progress.close()
-        result.seek(0)
-        status = json.loads(result.read() or "null")
+    with tempfile.TemporaryFile() as stderr:
+        driver = _Driver(words, Progress(shows_progress), stderr)
+        driver.see_through()
+        status = driver.last.get("result", {}).get("status")
+        error = driver.last.get("error", {}).get("text")
+        if not status and not error:  # It did not get as far as its first event.
+            stderr.seek(0)
+            error = stderr.read().decode(errors="replace").strip()
     study = status and Study(status, ask("trials", status["dir"]))
     is_interactive = in_notebook() or hasattr(sys, "ps1")
-    if was_interrupted and not (study and is_interactive):
+    if driver.was_interrupted and not (study and is_interactive):
         raise KeyboardInterrupt
-    if study and driver.returncode in (0, EXIT_INTERRUPTED):
+    if study and driver.process.returncode in (0, EXIT_INTERRUPTED):
         return study
-    raise StudyError(_explain(output, study, driver.returncode), study)
+    raise StudyError(_explain(error, study, driver.process.returncode), study)
 
 
-def _see_through(driver: subprocess.Popen[bytes], progress: Progress) -> bool:
-    was_interrupted = False
-    while driver.returncode is None:
-        try:
-            progress.relay()
-            driver.wait()
-        except KeyboardInterrupt:
-            was_interrupted = True
-            driver.send_signal(signal.SIGINT)
-        except BaseException:
-            driver.terminate()
-            raise
-    return was_interrupted
-
-
-def _explain(output: str, study: Study | None, status: int) -> str:
+def _explain(error: str | None, study: Study | None, status: int) -> str:
     if status < 0:
         return f"the driver was killed by signal {-status}. The same call resumes the study"
     failed = [trial for trial in study.trials if trial.state == "failed"] if study else []
@@ -152,10 +165,8 @@ def _explain(output: str, study: Study | None, status: int) -> str:
         return (
             f"no trial gave a value. Trial {first.id}: {first.reason}\nSee {first.dir}/output.log"
         )
-    if "assay: " not in output:
+    if not error:
         return "no trial gave a value"
-    text = re.sub(
-        r"the command changed from .*\.pickle`", "the function was edited", complaint_in(output)
-    )
+    text = re.sub(r"the command changed from .*\.pickle`", "the function was edited", error)
     text = re.sub(r"^--set (\w+)=.*?: ", r"`\1`: ", text)
     return text.replace("--accept-changes", "accept_changes=True").replace("--dir", "`dir`")

@@ -35,9 +35,5 @@ def ask(verb: str, study: str | os.PathLike[str], *options: str) -> Any:
     command = [find_program(), verb, os.path.abspath(study), "--json", *options]
     result = subprocess.run(command, capture_output=True, check=False)
     if result.returncode != 0:
-        raise StudyError(complaint_in(result.stderr.decode(errors="replace")))
+        raise StudyError(result.stderr.decode(errors="replace").strip().replace("assay: ", "", 1))
     return json.loads(result.stdout)
-
-
-def complaint_in(output: str) -> str:
-    return ("\n" + output).rpartition("\nassay: ")[2].strip()

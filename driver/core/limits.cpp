@@ -1,0 +1,101 @@
+// What ends a search, and the retest that follows it.
+#include "driver/core/search.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace assay::core {
+
+bool Search::is_near_deadline(double margin_seconds) const {
+  return spec_.deadline && context_.seconds + margin_seconds >= to_seconds(*spec_.deadline);
+}
+
+// How long before the deadline the search must end, for the retest to fit.
+double Search::seconds_for_retest() const {
+  constexpr double kMargin = 1.5;
+  if (!spec_.deadline || !standings_.leader()) return 0;
+  const std::int64_t at_a_time =
+      std::max<std::int64_t>(spec_.parallel.value_or(attempts_.running()), 1);
+  const std::int64_t rounds =
+      (spec_.retest->top * spec_.retest->repeats + at_a_time - 1) / at_a_time;
+  const double each =
+      std::ranges::max(trials_[*standings_.leader()].runs, {}, &Run::seconds).seconds;
+  // One more round lets the search's last runs end, and finalists be slower than the leader.
+  return std::min(kMargin * each * static_cast<double>(rounds + 1),
+                  to_seconds(*spec_.deadline) / 2);
+}
+
+std::optional<std::string> Search::limit_reached() const {
+  if (standings_.has_reached_target()) return "the target was reached";
+  if (trials_.steps_left() <= 0) return "`total_steps` have been spent";
+  if (spec_.retest && is_near_deadline(seconds_for_retest()))
+    return "the time left before the deadline went to the retest";
+  return std::nullopt;
+}
+
+std::optional<Conclusion> Search::enforce_limits() {
+  if (!context_.options.searches) return std::nullopt;
+  const bool is_late = is_near_deadline(0) && (spec_.retest || !standings_.has_reached_target());
+  if (!is_late && (limit_ || !limit_reached())) return std::nullopt;
+  limit_ = is_late ? fmt::format("the deadline of {} passed", format_duration(*spec_.deadline))
+                   : limit_reached();
+  const bool makes_way = !is_late && spec_.retest;
+  cut_short(*limit_, makes_way);
+  return makes_way ? std::nullopt : std::optional(Conclusion{StudyState::Finished, *limit_});
+}
+
+// Running trials keep their values so far. The rest stay queued for a longer study, unless they
+// must make way for a retest.
+void Search::cut_short(const std::string& reason, bool makes_way) {
+  stop_paused(reason, StopCause::Limit);
+  const auto cut = [&](RunId id) {
+    if (!makes_way || !trials_.run(id).is_retest)
+      trials_.stop(id, {.reason = reason, .cause = StopCause::Limit});
+  };
+  for (const auto& [id, attempt] : attempts_.open()) {
+    if (makes_way || attempt.phase != AttemptPhase::Prefetched) cut(attempt.run);
+  }
+  for (const RunId id : std::set(trials_.in(RunPhase::Queued))) {
+    // One that was about to go on has a value too, and so has one whose other repeats have run.
+    const Trial& trial = trials_[id.trial];
+    const bool is_under_way =
+        !is_finished(trial.state) && std::ranges::any_of(trial.runs, [](const Run& run) {
+          return !run.rung_values.empty() || !run.values.empty() || run.stop;
+        });
+    if (makes_way || is_under_way) cut(id);
+  }
+}
+
+bool Search::queue_retest() {
+  if (!spec_.retest || !context_.options.searches) return false;
+  std::vector<TrialId> finalists;
+  for (const TrialId id : standings_.best_first()) {
+    if (std::ssize(finalists) == spec_.retest->top) break;
+    if (trials_.can_run(trials_.table().copy_of(id))) finalists.push_back(id);
+  }
+  const Seeds seeds = seeds_of_retest(spec_, context_.seed);
+  for (const TrialId id : finalists) {
+    for (const std::int64_t seed : seeds) trials_.add_run(id, seed, true);
+  }
+  if (trials_.in(RunPhase::Queued).empty()) return false;
+  outbox_.note(fmt::format("trials {} are retested on {}", fmt::join(finalists, ", "),
+                           count_of(std::ssize(seeds), "fresh seed")));
+  phase_ = SearchPhase::Retesting;
+  return true;
+}
+
+std::optional<Conclusion> Search::wind_up() {
+  if (queue_retest()) return std::nullopt;
+  if (failure_) return Conclusion{StudyState::Failed, *failure_};
+  if (limit_) return Conclusion{StudyState::Finished, *limit_};
+  if (!context_.options.searches && remaining_ != 0 && !standings_.has_reached_target())
+    return Conclusion{StudyState::Interrupted,
+                      "the queued trials have run, and the search has more"};
+  const bool ran_out = trials_.searched() < spec_.trials.value_or(0) && !spec_.stopping.pauses;
+  return Conclusion{StudyState::Finished,
+                    ran_out ? "every configuration has been tried" : "every trial has finished"};
+}
+
+}  // namespace assay::core

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "driver/core/attempts.hpp"
+
+namespace assay::core {
+
+enum class SearchPhase {
+  Searching,
+  Retesting,  // The finalists' runs on fresh seeds have been queued.
+  Draining,   // Nothing new starts, and the driver waits for its executors to go.
+  Over,
+};
+
+struct Conclusion {
+  StudyState state = StudyState::Finished;
+  std::string reason;
+  bool by_user = false;
+};
+
+// Owns the study's budgets, decides with the policy what is queued next, and says when and why the
+// study ends.
+//
+// Invariants: it has a conclusion exactly while it is draining or over, and the first one stands.
+// It asks the policy for no more trials than `trials` allows.
+class Search {
+ public:
+  // Brings the stored trials into line with the study as it is now.
+  Search(const Context& context, Outbox& outbox, Policy& policy, const Standings& standings,
+         Trials& trials, const Attempts& attempts, StudyState last_ending);
+
+  SearchPhase phase() const { return phase_; }
+  const std::optional<Conclusion>& conclusion() const { return conclusion_; }
+  const std::optional<std::string>& failure() const { return failure_; }  // The policy has failed.
+  std::optional<std::int64_t> trials_remaining() const { return remaining_; }
+  bool has_work() const;
+  std::int64_t runs_left() const;
+  // True while the first trials have all failed and nothing suggests that the next will do better.
+  bool is_off_to_a_bad_start(bool has_failed_after_reporting) const;
+
+  // The first queued run. If there is none, the policy may resume a trial or start a new one.
+  std::optional<RunId> next_run();
+  // Stops trials if the target, `total_steps` or the deadline is reached. That may end the study.
+  std::optional<Conclusion> enforce_limits();
+  // No work is left, so it queues the retest or else returns how the study ends.
+  std::optional<Conclusion> wind_up();
+  bool conclude(Conclusion conclusion);  // False if it has concluded before.
+  void end() { phase_ = SearchPhase::Over; }
+
+  // Queues the runs that are marked as running but have no attempt, or that no rule pauses any
+  // more.
+  void requeue_strays();
+  void count_remaining();  // This reads every trial.
+  void check() const;
+
+ private:
+  bool may_start() const;
+  bool may_resume() const;
+  bool covers(const Trial& trial) const {
+    return policy_.covers({trial.params, trial.key, trial.variant});
+  }
+  NextStep ask_policy();
+  void start(Candidate candidate);
+  void carry_out(const Move& move);
+  double paused_step(RunId id) const;
+  void stop_paused(const std::string& reason, StopCause cause);
+  void cut_short(const std::string& reason, bool makes_way);
+  bool is_near_deadline(double margin_seconds) const;
+  double seconds_for_retest() const;
+  std::optional<std::string> limit_reached() const;
+  bool queue_retest();
+
+  const Context& context_;
+  const StudySpec& spec_ = context_.spec;
+  Outbox& outbox_;
+  Policy& policy_;
+  const Standings& standings_;
+  Trials& trials_;
+  const Attempts& attempts_;
+
+  SearchPhase phase_ = SearchPhase::Searching;
+  std::optional<Conclusion> conclusion_;
+  std::optional<std::int64_t> remaining_;  // It is absent if the policy cannot say.
+  bool is_exhausted_ = false;
+  std::optional<std::string> failure_;
+  std::optional<std::string> limit_;  // This limit has ended the search. A retest may still run.
+  std::int64_t failed_at_start_ = 0;
+  std::string method_;  // This method proposed the latest trial.
+  bool has_used_stand_in_ = false;
+};
+
+}  // namespace assay::core

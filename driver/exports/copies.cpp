@@ -1,0 +1,107 @@
+#include "driver/exports/copies.hpp"
+
+#include <cfloat>
+#include <set>
+
+#include <utility>
+#include "common/formats/bzip.hpp"
+#include "common/metrics/csv.hpp"
+#include "common/metrics/metrics_table.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/space/json.hpp"
+#include "driver/store/packs.hpp"
+#include "driver/view/status.hpp"
+#include "driver/view/trial_json.hpp"
+
+namespace assay {
+namespace {
+
+bool is_blank(const std::string& path) { return file_size(path).value_or(0) == 0; }
+
+// Returns the table's path.
+std::string export_metrics(Store& store, RunId id, const Run& run, const std::string& folder) {
+  std::string path = resolve_path(folder, layout::kMetrics);
+  const std::string spare = resolve_path(folder, layout::kSpareMetrics);
+  const bool ran_undisturbed = run.attempts == 1 && run.state == TrialState::Completed;
+  if (ran_undisturbed && !run.owns_metrics_csv && !is_blank(path)) return path;
+  if (!run.owns_metrics_csv && !exists(path) && exists(spare)) {
+    move_path(spare, path);  // The executor left the name to the trial, which did not use it.
+  } else if (run.owns_metrics_csv || exists(spare) || MetricsTable(path, true).displaced()) {
+    path = spare;
+  }
+
+  MetricsTable table(path, true);
+  std::set<std::string> seen;
+  store.for_each_point(id, [&](Point point) {
+    if (seen.insert(point.name).second) point.supersedes_from = -DBL_MAX;
+    table.add(point);
+  });
+  table.finish();
+  if (is_blank(path)) replace_file(path, "step\n");
+  return path;
+}
+
+void export_params_csv(const Configuration& params, const std::string& table) {
+  constexpr std::string_view kHeader = "name,value\n";
+  const std::string folder = parent_of(table);
+  std::string text = std::string(kHeader) + csv_row({"metrics_file", file_name_of(table)});
+  for (const auto& [name, value] : params) text += csv_row({name, value});
+  const std::string opening = std::string(kHeader) + "metrics_file,";
+  const bool is_ours =
+      read_file(resolve_path(folder, layout::kParamsCsv), opening.size()).value_or(opening) ==
+      opening;
+  replace_file(resolve_path(folder, is_ours ? layout::kParamsCsv : layout::kSpareParamsCsv), text);
+}
+
+}  // namespace
+
+StudyExport::StudyExport(const StudyView& study)
+    : study_(study),
+      file_(resolve_path(study.dir, layout::kTrialsCsv)),
+      csv_(study, [this](std::string_view row) { file_.write(row); }) {}
+
+bool StudyExport::advance(Clock::time_point until) {
+  while (csv_.advance()) {
+    if (Clock::now() >= until) return true;
+  }
+  file_.commit();
+  replace_file(resolve_path(study_.dir, layout::kResult), to_pretty_json(status_json(study_)));
+  return false;
+}
+
+void export_study(const StudyView& study) { StudyExport(study).advance(Clock::time_point::max()); }
+
+void export_run(const StudyView& study, const Trial& trial, std::int64_t repeat) {
+  const Run& run = trial.runs.at(repeat);
+  const std::string folder = resolve_path(study.dir, run.folder);
+  if (!is_folder(folder)) {
+    packs::unpack(study.dir, trial.id, study.dir);
+    make_folder(folder);
+  }
+  std::string table = export_metrics(study.store, {trial.id, repeat}, run, folder);
+  remove_tree(resolve_path(folder, layout::kJournal));
+  if (study.spec.compresses_metrics) {
+    compress_file(table, table + layout::kCompressedSuffix);
+    remove_tree(std::exchange(table, table + layout::kCompressedSuffix));
+  }
+  if (study.spec.writes_params_csv) export_params_csv(trial.params, table);
+
+  const std::string opening =
+      read_file(resolve_path(folder, layout::kResult), layout::kResultOpening.size()).value_or("");
+  const bool is_ours = opening.empty() || opening == layout::kResultOpening;
+  Map result = trial_json(study.dir, trial.runs.size() > 1 ? with_only(trial, repeat) : trial);
+  result.insert(result.begin(), {"written_by", "assay"});
+  replace_file(resolve_path(folder, is_ours ? layout::kResult : layout::kSpareResult),
+               to_pretty_json(result));
+}
+
+bool lacks_copies(const std::string& study_dir, const Run& run) {
+  const std::string folder = resolve_path(study_dir, run.folder);
+  const std::string table =
+      resolve_path(folder, run.owns_metrics_csv ? layout::kSpareMetrics : layout::kMetrics);
+  return is_blank(resolve_path(folder, layout::kResult)) ||
+         (is_blank(table) && is_blank(table + layout::kCompressedSuffix));
+}
+
+}  // namespace assay

@@ -1,0 +1,67 @@
+#include "driver/exports/trials_csv.hpp"
+
+#include <algorithm>
+
+#include "common/base/names.hpp"
+#include "common/metrics/csv.hpp"
+#include "driver/view/trial_json.hpp"
+
+namespace assay {
+namespace {
+
+// A parameter may be called `state`, and a metric may share a parameter's name.
+void add_columns(const Strings& names, const std::string& prefix_on_clash, Strings& header) {
+  for (const std::string& name : names)
+    header.push_back(is_listed(name, header) ? prefix_on_clash + name : name);
+}
+
+}  // namespace
+
+TrialsCsv::TrialsCsv(const StudyView& study, std::function<void(std::string_view)> write)
+    : study_(study), write_(std::move(write)), trials_(study.progress().trials()) {}
+
+bool TrialsCsv::advance() {
+  constexpr std::int64_t kTrialsAtATime = 100;
+  const TrialId first = std::exchange(next_, std::min(next_ + kTrialsAtATime, trials_));
+  study_.for_each_trial(
+      [&](const Trial& trial) { has_header_ ? write_row(trial) : note_columns(trial); }, first,
+      next_ - 1);
+  if (next_ < trials_) return true;
+  if (std::exchange(has_header_, true)) return false;
+  write_header();
+  next_ = 0;
+  return true;
+}
+
+void TrialsCsv::note_columns(const Trial& trial) {
+  has_repeats_ = has_repeats_ || trial.repeats() > 1;
+  add_names(trial.params, params_);
+  add_names(metrics_of(overall_run(trial)), metrics_);
+}
+
+void TrialsCsv::write_header() {
+  Strings header{"id", "state", "value"};
+  for (std::size_t index = 1; index < study_.spec.objectives.size(); ++index)
+    header.push_back("value_" + std::to_string(index + 1));
+  header.insert(header.end(), {"steps", "attempts", "variant", "reason", "dir"});
+  if (has_repeats_) header.insert(header.end(), {"spread", "n", "missing"});
+  add_columns(params_, "params.", header);
+  add_columns(metrics_, "metrics.", header);
+  write_(csv_row(List(header.begin(), header.end())));
+}
+
+void TrialsCsv::write_row(const Trial& trial) {
+  const Run run = overall_run(trial);
+  List row{trial.id, name_of(trial.state)};
+  for (std::size_t index = 0; index < study_.spec.objectives.size(); ++index)
+    row.push_back(objective_value(trial, index));
+  row.insert(row.end(), {run.steps, run.attempts, trial.variant, run.reason, run.folder});
+  if (has_repeats_)
+    row.insert(row.end(), {estimate_of(trial).spread, estimate_of(trial).n, missing_runs(trial)});
+  for (const std::string& name : params_) row.push_back(field_or_null(trial.params, name));
+  const Map own = metrics_of(run);
+  for (const std::string& name : metrics_) row.push_back(field_or_null(own, name));
+  write_(csv_row(row));
+}
+
+}  // namespace assay

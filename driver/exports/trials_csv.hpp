@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "driver/view/study_view.hpp"
+
+// All trials, one to a row.
+namespace assay {
+
+// Works a few trials at a time, so that a large study does not hold up its driver's commits.
+class TrialsCsv {
+ public:
+  TrialsCsv(const StudyView& study, std::function<void(std::string_view)> write);
+
+  bool advance();  // False once all is written.
+
+ private:
+  void note_columns(const Trial& trial);
+  void write_header();
+  void write_row(const Trial& trial);
+
+  const StudyView& study_;
+  std::function<void(std::string_view)> write_;
+  std::int64_t trials_;
+  TrialId next_ = 0;
+  bool has_header_ = false;
+  bool has_repeats_ = false;
+  Strings params_;
+  Strings metrics_;
+};
+
+}  // namespace assay

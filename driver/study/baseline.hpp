@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "driver/config/document.hpp"
+
+namespace assay {
+
+// For `ablation.from`: writes the other study's winner into the document, with the seeds that
+// picked it. An ablation in `study_dir` keeps the trial that it began with. False if there is
+// nothing to do. Throws UsageError.
+bool pin_baseline(config::Node& document, const std::string& work_dir,
+                  const std::string& study_dir);
+
+}  // namespace assay

@@ -1,0 +1,25 @@
+#include "driver/study/definition.hpp"
+
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "driver/config/study_file.hpp"
+
+namespace assay {
+
+Definition define(config::Node document, Revision revision) {
+  StudySpec spec = config::parse_study(document, revision.name, revision.work_dir);
+  revision.name = spec.name;
+  return {std::move(document), std::move(spec), std::move(revision)};
+}
+
+Definition define_stored(const std::string& study_dir, Revision revision) {
+  // If the whole project was moved or copied, its study file is where it was relative to us.
+  const std::string nearby = absolute_path(resolve_path(study_dir, revision.relative_work_dir));
+  const bool has_file = !revision.file.empty() && exists(resolve_path(nearby, revision.file));
+  if (has_file || !is_folder(revision.work_dir)) revision.work_dir = nearby;
+  config::Node document = config::parse_document(
+      revision.text, shown_path(resolve_path(study_dir, layout::kStudyFile)));
+  return define(std::move(document), std::move(revision));
+}
+
+}  // namespace assay

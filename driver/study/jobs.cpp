@@ -1,0 +1,95 @@
+#include "driver/study/jobs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "common/os/spawn.hpp"
+#include "driver/launchers/driver_chain.hpp"
+#include "driver/study/driver_client.hpp"
+#include "driver/study/owned_study.hpp"
+
+namespace assay {
+namespace {
+
+void require_program(const std::string& kind) {
+  const SchedulerEntry& scheduler = scheduler_for(kind);
+  if (failure_of([&] { find_program(scheduler.program, "/", environment_variable("PATH")); })) {
+    throw Error(fmt::format(
+        "`{}` is not on PATH. Run this on the cluster's login node, with {}'s module loaded",
+        scheduler.program, scheduler.title));
+  }
+  if (scheduler.check_host != nullptr) scheduler.check_host();
+}
+
+// Nothing if there is none, or if it came with a copy of the folder.
+std::optional<DriverChain> recorded_chain(const std::string& dir) {
+  if (!DriverChain::is_recorded(dir)) return std::nullopt;
+  const StudyIdentity identity = open_unowned_store(dir).identity();
+  if (is_copy(dir, identity)) return std::nullopt;
+  return DriverChain({dir, identity.id}, DriverChain::kPatienceOfCommands);
+}
+
+}  // namespace
+
+JobPreview dry_run_jobs(LoadedStudy& study, Purpose purpose) {
+  const StudySpec& spec = study.definition.spec;
+  if (!is_cluster(spec.launcher.kind)) return {};
+  Site site{study.dir, "ID", spec};
+  ExecutorId next = 1;
+  if (purpose == Purpose::Check && exists(resolve_path(study.dir, layout::kStore))) {
+    StudyReader reader(study.dir);
+    site.study_id = reader.store().identity().id;
+    next += reader.store().progress().last_executor;
+  }
+
+  const config::Node& place = *study.definition.document.find("launcher");
+  const auto unreachable = failure_of([&] { require_program(spec.launcher.kind); });
+  if (unreachable && purpose != Purpose::Check) place.fail(*unreachable);
+  const std::atomic<bool> never = false;
+  const auto scheduler = scheduler_for(spec.launcher.kind).make(site, never);
+  JobPreview preview;
+  std::optional<std::string> doubt;
+  try {
+    preview.executor = scheduler->submission(executor_to_launch(next, spec.launcher), {});
+    if (DriverChain::fits(spec) && purpose != Purpose::Run)
+      preview.driver = DriverChain(site).submission(1);
+    if (!unreachable) scheduler->dry_run(*preview.executor);
+    if (preview.driver && purpose == Purpose::Submit) scheduler->dry_run(*preview.driver);
+  } catch (const UsageError& refusal) {
+    place.fail(fmt::format("its jobs can never run: {}", refusal.what()));
+  } catch (const Error& failure) {
+    doubt = failure.what();
+  }
+  if (unreachable || doubt)
+    study.warnings.push_back(fmt::format("{} did not confirm that the jobs fit: {}",
+                                         scheduler_for(spec.launcher.kind).title,
+                                         unreachable ? *unreachable : *doubt));
+  return preview;
+}
+
+std::optional<std::string> cut_driver_chain(const std::string& dir) {
+  auto chain = recorded_chain(dir);
+  return chain ? failure_of([&] { chain->cut(); }) : std::nullopt;
+}
+
+std::string describe_queued_driver(const std::string& dir) {
+  const auto chain = recorded_chain(dir);
+  if (!chain) return "";
+  std::vector<Job> jobs;
+  if (const auto failure = failure_of([&] { jobs = chain->jobs(); }))
+    return "its driver may wait as a job, but " + *failure;
+  std::erase_if(jobs, [](const Job& job) { return job.state == Job::State::Ending; });
+  if (jobs.empty()) return "";
+  const Job& job = *std::ranges::max_element(jobs, {}, &Job::state);
+  if (job.state == Job::State::Running)
+    return fmt::format("its driver is starting as job {}", job.id);
+  return fmt::format("its driver is pending as job {}{}", job.id,
+                     job.reason.empty() ? "" : ": " + job.reason);
+}
+
+}  // namespace assay

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "driver/launchers/scheduler.hpp"
+#include "driver/study/locate.hpp"
+
+// What commands do differently for a study on a cluster.
+namespace assay {
+
+enum class Purpose { Check, Run, Submit };
+
+struct JobPreview {
+  std::optional<Submission> executor;
+  std::optional<Submission> driver;
+};
+
+// Asks the scheduler whether the study's jobs could ever run, and throws UsageError if not. Where
+// it cannot be asked, that becomes one of the study's warnings.
+JobPreview dry_run_jobs(LoadedStudy& study, Purpose purpose);
+
+// These two are for commands that do not own the study.
+std::optional<std::string> cut_driver_chain(const std::string& dir);  // It returns any failure.
+std::string describe_queued_driver(const std::string& dir);           // Empty if there is none.
+
+}  // namespace assay

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "driver/study/definition.hpp"
+
+// What STUDY stands for: a study file, a folder that holds a study.yaml, or a study's own folder.
+namespace assay {
+
+// How a command line names a study, and what it changes in it.
+struct StudyArguments {
+  std::string study;
+  std::string dir;
+  Strings settings;
+  std::optional<std::string> name;
+  std::optional<std::string> trials;
+  std::optional<std::string> parallel;
+  std::optional<std::string> seed;
+  Strings minimize;
+  Strings maximize;
+  Strings parameters;
+  std::optional<std::string> function;
+  std::optional<Strings> command;  // These are the words after `--`.
+};
+
+// The absolute folder of a study that has been run. Throws UsageError.
+std::string locate_study(const StudyArguments& arguments);
+
+struct LoadedStudy {
+  std::string dir;  // It may not exist yet.
+  Definition definition;
+  Strings warnings;
+};
+
+// The study as the arguments define it, validated and resolved for this host. Creates nothing.
+// Throws UsageError.
+LoadedStudy load_study(const StudyArguments& arguments, bool runs_commands = true);
+
+// The study as it last ran, or its file as it is now with the settings that it last ran with.
+LoadedStudy reload_study(const StudyArguments& arguments);
+
+}  // namespace assay

@@ -1,0 +1,188 @@
+#include "driver/study/owned_study.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "common/base/random.hpp"
+#include "common/model/layout.hpp"
+#include "common/os/files.hpp"
+#include "common/os/host.hpp"
+#include "driver/config/inputs.hpp"
+#include "driver/exports/copies.hpp"
+#include "driver/exports/experiment.hpp"
+#include "driver/store/packs.hpp"
+#include "driver/study/background_sampler.hpp"
+#include "optimizers/registry.hpp"
+
+namespace assay {
+namespace {
+
+std::string prepared(const std::string& dir) {
+  check_study_folder(dir);
+  make_folder(dir);
+  return dir;
+}
+
+void replay_history(Policy& policy, Store& store, const TrialTable& trials, const StudySpec& spec) {
+  const Objective& objective = spec.objectives.front();
+  std::vector<Trial> latest;
+  for (TrialId id = trials.size() - 1; id >= 0 && latest.size() < policy.traits().curves_wanted;
+       --id) {
+    if (Trial trial = trials.copy_of(id); !trial.values.empty()) latest.push_back(std::move(trial));
+  }
+  std::ranges::reverse(latest);
+  for (const Trial& trial : latest) {
+    std::vector<Curve> curves;
+    for (const RunId id : core::repeats_of(trial)) {
+      if (!trial.runs[id.repeat].values.empty())
+        curves.push_back(store.history(id, objective.metric).curve);
+    }
+    policy.observe_curve(core::mean_of_bests(curves, objective.direction));
+  }
+}
+
+}  // namespace
+
+void check_study_folder(const std::string& dir) {
+  if (exists(resolve_path(dir, layout::kStore))) return;
+  if (exists(dir) && !is_folder(dir))
+    throw UsageError(
+        fmt::format("{} is a file. Give the study a folder with --dir", shown_path(dir)));
+  for (const std::string& name : list_folder(dir)) {
+    // A crash while the study was being created leaves these, and a rival may just have made it.
+    if (name.starts_with(layout::kOwner) && is_folder(resolve_path(dir, name))) continue;
+    if (name == std::string(layout::kStore) + ".new" || name == "lost+found") continue;
+    if (exists(resolve_path(dir, layout::kStore))) return;
+    throw UsageError(
+        fmt::format("{} is not empty, and is not a study: it has '{}' but no {}. Choose another "
+                    "folder with --dir, or another `name`",
+                    shown_path(dir), printable(name), layout::kStore));
+  }
+}
+
+OwnedStudy::OwnedStudy(std::string dir, Definition definition, OpenOptions options)
+    : dir_(std::move(dir)),
+      definition_(std::move(definition)),
+      options_(options),
+      ownership_(prepared(dir_), options.take_over),
+      store_(open_store()),
+      packer_(dir_, spec().packs_folders) {
+  record_definition();
+  site_ = site_of(dir_, store_, spec());
+  if (spec().snapshot) freeze_code();
+}
+
+Store OwnedStudy::open_store() {
+  Revision& revision = definition_.revision;
+  revision.relative_work_dir = relative_path(revision.work_dir, dir_);
+  if (!exists(resolve_path(dir_, layout::kStore))) {
+    revision.id = 1;
+    Store::create(dir_, {random_token(), folder_identity(dir_), dir_}, revision);
+  }
+  return Store::open_to_write(dir_);
+}
+
+void OwnedStudy::commit(const Changes& changes, const StudyIdentity* identity,
+                        const Revision* revision) {
+  if (!ownership_.is_held())
+    throw StudyIsOwned(fmt::format(
+        "this driver no longer owns {}: it was moved, removed or taken over", shown_path(dir_)));
+  store_.commit(changes, identity, revision);
+}
+
+StudyMachine& OwnedStudy::resume() {
+  StudySpec to_run = spec();
+  if (site_.snapshot > 0)
+    config::move_to_snapshot(definition_.document, to_run,
+                             resolve_path(dir_, layout::snapshot(site_.snapshot)));
+  machine_ = load_machine(
+      store_, to_run,
+      {definition_.revision.id, options_.adopt, options_.search, adopts_waiting_, site_.snapshot},
+      options_.has_loop ? model_wakeup_ : nullptr);
+  if (to_run.metrics.writes_events && !to_run.command.words.empty())
+    export_experiment(dir_, to_run);
+  mend_copies();
+  return *machine_;
+}
+
+void OwnedStudy::mend_copies() {
+  const Progress progress = machine_->progress();
+  const StudyView study = view();
+  const Strings names = list_folder(resolve_path(dir_, layout::kTrials));
+  const std::unordered_set<std::string> unpacked(names.begin(), names.end());
+  bool has_volume = false;
+  for (TrialId id = 0; id < machine_->trials().size(); ++id) {
+    if (id % packs::kTrialsPerVolume == 0) has_volume = exists(packs::volume_of(dir_, id));
+    if (has_volume && !values_changed_ && !unpacked.contains(std::to_string(id))) continue;
+    const Trial trial = machine_->trials().copy_of(id);
+    for (std::int64_t repeat = 0; repeat < std::ssize(trial.runs); ++repeat) {
+      const Run& run = trial.runs[repeat];
+      if (is_finished(run.state) && (values_changed_ || lacks_copies(dir_, run)))
+        export_run(study, trial, repeat);
+    }
+    packer_.offer(trial, progress);
+  }
+}
+
+StudyView OwnedStudy::view() { return view_of(dir_, store_, spec(), std::nullopt); }
+
+Site site_of(const std::string& dir, Store& store, const StudySpec& spec) {
+  Site site{dir, store.identity().id, spec};
+  for (const Executor& executor : store.executors()) {
+    site.has_launched = site.has_launched || is_cluster(executor.launcher);
+    if (!executor.job.empty()) site.recorded_jobs.push_back(executor.job);
+  }
+  return site;
+}
+
+std::unique_ptr<StudyMachine> load_machine(Store& store, const StudySpec& spec,
+                                           core::DriverOptions options,
+                                           const std::shared_ptr<const Wakeup>& model_wakeup) {
+  StoredStudy stored{.progress = store.progress(),
+                     .trials = store.trial_table(),
+                     .open_attempts = store.open_attempts(),
+                     .executors = store.executors()};
+  for (const TrialId open : stored.trials.not_done()) {
+    const Trial& trial = stored.trials[open];
+    for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
+      const Run& run = trial.runs[id.repeat];
+      if (is_finished(run.state) && is_finished(trial.state)) continue;
+      if (!run.metrics.empty()) stored.histories[id] = store.histories(id, spec.objectives);
+      if (spec.resources.averages_ranks) stored.rank_curves[id] = store.rank_curves(id);
+    }
+  }
+  const std::int64_t seed = spec.seed.value_or(stored.progress.seed);
+  auto policy =
+      make_policy(spec, seed, [&](std::unique_ptr<Sampler> model) -> std::unique_ptr<Sampler> {
+        if (!model_wakeup) return model;
+        return run_in_background(std::move(model), random_entry().make(spec, seed), model_wakeup);
+      });
+  replay_history(*policy, store, stored.trials, spec);
+  return std::make_unique<StudyMachine>(spec, options, std::move(policy), std::move(stored));
+}
+
+StudyView view_of(const std::string& dir, Store& store, const StudySpec& spec,
+                  std::optional<ProcessIdentity> driver) {
+  return {dir, store, spec,
+          [dir, &store](std::int64_t id) { return define_stored(dir, store.revision(id)).spec; },
+          std::move(driver)};
+}
+
+bool is_copy(const std::string& dir, const StudyIdentity& identity) {
+  if (!identity.folder.empty() && !folder_identity(dir).empty())
+    return !is_same_folder(dir, identity.folder);
+  // Where inodes say nothing, it is one if the study is still at its old path, and that path does
+  // not lead to this very folder.
+  std::optional<Keys> keys;
+  failure_of([&] { keys = read_keys(identity.path); });
+  if (identity.path == dir || !keys || keys->study_id != identity.id) return false;
+  const std::string probe = "probe-" + random_token();
+  replace_file(resolve_path(dir, probe), "");
+  const bool is_same = exists(resolve_path(identity.path, probe));
+  remove_tree(resolve_path(dir, probe));
+  return !is_same;
+}
+
+}  // namespace assay

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "common/base/error.hpp"
+#include "common/space/json.hpp"
+
+// Results go to stdout, and everything else to stderr.
+namespace assay {
+
+void print(std::string_view text);
+inline void print_json(const Value& value) { print(to_pretty_json(value)); }
+void tell(std::string_view text);
+inline void tell_warning(const std::string& text) { tell("warning: " + text + "\n"); }
+
+// From now on, stdout carries a JSON event for everything that is told.
+void start_events();
+bool has_events();
+// The event's line, or empty text if none are wanted.
+std::string event_line(const char* kind, Map fields);
+
+}  // namespace assay

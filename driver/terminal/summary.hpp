@@ -1,0 +1,11 @@
+#pragma once
+
+#include "driver/view/study_view.hpp"
+
+namespace assay {
+
+std::string status_text(const StudyView& study);
+std::string winners_text(const StudyView& study);
+std::string closing_summary(const StudyView& study);  // `run` prints this at the end.
+
+}  // namespace assay

@@ -1,0 +1,46 @@
+#include "driver/terminal/trials_table.hpp"
+
+#include <algorithm>
+
+#include "driver/view/table.hpp"
+#include "driver/view/trial_json.hpp"
+
+namespace assay {
+
+std::string trials_table(const StudyView& study) {
+  std::vector<Trial> trials;
+  Strings params;
+  study.for_each_trial(
+      [&](const Trial& trial) { add_names(trials.emplace_back(trial).params, params); });
+  // What is the same in every row only gets in the way.
+  std::erase_if(params, [&](const std::string& name) {
+    return trials.size() > 1 && std::ranges::all_of(trials, [&](const Trial& trial) {
+             return field_or_null(trial.params, name) == field_or_null(trials.front().params, name);
+           });
+  });
+  const bool has_variants = !study.spec.variants.empty();
+  if (has_variants) params = {"variant"};
+
+  std::vector<Strings> rows{{"trial", "state"}};
+  for (const Objective& objective : study.spec.objectives) rows[0].push_back(objective.metric);
+  rows[0].insert(rows[0].end(), {"steps", "time"});
+  rows[0].insert(rows[0].end(), params.begin(), params.end());
+  rows[0].emplace_back("reason");
+  for (const Trial& trial : trials) {
+    const Run run = overall_run(trial);
+    Strings& row = rows.emplace_back(Strings{std::to_string(trial.id), name_of(trial.state)});
+    for (std::size_t index = 0; index < study.spec.objectives.size(); ++index)
+      row.push_back(trial.repeats() > 1 && !trial.values.empty()
+                        ? describe(estimate_of(trial, index), trial.repeats())
+                        : brief(objective_value(trial, index)));
+    const auto step = step_reached(run, study.spec.objectives.front().metric);
+    row.push_back(step ? format_number(*step) : "-");
+    row.push_back(is_finished(run.state) ? format_duration(from_seconds(run.seconds)) : "-");
+    for (const std::string& name : params)
+      row.push_back(has_variants ? trial.variant : brief(field_or_null(trial.params, name)));
+    row.push_back(run.reason);
+  }
+  return format_table(rows);
+}
+
+}  // namespace assay

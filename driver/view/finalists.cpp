@@ -1,0 +1,55 @@
+#include "driver/view/finalists.hpp"
+
+#include <span>
+
+namespace assay {
+
+std::vector<TrialId> level_with_winner(const std::vector<Finalist>& finalists) {
+  std::vector<TrialId> ids;
+  for (const Finalist& other : std::span(finalists).subspan(1)) {
+    if (!other.is_behind) ids.push_back(other.trial.id);
+  }
+  return ids;
+}
+
+std::string standing_of(const Finalist& finalist) {
+  if (finalist.has_diverged) return "diverged";
+  if (finalist.fresh.n == 0) return "no run completed";
+  return finalist.is_behind ? "worse" : "cannot be told apart";
+}
+
+std::optional<TrialId> outdated_leader(const StudyView& study) {
+  const std::optional<TrialId> leader = study.store.progress().best;
+  const auto trial = leader ? study.trial(*leader) : std::nullopt;
+  return trial && !core::has_every_parameter(study.spec.space, *trial) ? leader : std::nullopt;
+}
+
+std::vector<Finalist> finalists_of(const StudyView& study) {
+  if (!study.spec.retest) return {};
+  return core::rank_finalists(study.spec.objectives.front(), study.store.retested_trials(),
+                              outdated_leader(study) ? std::nullopt : study.store.progress().best);
+}
+
+Value retest_json(const std::vector<Finalist>& finalists) {
+  if (finalists.empty()) return {};
+  List rows;
+  for (const Finalist& finalist : finalists) {
+    const auto& test = finalist.gap.test;
+    rows.emplace_back(Map{{"trial", finalist.trial.id},
+                          {"value", finalist.fresh.mean},
+                          {"spread", finalist.fresh.spread},
+                          {"n", finalist.fresh.n},
+                          {"missing", finalist.trial.retests() - finalist.fresh.n},
+                          {"search_value", finalist.trial.values.front()},
+                          {"delta", finalist.gap.mean},
+                          {"low", test ? Value(test->low) : Value()},
+                          {"high", test ? Value(test->high) : Value()},
+                          {"p_adjusted", finalist.p},
+                          {"verdict", rows.empty() ? "winner" : standing_of(finalist)}});
+  }
+  return Map{{"winner", finalists.front().trial.id},
+             {"tied_with", level_with_winner(finalists)},
+             {"finalists", rows}};
+}
+
+}  // namespace assay

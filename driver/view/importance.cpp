@@ -1,0 +1,114 @@
+#include "driver/view/importance.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "driver/view/table.hpp"
+
+namespace assay {
+namespace {
+
+using statistics::Crowding;
+
+// Half as wide again on its own scale, and a log range by at least a factor of 3. It stays on its
+// side of zero, and an integer above it.
+std::string wider_range(double low, double high, bool is_log, bool is_integer, Crowding end) {
+  const double factor = std::clamp(std::sqrt(high / low), 3.0, 100.0);
+  const double margin = (high - low) / 2;
+  double moved = end == Crowding::Low ? (is_log ? low / factor : low - margin)
+                                      : (is_log ? high * factor : high + margin);
+  if (low > 0) moved = std::max(moved, is_integer && low > 1 ? 1.0 : 0.0);
+  if (is_integer) moved = end == Crowding::Low ? std::floor(moved) : std::ceil(moved);
+  if (is_log && moved <= 0) return "";
+  const std::string text =
+      is_integer ? format_number(moved) : fmt::format("{:.{}g}", moved, is_log ? 1 : 6);
+  return end == Crowding::Low ? fmt::format("[{}, {}]", text, format_number(high))
+                              : fmt::format("[{}, {}]", format_number(low), text);
+}
+
+std::string advice_on(const Domain& domain, Crowding end) {
+  std::string range;
+  if (const auto* floats = std::get_if<FloatRange>(&domain.shape))
+    range = wider_range(floats->low, floats->high, floats->log, false, end);
+  if (const auto* steps = std::get_if<SteppedRange>(&domain.shape)) {
+    const auto number_at = [&](std::int64_t index) {
+      return value_at(domain, index).number().value_or(0);
+    };
+    range =
+        wider_range(number_at(0), number_at(steps->count - 1), steps->log, !steps->decimals, end);
+  }
+  return range.empty() ? fmt::format("add {} values", end == Crowding::Low ? "smaller" : "larger")
+                       : "widen its range to " + range;
+}
+
+Strings warnings_on(const statistics::Importance& importance, const Space& space) {
+  constexpr double kPoorFit = 0.3;
+  Strings warnings;
+  if (importance.shares.front().share == 0) return {"the value does not vary with any parameter"};
+  if (importance.fit < kPoorFit) {
+    warnings.push_back(fmt::format(
+        "the parameters explain only {:.0f}% of the differences between these {}, so the shares "
+        "are rough. More trials, or `repeats`, would help",
+        100 * importance.fit, count_of(static_cast<std::int64_t>(importance.trials), "trial")));
+  }
+  for (const auto& [name, share, end] : importance.shares) {
+    if (end == Crowding::None || importance.fit < kPoorFit) continue;
+    const Domain& domain = std::ranges::find(space.parameters, name, &Parameter::name)->domain;
+    warnings.push_back(
+        fmt::format("the best trials crowd against the {} bound of '{}'. If it can go further, {}",
+                    end == Crowding::Low ? "lower" : "upper", name, advice_on(domain, end)));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+ImportanceReport assess_importance(const StudyView& study, std::size_t objective) {
+  const Space& space = study.spec.space;
+  if (!study.spec.variants.empty())
+    return {.refusal = "this study is an ablation. `assay ablation` says what mattered"};
+  if (std::ranges::none_of(space.parameters, is_searched))
+    return {.refusal = "this study searches no parameter"};
+  std::vector<statistics::Finding> findings;
+  study.for_each_trial([&](const Trial& trial) {
+    if (trial.state == TrialState::Diverged) findings.push_back({trial.params, INFINITY});
+    if (!trial.values.empty())
+      findings.push_back({trial.params, to_loss(study.spec.objectives[objective].direction,
+                                                trial.values[objective])});
+  });
+  ImportanceReport report{statistics::importance_of(space, findings)};
+  if (report.importance.shares.empty()) {
+    report.refusal = fmt::format(
+        "importance needs at least {} trials with a value, and this study has {}. Run more",
+        statistics::kFewestForImportance, report.importance.trials);
+  } else {
+    report.warnings = warnings_on(report.importance, space);
+  }
+  return report;
+}
+
+Map importance_json(const ImportanceReport& report) {
+  Map shares;
+  for (const statistics::Share& share : report.importance.shares)
+    shares.push_back({share.parameter, share.share});
+  return shares;
+}
+
+std::string importance_table(const ImportanceReport& report, const Objective& objective) {
+  constexpr double kBarCells = 30;
+  std::vector<Strings> rows{{"parameter", "share", ""}};
+  for (const auto& [name, share, end] : report.importance.shares)
+    rows.push_back({name, fmt::format("{:4.0f}%", 100 * share),
+                    std::string(std::lround(share * kBarCells), '#')});
+  return format_table(rows) +
+         fmt::format(
+             "\nShares of the variation in {} over the whole space, from a model of {}.\nIt "
+             "explains {:.0f}% of the variance in trials that it was not fitted to.\n",
+             objective.metric,
+             count_of(static_cast<std::int64_t>(report.importance.trials), "trial"),
+             100 * report.importance.fit);
+}
+
+}  // namespace assay

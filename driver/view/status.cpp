@@ -1,0 +1,99 @@
+#include "driver/view/status.hpp"
+
+#include <algorithm>
+
+#include "driver/view/trial_json.hpp"
+
+namespace assay {
+
+bool has_crashed(const StudyView& study, const Progress& progress) {
+  return progress.state == StudyState::Running && !study.driver && study.queued_driver.empty();
+}
+
+std::string state_of(const StudyView& study, const Progress& progress) {
+  if (!study.queued_driver.empty()) return "submitted";
+  return has_crashed(study, progress) ? "crashed" : name_of(progress.state);
+}
+
+std::string note_of(const StudyView& study, const Progress& progress) {
+  if (!study.queued_driver.empty()) return study.queued_driver;
+  return has_crashed(study, progress) ? "its driver died" : progress.note;
+}
+
+std::vector<ExecutorRow> executor_rows(const StudyView& study) {
+  std::vector<ExecutorRow> live;
+  if (!study.driver) return live;
+  std::multimap<ExecutorId, TrialId> running;
+  for (const Attempt& attempt : study.store.open_attempts()) {
+    for (const Rank& rank : attempt.ranks) {
+      if (rank.is_open) running.emplace(rank.executor, attempt.run.trial);
+    }
+  }
+  for (Executor& executor : study.store.executors()) {
+    if (executor.state == ExecutorState::Gone) continue;
+    ExecutorRow& row = live.emplace_back(ExecutorRow{std::move(executor)});
+    const auto [first, last] = running.equal_range(row.executor.id);
+    std::for_each(first, last, [&](const auto& entry) { row.trials.push_back(entry.second); });
+  }
+  return live;
+}
+
+Strings doubts_of(const StudyView& study, const Progress& progress) {
+  Strings doubts;
+  for (const SeriesChoice& choice : progress.series) {
+    if (!choice.doubt.empty() && is_listed(choice.name, study.spec.metrics.objectives))
+      doubts.push_back(choice.doubt);
+  }
+  return doubts;
+}
+
+Value winners_json(const StudyView& study) {
+  List winners;
+  for (const Trial& trial : study.winners()) winners.emplace_back(winner_json(study, trial));
+  if (study.spec.objectives.size() > 1) return winners;
+  return winners.empty() ? Value() : winners.front();
+}
+
+Map status_json(const StudyView& study) {
+  const Progress progress = study.progress();
+  Map counts;
+  for (const char* name : names_of(TrialState{}))
+    counts.push_back({name, progress.counts.at(counts.size())});
+  List objectives;
+  for (const Objective& objective : study.spec.objectives) {
+    objectives.emplace_back(
+        Map{{name_of(objective.direction), objective.metric}, {"use", name_of(objective.use)}});
+  }
+  List executors;
+  for (const auto& [executor, trials] : executor_rows(study)) {
+    executors.emplace_back(Map{{"name", executor.name},
+                               {"host", executor.process.host},
+                               {"pid", executor.process.pid},
+                               {"job", executor.job.empty() ? Value() : Value(executor.job)},
+                               {"node", executor.node.empty() ? Value() : Value(executor.node)},
+                               {"state", name_of(executor.state)},
+                               {"slots", executor.slots},
+                               {"trials", trials},
+                               {"reason", executor.note}});
+  }
+  const bool single = study.spec.objectives.size() == 1;
+  return {
+      {"name", study.spec.name},
+      {"state", state_of(study, progress)},
+      {"reason", note_of(study, progress)},
+      {"dir", study.dir},
+      {"objective", single ? objectives.front() : objectives},
+      {"seed", progress.seed},
+      {"seconds", progress.seconds},
+      {"steps", progress.steps},
+      {"total", progress.total},
+      {"finished", progress.finished()},
+      {"counts", counts},
+      {"best", winners_json(study)},
+      {"driver", study.driver ? Value(Map{{"host", study.driver->host}, {"pid", study.driver->pid}})
+                              : Value()},
+      {"executors", executors},
+      {"doubts", doubts_of(study, progress)}};
+}
+
+}  // namespace assay

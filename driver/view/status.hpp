@@ -1,0 +1,26 @@
+#pragma once
+
+#include "driver/view/study_view.hpp"
+
+namespace assay {
+
+bool has_crashed(const StudyView& study, const Progress& progress);
+std::string state_of(const StudyView& study, const Progress& progress);
+std::string note_of(const StudyView& study, const Progress& progress);
+
+// What is unsure about how the objectives were read.
+Strings doubts_of(const StudyView& study, const Progress& progress);
+
+struct ExecutorRow {
+  Executor executor;
+  std::vector<TrialId> trials;
+};
+
+std::vector<ExecutorRow> executor_rows(const StudyView& study);
+
+// The study's result.json, and the JSON of `status` and `run`. With one objective these two read
+// only counters and single rows.
+Map status_json(const StudyView& study);
+Value winners_json(const StudyView& study);  // An object or null, or a list for several objectives.
+
+}  // namespace assay
