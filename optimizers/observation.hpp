@@ -22,6 +22,7 @@ struct Observation {
 
   bool has_reported = false;
   bool is_blameless = false;  // It failed through no fault of its configuration.
+  double shortfall = 0;       // It is above zero if the trial has failed `require`.
 
   bool is_bad() const {
     return state == TrialState::Diverged || (state == TrialState::Failed && !is_blameless);

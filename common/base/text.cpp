@@ -110,11 +110,10 @@ std::string printable(std::string_view text, std::size_t most_bytes) {
   return size < text.size() ? shown + "..." : shown;
 }
 
-std::string suggest(std::string_view word, const Strings& candidates) {
+std::optional<std::string> closest_name(std::string_view word, const Strings& candidates) {
   constexpr std::size_t kLongestCompared = 64;
-  constexpr std::size_t kMostListed = 30;
   word = word.substr(0, kLongestCompared);
-  const std::string* nearest = nullptr;
+  std::optional<std::string> nearest;
   std::size_t fewest = std::max<std::size_t>(1, word.size() / 3) + 1;
   for (const std::string& candidate : candidates) {
     std::size_t slips = slips_between(word, candidate.substr(0, kLongestCompared));
@@ -123,10 +122,16 @@ std::string suggest(std::string_view word, const Strings& candidates) {
     if (overlaps) slips = std::min<std::size_t>(slips, 1 + (word.size() >= 6 ? 1 : 0));
     if (slips < fewest) {
       fewest = slips;
-      nearest = &candidate;
+      nearest = candidate;
     }
   }
-  if (nearest != nullptr) return fmt::format(" Did you mean '{}'?", printable(*nearest));
+  return nearest;
+}
+
+std::string suggest(std::string_view word, const Strings& candidates) {
+  constexpr std::size_t kMostListed = 30;
+  if (const auto nearest = closest_name(word, candidates))
+    return fmt::format(" Did you mean '{}'?", printable(*nearest));
   if (candidates.empty() || candidates.size() > kMostListed) return "";
   return fmt::format(" Choose from: {}.", printable(join(candidates, ", "), 500));
 }

@@ -57,6 +57,9 @@ std::string count_of(std::int64_t count, std::string_view noun);
 // Safe for one line of a terminal or log: control characters become spaces, long text is cut.
 std::string printable(std::string_view text, std::size_t most_bytes = 200);
 
+// The candidate that `word` is a likely slip for, if there is one.
+std::optional<std::string> closest_name(std::string_view word, const Strings& candidates);
+
 // " Did you mean 'x'?" for the candidate that `word` is a likely slip for, else a list of them.
 std::string suggest(std::string_view word, const Strings& candidates);
 

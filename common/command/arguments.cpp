@@ -1,6 +1,8 @@
 #include "common/command/arguments.hpp"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 
 namespace assay {
 namespace {
@@ -8,7 +10,6 @@ namespace {
 // The parameter's `arg`, or nothing if it is to be left out.
 std::optional<std::string> spelling_of(const CommandSpec& command, const Field& param,
                                        std::string_view default_prefix) {
-  if (param.value.is_null()) return std::nullopt;
   const auto own = command.spellings.find(param.name);
   if (own == command.spellings.end()) return std::string(default_prefix) + param.name;
   return own->second.empty() ? std::nullopt : std::optional(own->second);
@@ -54,6 +55,15 @@ std::string hydra_text(const Value& value) {
   return to_text(value);
 }
 
+// argparse takes -1e-05 for an option, and -0.00001 for a number.
+std::string without_exponent(double number) {
+  std::array<char, 400> digits{};
+  const std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(),
+                                                      number, std::chars_format::fixed)
+                                            .ptr);
+  return contains(text, ".") ? text : text + ".0";
+}
+
 }  // namespace
 
 Strings spell_as_options(const CommandSpec& command, const Configuration& params) {
@@ -62,16 +72,16 @@ Strings spell_as_options(const CommandSpec& command, const Configuration& params
   Strings words;
   for (const Field& param : params) {
     const auto option = spelling_of(command, param, "--");
-    if (!option) continue;
+    if (!option || param.value.is_null()) continue;
     if (const auto* flag = param.value.as<bool>(); flag != nullptr && as_flags) {
       if (*flag) {
         words.push_back(*option);
       } else if (command.booleans == BooleanStyle::NoFlag) {
         words.push_back("--no-" + without_dashes(*option));
       }
-    } else if (option->size() == 2 && option->front() == '-') {
+    } else if ((option->size() == 2 && option->front() == '-') || is_spread(command, param.value)) {
       // getopt would keep the `=` of `-b=32`.
-      words.insert(words.end(), {*option, spell_value(command, param.value)});
+      words = words + Strings{*option} + spell_as_words(command, param.value);
     } else {
       words.push_back(*option + "=" + spell_value(command, param.value));
     }
@@ -85,6 +95,20 @@ Strings spell_as_overrides(const CommandSpec& command, const Configuration& para
     if (const auto name = spelling_of(command, param, "")) {
       words.push_back(without_dashes(*name) + "=" + hydra_text(param.value));
     }
+  }
+  return words;
+}
+
+bool is_spread(const CommandSpec& command, const Value& value) {
+  return command.lists == ListStyle::Words && value.as<List>() != nullptr;
+}
+
+Strings spell_as_words(const CommandSpec& command, const Value& value) {
+  Strings words;
+  for (const Value& item : is_spread(command, value) ? *value.as<List>() : List{value}) {
+    const auto* number = item.as<double>();
+    words.push_back(number != nullptr && *number < 0 ? without_exponent(*number)
+                                                     : spell_value(command, item));
   }
   return words;
 }

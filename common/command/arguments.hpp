@@ -13,4 +13,8 @@ Strings spell_as_overrides(const CommandSpec& command, const Configuration& para
 // What {name} becomes.
 std::string spell_value(const CommandSpec& command, const Value& value);
 
+// For a value that stands as an argument of its own. With `lists: words`, a list gives several.
+bool is_spread(const CommandSpec& command, const Value& value);
+Strings spell_as_words(const CommandSpec& command, const Value& value);
+
 }  // namespace assay

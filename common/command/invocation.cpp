@@ -20,6 +20,7 @@ std::string built_in_value(std::string_view name, const RunContext& context) {
   if (name == "checkpoint_dir") return context.folder + "/" + layout::kCheckpoints;
   if (name == "params_file") return context.folder + "/" + layout::kParams;
   if (name == "seed") return std::to_string(context.seed);
+  if (name == "fold") return context.fold;
   if (name == "port") return std::to_string(context.port);
   if (name == "budget" && context.budget) return format_number(*context.budget);
   if (const auto found = context.of_checkpoint.find(name); found != context.of_checkpoint.end())
@@ -101,7 +102,16 @@ class Expander {
     if (word == "{overrides}" && expands_to_words("overrides", command_.parameters)) {
       return spell_as_overrides(command_, params_);
     }
-    return std::nullopt;
+    const std::vector<Piece> pieces = parse_placeholders(word, command_.parameters);
+    if (pieces.empty() || pieces.size() > 2 || !pieces.back().is_placeholder) return std::nullopt;
+    const Value* value = find_field(params_, pieces.back().text);
+    if (value == nullptr || value->is_null()) return std::nullopt;
+    if (pieces.size() == 1) return spell_as_words(command_, *value);
+    // `--sizes={sizes}` can take several words only without its `=`.
+    const std::string& lead = pieces.front().text;
+    if (!is_spread(command_, *value) || !lead.starts_with('-') || !lead.ends_with('='))
+      return std::nullopt;
+    return Strings{lead.substr(0, lead.size() - 1)} + spell_as_words(command_, *value);
   }
 
   const CommandSpec& command_;
@@ -129,6 +139,8 @@ Invocation expand_for_shell(const CommandSpec& command, const Configuration& par
   Invocation invocation = expand(command, params, context);
   CommandSpec words_alone = command;
   words_alone.cwd.clear();
+  std::erase_if(words_alone.env,
+                [](const auto& entry) { return entry.first.starts_with("ASSAY_"); });
   const auto is_used = [&](const std::string& name) { return uses_placeholder(words_alone, name); };
   const Strings routes = command.parameters + input_placeholders(command) +
                          Strings{"args", "overrides", "params_file", "trial_dir"};
@@ -137,7 +149,7 @@ Invocation expand_for_shell(const CommandSpec& command, const Configuration& par
   TextMap variables = trial_environment(command, params, context);
   if (!command.is_warm()) variables.erase("ASSAY_VARIES_SEED");
   for (const std::string& name :
-       Strings{"params_file", "seed", "varies_seed"} + input_placeholders(command))
+       Strings{"params_file", "seed", "varies_seed", "fold"} + input_placeholders(command))
     invocation.env.insert(variables.extract(variable_for_input(name)));
   return invocation;
 }
@@ -173,6 +185,7 @@ TextMap trial_environment(const CommandSpec& command, const Configuration& param
   variables["ASSAY_BUDGET"] = context.budget ? built_in_value("budget", context) : "";
   for (const std::string& name : input_placeholders(command))
     variables[variable_for_input(name)] = path_of_input(name, command, params, context);
+  if (!context.fold.empty()) variables["ASSAY_FOLD"] = context.fold;
   if (command.varies_seed) variables["ASSAY_VARIES_SEED"] = "1";
   return variables;
 }

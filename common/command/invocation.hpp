@@ -12,6 +12,7 @@ struct RunContext {
   TrialId trial = 0;
   std::int64_t attempt = 1;
   std::int64_t seed = 0;
+  std::string fold;
   std::string study_dir;
   std::string folder;  // Absolute.
   std::optional<double> budget;

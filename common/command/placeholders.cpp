@@ -71,8 +71,9 @@ Strings placeholders_in(std::string_view word, const Strings& parameters) {
 }
 
 const Strings& built_in_placeholders() {
-  static const Strings names{"args",           "overrides", "params_file", "trial", "trial_dir",
-                             "checkpoint_dir", "seed",      "budget",      "port",  "work_dir"};
+  static const Strings names{"args",      "overrides",      "params_file", "trial",
+                             "trial_dir", "checkpoint_dir", "seed",        "budget",
+                             "port",      "work_dir",       "fold"};
   return names;
 }
 

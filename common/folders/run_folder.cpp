@@ -136,7 +136,8 @@ RunFolder open_folder(const std::string& study_dir, const RunSpec& run) {
 RunFolder prepare_folder(const std::string& study_dir, const RunSpec& run) {
   RunFolder folder{resolve_path(study_dir, run.folder)};
   copy_predecessor(study_dir, run, folder.path);
-  folder.continues = !make_folder(folder.path);
+  folder.continues =
+      !make_folder(folder.path) && (run.number > 1 || !list_folder(folder.path).empty());
   // Files that precede a first attempt are from one that a damaged store has forgotten.
   if (folder.continues && (run.failed_attempt > 0 || run.number == 1)) {
     folder.continues = !put_away(folder.path, run.failed_attempt);

@@ -56,4 +56,52 @@ double MetricHistory::summarize(Use use, Direction direction, double last) const
   return static_cast<double>(sum / count);
 }
 
+void WindowMeans::extend(const MetricHistory& history, std::size_t size) {
+  while (totals_.size() <= size) {
+    const Sample& sample = history.curve[totals_.size() - 1];
+    const auto found = history.replaced.find(sample.step);
+    const Replaced earlier = found != history.replaced.end() ? found->second : Replaced{};
+    totals_.push_back({totals_.back().sum + sample.value + earlier.total,
+                       totals_.back().count + 1 + earlier.count});
+  }
+}
+
+std::optional<double> WindowMeans::at(const MetricHistory& history, std::size_t index,
+                                      Window window, double last_step) {
+  extend(history, index + 1);
+  const Curve& curve = history.curve;
+  const Totals& end = totals_[index + 1];
+  std::ptrdiff_t first = 0;
+  if (window.reports > 0) {
+    const double spare = end.count - static_cast<double>(window.reports);
+    if (spare < 0) return std::nullopt;
+    first = std::ranges::upper_bound(totals_, spare, {}, &Totals::count) - totals_.begin() - 1;
+  } else {
+    constexpr double kSlack = 1 - 1e-9;  // A tenth of 30 steps must not be a little over 3.
+    const double origin = std::min(curve.front().step, 0.0);
+    const double start = curve[index].step - window.share * (last_step - origin) * kSlack;
+    if (start < origin) return std::nullopt;
+    first = std::ranges::lower_bound(curve, start, {}, &Sample::step) - curve.begin();
+  }
+  return static_cast<double>((end.sum - totals_[first].sum) / (end.count - totals_[first].count));
+}
+
+double WindowMeans::of_all(const MetricHistory& history) {
+  extend(history, history.curve.size());
+  return static_cast<double>(totals_.back().sum / totals_.back().count);
+}
+
+MetricHistory windowed(const MetricHistory& history, Window window) {
+  const Curve& curve = history.curve;
+  if (!window.is_set() || curve.empty()) return history;
+  WindowMeans means;
+  MetricHistory smooth;
+  for (std::size_t index = 0; index < curve.size(); ++index) {
+    if (const auto mean = means.at(history, index, window, curve.back().step))
+      smooth.curve.push_back({curve[index].step, *mean});
+  }
+  if (smooth.curve.empty()) smooth.curve.push_back({curve.back().step, means.of_all(history)});
+  return smooth;
+}
+
 }  // namespace assay

@@ -61,4 +61,30 @@ struct MetricHistory {
   double summarize(Use use, Direction direction, double last) const;
 };
 
+// Means over windows of one history, from running totals that it works out as they are needed.
+class WindowMeans {
+ public:
+  void forget_from(std::size_t index) { totals_.resize(std::min(totals_.size(), index + 1)); }
+
+  // The mean of the window that ends at that sample, in a run that goes up to `last_step`. There is
+  // none while the window is not full, since a mean of one lucky report is no mean.
+  std::optional<double> at(const MetricHistory& history, std::size_t index, Window window,
+                           double last_step);
+  double of_all(const MetricHistory& history);
+
+ private:
+  struct Totals {
+    long double sum = 0;
+    double count = 0;
+  };
+
+  void extend(const MetricHistory& history, std::size_t size);
+
+  std::vector<Totals> totals_{1};  // Each is over the samples before its index.
+};
+
+// The history that the objective is judged by. A run that never fills its window has one sample:
+// the mean of all of its reports.
+MetricHistory windowed(const MetricHistory& history, Window window);
+
 }  // namespace assay

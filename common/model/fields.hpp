@@ -46,6 +46,7 @@ void for_each_field(Is<Run> auto& r, auto&& f) {
   f("owns_metrics_csv", r.owns_metrics_csv); f("code", r.code); f("snapshot", r.snapshot);
   f("is_retest", r.is_retest); f("points_received", r.points_received);
   f("has_lost_checkpoints", r.has_lost_checkpoints); f("series", r.series);
+  f("fold", r.fold); f("peak_step", r.peak_step);
 }
 
 // Its runs are records of their own.
@@ -53,7 +54,9 @@ void for_each_field(Is<Trial> auto& r, auto&& f) {
   f("id", r.id); f("revision", r.revision); f("origin", r.origin); f("variant", r.variant);
   f("key", r.key); f("params", r.params); f("state", r.state); f("objectives", r.values);
   f("peak", r.peak); f("method", r.method); f("parent", r.parent); f("first_step", r.first_step);
-  f("finished_as", r.finished_as);
+  f("finished_as", r.finished_as); f("exact_key", r.exact_key); f("runs_to_end", r.runs_to_end);
+  f("is_discarded", r.is_discarded); f("outdated", r.outdated); f("unmet", r.unmet);
+  f("shortfall", r.shortfall);
 }
 
 void for_each_field(Is<Rank> auto& r, auto&& f) {
@@ -79,6 +82,7 @@ void for_each_field(Is<Progress> auto& r, auto&& f) {
   f("seed", r.seed); f("counts", r.counts); f("total", r.total); f("best", r.best);
   f("last_attempt", r.last_attempt); f("last_executor", r.last_executor); f("seconds", r.seconds);
   f("steps", r.steps); f("has_fixed_units", r.has_fixed_units); f("series", r.series);
+  f("bar", r.bar); f("is_ruled", r.is_ruled);
 }
 // clang-format on
 

@@ -18,6 +18,7 @@ inline constexpr const char* kKeys = "keys";
 inline constexpr const char* kOwner = "owner";
 inline constexpr const char* kExecutors = "executors";
 inline constexpr const char* kTrials = "trials";
+inline constexpr const char* kReruns = "reruns";
 inline constexpr const char* kPacks = "packs";
 inline constexpr const char* kSnapshots = "code";
 inline constexpr const char* kDatasets = "data";

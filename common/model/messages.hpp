@@ -117,9 +117,10 @@ struct Shutdown {
 
 // Between a command and the driver.
 
-enum class Verb { Stop, Retry, Add, Drain, Set, CopyStore, Locate };
+enum class Verb { Stop, Retry, Add, Drain, Set, CopyStore, Locate, Discard, Restore };
 constexpr auto names_of(Verb) {
-  return std::array{"stop", "retry", "add", "drain", "set", "snapshot", "locate"};
+  return std::array{"stop",     "retry",  "add",     "drain",  "set",
+                    "snapshot", "locate", "discard", "restore"};
 }
 
 struct Request {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,11 +19,21 @@ constexpr auto names_of(Use) { return std::array{"last", "best", "mean"}; }
 // The built-in metric: a run's wall time.
 inline constexpr std::string_view kSecondsMetric = "seconds";
 
+// How many of the latest reports each point of an objective's curve is the mean of.
+struct Window {
+  std::int64_t reports = 0;
+  double share = 0;  // This is a share of the run's steps. At most one of the two is set.
+
+  bool is_set() const { return reports > 0 || share > 0; }
+  bool operator==(const Window&) const = default;
+};
+
 struct Objective {
   std::string metric;
   Direction direction = Direction::Minimize;
   Use use = Use::Last;
   std::optional<double> target;
+  Window window;
 };
 
 // Lower is better.

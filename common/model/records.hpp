@@ -85,6 +85,8 @@ struct Run {
   std::int64_t points_received = 0;          // Since it last started over. See the journal.
   bool has_lost_checkpoints = false;         // `keep` has deleted them.
   std::map<std::string, SeriesKind> series;  // Of each metric that was chosen among several.
+  std::string fold;                          // It is empty in a study without folds.
+  std::optional<double> peak_step;
 
   Strings folders() const { return earlier_folders + Strings{folder}; }
   // A completed run has a reason only if its value may not be its last.
@@ -112,6 +114,15 @@ struct Trial {
   double first_step = 0;
   std::int64_t finished_as = 0;  // 1 for the first trial to finish. Models learn in this order.
 
+  ConfigurationKey exact_key = 0;  // The search goes by this one. See exact_key_of().
+  bool runs_to_end = false;        // The user asked for it by name, so no stopping rule judges it.
+  bool is_discarded = false;
+  std::string outdated;  // Why the study as it now stands could not have run it, if that is so.
+  std::string unmet;     // Which of `require` it has failed, once it has finished.
+  std::optional<double> shortfall;  // This says by how much. It is absent if a metric is missing.
+
+  // It has no place in the ranking, the models or the budget.
+  bool is_excluded() const { return is_discarded || !outdated.empty(); }
   std::int64_t repeats() const { return std::ranges::count(runs, false, &Run::is_retest); }
   std::int64_t retests() const { return std::ssize(runs) - repeats(); }
   // Finished, and so are its retests.
@@ -228,6 +239,8 @@ struct Progress {
   double steps = 0;                     // Spent by all runs.
   std::optional<bool> has_fixed_units;  // See MetricsSpec. The first report settles it.
   std::vector<SeriesChoice> series;
+  std::optional<double> bar;  // See Standings.
+  bool is_ruled = true;       // If false, its trials come from a release that had no rulings.
 
   std::int64_t& count(TrialState of) { return counts.at(static_cast<std::size_t>(of)); }
   std::int64_t count(TrialState of) const { return counts.at(static_cast<std::size_t>(of)); }

@@ -23,6 +23,9 @@ using TextMap = std::map<std::string, std::string, std::less<>>;
 enum class BooleanStyle { Flag, NoFlag, Lower, Python };
 constexpr auto names_of(BooleanStyle) { return std::array{"flag", "no-flag", "lower", "python"}; }
 
+enum class ListStyle { Json, Words };
+constexpr auto names_of(ListStyle) { return std::array{"json", "words"}; }
+
 // A function is called, and a worker serves, for one trial after another in the same process.
 enum class ProgramKind { Command, Function, Worker };
 constexpr auto names_of(ProgramKind) { return std::array{"command", "function", "worker"}; }
@@ -55,6 +58,7 @@ struct CommandSpec {
   std::vector<ConfigPiece> config;  // Empty until that file has been read.
   TextMap datasets;                 // Files, by their placeholders' names.
   std::string cwd;  // Where it runs, from `work_dir` and with placeholders. Empty for `work_dir`.
+  ListStyle lists = ListStyle::Json;
 
   bool is_warm() const { return kind != ProgramKind::Command; }
 };
@@ -124,6 +128,7 @@ struct RunSpec {
   // Others may go on from its checkpoint of this step, so with an evaluator it trains no further.
   std::optional<double> halts_at;
   std::vector<SeriesChoice> series;  // Those that the study has settled on.
+  std::string fold;
 
   bool is_lead() const { return rank == resources.lead_rank; }
 };

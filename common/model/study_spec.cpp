@@ -66,9 +66,24 @@ Seeds seeds_of_retest(const StudySpec& spec, std::int64_t study_seed) {
 
 std::string folder_of_trial(TrialId trial) { return fmt::format("{}/{}", layout::kTrials, trial); }
 
-std::string folder_of_run(TrialId trial, std::int64_t seed, bool is_only_run) {
-  return is_only_run ? folder_of_trial(trial)
-                     : fmt::format("{}/{}{}", folder_of_trial(trial), layout::kSeedPrefix, seed);
+std::string folder_of_run(TrialId trial, std::int64_t seed, const std::string& fold,
+                          bool is_only_seed) {
+  Strings parts;
+  if (!is_only_seed) parts.push_back(fmt::format("{}{}", layout::kSeedPrefix, seed));
+  if (!fold.empty()) parts.push_back("fold-" + fold);
+  return folder_of_trial(trial) + (parts.empty() ? "" : "/" + join(parts, "-"));
+}
+
+Configuration complete_named(const StudySpec& spec, const Configuration& given, std::int64_t seed) {
+  return complete(spec.space, given, Random(seed).derive("start_with").derive(key_of(given)));
+}
+
+std::string name_of_run(const Trial& trial, const Run& run) {
+  Strings parts;
+  if (run.fold.empty() || std::ranges::count(trial.runs, run.fold, &Run::fold) > 1)
+    parts.push_back(fmt::format("seed {}", run.seed));
+  if (!run.fold.empty()) parts.push_back("fold " + run.fold);
+  return join(parts, ", ");
 }
 
 }  // namespace assay

@@ -93,6 +93,8 @@ struct StudySpec {
   CommandSpec command;
   Space space;
   std::vector<Objective> objectives;
+  std::vector<Expression> requirements;
+  Strings required_metrics;  // The requirements name the parameters, and after them these.
   MetricsSpec metrics;
   bool compresses_metrics = false;  // A finished run's metrics.csv becomes metrics.csv.bz2.
   bool writes_params_csv = false;
@@ -102,11 +104,13 @@ struct StudySpec {
   SearchTraits search_traits;
   StoppingSpec stopping;
   std::vector<Configuration> start_with;  // As written, so possibly partial.
-  std::vector<Variant> variants;          // An ablation's, baseline first.
-  std::optional<std::int64_t> trials;     // Absent: until the space or the deadline ends.
-  std::optional<std::int64_t> parallel;   // Absent: every slot that executors offer.
+  std::optional<Configuration> guess;
+  std::vector<Variant> variants;         // An ablation's, baseline first.
+  std::optional<std::int64_t> trials;    // Absent: until the space or the deadline ends.
+  std::optional<std::int64_t> parallel;  // Absent: every slot that executors offer.
   std::optional<std::int64_t> seed;
   RepeatsSpec repeats;
+  Strings folds{""};  // A study without folds has one that is empty.
   std::optional<RetestSpec> retest;
   std::optional<Duration> timeout;
   std::optional<Duration> deadline;
@@ -122,6 +126,9 @@ struct StudySpec {
   bool snapshot = false;
   NetworkSpec network;
   RecoverySpec recovery;
+
+  bool has_folds() const { return !folds.front().empty(); }
+  std::int64_t runs_per_trial() const { return repeats.count * std::ssize(folds); }
 };
 
 inline constexpr std::int64_t kMostParallel = 10'000;
@@ -148,6 +155,13 @@ Seeds seeds_of_retest(const StudySpec& spec, std::int64_t study_seed);
 
 // Relative to the study's folder.
 std::string folder_of_trial(TrialId trial);
-std::string folder_of_run(TrialId trial, std::int64_t seed, bool is_only_run);
+std::string folder_of_run(TrialId trial, std::int64_t seed, const std::string& fold,
+                          bool is_only_seed);
+
+// A configuration of `start_with` or `guess`, with the values that it leaves out drawn.
+Configuration complete_named(const StudySpec& spec, const Configuration& given, std::int64_t seed);
+
+// "seed 7", "fold 2" or "seed 7, fold 2": what tells the run from its trial's others.
+std::string name_of_run(const Trial& trial, const Run& run);
 
 }  // namespace assay

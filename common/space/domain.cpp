@@ -181,10 +181,13 @@ std::optional<Value> admit(const Domain& domain, const Value& value) {
                           return only_if(constant.value == value, constant.value);
                         },
                         [&](const Choice& choice) {
+                          Result loose;  // Of 1 and 1.0, the one that was asked for comes first.
                           for (const Domain& option : choice.options) {
-                            if (Result own = admit(option, value)) return own;
+                            Result own = admit(option, value);
+                            if (own && is_identical(*own, value)) return own;
+                            if (!loose) loose = std::move(own);
                           }
-                          return Result();
+                          return loose;
                         },
                         [&](const FloatRange& range) {
                           return only_if(number >= range.low && number <= range.high, number);

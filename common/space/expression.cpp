@@ -72,6 +72,44 @@ double float_arithmetic(Kind kind, double a, double b) {
   }
 }
 
+// digits / scale, where both are whole numbers that a double holds exactly.
+struct ShortDecimal {
+  double digits = 0;
+  double scale = 1;
+};
+
+// Nothing for a number of more than 12 digits, which is no decimal that somebody wrote.
+std::optional<ShortDecimal> as_short_decimal(double number) {
+  for (double scale = 1; scale <= 1e22 && std::abs(number * scale) < 1e12; scale *= 10) {
+    if (std::round(number * scale) / scale == number)
+      return ShortDecimal{std::round(number * scale), scale};
+  }
+  return std::nullopt;
+}
+
+// Works on the digits, so that 0.1 + 0.2 is 0.3. One last division rounds correctly.
+std::optional<double> decimal_arithmetic(Kind kind, double left, double right) {
+  const auto a = as_short_decimal(left);
+  const auto b = a ? as_short_decimal(right) : std::nullopt;
+  if (!b) return std::nullopt;
+  const double common = std::max(a->scale, b->scale);
+  const double x = a->digits * (common / a->scale);
+  const double y = b->digits * (common / b->scale);
+  constexpr double kExact = 4e15;
+  ShortDecimal result{float_arithmetic(kind, x, y), common};
+  if (kind == Kind::Multiply) {
+    result = {a->digits * b->digits, a->scale * b->scale};
+  } else if (kind == Kind::Power && b->scale == 1 && right > 0) {
+    result = {std::pow(a->digits, right), std::pow(a->scale, right)};
+  } else if (kind == Kind::Power || std::max(std::abs(x), std::abs(y)) > kExact) {
+    return std::nullopt;
+  } else if (kind == Kind::Divide || kind == Kind::FloorDivide) {
+    return result.digits;
+  }
+  if (std::abs(result.digits) > 2 * kExact || result.scale > 1e22) return std::nullopt;
+  return result.digits / result.scale;
+}
+
 Value arithmetic(Kind kind, const Value& left, const Value& right) {
   const Value a = numeric(left);
   const Value b = numeric(right);
@@ -81,7 +119,8 @@ Value arithmetic(Kind kind, const Value& left, const Value& right) {
     const auto exact = integer_arithmetic(kind, *a.as<std::int64_t>(), *b.as<std::int64_t>());
     if (exact) return *exact;
   }
-  const double result = float_arithmetic(kind, real(a), real(b));
+  const double result =
+      decimal_arithmetic(kind, real(a), real(b)).value_or(float_arithmetic(kind, real(a), real(b)));
   if (!std::isfinite(result)) throw Error("the result is not a finite number");
   return result;
 }
@@ -174,7 +213,35 @@ std::optional<Value> value_of(const Term& term, const Bindings& bindings) {
   return combine(term.kind, values);
 }
 
+double shortfall_of(const Term& term, const Bindings& bindings) {
+  if (const auto value = value_of(term, bindings); !value || is_true(*value)) return 0;
+  const auto& sides = term.operands;
+  if (term.kind == Kind::And)
+    return shortfall_of(sides[0], bindings) + shortfall_of(sides[1], bindings);
+  if (term.kind == Kind::Or)
+    return std::min(shortfall_of(sides[0], bindings), shortfall_of(sides[1], bindings));
+  const bool compares = term.kind == Kind::Less || term.kind == Kind::LessOrEqual ||
+                        term.kind == Kind::Greater || term.kind == Kind::GreaterOrEqual;
+  const auto a = compares ? value_of(sides[0], bindings)->number() : std::nullopt;
+  const auto b = compares ? value_of(sides[1], bindings)->number() : std::nullopt;
+  if (!a || !b) return 1;
+  // A limit of zero gives no scale, and then the gap itself has to do.
+  const double scale = *a == 0 || *b == 0 ? 1 : std::min(std::abs(*a), std::abs(*b));
+  return std::max(std::log1p(std::abs(*a - *b) / scale), 1e-12);
+}
+
 }  // namespace
+
+bool Expression::is_condition() const {
+  return std::ranges::count(
+             std::array{Kind::Not, Kind::And, Kind::Or, Kind::Equal, Kind::NotEqual, Kind::Less,
+                        Kind::LessOrEqual, Kind::Greater, Kind::GreaterOrEqual, Kind::In},
+             root_.kind) > 0;
+}
+
+double Expression::shortfall(const Bindings& bindings) const {
+  return holds(bindings).value_or(true) ? 0 : shortfall_of(root_, bindings);
+}
 
 std::optional<Value> Expression::evaluate(const Bindings& bindings) const {
   try {

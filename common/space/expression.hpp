@@ -64,16 +64,33 @@ class ExpressionError : public Error {
   std::string expression_;
 };
 
-// A condition, constraint or formula, with Python's operators and their meanings.
+class UnknownName : public UsageError {
+ public:
+  UnknownName(std::string name, const std::string& message)
+      : UsageError(message), name_(std::move(name)) {}
+
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+};
+
+// A condition, constraint or formula, with Python's operators and their meanings. Short decimals
+// are exact in it.
 class Expression {
  public:
   // Each name refers to its position in `names`. Throws UsageError with the cause and the fix.
   Expression(std::string_view text, const Strings& names);
+  // The same, except that a name that `names` lacks is added to it.
+  static Expression with_any_names(std::string_view text, Strings& names);
 
   // Nothing if the result depends on an inactive parameter. Throws ExpressionError.
   std::optional<Value> evaluate(const Bindings& bindings) const;
   std::optional<bool> holds(const Bindings& bindings) const;
+  // How far a condition is from holding, relative to the size of its numbers. It is 0 if it holds.
+  double shortfall(const Bindings& bindings) const;
 
+  bool is_condition() const;  // It is a comparison, or is made of them.
   const std::string& text() const { return text_; }
   const std::vector<std::size_t>& inputs() const { return inputs_; }
 

@@ -206,11 +206,14 @@ class Parser {
     const auto found = std::ranges::find(names_, name);
     if (found == names_.end()) {
       const auto longer = std::ranges::find_if(names_, [&](const std::string& other) {
-        return other.starts_with(name) && contains(text_, other);
+        return other.starts_with(name) && contains(text_, other) &&
+               !std::ranges::all_of(other, is_name_char);
       });
       if (longer != names_.end()) fail(fmt::format("put the name in backticks: `{}`", *longer));
-      fail(fmt::format("'{0}' is not a parameter.{1} For text, write \"{0}\"", printable(name, 60),
-                       suggest(name, names_)));
+      throw UnknownName(
+          std::string(name),
+          fmt::format("in `{2}`: '{0}' is not a parameter.{1} For text, write \"{0}\"",
+                      printable(name, 60), suggest(name, names_), printable(text_, 80)));
     }
     const auto binding = static_cast<std::size_t>(found - names_.begin());
     if (std::ranges::find(inputs_, binding) == inputs_.end()) inputs_.push_back(binding);
@@ -233,6 +236,16 @@ Expression::Expression(std::string_view text, const Strings& names) : text_(trim
                                  kLongestExpression));
   }
   root_ = Parser(text, names, inputs_).whole();
+}
+
+Expression Expression::with_any_names(std::string_view text, Strings& names) {
+  while (true) {
+    try {
+      return {text, names};
+    } catch (const UnknownName& unknown) {
+      names.push_back(unknown.name());
+    }
+  }
 }
 
 }  // namespace assay

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/base/error.hpp"
 
@@ -54,15 +55,17 @@ class DependencySorter {
 };
 
 // The rows that agree with every column that `given` names.
-Domain matching_rows(const Parameter& parameter, const Configuration& given) {
+Domain matching_rows(const Parameter& parameter, const Configuration& given, bool exactly = true) {
   Choice rows{.options = std::get<Choice>(parameter.domain.shape).options};
   std::erase_if(rows.options, [&](const Domain& row) {
     const Map& columns = *std::get<Constant>(row.shape).value.as<Map>();
     return std::ranges::any_of(columns, [&](const Field& column) {
       const Value* wanted = find_field(given, column.name);
-      return wanted != nullptr && *wanted != column.value;
+      return wanted != nullptr &&
+             (exactly ? !is_identical(*wanted, column.value) : *wanted != column.value);
     });
   });
+  if (rows.options.empty() && exactly) return matching_rows(parameter, given, false);
   if (rows.options.empty()) {
     throw UsageError(fmt::format("no row of '{}' has these values. Add one", parameter.name));
   }
@@ -108,6 +111,13 @@ Bindings bind_all(const Space& space, const Configuration& given, const Random& 
                   [&](const Parameter& parameter) { return choose(parameter, given, stream); });
 }
 
+// A value that was derived with binary arithmetic may differ from the exact one in its last digit.
+bool is_about_equal(const Value& one, const Value& other) {
+  const auto* a = one.as<double>();
+  const auto* b = other.as<double>();
+  return a != nullptr && b != nullptr && std::abs(*a - *b) <= 1e-14 * std::abs(*a);
+}
+
 // Why `bindings` is no answer to `given`, or nothing if it is one.
 std::optional<std::string> objection(const Space& space, const Bindings& bindings,
                                      const Configuration& given) {
@@ -115,7 +125,7 @@ std::optional<std::string> objection(const Space& space, const Bindings& binding
   for (const auto& [name, value] : given) {
     const Value* own = find_field(built, name);
     if (own == nullptr) return fmt::format("'{}' is inactive here. Leave it out", name);
-    if (*own != value)
+    if (*own != value && !is_about_equal(*own, value))
       return fmt::format("'{}' is derived, as {}. Leave it out", name, to_text(*own));
   }
   for (const Expression& constraint : space.constraints) {
@@ -179,14 +189,26 @@ Configuration complete(const Space& space, const Configuration& given, const Ran
   throw UsageError(cause);
 }
 
-bool contains(const Space& space, const Configuration& configuration) {
-  try {
-    const Bindings bindings = bind_all(space, configuration, Random(0));
-    return !objection(space, bindings, configuration) &&
-           to_configuration(space, bindings).size() == configuration.size();
-  } catch (const Error&) {
-    return false;
+Configuration rebuild(const Space& space, const Configuration& configuration) {
+  for (const Field& field : configuration) {
+    if (!is_listed(field.name, space.names))
+      throw UsageError(fmt::format("'{}' is no longer a parameter", field.name));
   }
+  const Bindings bindings = bind_all(space, configuration, Random(0));
+  Configuration built = to_configuration(space, bindings);
+  for (const auto& [name, value] : built) {
+    const Value* had = find_field(configuration, name);
+    if (had == nullptr) throw UsageError(fmt::format("it lacks the parameter '{}'", name));
+    if (!is_identical(*had, value) && !is_about_equal(*had, value))
+      throw UsageError(fmt::format("it had {}={}, which is now {}", name,
+                                   printable(to_text(*had), 60), printable(to_text(value), 60)));
+  }
+  if (const auto problem = objection(space, bindings, configuration)) throw UsageError(*problem);
+  return built;
+}
+
+bool contains(const Space& space, const Configuration& configuration) {
+  return !failure_of([&] { rebuild(space, configuration); });
 }
 
 std::int64_t cost_of_draw(const Space& space) {

@@ -49,6 +49,9 @@ std::optional<Configuration> build(const Space& space, const Chooser& choose);
 // if the space holds no such configuration.
 Configuration complete(const Space& space, const Configuration& given, const Random& stream);
 
+// The same configuration as the space builds it now. Throws Error, with the cause, if the space
+// would give a script anything else, such as 1.0 for 1.
+Configuration rebuild(const Space& space, const Configuration& configuration);
 bool contains(const Space& space, const Configuration& configuration);
 
 // About how many elementary steps one draw costs, so that searches can bound their work.

@@ -42,6 +42,19 @@ std::string canonical(const Value& value) {
       value.data());
 }
 
+// The paths of the floats that canonical() cannot tell from integers.
+void find_whole_floats(const Value& value, const std::string& path, Strings& paths) {
+  if (const auto* number = value.as<double>(); number != nullptr && *number == std::floor(*number))
+    paths.push_back(path);
+  if (const auto* items = value.as<List>()) {
+    for (std::size_t index = 0; index < items->size(); ++index)
+      find_whole_floats((*items)[index], fmt::format("{}/{}", path, index), paths);
+  }
+  if (const auto* fields = value.as<Map>()) {
+    for (const auto& [name, item] : *fields) find_whole_floats(item, path + "/" + name, paths);
+  }
+}
+
 }  // namespace
 
 Value::Value() = default;
@@ -93,6 +106,19 @@ std::string to_text(const Value& value) {
 
 ConfigurationKey key_of(const Configuration& configuration, std::string_view variant) {
   return stable_hash(canonical_map(configuration).append(variant));
+}
+
+ConfigurationKey exact_key_of(const Configuration& configuration) {
+  Strings paths;
+  for (const auto& [name, value] : configuration) find_whole_floats(value, "/" + name, paths);
+  std::ranges::sort(paths);
+  return key_of(configuration, join(paths, "\n"));
+}
+
+bool is_identical(const Value& one, const Value& other) {
+  if (one.data().index() != other.data().index()) return false;
+  if (one.as<List>() == nullptr && one.as<Map>() == nullptr) return one == other;
+  return exact_key_of({{"", one}}) == exact_key_of({{"", other}});
 }
 
 std::string describe(const Configuration& configuration, int digits) {

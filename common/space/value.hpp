@@ -86,6 +86,12 @@ using Configuration = Map;
 using ConfigurationKey = std::uint64_t;
 ConfigurationKey key_of(const Configuration& configuration, std::string_view variant = {});
 
+// The same, except that it tells 1 from 1.0. Without whole floats it equals key_of().
+ConfigurationKey exact_key_of(const Configuration& configuration);
+
+// Equal, and of the same types throughout.
+bool is_identical(const Value& one, const Value& other);
+
 // `lr=0.1 layers=2`, with floats cut to `digits` significant digits if that is not 0.
 std::string describe(const Configuration& configuration, int digits = 0);
 

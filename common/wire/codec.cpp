@@ -30,7 +30,7 @@ struct Wire {
   static auto fields(Is<ConfigPiece> auto& r) { return std::tie(r.text, r.parameter); }
   static auto fields(Is<CommandSpec> auto& r) {
     return std::tie(r.words, r.resume_words, r.env, r.work_dir, r.booleans, r.parameters, r.spellings,
-                    r.kind, r.recycle, r.forks, r.varies_seed, r.config_file, r.config, r.datasets, r.cwd);
+                    r.kind, r.recycle, r.forks, r.varies_seed, r.config_file, r.config, r.datasets, r.cwd, r.lists);
   }
   static auto fields(Is<MetricsSpec> auto& r) {
     return std::tie(r.names, r.step, r.patterns, r.bare_number, r.files, r.writes_events, r.objectives,
@@ -46,7 +46,7 @@ struct Wire {
     return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
                     r.earlier_folders, r.failed_attempt, r.parent_folders, r.budget, r.timeout, r.seconds_so_far, r.grace,
                     r.resources, r.rank, r.local_slots, r.rules, r.evaluate, r.last_steps, r.next_decision,
-                    r.points_received, r.parent_step, r.halts_at, r.series);
+                    r.points_received, r.parent_step, r.halts_at, r.series, r.fold);
   }
   static auto fields(Is<Outcome> auto& r) {
     return std::tie(r.ending, r.detail, r.seconds, r.names_seen, r.warnings, r.owns_metrics_csv,

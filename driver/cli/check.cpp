@@ -74,6 +74,10 @@ std::string overview(const LoadedStudy& study, const Plan& plan, const PolicyTra
   if (spec.repeats.count > 1)
     rows.push_back(
         {"repeats", fmt::format("{} runs of each trial, on the same seeds", spec.repeats.count)});
+  if (spec.has_folds()) rows.push_back({"folds", printable(join(spec.folds, ", "), 200)});
+  for (const Expression& requirement : spec.requirements)
+    rows.push_back({"require", requirement.text()});
+  if (spec.guess) rows.push_back({"guess", printable(describe(*spec.guess), 400)});
   if (spec.retest)
     rows.push_back({"retest", fmt::format("the best {}, on {}", spec.retest->top,
                                           count_of(spec.retest->repeats, "fresh seed"))});

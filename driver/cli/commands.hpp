@@ -7,6 +7,7 @@
 
 #include "driver/study/locate.hpp"
 #include "driver/terminal/console.hpp"
+#include "driver/view/selection.hpp"
 
 namespace assay::cli {
 
@@ -41,6 +42,9 @@ struct Arguments : StudyArguments {
   std::string format;
   std::optional<std::string> objective;
   std::optional<std::int64_t> run_seed;
+  std::string fold;
+  TrialQuery query;
+  bool undo = false;
   bool curves = false;
   std::string output;
   bool no_logs = false;
@@ -74,6 +78,8 @@ int unpack_command(const Arguments& arguments);
 int metrics_command(const Arguments& arguments);
 int stop_command(const Arguments& arguments);
 int retry_command(const Arguments& arguments);
+int rerun_command(const Arguments& arguments);
+int discard_command(const Arguments& arguments);
 int add_command(const Arguments& arguments);
 int drain_command(const Arguments& arguments);
 int set_command(const Arguments& arguments);

@@ -20,7 +20,9 @@ constexpr std::int64_t kBlockBytes = 1 << 20;
 struct Sighting {
   std::optional<RunLog> log;  // If there is such a trial.
   bool may_grow = false;
-  std::optional<std::int64_t> seed;  // If it has several runs.
+  std::optional<std::int64_t> seed;  // These three are set if it has several runs.
+  std::string fold;
+  std::string name;
 };
 
 // The trial with only what locates its logs, and how many trials there will be, from a live driver.
@@ -35,11 +37,13 @@ std::optional<std::pair<Trial, std::int64_t>> ask_for_trial(const std::string& d
     trial.runs.push_back(
         {.seed = parse_integer(to_text(run["seed"])).value_or(0),
          .state = from_name<TrialState>(to_text(run["state"])).value_or(TrialState()),
-         .folder = to_text(run["folder"])});
+         .folder = to_text(run["folder"]),
+         .fold = to_text(run["fold"])});
   return std::pair(std::move(trial), parse_integer(to_text(answer["total"])).value_or(INT64_MAX));
 }
 
-Sighting look_up(const std::string& dir, TrialId id, std::optional<std::int64_t> seed) {
+Sighting look_up(const std::string& dir, TrialId id, std::optional<std::int64_t> seed,
+                 const std::string& fold) {
   auto found = ask_for_trial(dir, id);
   bool has_driver = true;
   if (!found) {
@@ -50,9 +54,10 @@ Sighting look_up(const std::string& dir, TrialId id, std::optional<std::int64_t>
   }
   const auto& [trial, total] = *found;
   if (trial.runs.empty()) return {.may_grow = has_driver && id >= 0 && id < total};
-  const Run& run = trial.runs[choose_repeat(trial, seed)];
+  const Run& run = trial.runs[choose_repeat(trial, seed, fold)];
   return {RunLog(dir, id, run), has_driver && !is_finished(run.state),
-          trial.runs.size() > 1 ? std::optional(run.seed) : std::nullopt};
+          trial.runs.size() > 1 ? std::optional(run.seed) : std::nullopt, run.fold,
+          name_of_run(trial, run)};
 }
 
 // A log may be larger than memory, so it is escaped a block at a time.
@@ -85,13 +90,15 @@ void print_from(const RunLog& log, std::int64_t& offset) {
 int logs_command(const Arguments& arguments) {
   const std::string dir = locate_study(arguments);
   const TrialId id = arguments.trial_ids.front();
-  Sighting trial = look_up(dir, id, arguments.run_seed);
-  if (trial.seed && !arguments.run_seed)
-    tell(fmt::format("This is the run with seed {}. --seed shows another.\n", *trial.seed));
+  Sighting trial = look_up(dir, id, arguments.run_seed, arguments.fold);
+  if (trial.seed && !arguments.run_seed && arguments.fold.empty())
+    tell(fmt::format("This is the run with {}. {} shows another.\n", trial.name,
+                     trial.fold.empty() ? "--seed" : "--fold or --seed"));
   const Fd changes(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
   std::int64_t offset = 0;
   for (; arguments.follow && trial.may_grow;
-       trial = look_up(dir, id, trial.seed ? trial.seed : arguments.run_seed)) {
+       trial = look_up(dir, id, trial.seed ? trial.seed : arguments.run_seed,
+                       trial.seed ? trial.fold : arguments.fold)) {
     if (trial.log) ::inotify_add_watch(changes.get(), trial.log->path().c_str(), IN_MODIFY);
     for (const auto until = Clock::now() + kLookInterval; Clock::now() < until;
          wait_readable({changes.get()}, until)) {

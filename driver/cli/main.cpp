@@ -184,6 +184,15 @@ class Grammar {
     add_definition(ask_tell);
     add_resuming(ask_tell);
     ask_tell.footer(kAskTell);
+    CLI::App& rerun =
+        command("rerun", "Train the winner again, in a fresh folder and to the end", rerun_command);
+    rerun.add_option("TRIAL", arguments_.trial_ids, "This one, and not the winner")->expected(0, 1);
+    repeated(rerun, "--set", arguments_.settings, "NAME=VALUE",
+             "Changes a parameter or a key, such as epochs=100");
+    rerun.add_option("--seed", arguments_.run_seed, "This one, and not the trial's own")
+        ->type_name("N");
+    rerun.add_option("-o,--output", arguments_.output, "A new or empty folder for the run")
+        ->type_name("DIR");
     CLI::App& check =
         command("check", "Validate and preview a study, and start nothing", check_command);
     add_definition(check);
@@ -198,12 +207,28 @@ class Grammar {
     CLI::App& trials = command("trials", "List every trial", trials_command);
     trials.add_flag("--csv", arguments_.csv, "Print them as CSV")->excludes("--json");
     trials.add_flag("--curves", arguments_.curves, "Add every reported point")->needs("--json");
+    trials
+        .add_option(
+            "--sort", arguments_.query.sort,
+            "By this column. An objective goes from best to worst, and --sort=-NAME the other way")
+        ->type_name("COLUMN");
+    trials
+        .add_option("--top", arguments_.query.top,
+                    "Only the first so many, which without --sort are the best")
+        ->type_name("N")
+        ->check(CLI::Range(std::int64_t{0}, kMostTrials).description(""));
+    trials
+        .add_option("--where", arguments_.query.where,
+                    "Only those for which this holds, such as 'lr < 0.01 and eligible'")
+        ->type_name("EXPR");
     command("best", "The best trial, and the command that reproduces it", best_command);
     add_analysis();
     CLI::App& logs = command("logs", "A trial's output", logs_command);
     logs.add_option("TRIAL", arguments_.trial_ids, "Its number")->required()->expected(1);
     logs.add_option("--seed", arguments_.run_seed, "With repeats, the run with this seed")
         ->type_name("N");
+    logs.add_option("--fold", arguments_.fold, "With folds, the run on this one")
+        ->type_name("FOLD");
     logs.add_flag("-f,--follow", arguments_.follow, "Keep printing until the trial has finished")
         ->excludes("--json");
     command("unpack", "Bring back the folders that `pack: true` has archived", unpack_command)
@@ -286,6 +311,11 @@ class Grammar {
                     "If the study is not running, leave it to the next `assay run`");
       add_resuming(*app);
     }
+    CLI::App& discard = command(
+        "discard", "Take trials out of the ranking, the models and the budget", discard_command);
+    discard.add_option("TRIAL", arguments_.trial_ids, "Nothing of them is deleted")->required();
+    discard.add_flag("--undo", arguments_.undo, "Bring them back");
+    add_take_over(discard);
     command("drain", "Hand an executor back once its trials have finished", drain_command)
         .add_option("EXECUTOR", arguments_.executor, "Its name in `assay status`")
         ->required();

@@ -8,6 +8,7 @@
 #include "driver/study/jobs.hpp"
 #include "driver/terminal/failures.hpp"
 #include "driver/terminal/summary.hpp"
+#include "driver/view/review.hpp"
 #include "driver/view/status.hpp"
 
 namespace assay::cli {
@@ -35,7 +36,7 @@ int drive_and_report(const Arguments& arguments, OwnedStudy& study, StudyMachine
   if (!result.conclusion) return kExitDone;
   const core::Conclusion& end = *result.conclusion;
   const StudyView view = study.view();
-  const bool has_value = machine.progress().best.has_value();
+  const bool has_value = has_result(view);
   if (!has_value) tell(failures_text(view));
   if (arguments.events) {
     print(event_line("result", {{"status", status_json(view)}}));
@@ -52,6 +53,12 @@ int drive_and_report(const Arguments& arguments, OwnedStudy& study, StudyMachine
   if (end.by_user) return kExitInterrupted;
   const bool could_not_finish = end.state == StudyState::GaveUp || end.state == StudyState::Failed;
   if (could_not_finish) report_error("the study could not finish: " + end.reason);
+  // The summary has said this, unless it is JSON.
+  if (!could_not_finish && !has_value && (arguments.json || arguments.events) &&
+      machine.progress().count(TrialState::Completed) +
+              machine.progress().count(TrialState::Stopped) >
+          0)
+    report_error(why_no_winner(view));
   return could_not_finish || !has_value || !result.remaining_jobs.empty() ? kExitFailed : kExitDone;
 }
 

@@ -1,4 +1,5 @@
-// stop, retry, add, drain and set: each is one request, to the live driver or to one of our own.
+// stop, retry, add, discard, drain and set: each is one request, to the live driver or to one of
+// our own.
 #include <fmt/format.h>
 
 #include "driver/cli/run.hpp"
@@ -67,6 +68,14 @@ int retry_command(const Arguments& arguments) {
 int add_command(const Arguments& arguments) {
   return queue_and_run(
       arguments, {.verb = Verb::Add, .values = config::parse_assignments(arguments.assignments)});
+}
+
+int discard_command(const Arguments& arguments) {
+  const std::string dir = locate_study(arguments);
+  const Request request{.verb = arguments.undo ? Verb::Restore : Verb::Discard,
+                        .trials = arguments.trial_ids};
+  const auto reply = ask_driver(dir, request, arguments.take_over);
+  return show(arguments, reply ? *reply : record_request(dir, request, arguments.take_over));
 }
 
 int drain_command(const Arguments& arguments) {

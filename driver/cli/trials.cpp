@@ -8,17 +8,20 @@ namespace assay::cli {
 
 int trials_command(const Arguments& arguments) {
   StudyReader reader(locate_study(arguments));
-  const StudyView study = reader.view();
+  StudyView study = reader.view();
+  study.selection = select_trials(study, arguments.query);
   if (arguments.csv) {
     for (TrialsCsv csv(study, print); csv.advance();) {
     }
   } else if (arguments.json) {
     // A trial to a line, so that a large study is never in memory at once.
     print("[");
+    const core::Standings standings = study.standings();
+    const char* separator = "\n";
     study.for_each_trial([&](const Trial& trial) {
-      Map json = trial_json(study.dir, trial);
+      Map json = listed_json(study, standings, trial);
       if (arguments.curves) json.push_back({"curves", curves_json(study.store, trial)});
-      print((trial.id == 0 ? "\n" : ",\n") + to_json(json));
+      print(std::exchange(separator, ",\n") + to_json(json));
     });
     print("\n]\n");
   } else {

@@ -19,6 +19,9 @@ TextMap parts_of_space(const StudySpec& spec) {
     parts["variant " + variant.name] = describe(variant.params);
   parts["search"] = spec.search.name;
   parts["repeats"] = std::to_string(spec.repeats.count);
+  if (spec.has_folds()) parts["folds"] = join(spec.folds, ", ");
+  for (const Expression& requirement : spec.requirements)
+    parts["requirement `" + requirement.text() + "`"];
   parts["trials"] = spec.trials ? std::to_string(*spec.trials) : "no limit";
   return parts;
 }
@@ -62,6 +65,40 @@ SpecChanges compare(const StudySpec& before, const StudySpec& after) {
   }
   note_change(changes.command, "the command", command_line(before.command),
               command_line(after.command));
+  // A variable's value may be a secret, so it is not shown.
+  TextMap variables = before.command.env;
+  variables.insert(after.command.env.begin(), after.command.env.end());
+  for (const auto& [name, value] : variables) {
+    const auto has_it = [&, &key = name, &text = value](const StudySpec& spec) {
+      return spec.command.env.contains(key) && spec.command.env.at(key) == text;
+    };
+    // Assay adds these itself for a script that uses W&B.
+    const bool is_own = name == "ASSAY_WANDB" || name.starts_with("WANDB_");
+    if (!is_own && (!has_it(before) || !has_it(after)))
+      changes.command.push_back("the variable " + name + " in `env` changed");
+  }
+  note_change(changes.command, "`booleans`", name_of(before.command.booleans),
+              name_of(after.command.booleans));
+  note_change(changes.command, "`lists`", name_of(before.command.lists),
+              name_of(after.command.lists));
+  note_change(changes.command, "`resources.ranks`", std::to_string(before.resources.ranks),
+              std::to_string(after.resources.ranks));
+  const auto evaluator_of = [](const StudySpec& spec) {
+    return spec.evaluate ? join(spec.evaluate->words, " ") : "";
+  };
+  note_change(changes.command, "the evaluator", evaluator_of(before), evaluator_of(after));
+  for (const std::string& name : after.space.names) {
+    const auto spelling_in = [&](const StudySpec& spec) {
+      return spec.command.spellings.contains(name) ? spec.command.spellings.at(name) : "--" + name;
+    };
+    if (is_listed(name, before.space.names))
+      note_change(changes.command, "`arg` of '" + name + "'", spelling_in(before),
+                  spelling_in(after));
+  }
+  const auto length_of = [](const StudySpec& spec) {
+    return spec.stopping.max_steps ? format_number(*spec.stopping.max_steps) : "none";
+  };
+  note_change(changes.length, "`max_steps`", length_of(before), length_of(after));
   note_change(changes.objective, "the objective", describe(before.objectives),
               describe(after.objectives));
   note_change(changes.reading, "`metrics.step`", before.metrics.step, after.metrics.step);
@@ -81,9 +118,13 @@ SpecChanges compare(const StudySpec& before, const StudySpec& after) {
 std::string describe(const std::vector<Objective>& objectives) {
   Strings parts;
   for (const Objective& objective : objectives) {
-    parts.push_back(fmt::format(
-        "{} {}{}", name_of(objective.direction), objective.metric,
-        objective.use == Use::Last ? "" : fmt::format(" ({})", name_of(objective.use))));
+    parts.push_back(
+        fmt::format("{} {}{}{}", name_of(objective.direction), objective.metric,
+                    objective.use == Use::Last ? "" : fmt::format(" ({})", name_of(objective.use)),
+                    !objective.window.is_set() ? ""
+                    : objective.window.reports > 0
+                        ? fmt::format(" over {}", count_of(objective.window.reports, "report"))
+                        : fmt::format(" over {:g}% of the steps", 100 * objective.window.share)));
   }
   return join(parts, ", ");
 }

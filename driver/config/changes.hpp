@@ -10,6 +10,7 @@ struct SpecChanges {
   // With one of these, old and new results may not be comparable.
   Strings command;
   Strings reading;  // Of which lines or steps a metric is read from.
+  Strings length;
   Strings objective;
 
   Strings needing_consent() const;

@@ -27,6 +27,7 @@ void check_placeholders(const Node& node, const std::string& word, bool may_be_w
     if (is_listed(name, parameters) || is_listed(name, extra)) continue;
     const Strings inputs = input_placeholders(spec.command);
     if (is_listed(name, inputs)) continue;
+    if (name == "fold" && !spec.has_folds()) node.fail("{fold} needs folds. Add `folds: 5`");
     if (name == "config")
       node.fail("{config} is a patched copy of a file. Name that, as in `config: base.yaml`");
     if (spec.command.datasets.empty() && (name == "dataset" || name.starts_with("dataset.")))
@@ -110,6 +111,8 @@ void read_command(const Node& study, StudySpec& spec) {
     command.resume_words = read_words(*resume, spec);
   if (const Node* style = optional_key(study, "booleans"))
     command.booleans = read_enum<BooleanStyle>(*style);
+  if (const Node* style = optional_key(study, "lists"))
+    command.lists = read_enum<ListStyle>(*style);
   if (const Node* env = optional_key(study, "env")) read_environment(*env, spec);
   if (const Node* cwd = optional_key(study, "cwd")) {
     command.cwd = read_template(*cwd);

@@ -62,14 +62,11 @@ void read_stopping_rule(const Node& stopping, bool takes_budget, StoppingSpec& s
     refuse_type(*section["max_steps"], "at least `min_steps`");
 }
 
-void read_start_with(const Node& list, StudySpec& spec) {
-  check_count(list, kMostListed);
-  for (const Node& item : read_items(list)) {
-    read_entries(item, "{lr: 0.01, layers: 2}");
-    const Configuration given = *to_value(item).as<Map>();
-    at_place_of(item, [&] { return complete(spec.space, given, Random(0)); });
-    spec.start_with.push_back(given);
-  }
+Configuration read_configuration(const Node& node, const StudySpec& spec) {
+  read_entries(node, "{lr: 0.01, layers: 2}");
+  Configuration given = *to_value(node).as<Map>();
+  at_place_of(node, [&] { return complete(spec.space, given, Random(0)); });
+  return given;
 }
 
 }  // namespace
@@ -90,7 +87,16 @@ Node flattened(const Node& method) {
 void read_search(const Node& study, StudySpec& spec) {
   const Section keys(study, "study");
   read_method(study, spec);
-  if (const Node* list = keys["start_with"]) read_start_with(*list, spec);
+  if (const Node* list = keys["start_with"]) {
+    check_count(*list, kMostListed);
+    for (const Node& item : read_items(*list))
+      spec.start_with.push_back(read_configuration(item, spec));
+  }
+  if (const Node* guess = keys["guess"]) {
+    if (spec.search_traits.runs_variants)
+      guess->fail("an ablation has its baseline for a yardstick. Remove `guess`");
+    spec.guess = read_configuration(*guess, spec);
+  }
   keys.read("seed", spec.seed);
   keys.read("deadline", spec.deadline);
   keys.read("total_steps", spec.total_steps);

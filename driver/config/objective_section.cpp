@@ -37,6 +37,16 @@ Objective read_objective(const Node& node) {
                       least != nullptr ? Direction::Minimize : Direction::Maximize};
   keys.read("use", objective.use);
   keys.read("target", objective.target);
+  if (const Node* window = keys["window"]; window != nullptr && window->text.ends_with('%')) {
+    objective.window.share =
+        parse_float(trim(window->text.substr(0, window->text.size() - 1))).value_or(0) / 100;
+    if (!(objective.window.share > 0 && objective.window.share <= 1))
+      refuse_type(*window, "a number of reports, or a share of the steps up to 100%");
+  } else {
+    keys.read("window", objective.window.reports);
+  }
+  if (objective.window.is_set() && objective.metric == kSecondsMetric)
+    keys["window"]->fail("a run's time is one number, with no curve to smooth. Remove `window`");
   return objective;
 }
 
@@ -99,6 +109,29 @@ void read_objectives_and_metrics(const Node& study, StudySpec& spec) {
   spec.metrics.objectives = spec.metrics.names;
   if (spec.metrics.names.size() == 1) spec.metrics.bare_number = spec.metrics.names.front();
   if (const Node* metrics = optional_key(study, "metrics")) read_metrics(*metrics, spec);
+}
+
+void read_requirements(const Node& study, StudySpec& spec) {
+  const Node* list = optional_key(study, "require");
+  if (list == nullptr) return;
+  if (list->is(Node::Kind::Mapping))
+    refuse_type(*list, "a list of expressions, such as [latency_ms <= 20]");
+  check_count(*list, kMostPatterns);
+  Strings names = spec.space.names;
+  for (const Node& item : read_items(*list)) {
+    const std::string text = read_text(item);
+    const Expression& requirement = spec.requirements.emplace_back(
+        at_place_of(item, [&] { return Expression::with_any_names(text, names); }));
+    if (!requirement.is_condition())
+      item.fail(
+          fmt::format("`{}` is not a condition. Compare it with a limit, as in latency_ms <= 20",
+                      printable(text, 80)));
+  }
+  for (const std::string& name : std::span(names).subspan(spec.space.names.size())) {
+    spec.required_metrics.push_back(checked_name(*list, name));
+    if (name != kSecondsMetric && !is_listed(name, spec.metrics.names))
+      spec.metrics.names.push_back(name);
+  }
 }
 
 void read_metric_files(const Node& study, StudySpec& spec) {

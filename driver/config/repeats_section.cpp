@@ -1,4 +1,4 @@
-// `repeats` and `retest`.
+// `repeats`, `folds` and `retest`.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,6 +25,27 @@ RepeatsSpec read_seeds(const Node& node) {
   return repeats;
 }
 
+Strings read_folds(const Node& node) {
+  Strings folds;
+  if (!node.is(Node::Kind::Sequence)) {
+    for (const std::int64_t count = read_integer(node, 2, kMostRepeats); std::ssize(folds) < count;)
+      folds.push_back(std::to_string(folds.size()));
+  }
+  check_count(node, kMostRepeats);
+  for (const Node& item : node.children) {
+    const std::string name = read_text(item);
+    // It becomes part of a folder's name.
+    if (name.empty() || name.size() > 100 ||
+        !std::ranges::all_of(name, [](char c) { return is_word_char(c) || is_one_of(c, ".-"); }))
+      refuse_type(item, "a number, or a name of up to 100 letters, digits, dots, dashes and _");
+    if (is_listed(name, folds))
+      item.fail(fmt::format("the fold {} is listed twice. Remove one", name));
+    folds.push_back(name);
+  }
+  if (folds.empty()) refuse_type(node, "a count, or a list of at least one fold");
+  return folds;
+}
+
 RetestSpec read_retest(const Node& node, const StudySpec& spec) {
   if (spec.search_traits.runs_variants)
     node.fail("an ablation names no winner to retest. Raise `repeats` instead");
@@ -42,8 +63,18 @@ RetestSpec read_retest(const Node& node, const StudySpec& spec) {
 void read_repeats(const Node& study, StudySpec& spec) {
   if (const Node* repeats = optional_key(study, "repeats")) spec.repeats = read_seeds(*repeats);
   if (const Node* retest = optional_key(study, "retest")) spec.retest = read_retest(*retest, spec);
-  if (spec.search_traits.breeds && (spec.retest || spec.repeats.count > 1)) {
-    study.find(spec.retest ? "retest" : "repeats")
+  if (const Node* folds = optional_key(study, "folds")) {
+    spec.folds = read_folds(*folds);
+    if (is_listed("fold", spec.space.names))
+      folds->fail("the parameter 'fold' would hide the runs' own. Remove or rename it");
+    if (spec.runs_per_trial() > 10 * kMostRepeats)
+      folds->fail(fmt::format("with `repeats` this gives each trial {} runs, and the limit is {}",
+                              spec.runs_per_trial(), 10 * kMostRepeats));
+  }
+  if (spec.search_traits.breeds && (spec.retest || spec.runs_per_trial() > 1)) {
+    study.find(spec.retest        ? "retest"
+               : spec.has_folds() ? "folds"
+                                  : "repeats")
         ->fail(
             "a pbt trial goes on from another's checkpoints, so it cannot be repeated. Run the "
             "study again with another `seed`");

@@ -9,6 +9,7 @@
 #include "common/folders/scripts.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "driver/config/sections.hpp"
 
 namespace assay::config {
 namespace {
@@ -76,7 +77,8 @@ bool gets_input(const CommandSpec& command, const std::string& placeholder) {
   return uses_placeholder(command, placeholder) ||
          mentions(command, {variable_for_input(placeholder)}) || is_opaque_worker(command) ||
          (command.is_warm() && mentions(command, {placeholder.substr(0, placeholder.find('.'))})) ||
-         (placeholder == "seed" && uses_client(command) && mentions(command, {"seed"}));
+         (is_listed(placeholder, {"seed", "fold"}) && uses_client(command) &&
+          mentions(command, {placeholder}));
 }
 
 bool can_continue(const CommandSpec& command) {
@@ -102,7 +104,30 @@ bool is_shared_by_runs(const StudySpec& spec, const std::string& glob) {
        std::ranges::all_of(spec.space.parameters, [&](const Parameter& parameter) {
          return !is_searched(parameter) || is_any_in(spec.space, parameter, names);
        }));
-  return !tells_trials_apart || (command.varies_seed && !is_used("seed"));
+  return !tells_trials_apart || (command.varies_seed && !is_used("seed")) ||
+         (spec.has_folds() && !is_used("fold"));
+}
+
+void spell_out_variables(StudySpec& spec) {
+  CommandSpec& command = spec.command;
+  if (!command.env.contains("ASSAY_WANDB") && needs_wandb(spec))
+    stand_in_for_wandb(command, "offline", {});
+  const bool has_client = uses_client(command) || command.is_warm();
+  Strings names = input_placeholders(command) +
+                  Strings{"params_file", "seed", "trial", "trial_dir", "checkpoint_dir"};
+  if (spec.has_folds()) names.emplace_back("fold");
+  if (spec.stopping.max_steps) names.emplace_back("budget");
+  TextMap variables;
+  for (const std::string& name : names) {
+    const std::string variable = variable_for_input(name);
+    const std::string call = name == "params_file" ? "params" : name;
+    const bool is_read = mentions(command, {variable}) ||
+                         (has_client && mentions(command, {call + "("})) ||
+                         (name == "params_file" && command.env.contains("ASSAY_WANDB"));
+    // A parameter of that name would take the placeholder's place.
+    if (is_read && !is_listed(name, command.parameters)) variables[variable] = "{" + name + "}";
+  }
+  command.env.merge(variables);
 }
 
 bool needs_wandb(const StudySpec& spec) {

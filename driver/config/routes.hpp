@@ -21,6 +21,10 @@ bool can_continue(const CommandSpec& command);
 // Whether two runs may find the same files by this pattern.
 bool is_shared_by_runs(const StudySpec& spec, const std::string& glob);
 
+// Adds the variables that the script reads from Assay to the command's own, for a run outside
+// Assay.
+void spell_out_variables(StudySpec& spec);
+
 // It imports W&B's library, and has no other way to learn any parameter.
 bool needs_wandb(const StudySpec& spec);
 

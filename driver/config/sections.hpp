@@ -11,6 +11,7 @@ inline constexpr std::size_t kMostListed = 1000;  // Constraints, variants, metr
 
 void read_space(const Node& study, StudySpec& spec);
 void read_objectives_and_metrics(const Node& study, StudySpec& spec);
+void read_requirements(const Node& study, StudySpec& spec);
 void read_search(const Node& study, StudySpec& spec);
 void read_repeats(const Node& study, StudySpec& spec);
 void read_input_names(const Node& study, StudySpec& spec);

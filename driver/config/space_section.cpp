@@ -126,7 +126,7 @@ Domain read_choice(const Node& options, const Node* weights) {
       refuse_type(read_items(*weights)[index], "a weight of zero or more");
     if (weight == 0) continue;
     const auto [position, is_new] =
-        positions.emplace(key_of({{"", to_value(option)}}), choice.options.size());
+        positions.emplace(exact_key_of({{"", to_value(option)}}), choice.options.size());
     if (is_new) {
       choice.options.push_back(options.key == "rows" ? Domain{Constant{to_value(option)}}
                                                      : read_option(option));
@@ -260,8 +260,16 @@ void read_space(const Node& study, StudySpec& spec) {
     read_parameters(*parameters, spec);
   if (const Node* constraints = optional_key(study, "constraints")) {
     check_count(*constraints, kMostListed);
-    for (const Node& item : read_items(*constraints))
-      spec.space.constraints.push_back(read_expression(item, spec.space));
+    for (const Node& item : read_items(*constraints)) {
+      const std::string text = read_text(item);
+      try {
+        spec.space.constraints.emplace_back(text, spec.space.names);
+      } catch (const UnknownName& failure) {
+        item.fail(std::string(failure.what()) + ". A limit on a metric goes under `require`");
+      } catch (const Error& failure) {
+        item.fail(failure.what());
+      }
+    }
   }
 }
 

@@ -36,6 +36,7 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
   spec.command.work_dir = work_dir;
   read_space(document, spec);
   read_objectives_and_metrics(document, spec);
+  read_requirements(document, spec);
   read_search(document, spec);
   read_repeats(document, spec);
   read_input_names(document, spec);

@@ -46,7 +46,10 @@ class Validation {
       const Node* node = find_text(study_, failure.expression());
       (node != nullptr ? *node : study_).fail(failure.what());
     }
-    if (!runs_commands) return {};
+    for (const char* key : {"parameters", "guess", "start_with"}) {
+      if (const Node* node = study_.find(key)) check_spellings(*node);
+    }
+    if (!runs_commands) return std::move(warnings_);
     check_command(program(), spec_.command);
     if (spec_.command.kind == ProgramKind::Function) check_function();
     for (const Variant& variant : spec_.variants) {
@@ -63,6 +66,7 @@ class Validation {
     check_fit();
     check_pausing();
     check_repeats();
+    check_folds();
     check_inputs();
     check_shared_files();
     check_paths_in_cwd();
@@ -145,10 +149,27 @@ class Validation {
            "at all. Add {seed} to it");
     }
     const bool stops = spec_.stopping.has_rule() && !spec_.stopping.pauses;
-    if (stops && spec_.parallel && *spec_.parallel < spec_.repeats.count)
+    if (stops && spec_.parallel && *spec_.parallel < spec_.runs_per_trial())
       warn(key,
            "trials are judged by the mean of all their runs, so with `parallel` below `repeats` "
            "few steps are saved. Raise it, or pause with asha");
+  }
+
+  void check_folds() {
+    if (spec_.has_folds() && !gets_input(spec_.command, "fold"))
+      warn(*study_.find("folds"),
+           "the fold does not seem to reach the command, so every run would use the same. Add "
+           "{fold} to it");
+  }
+
+  // Python and YAML 1.1 read 1_000 as a number, but a name such as 2024_01 must stay as it is.
+  void check_spellings(const Node& node) {
+    for (const Node& child : node.children) check_spellings(child);
+    std::string digits = node.text;
+    if (node.is(Node::Kind::Scalar) && !node.quoted && std::erase(digits, '_') > 0 &&
+        parse_float(digits) && is_digit(node.text.back()))
+      warn(node, fmt::format("{0} is text here. For a number write {1}, and for text \"{0}\"",
+                             printable(node.text, 60), printable(digits, 60)));
   }
 
   void check_inputs() {
@@ -161,7 +182,7 @@ class Validation {
   }
 
   void check_shared_files() {
-    if (spec_.parallel == 1 || (spec_.trials == 1 && spec_.repeats.count == 1)) return;
+    if (spec_.parallel == 1 || (spec_.trials == 1 && spec_.runs_per_trial() == 1)) return;
     const auto check = [&](const char* key, const Strings& globs) {
       const auto shared = std::ranges::find_if(
           globs, [&](const std::string& glob) { return is_shared_by_runs(spec_, glob); });
@@ -220,7 +241,7 @@ class Validation {
     if (uses_placeholder(command, "budget") && !is_listed("budget", space_.names) &&
         !spec_.stopping.max_steps)
       node.fail("{budget} needs a number of steps. Add `stopping: {max_steps: N}`");
-    RunContext context{.budget = 1, .resuming = true};
+    RunContext context{.fold = spec_.folds.front(), .budget = 1, .resuming = true};
     for (const std::string& name : checkpoint_placeholders()) context.of_checkpoint[name];
     for (const Configuration& sample : samples_) {
       at_place_of(node, [&] { return expand(command, sample, context); });

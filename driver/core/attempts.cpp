@@ -122,7 +122,8 @@ Assign Attempts::assignment_of(const Attempt& attempt, std::int64_t rank) const 
        .points_received = run.points_received,
        .parent_step = trial.first_step,
        .halts_at = hands_on_checkpoints ? run.budget : std::nullopt,
-       .series = series_.choices_for(trial)}};
+       .series = series_.choices_for(trial),
+       .fold = run.fold}};
 }
 
 void Attempts::assign(RunId id, std::vector<Rank> places) {

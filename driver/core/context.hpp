@@ -14,6 +14,7 @@ struct DriverOptions {
   bool searches = true;        // If false, only what is already queued is run.
   bool adopts_waiting = true;  // If false, jobs of an earlier driver that still wait are cancelled.
   std::int64_t snapshot = 0;   // See Run.
+  std::string code;            // This is the fingerprint of the scripts as they are now. See Run.
 };
 
 // What every part of the study machine may read. Only the machine itself changes it.

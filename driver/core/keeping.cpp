@@ -8,15 +8,16 @@ namespace assay::core {
 void Trials::review_checkpoints(const Trial& trial) {
   if (!spec_.keep_best) return;
   spared_.erase(trial.id);
-  if (!is_finished(trial.state)) return;
-  spared_[trial.id] = std::ssize(trial.runs) > trial.repeats();
+  // One that is excluded may count again, and loses nothing meanwhile.
+  if (!is_finished(trial.state) || trial.is_excluded()) return;
+  spared_[trial.id] = trial.retests() > 0;
   discard_unspared(needed_parents());
 }
 
 void Trials::review_all_checkpoints() {
   if (!spec_.keep_best) return;
   table_.for_each_summary([&](const Trial& trial) {
-    if (is_finished(trial.state)) spared_[trial.id] = std::ssize(trial.runs) > trial.repeats();
+    if (is_finished(trial.state) && !trial.is_excluded()) spared_[trial.id] = trial.retests() > 0;
   });
   discard_unspared(needed_parents());
 }
@@ -38,8 +39,7 @@ void Trials::discard_unspared(const std::set<TrialId>& parents) {
   std::int64_t places = *spec_.keep_best;
   // Any of a retest's finalists may win, and one of an earlier retest still may.
   if (spec_.retest && places > 0) places = std::max(places, spec_.retest->top);
-  const std::vector<TrialId> leaders = standings_.best_first(ids, places);
-  const std::set<TrialId> best(leaders.begin(), leaders.end());
+  const std::set<TrialId> best = standings_.worth_keeping(ids, places);
   for (const TrialId id : ids) {
     if ((spared_.at(id) && places > 0) || best.contains(id) || standings_.front().contains(id) ||
         parents.contains(id))

@@ -19,7 +19,8 @@ double Search::seconds_for_retest() const {
   const std::int64_t at_a_time =
       std::max<std::int64_t>(spec_.parallel.value_or(attempts_.running()), 1);
   const std::int64_t rounds =
-      (spec_.retest->top * spec_.retest->repeats + at_a_time - 1) / at_a_time;
+      (spec_.retest->top * spec_.retest->repeats * std::ssize(spec_.folds) + at_a_time - 1) /
+      at_a_time;
   const double each =
       std::ranges::max(trials_[*standings_.leader()].runs, {}, &Run::seconds).seconds;
   // One more round lets the search's last runs end, and finalists be slower than the leader.
@@ -70,14 +71,11 @@ void Search::cut_short(const std::string& reason, bool makes_way) {
 
 bool Search::queue_retest() {
   if (!spec_.retest || !context_.options.searches) return false;
-  std::vector<TrialId> finalists;
-  for (const TrialId id : standings_.best_first()) {
-    if (std::ssize(finalists) == spec_.retest->top) break;
-    if (trials_.can_run(trials_.table().copy_of(id))) finalists.push_back(id);
-  }
+  std::vector<TrialId> finalists = standings_.best_first();
+  finalists.resize(std::min(std::ssize(finalists), spec_.retest->top));
   const Seeds seeds = seeds_of_retest(spec_, context_.seed);
   for (const TrialId id : finalists) {
-    for (const std::int64_t seed : seeds) trials_.add_run(id, seed, true);
+    for (const std::int64_t seed : seeds) trials_.add_seed(id, seed, true);
   }
   if (trials_.in(RunPhase::Queued).empty()) return false;
   outbox_.note(fmt::format("trials {} are retested on {}", fmt::join(finalists, ", "),

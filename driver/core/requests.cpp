@@ -2,6 +2,7 @@
 #include "driver/core/study_machine.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -25,8 +26,10 @@ Reply locate(const StudyMachine& machine, const Request& request) {
   List runs;
   if (id >= 0 && id < machine.trials().size()) {
     for (const Trial trial = machine.trials().copy_of(id); const Run& run : trial.runs)
-      runs.emplace_back(
-          Map{{"seed", run.seed}, {"folder", run.folder}, {"state", name_of(run.state)}});
+      runs.emplace_back(Map{{"seed", run.seed},
+                            {"fold", run.fold},
+                            {"folder", run.folder},
+                            {"state", name_of(run.state)}});
   }
   return {.text = to_json(Map{{"runs", runs}, {"total", machine.progress().total}})};
 }
@@ -72,15 +75,21 @@ Reply StudyMachine::retry(const Request& request) {
     });
   }
   for (const TrialId id : std::set(chosen)) {
-    if (trials_.can_run(trials_[id])) continue;
+    if (!trials_[id].is_excluded()) continue;
     if (!request.trials.empty())
-      throw UsageError(
-          fmt::format("trial {} lacks a parameter that the study has gained since. Run its values "
-                      "with `assay add`",
-                      id));
+      throw UsageError(fmt::format(
+          "trial {} cannot run again, since {}. {}", id, standings_.why_not(trials_[id]),
+          trials_[id].is_discarded ? "Bring it back with `assay discard --undo`"
+                                   : "Run its values with `assay add`"));
     chosen.erase(id);
   }
-  for (const TrialId id : chosen) trials_.retry(id, request.trials.empty());
+  for (const TrialId id : chosen) {
+    // The rule would only stop it again. A member of a population has to pause with the others.
+    if (trials_[id].state == TrialState::Stopped && !request.trials.empty() &&
+        !spec().search_traits.breeds)
+      trials_.run_to_end(id);
+    trials_.retry(id, request.trials.empty());
+  }
   if (chosen.empty())
     return {.text =
                 "no trial has failed" + std::string(trials_.tally().count(TrialState::Failed) > 0
@@ -98,18 +107,50 @@ Reply StudyMachine::add(const Request& request) {
   const Random stream = Random(context_.seed).derive("add").derive(trials().size());
   Candidate candidate = candidate_of(complete(spec().space, request.values, stream));
   if (keys().contains(candidate.key)) {
-    Reply reply;
+    TrialId id = 0;
     trials().for_each_summary([&](const Trial& twin) {
-      if (twin.key == candidate.key)
-        reply.text = fmt::format("trial {} has this configuration already, and is {}", twin.id,
-                                 name_of(twin.state));
+      if (twin.exact_key == candidate.key && twin.outdated.empty()) id = twin.id;
     });
-    return reply;
+    const Trial& twin = trials_[id];
+    if (!twin.is_discarded && twin.state == TrialState::Stopped &&
+        core::was_stopped_for(twin, {StopCause::Rule}) && !twin.parent) {
+      trials_.run_to_end(id);
+      trials_.retry(id);
+      return {.text = fmt::format("trial {} has this configuration and was stopped early, so it is "
+                                  "queued to run to its end",
+                                  id),
+              .trials = {id}};
+    }
+    return {.text = fmt::format("trial {} has this configuration already, and is {}", id,
+                                twin.is_discarded ? "discarded" : name_of(twin.state))};
   }
   const TrialId id = trials_.create(std::move(candidate), Origin::User);
   search_.count_remaining();
   return {.text = fmt::format("queued trial {}: {}", id, describe(trials_[id].params)),
           .trials = {id}};
+}
+
+Reply StudyMachine::discard(const Request& request) {
+  const bool discards = request.verb == Verb::Discard;
+  std::set<TrialId> changed;
+  for (const TrialId id : request.trials) {
+    if (trial_named(trials(), id).is_discarded != discards) changed.insert(id);
+  }
+  for (const TrialId id : changed) {
+    trials_.set_discarded(id, discards);
+    for (const RunId run : core::runs_of(trials_[id])) {
+      if (discards)
+        trials_.stop(run, {.reason = "discarded by the user", .cause = StopCause::User});
+    }
+  }
+  attempts_.send_stop_orders();
+  search_.count_remaining();
+  if (changed.empty())
+    return {.text = discards ? "nothing changed: that was discarded already"
+                             : "nothing changed: that was not discarded"};
+  return {.text = fmt::format("{} trial{} {}", discards ? "discarded" : "brought back",
+                              changed.size() > 1 ? "s" : "", fmt::join(changed, ", ")),
+          .trials = {changed.begin(), changed.end()}};
 }
 
 Reply StudyMachine::drain(const Request& request) {
@@ -163,6 +204,8 @@ Reply StudyMachine::on_request(const Request& request) try {
     case Verb::Stop: reply = stop(request); break;
     case Verb::Retry: reply = retry(request); break;
     case Verb::Add: reply = add(request); break;
+    case Verb::Discard:
+    case Verb::Restore: reply = discard(request); break;
     case Verb::Drain: reply = drain(request); break;
     case Verb::Set: reply = set(request); break;
     default: throw UsageError("that is not a request for the study");

@@ -74,7 +74,7 @@ void Results::record_point(RunId id, const Point& point) {
       trials_.observe(trials_[id.trial]);
   }
   const double furthest = track.furthest_step();
-  const auto result = track.add(objective - objectives.begin(), point, objective->direction);
+  const auto result = track.add(objective - objectives.begin(), point, objectives.front());
   if (track.furthest_step() > furthest) run.losses = 0;
   const bool is_first = std::exchange(run.steps, std::ssize(track.first_curve())) == 0;
   trials_.charge(id, track.furthest_step());
@@ -86,6 +86,10 @@ void Results::record_point(RunId id, const Point& point) {
       stop_past_max_steps(id, point.step, {});
   } else if (!std::isfinite(point.value)) {
     diverge(id, point);
+  } else if (!result && objective == objectives.begin() && point.role != PointRole::Summary &&
+             objective->window.is_set() &&
+             point.step > spec_.stopping.max_steps.value_or(INFINITY)) {
+    stop_past_max_steps(id, point.step, point.value);
   } else if (result && (!run.stop || run.stop->state == TrialState::Paused)) {
     judge(id, *result);
   }
@@ -101,7 +105,8 @@ void Results::judge(RunId id, const StepResult& result) {
       (ends_at_rung(spec_, run) && result.step <= *run.budget))
     return;
   record_rung_values(id, result);
-  if (run.stop || result.step == last_step || !is_open_to_judgment(trial, run)) return;
+  if (run.stop || trial.runs_to_end || result.step == last_step || !is_open_to_judgment(trial, run))
+    return;
 
   if (spec_.stopping.pauses && trial.repeats() > 1) {
     // Each waits at the rung, where the mean decides for all of them.
@@ -148,7 +153,7 @@ std::optional<StepResult> Results::mean_result(RunId id, const StepResult& own) 
   }
   if (mean.step <= mean.previous_step) return std::nullopt;
   for (Track* track : tracks) {
-    const auto part = track->result_by(mean.step, spec_.objectives.front().direction);
+    const auto part = track->result_by(mean.step, spec_.objectives.front());
     if (!part || !std::isfinite(part->value)) return std::nullopt;
     mean.value += part->value / static_cast<double>(tracks.size());
     mean.best += part->best / static_cast<double>(tracks.size());
@@ -158,7 +163,7 @@ std::optional<StepResult> Results::mean_result(RunId id, const StepResult& own) 
 
 void Results::consult_policy(RunId id, StepResult result) {
   result.trial = id.trial;
-  result.steps_left = trials_.steps_left() / static_cast<double>(spec_.repeats.count);
+  result.steps_left = trials_.steps_left() / static_cast<double>(spec_.runs_per_trial());
   const Verdict verdict = policy_.judge(result);
   if (verdict.budget) {
     trials_.edit(id).budget = verdict.budget;
@@ -184,16 +189,17 @@ void Results::diverge(RunId id, const Point& point) {
                     StopCause::Unhealthy});
   // An ablation has a use for the other seeds. A search has none for this configuration.
   if (spec_.variants.empty() && !trials_.run(id).is_retest)
-    trials_.stop_repeats(
-        id.trial, {.reason = fmt::format("the run with seed {} diverged", trials_.run(id).seed),
-                   .cause = StopCause::Unhealthy});
+    trials_.stop_repeats(id.trial,
+                         {.reason = fmt::format("the run with {} diverged",
+                                                name_of_run(trials_[id.trial], trials_.run(id))),
+                          .cause = StopCause::Unhealthy});
 }
 
 double Results::next_decision(RunId id, double judged_step) const {
   const StoppingSpec& stopping = spec_.stopping;
   const double past_the_end = std::nextafter(stopping.max_steps.value_or(INFINITY), INFINITY);
   if (!policy_.traits().judges || !stopping.waits || stopping.by_budget ||
-      trials_.run(id).is_retest)
+      trials_.run(id).is_retest || trials_[id.trial].runs_to_end)
     return past_the_end;
   return std::min(past_the_end, stopping.pauses ? trials_.run(id).budget.value_or(INFINITY)
                                                 : policy_.next_decision(judged_step));
@@ -216,7 +222,8 @@ void Results::end_attempt(RunId id, const Outcome& outcome) {
     const StopOrder order = *run.stop;
     if (order.state != TrialState::Paused) return trials_.finish(id, order.state, order.reason);
     // A population is ranked by the weights that its members stopped with, which children will get.
-    if (policy_.traits().ladder.compares_latest && !run.rung_values.empty() && last != nullptr)
+    if (policy_.traits().ladder.compares_latest && !spec_.objectives.front().window.is_set() &&
+        !run.rung_values.empty() && last != nullptr)
       run.rung_values.back().value = last->value;
     return trials_.pause(id, order.reason);
   }
@@ -228,6 +235,7 @@ void Results::end_attempt(RunId id, const Outcome& outcome) {
     const std::string doubt = outcome.may_lack_last_report ? describe_gap(last) : "";
     if (!doubt.empty()) outbox_.warn(fmt::format("trial {}: {}", id.trial, doubt));
     trials_.finish(id, TrialState::Completed, doubt);
+    look_for_required_metrics(id, outcome);
   } else if (outcome.ending == Ending::Exited) {
     fail_or_retry(id, explain_missing(missing, outcome));
   } else if (by_itself) {
@@ -263,6 +271,42 @@ void Results::pause_at_budget(RunId id) {
       {*run.budget,
        is_timed ? run.seconds : value_by(use, run, track->histories().front(), objective)});
   trials_.pause(id, fmt::format("it waits at step {}", *run.budget));
+}
+
+// A misspelt name would otherwise show only at the end, when no trial is feasible.
+void Results::look_for_required_metrics(RunId id, const Outcome& outcome) {
+  const Run& run = trials_.run(id);
+  Strings seen = outcome.names_seen;
+  for (const auto& [name, sample] : run.metrics) {
+    if (!is_listed(name, seen)) seen.push_back(name);
+  }
+  for (const std::string& name : spec_.required_metrics) {
+    if (name == kSecondsMetric || reported_.contains(name)) continue;
+    bool is_known = run.metrics.contains(name);
+    const bool is_first = !is_known && ++runs_lacking_[name] == 1;
+    if (is_first) {
+      trials_.table().for_each([&](const Trial& other) {
+        is_known = is_known || other.runs.front().metrics.contains(name);
+      });
+    }
+    if (is_known) {
+      reported_.insert(name);
+      continue;
+    }
+    Strings others = seen;
+    std::erase_if(others,
+                  [&](const std::string& other) { return is_listed(other, spec_.metrics.names); });
+    const std::optional<std::string> meant = closest_name(name, others);
+    const std::string text = fmt::format(
+        "`require` names '{}', which trial {} did not report.{}", name, id.trial,
+        meant ? fmt::format(" Did you mean '{}'?", *meant) : " It reported: " + join(seen, ", "));
+    // Without a near miss, it may be that only some configurations report it.
+    if (meant || runs_lacking_[name] == spec_.give_up_after * spec_.runs_per_trial()) {
+      fatal_ = text;
+    } else if (is_first) {
+      outbox_.warn(text);
+    }
+  }
 }
 
 void Results::fail_or_retry(RunId id, std::string reason) {

@@ -24,6 +24,7 @@ class Results {
   void end_attempt(RunId id, const Outcome& outcome);
 
   bool has_failed_after_reporting() const { return has_failed_after_reporting_; }
+  const std::optional<std::string>& fatal() const { return fatal_; }  // No trial could ever win.
 
  private:
   void record_point(RunId id, const Point& point);
@@ -33,6 +34,7 @@ class Results {
   void consult_policy(RunId id, StepResult result);
   void stop_past_max_steps(RunId id, double step, std::optional<double> value);
   void pause_at_budget(RunId id);
+  void look_for_required_metrics(RunId id, const Outcome& outcome);
   void fail_or_retry(RunId id, std::string reason);
 
   const StudySpec& spec_;
@@ -41,6 +43,9 @@ class Results {
   Trials& trials_;
   SeriesChoices& series_;
   bool has_failed_after_reporting_ = false;
+  std::set<std::string> reported_;  // Some run has reported these of the required metrics.
+  std::map<std::string, std::int64_t> runs_lacking_;
+  std::optional<std::string> fatal_;
 };
 
 }  // namespace assay::core

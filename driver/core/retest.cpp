@@ -1,5 +1,7 @@
 #include "driver/core/retest.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -21,36 +23,43 @@ void compare_with_winner(std::vector<Finalist>& finalists) {
     Finalist& other = others[index];
     other.p = p_values[index];
     const bool is_always_worse = other.gap.n > 1 && !other.gap.test && other.gap.mean != 0;
-    other.is_behind = other.has_diverged || other.fresh.n == 0 || is_always_worse ||
-                      other.p.value_or(1) < statistics::kSignificance;
+    other.is_behind =
+        !other.may_win() || is_always_worse || other.p.value_or(1) < statistics::kSignificance;
   }
 }
 
 }  // namespace
 
-std::vector<Finalist> rank_finalists(const Objective& objective, std::vector<Trial> retested,
-                                     std::optional<TrialId> leader) {
-  if (!std::ranges::all_of(retested, &Trial::is_done) ||
-      (leader && std::ranges::count(retested, *leader, &Trial::id) == 0))
+Retest rank_finalists(const Objective& objective, const Standings& standings,
+                      std::vector<Trial> retested, std::optional<TrialId> leader) {
+  std::erase_if(retested, [&](const Trial& trial) { return trial.is_excluded(); });
+  if (!leader || !std::ranges::all_of(retested, &Trial::is_done) ||
+      std::ranges::count(retested, *leader, &Trial::id) == 0)
     return {};
-  std::vector<Finalist> finalists;
+  Retest retest;
   for (Trial& trial : retested) {
-    if (trial.values.empty()) continue;
-    Finalist finalist{
-        .fresh = statistics::estimate(completed_values(trial, true)),
-        .has_diverged = std::ranges::count(trial.runs, TrialState::Diverged, &Run::state) > 0};
+    if (standings.rule(trial) != Ruling::Eligible) continue;
+    Finalist& finalist = retest.finalists.emplace_back(
+        Finalist{.fresh = statistics::estimate(completed_values(trial, true))});
+    std::set<std::int64_t> seeds;
+    for (const Run& run : trial.runs) {
+      if (!run.is_retest) continue;
+      seeds.insert(run.seed);
+      finalist.has_diverged = finalist.has_diverged || run.state == TrialState::Diverged;
+      if (retest.failure.empty() && !gives_value(run.state))
+        retest.failure = fmt::format("trial {} {} with {}: {}", trial.id, name_of(run.state),
+                                     name_of_run(trial, run), run.reason);
+    }
+    finalist.seeds = std::ssize(seeds);
     finalist.trial = std::move(trial);
-    finalists.push_back(std::move(finalist));
   }
-  const auto loss_of = [&](const Finalist& finalist) {
-    return finalist.fresh.mean && !finalist.has_diverged
-               ? to_loss(objective.direction, *finalist.fresh.mean)
-               : INFINITY;
-  };
-  std::ranges::stable_sort(finalists, {}, loss_of);
-  if (finalists.empty() || std::isinf(loss_of(finalists.front()))) return {};
-  compare_with_winner(finalists);
-  return finalists;
+  std::ranges::stable_sort(retest.finalists, {}, [&](const Finalist& finalist) {
+    return finalist.may_win() ? to_loss(objective.direction, *finalist.fresh.mean) : INFINITY;
+  });
+  if (retest.finalists.empty() || !retest.finalists.front().may_win())
+    return {.failure = retest.failure};
+  compare_with_winner(retest.finalists);
+  return {std::move(retest.finalists)};
 }
 
 }  // namespace assay::core

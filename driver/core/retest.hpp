@@ -1,5 +1,6 @@
 #pragma once
 
+#include "driver/core/standings.hpp"
 #include "driver/core/values.hpp"
 
 // The part of the standings that a retest decides.
@@ -12,11 +13,22 @@ struct Finalist {
   std::optional<double> p;     // The gap's p-value is adjusted for the number of finalists.
   bool is_behind = false;      // It is worse than the winner beyond doubt.
   bool has_diverged = false;
+  std::int64_t seeds = 0;  // It was to run on so many.
+
+  // A mean over only some of the seeds may be one over the easy ones.
+  bool may_win() const { return fresh.n == seeds; }
 };
 
-// Ranks the retested trials by their fresh seeds, the winner first. The result is empty unless the
-// retest has finished, and includes `leader`, the trial that must be among them.
-std::vector<Finalist> rank_finalists(const Objective& objective, std::vector<Trial> retested,
-                                     std::optional<TrialId> leader);
+struct Retest {
+  // The winner comes first. It is empty unless the retest has named one.
+  std::vector<Finalist> finalists;
+  std::string
+      failure;  // It is set if the retest has finished, and its runs' failures left no winner.
+};
+
+// Ranks the eligible trials among `retested` by their fresh seeds. That needs the retest to have
+// finished, and to include `leader`.
+Retest rank_finalists(const Objective& objective, const Standings& standings,
+                      std::vector<Trial> retested, std::optional<TrialId> leader);
 
 }  // namespace assay::core

@@ -17,28 +17,65 @@ Search::Search(const Context& context, Outbox& outbox, Policy& policy, const Sta
       trials_(trials),
       attempts_(attempts) {
   requeue_strays();
-  const bool has_repeats = (spec_.repeats.count > 1 || !spec_.repeats.listed.empty()) &&
-                           context.options.searches && !limit_reached() && !is_near_deadline(0);
+  const bool may_add_runs = context.options.searches && !limit_reached() && !is_near_deadline(0);
+  const bool has_repeats =
+      may_add_runs && (spec_.repeats.count > 1 || !spec_.repeats.listed.empty());
   for (const TrialId id : trials_.table().not_done()) {
     const Trial& trial = trials_[id];
     const bool is_uncovered = !is_finished(trial.state) && trial.origin == Origin::Search &&
                               trial.revision != context.options.revision && !covers(trial);
-    if (!is_uncovered && trials_.can_run(trial)) continue;
+    if (!is_uncovered && trial.outdated.empty()) continue;
     for (const RunId run : runs_of(trial))
       trials_.stop(
           run, {.reason = "its configuration is no longer in the study", .cause = StopCause::Edit});
   }
+  if (may_add_runs) requeue_after_edits();
   // What made the study give up was most likely no fault of these configurations.
   const bool retries = last_ending == StudyState::GaveUp && context.options.searches;
   if (has_repeats || retries) {
     trials_.table().for_each([&](const Trial& trial) {
       const bool is_sound = !is_finished(trial.state) || trial.state == TrialState::Completed;
-      if (has_repeats && is_sound && covers(trial)) trials_.top_up(trial);
+      if (trial.is_excluded()) return;
+      if (has_repeats && is_sound) trials_.top_up(trial);
       if (retries && trial.state == TrialState::Failed && covers(trial)) trials_.retry(trial.id);
     });
   }
   count_remaining();
+  // A guess that is added to a study whose budget is spent still runs.
+  if (spec_.guess && may_add_runs && remaining_ == 0) {
+    Candidate guess = candidate_of(complete_named(spec_, *spec_.guess, context.seed), "guess");
+    if (!trials_.keys().contains(guess.key)) trials_.create(std::move(guess), Origin::User);
+  }
   failed_at_start_ = trials_.tally().count(TrialState::Failed);
+}
+
+// An edit that stopped a trial may have been undone, and a trial may since have become the guess.
+void Search::requeue_after_edits() {
+  const auto guess =
+      spec_.guess ? std::optional(exact_key_of(complete_named(spec_, *spec_.guess, context_.seed)))
+                  : std::nullopt;
+  std::vector<TrialId> ids;
+  trials_.table().for_each_summary([&](const Trial& trial) {
+    const auto was_edited_out = [](const Run& run) {
+      return run.state == TrialState::Stopped && run.stop && run.stop->cause == StopCause::Edit;
+    };
+    const bool is_new_guess =
+        trial.exact_key == guess && !trial.runs_to_end && !spec_.search_traits.breeds;
+    if (!trial.is_excluded() && (is_new_guess || std::ranges::any_of(trial.runs, was_edited_out)))
+      ids.push_back(trial.id);
+  });
+  for (const TrialId id : ids) {
+    const Trial& trial = trials_[id];
+    if (trial.exact_key == guess && is_finished(trial.state)) trials_.run_to_end(id);
+    if (trial.origin == Origin::Search && !covers(trial)) continue;
+    for (const RunId run : runs_of(trial)) {
+      const auto& stop = trials_.run(run).stop;
+      if (trials_.run(run).state == TrialState::Stopped && stop &&
+          (stop->cause == StopCause::Edit ||
+           (stop->cause == StopCause::Rule && trial.exact_key == guess)))
+        trials_.start_over(run);
+    }
+  }
 }
 
 void Search::requeue_strays() {
@@ -84,7 +121,7 @@ std::int64_t Search::runs_left() const {
   const std::int64_t new_trials = may_start() ? remaining_.value_or(kMostParallel) : 0;
   return attempts_.running() + attempts_.count(AttemptPhase::Prefetched) +
          std::ssize(trials_.in(RunPhase::Queued)) + std::ssize(trials_.in(RunPhase::Paused)) +
-         new_trials * spec_.repeats.count;
+         new_trials * spec_.runs_per_trial();
 }
 
 bool Search::is_off_to_a_bad_start(bool has_failed_after_reporting) const {
@@ -125,7 +162,7 @@ NextStep Search::ask_policy() try {
        .may_start = may_start(),
        .may_resume = may_resume(),
        .is_idle = trials_.tally().count(TrialState::Running) == 0,
-       .steps_left = trials_.steps_left() / static_cast<double>(spec_.repeats.count)},
+       .steps_left = trials_.steps_left() / static_cast<double>(spec_.runs_per_trial())},
       trials_.keys());
 } catch (const Error& failure) {
   failure_ = failure.what();  // Running trials still finish.

@@ -56,8 +56,9 @@ class Search {
   bool may_start() const;
   bool may_resume() const;
   bool covers(const Trial& trial) const {
-    return policy_.covers({trial.params, trial.key, trial.variant});
+    return trial.outdated.empty() && policy_.covers({trial.params, trial.exact_key, trial.variant});
   }
+  void requeue_after_edits();
   NextStep ask_policy();
   void start(Candidate candidate);
   void carry_out(const Move& move);

@@ -67,7 +67,7 @@ void SeriesChoices::erase_metric(RunId id, const std::string& name) {
   }
   if (run.values.empty()) return;
   run.values.clear();
-  run.peak.reset();
+  run.peak = run.peak_step = std::nullopt;
   run.reason = fmt::format(
       "it ended before it reported '{}' in the series that other trials have, such as "
       "an evaluation's, so it has no value",

@@ -15,7 +15,7 @@ using core::RunPhase;
 
 core::Context context_for(StudySpec spec, core::DriverOptions options, const Progress& stored) {
   spec.metrics.has_fixed_units = stored.has_fixed_units.value_or(spec.metrics.has_fixed_units);
-  return {std::move(spec), options, stored.seed, stored.seconds};
+  return {std::move(spec), std::move(options), stored.seed, stored.seconds};
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ core::Context context_for(StudySpec spec, core::DriverOptions options, const Pro
 StudyMachine::StudyMachine(StudySpec spec, core::DriverOptions options,
                            std::unique_ptr<Policy> policy, StoredStudy stored)
     : stored_(stored.progress),
-      context_(context_for(std::move(spec), options, stored_)),
+      context_(context_for(std::move(spec), std::move(options), stored_)),
       outbox_(++stored_.epoch),
       policy_(std::move(policy)),
       standings_(context_.spec),
@@ -35,6 +35,11 @@ StudyMachine::StudyMachine(StudySpec spec, core::DriverOptions options,
       search_(context_, outbox_, *policy_, standings_, trials_, attempts_, stored_.state) {
   attempts_.send_stop_orders();
   trials_.review_all_checkpoints();
+  if (!context_.options.code.empty() && trials_.is_new_code(context_.options.code))
+    outbox_.warn(
+        "the script or its input was edited since earlier trials ran, so their values may not "
+        "compare with new ones. `code` in "
+        "`assay trials --json` says which ran which. For a fresh study, give another `name`");
 }
 
 void StudyMachine::on_message(const std::string& peer, const Message& message) {
@@ -168,6 +173,7 @@ void StudyMachine::run_study() {
   const auto cut_short = search_.enforce_limits();
   attempts_.send_stop_orders();
   if (cut_short) return conclude(*cut_short);
+  if (results_.fatal()) return give_up(*results_.fatal());
   if (search_.is_off_to_a_bad_start(results_.has_failed_after_reporting())) {
     const std::string failed = count_of(trials_.tally().count(TrialState::Failed), "trial");
     if (attempts_.open().empty()) conclude({StudyState::GaveUp, "the first " + failed + " failed"});
@@ -246,6 +252,7 @@ Progress StudyMachine::progress() const {
   progress.steps = trials_.tally().steps;
   progress.total = total();
   progress.best = standings_.leader();
+  progress.bar = standings_.bar();
   progress.last_attempt = attempts_.last_id();
   progress.last_executor = fleet_.last_id();
   progress.seconds = context_.seconds;

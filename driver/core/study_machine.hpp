@@ -89,6 +89,7 @@ class StudyMachine {
   Reply stop(const Request& request);
   Reply retry(const Request& request);
   Reply add(const Request& request);
+  Reply discard(const Request& request);
   Reply drain(const Request& request);
   Reply set(const Request& request);
 

@@ -16,10 +16,10 @@ class Track {
   explicit Track(std::vector<MetricHistory> histories);
 
   // Returns what a stopper may now judge, if anything. Only the first objective is judged.
-  std::optional<StepResult> add(std::size_t objective, const Point& point, Direction direction);
+  std::optional<StepResult> add(std::size_t objective, const Point& point, const Objective& first);
 
   // At its last report up to that step, if it has one.
-  std::optional<StepResult> result_by(double step, Direction direction);
+  std::optional<StepResult> result_by(double step, const Objective& first);
 
   void erase(std::size_t objective);
   void forget_furthest_step();
@@ -32,12 +32,14 @@ class Track {
   double judged_step() const { return judged_step_; }
 
  private:
-  StepResult result_at(std::size_t index, Direction direction);
+  std::optional<StepResult> result_at(std::size_t index, const Objective& first);
+  void forget_from(std::size_t index);
 
   std::vector<MetricHistory> histories_;
   double furthest_step_ = -INFINITY;
   double judged_step_ = -INFINITY;
   bool repeats_steps_ = false;
+  WindowMeans means_;
   std::vector<double> bests_;  // Up to each sample, as far as they have been asked for.
 };
 

@@ -41,9 +41,9 @@ Trials::Trials(const Context& context, Outbox& outbox, Policy& policy, Standings
   keys_.reserve(table_.size());
   std::vector<std::pair<std::int64_t, TrialId>> history;
   table_.for_each_summary([&](const Trial& trial) {
-    keys_.insert(trial.key);
+    if (trial.outdated.empty()) keys_.insert(trial.exact_key);
     ++tally_.count(trial.state);
-    if (trial.origin == Origin::Search) ++searched_;
+    count_against_budget(trial, 1);
     standings_.update(trial);
     const std::string& code = trial.runs.front().code;
     if (gives_value(trial.state) && !code.empty()) codes_.insert(code);
@@ -51,15 +51,35 @@ Trials::Trials(const Context& context, Outbox& outbox, Policy& policy, Standings
       for (const RunId id : runs_of(trial)) index(id, phase_of(trial.runs[id.repeat].state));
     }
     last_finished_as_ = std::max(last_finished_as_, trial.finished_as);
-    if (policy_.traits().learns || policy_.traits().judges)
+    if ((policy_.traits().learns || policy_.traits().judges) && trial.outdated.empty())
       history.emplace_back(is_finished(trial.state) ? trial.finished_as : INT64_MAX, trial.id);
   });
   std::ranges::sort(history);
   for (const auto& [place, id] : history) observe(table_.copy_of(id));
 }
 
-bool Trials::can_run(const Trial& trial) const {
-  return trial.revision == context_.options.revision || has_every_parameter(spec_.space, trial);
+void Trials::count_against_budget(const Trial& trial, int sign) {
+  if (!trial.is_excluded()) searched_ += trial.origin == Origin::Search ? sign : 0;
+  for (const Run& run : trial.runs)
+    excused_steps_ += trial.is_excluded() ? sign * (run.reached - trial.first_step) : 0;
+}
+
+void Trials::set_discarded(TrialId id, bool is_discarded) {
+  Trial& trial = table_[id];
+  count_against_budget(trial, -1);
+  trial.is_discarded = is_discarded;
+  count_against_budget(trial, 1);
+  dirty_.insert(id);
+  standings_.update(trial);
+  observe(trial);
+  spared_.erase(id);
+  if (!is_discarded && spec_.keep_best && is_finished(trial.state))
+    spared_[id] = trial.retests() > 0;
+}
+
+void Trials::run_to_end(TrialId id) {
+  table_[id].runs_to_end = true;
+  dirty_.insert(id);
 }
 
 Run& Trials::edit(RunId id) {
@@ -75,8 +95,7 @@ void Trials::index(RunId id, RunPhase phase) {
 // What the user adds, or runs again by itself, goes straight to the end.
 void Trials::set_first_budget(const Trial& trial, Run& run) const {
   run.reached = trial.first_step;
-  if (!spec_.stopping.pauses || !context_.options.searches || trial.origin != Origin::Search ||
-      run.is_retest)
+  if (!spec_.stopping.pauses || !context_.options.searches || trial.runs_to_end || run.is_retest)
     return;
   run.budget = policy_.first_budget(trial.id, trial.first_step);
   for (const Run& other : trial.runs) {  // It catches up with the others.
@@ -93,16 +112,22 @@ TrialId Trials::create(Candidate candidate, Origin origin) {
   Trial trial{.id = id,
               .revision = context_.options.revision,
               .origin = origin,
-              .variant = std::move(candidate.variant),
-              .key = candidate.key,
+              .variant = candidate.variant,
+              .key = candidate.variant.empty() ? key_of(candidate.params) : candidate.key,
               .params = std::move(candidate.params),
               .method = std::move(candidate.method),
-              .parent = candidate.parent};
+              .parent = candidate.parent,
+              .exact_key = candidate.key,
+              .runs_to_end = candidate.runs_to_end || origin == Origin::User};
   if (trial.parent) trial.first_step = run({*trial.parent, 0}).budget.value_or(0);
   for (const std::int64_t seed : seeds_) {
-    index({id, std::ssize(trial.runs)}, RunPhase::Queued);
-    trial.runs.push_back({.seed = seed, .folder = folder_of_run(id, seed, seeds_.size() == 1)});
-    set_first_budget(trial, trial.runs.back());
+    for (const std::string& fold : spec_.folds) {
+      index({id, std::ssize(trial.runs)}, RunPhase::Queued);
+      trial.runs.push_back({.seed = seed,
+                            .folder = folder_of_run(id, seed, fold, seeds_.size() == 1),
+                            .fold = fold});
+      set_first_budget(trial, trial.runs.back());
+    }
   }
   observe(trial);
   standings_.update(trial);
@@ -114,27 +139,33 @@ TrialId Trials::create(Candidate candidate, Origin origin) {
   return id;
 }
 
-void Trials::add_run(TrialId id, std::int64_t seed, bool is_retest) {
+void Trials::add_seed(TrialId id, std::int64_t seed, bool is_retest) {
   Trial& trial = table_[id];
   if (std::ranges::count(trial.runs, seed, &Run::seed) > 0) return;
-  trial.runs.push_back(
-      {.seed = seed, .folder = folder_of_run(id, seed, false), .is_retest = is_retest});
-  set_first_budget(trial, trial.runs.back());
-  set_state({id, std::ssize(trial.runs) - 1}, TrialState::Queued);
+  for (const std::string& fold : spec_.folds) {
+    trial.runs.push_back({.seed = seed,
+                          .folder = folder_of_run(id, seed, fold, false),
+                          .is_retest = is_retest,
+                          .fold = fold});
+    set_first_budget(trial, trial.runs.back());
+    set_state({id, std::ssize(trial.runs) - 1}, TrialState::Queued);
+  }
 }
 
 void Trials::top_up(const Trial& trial) {
   // Drawn seeds change with the study's own, which is no reason to run anything again.
-  std::int64_t missing =
-      spec_.repeats.listed.empty() ? spec_.repeats.count - trial.repeats() : INT64_MAX;
+  std::int64_t missing = spec_.repeats.listed.empty()
+                             ? spec_.repeats.count - trial.repeats() / std::ssize(spec_.folds)
+                             : INT64_MAX;
   for (const std::int64_t seed : seeds_) {
     if (std::ranges::count(trial.runs, seed, &Run::seed) == 0 && missing-- > 0)
-      add_run(trial.id, seed, false);
+      add_seed(trial.id, seed, false);
   }
 }
 
 void Trials::observe(const Trial& trial) {
-  if (policy_.traits().learns || policy_.traits().judges) policy_.observe(observation_of(trial));
+  if ((policy_.traits().learns || policy_.traits().judges) && trial.outdated.empty())
+    policy_.observe(observation_of(trial, spec_));
 }
 
 void Trials::hand_out(RunId id, RunPhase phase) {
@@ -151,6 +182,7 @@ void Trials::set_state(RunId id, TrialState next) {
   if (!run(id).is_retest) {
     --tally_.count(trial.state);
     aggregate(trial);
+    check_requirements(trial, spec_);
     ++tally_.count(trial.state);
     standings_.update(trial);
     if (is_finished(trial.state)) trial.finished_as = ++last_finished_as_;
@@ -188,9 +220,10 @@ void Trials::close_tracks(const Trial& trial) {
   for (const RunId id : repeats_of(trial)) {
     const auto track = curves_.tracks.extract(id);
     if (policy_.traits().judges && track && gives_value(run(id).state))
-      curves.push_back(track.mapped().first_curve());
+      curves.push_back(
+          windowed(track.mapped().histories().front(), spec_.objectives.front().window).curve);
   }
-  if (!curves.empty() && gives_value(trial.state))
+  if (!curves.empty() && gives_value(trial.state) && !trial.shortfall && !trial.is_excluded())
     policy_.observe_curve(mean_of_bests(curves, spec_.objectives.front().direction));
 }
 
@@ -203,7 +236,8 @@ void Trials::start_over(RunId id) {
          .folder = run.folder,
          .folder_in_doubt = run.folder_in_doubt,
          .earlier_folders = run.earlier_folders,
-         .is_retest = run.is_retest};
+         .is_retest = run.is_retest,
+         .fold = run.fold};
   curves_.tracks.erase(id);
   curves_.ranks.erase(id);
   curves_.unstored.push_back({.run = id, .erase_all = true});
@@ -236,6 +270,7 @@ void Trials::stop_repeats(TrialId id, const StopOrder& order) {
 }
 
 void Trials::charge(RunId id, double step) {
+  if (table_[id.trial].is_excluded()) excused_steps_ += std::max(step - run(id).reached, 0.0);
   if (step > run(id).reached) tally_.steps += step - std::exchange(edit(id).reached, step);
 }
 

@@ -29,8 +29,9 @@ class Trials {
   // Of this, only the counts of trials and the steps are filled in.
   const Progress& tally() const { return tally_; }
   std::int64_t searched() const { return searched_; }  // These count against `trials`.
-  double steps_left() const { return spec_.total_steps.value_or(INFINITY) - tally_.steps; }
-  bool can_run(const Trial& trial) const;  // See has_every_parameter().
+  double steps_left() const {
+    return spec_.total_steps.value_or(INFINITY) - tally_.steps + excused_steps_;
+  }
 
   // The run will be stored again. Its state may change only through the methods below.
   Run& edit(RunId id);
@@ -38,8 +39,8 @@ class Trials {
   const Curves& curves() const { return curves_; }
 
   TrialId create(Candidate candidate, Origin origin);
-  // Queues another run of the trial, unless it has one with that seed.
-  void add_run(TrialId id, std::int64_t seed, bool is_retest);
+  // Queues a run of the trial on each fold, unless it has that seed already.
+  void add_seed(TrialId id, std::int64_t seed, bool is_retest);
   // Gives the trial the repeats that the study has gained since it was created.
   void top_up(const Trial& trial);
 
@@ -54,6 +55,10 @@ class Trials {
   void start_over(RunId id);
   // Starts those of its runs over that did not complete, each with all of its retries.
   void retry(TrialId id, bool only_failed = false);
+
+  void run_to_end(TrialId id);  // See Trial::runs_to_end.
+  // The trial leaves the ranking, the models and the budget, or returns to them.
+  void set_discarded(TrialId id, bool is_discarded);
 
   // Ends a run early, whatever it is doing. The first order stands, unless the next is graver.
   void stop(RunId id, const StopOrder& order);
@@ -79,6 +84,7 @@ class Trials {
  private:
   void index(RunId id, RunPhase phase);
   void set_first_budget(const Trial& trial, Run& run) const;
+  void count_against_budget(const Trial& trial, int sign);
   void close_tracks(const Trial& trial);
   // These are in keeping.cpp.
   void review_checkpoints(const Trial& trial);
@@ -98,6 +104,7 @@ class Trials {
   std::map<RunPhase, std::set<RunId>> runs_;  // Finished runs are not indexed.
   Progress tally_;
   std::int64_t searched_ = 0;
+  double excused_steps_ = 0;  // Trials that are excluded have spent these.
   std::int64_t last_finished_as_ = 0;
   std::map<TrialId, bool> spared_;  // For each that `keep` has spared: is it a retest's finalist?
   std::set<std::string> codes_;

@@ -1,6 +1,9 @@
 #include "driver/core/values.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 
 namespace assay::core {
 namespace {
@@ -47,7 +50,7 @@ std::vector<RunId> repeats_of(const Trial& trial) {
 void evaluate(Run& run, const std::vector<MetricHistory>& histories,
               const std::vector<Objective>& objectives) {
   run.values.clear();
-  run.peak.reset();
+  run.peak = run.peak_step = std::nullopt;
   run.steps = std::ssize(histories.front().curve);
   std::vector<double> values;
   for (std::size_t index = 0; index < objectives.size(); ++index) {
@@ -60,10 +63,20 @@ void evaluate(Run& run, const std::vector<MetricHistory>& histories,
     if (!std::isfinite(values.back())) return;
   }
   run.values = std::move(values);
-  if (run.steps > 0) run.peak = value_by(Use::Best, run, histories.front(), objectives.front());
+  if (run.steps == 0) return;
+  const Objective& first = objectives.front();
+  const Sample peak = std::ranges::min(
+      windowed(histories.front(), first.window).curve, {},
+      [&](const Sample& sample) { return to_loss(first.direction, sample.value); });
+  run.peak = peak.value;
+  run.peak_step = peak.step;
 }
 
 double value_by(Use use, const Run& run, const MetricHistory& history, const Objective& objective) {
+  if (objective.window.is_set()) {
+    const MetricHistory smooth = windowed(history, objective.window);
+    return smooth.summarize(use, objective.direction, smooth.curve.back().value);
+  }
   const Sample* last = last_report(run, objective.metric);
   return history.summarize(use, objective.direction,
                            (last != nullptr ? *last : history.curve.back()).value);
@@ -98,12 +111,14 @@ void aggregate(Trial& trial) {
 statistics::BySeed completed_values(const Trial& trial, bool of_retest) {
   statistics::BySeed values;
   for (const Run& run : trial.runs) {
+    if (run.is_retest != of_retest) continue;
     // One that `max_steps` ended has done all that was asked of it.
     const bool is_whole =
         run.state == TrialState::Completed || (run.stop && run.stop->cause == StopCause::MaxSteps);
-    if (run.is_retest == of_retest && is_whole && !run.values.empty())
-      values[run.seed] = run.values.front();
+    const auto folds = static_cast<double>(std::ranges::count(trial.runs, run.seed, &Run::seed));
+    values[run.seed] += is_whole && !run.values.empty() ? run.values.front() / folds : NAN;
   }
+  std::erase_if(values, [](const auto& entry) { return std::isnan(entry.second); });
   return values;
 }
 
@@ -112,20 +127,100 @@ const Sample* last_report(const Run& run, const std::string& metric) {
   return last != run.metrics.end() ? &last->second : nullptr;
 }
 
-bool has_every_parameter(const Space& space, const Trial& trial) {
-  const auto is_given = [&](const Parameter& parameter) {
-    // Rows may leave a key out, and a condition may leave the whole parameter out.
-    return parameter.condition || parameter.outputs.size() > 1 ||
-           find_field(trial.params, space.names[parameter.outputs.front()]) != nullptr;
-  };
-  return std::ranges::all_of(space.parameters, is_given);
+std::map<std::string, double> final_metrics(const Trial& trial) {
+  std::map<std::string, std::vector<double>> reports;
+  std::size_t runs = 0;
+  for (const Run& run : trial.runs) {
+    if (run.is_retest || (run.values.empty() && !trial.values.empty())) continue;
+    ++runs;
+    for (const auto& [name, sample] : run.metrics) reports[name].push_back(sample.value);
+    if (const std::string name(kSecondsMetric); !run.metrics.contains(name))
+      reports[name].push_back(run.seconds);
+  }
+  std::map<std::string, double> means;
+  for (const auto& [name, values] : reports) {
+    const auto mean =
+        static_cast<double>(std::accumulate(values.begin(), values.end(), 0.0L) / runs);
+    if (values.size() == runs && !std::isnan(mean)) means[name] = mean;
+  }
+  return means;
 }
 
-Observation observation_of(const Trial& trial) {
+void check_requirements(Trial& trial, const StudySpec& spec) {
+  trial.unmet.clear();
+  trial.shortfall.reset();
+  if (spec.requirements.empty() || !is_finished(trial.state)) return;
+  const Strings names = spec.space.names + spec.required_metrics;
+  const std::map<std::string, double> metrics = final_metrics(trial);
+  Bindings bindings;
+  for (const std::string& name : spec.space.names) {
+    const Value* value = find_field(trial.params, name);
+    bindings.push_back(value != nullptr ? std::optional(*value) : std::nullopt);
+  }
+  for (const std::string& name : spec.required_metrics)
+    bindings.push_back(metrics.contains(name) ? std::optional<Value>(metrics.at(name))
+                                              : std::nullopt);
+  for (const Expression& requirement : spec.requirements) {
+    Configuration inputs;
+    Strings missing;
+    for (const std::size_t input : requirement.inputs()) {
+      if (bindings[input]) inputs.push_back({names[input], *bindings[input]});
+      if (!bindings[input] && input >= spec.space.names.size()) missing.push_back(names[input]);
+    }
+    std::optional<bool> holds;
+    const auto failure = failure_of([&] { holds = requirement.holds(bindings); });
+    if (holds == false) {
+      if (!trial.shortfall)
+        trial.unmet =
+            fmt::format("it fails `{}`, with {}", requirement.text(), describe(inputs, 6));
+      trial.shortfall = trial.shortfall.value_or(0) + requirement.shortfall(bindings);
+    } else if (!holds && trial.unmet.empty() && (failure || !missing.empty())) {
+      trial.unmet = failure.value_or(fmt::format("it did not report {}, which `{}` needs",
+                                                 join(missing, " or "), requirement.text()));
+    }
+  }
+}
+
+void check_against_study(Trial& trial, const StudySpec& spec) {
+  check_requirements(trial, spec);
+  trial.exact_key = trial.variant.empty() ? exact_key_of(trial.params) : trial.key;
+  const std::string problem =
+      failure_of([&] {
+        if (trial.variant.empty() != spec.variants.empty())
+          throw Error("it is of another kind of study");
+        if (trial.variant.empty())
+          trial.exact_key = exact_key_of(rebuild(spec.space, trial.params));
+        const Variant* variant = find_variant(spec, trial.variant);
+        if (!trial.variant.empty() && (variant == nullptr || key_of(*variant) != trial.key ||
+                                       !is_identical(variant->params, trial.params)))
+          throw Error("its variant has changed");
+        std::set<std::string> folds;
+        for (const Run& run : trial.runs) folds.insert(run.fold);
+        if (folds != std::set(spec.folds.begin(), spec.folds.end()))
+          throw Error("it ran on other folds");
+      }).value_or("");
+  // The space's messages end with advice on a value that is being asked for, which this one is not.
+  trial.outdated = problem.substr(0, problem.rfind(". "));
+}
+
+std::int64_t runs_without_value(const Trial& trial, const StudySpec& spec) {
+  const auto has_value = [](const Run& run) { return !run.is_retest && !run.values.empty(); };
+  return std::max(trial.repeats(), spec.runs_per_trial()) -
+         std::ranges::count_if(trial.runs, has_value);
+}
+
+bool was_stopped_for(const Trial& trial, std::initializer_list<StopCause> causes) {
+  return std::ranges::any_of(trial.runs, [&](const Run& run) {
+    return !run.is_retest && run.state == TrialState::Stopped && run.stop &&
+           std::ranges::count(causes, run.stop->cause) > 0;
+  });
+}
+
+Observation observation_of(const Trial& trial, const StudySpec& spec) {
   const Run& typical = *std::ranges::find(trial.runs, trial.state, &Run::state);
   Observation observation{.trial = trial.id,
                           .params = trial.params,
-                          .key = trial.key,
+                          .key = trial.exact_key,
                           .state = trial.state,
                           .values = trial.values,
                           .rung_values = mean_rung_values(trial),
@@ -141,6 +236,22 @@ Observation observation_of(const Trial& trial) {
     observation.has_reported = observation.has_reported || run.steps > 0;
     observation.is_blameless = observation.is_blameless && run.failures == 0;
   }
+  // One that went to its end and still lacks a required metric has missed by a wide margin.
+  const bool lacks_metric = !trial.unmet.empty() && trial.state == TrialState::Completed;
+  observation.shortfall = trial.shortfall.value_or(lacks_metric ? 1 : 0);
+  const bool lacks_runs = trial.state == TrialState::Completed &&
+                          std::ranges::count(trial.runs, TrialState::Failed, &Run::state) > 0 &&
+                          runs_without_value(trial, spec) > 0;
+  const bool is_unhealthy = spec.objectives.front().use != Use::Best &&
+                            trial.state == TrialState::Stopped &&
+                            was_stopped_for(trial, {StopCause::Unhealthy});
+  if (lacks_runs || is_unhealthy || trial.is_excluded()) {
+    observation.state = TrialState::Failed;
+    observation.is_blameless = trial.is_excluded() || (lacks_runs && observation.is_blameless);
+    observation.values.clear();
+  }
+  // What can never win must not set the pace that others are stopped by.
+  if (observation.shortfall > 0 || trial.is_excluded()) observation.rung_values.clear();
   return observation;
 }
 

@@ -20,17 +20,30 @@ double value_by(Use use, const Run& run, const MetricHistory& history, const Obj
 // Sets the trial's state and values from those of its runs.
 void aggregate(Trial& trial);
 
-// The first objective of the runs that went to their end, in the search or in the retest.
+// The first objective of each seed whose runs all went to their end, in the search or in the
+// retest.
 statistics::BySeed completed_values(const Trial& trial, bool of_retest);
 
 // Null if the run has not reported that metric.
 const Sample* last_report(const Run& run, const std::string& metric);
 
-// False if the study has gained a parameter since, so that its command could not run the trial.
-bool has_every_parameter(const Space& space, const Trial& trial);
+// The last value of each metric that all of its valued runs have, as their mean.
+std::map<std::string, double> final_metrics(const Trial& trial);
+
+// Sets `unmet` and `shortfall`. The trial must have its parameters and metrics.
+void check_requirements(Trial& trial, const StudySpec& spec);
+
+// The same, and sets `outdated` and `exact_key` for the study as it now stands.
+void check_against_study(Trial& trial, const StudySpec& spec);
+
+// The runs that a trial of the study should have, but for which it has no value.
+std::int64_t runs_without_value(const Trial& trial, const StudySpec& spec);
+
+// Whether one of its repeats was stopped for one of these causes.
+bool was_stopped_for(const Trial& trial, std::initializer_list<StopCause> causes);
 
 // Optimizers see a trial with repeats as the mean of its runs.
-Observation observation_of(const Trial& trial);
+Observation observation_of(const Trial& trial, const StudySpec& spec);
 
 // The mean of the curves' best values so far, at the steps of the shortest.
 Curve mean_of_bests(const std::vector<Curve>& curves, Direction direction);

@@ -18,7 +18,10 @@ void add_columns(const Strings& names, const std::string& prefix_on_clash, Strin
 }  // namespace
 
 TrialsCsv::TrialsCsv(const StudyView& study, std::function<void(std::string_view)> write)
-    : study_(study), write_(std::move(write)), trials_(study.progress().trials()) {}
+    : study_(study),
+      write_(std::move(write)),
+      standings_(study.standings()),
+      trials_(study.selection ? std::ssize(*study.selection) : study.progress().trials()) {}
 
 bool TrialsCsv::advance() {
   constexpr std::int64_t kTrialsAtATime = 100;
@@ -35,6 +38,8 @@ bool TrialsCsv::advance() {
 
 void TrialsCsv::note_columns(const Trial& trial) {
   has_repeats_ = has_repeats_ || trial.repeats() > 1;
+  has_rulings_ = has_rulings_ || !study_.spec.requirements.empty() ||
+                 (!trial.values.empty() && standings_.rule(trial) != core::Ruling::Eligible);
   add_names(trial.params, params_);
   add_names(metrics_of(overall_run(trial)), metrics_);
 }
@@ -47,6 +52,13 @@ void TrialsCsv::write_header() {
   if (has_repeats_) header.insert(header.end(), {"spread", "n", "missing"});
   add_columns(params_, "params.", header);
   add_columns(metrics_, "metrics.", header);
+  if (has_rulings_) add_columns({"eligible", "why_not", "feasible"}, "trial.", header);
+  if (study_.spec.objectives.front().use == Use::Best) {
+    add_columns({"best_step"}, "trial.", header);
+    for (const std::string& name : metrics_) {
+      if (name != kSecondsMetric) header.push_back("best." + name);
+    }
+  }
   write_(csv_row(List(header.begin(), header.end())));
 }
 
@@ -61,6 +73,17 @@ void TrialsCsv::write_row(const Trial& trial) {
   for (const std::string& name : params_) row.push_back(field_or_null(trial.params, name));
   const Map own = metrics_of(run);
   for (const std::string& name : metrics_) row.push_back(field_or_null(own, name));
+  if (has_rulings_) {
+    const std::string why_not = standings_.why_not(trial);
+    row.insert(row.end(), {why_not.empty(), why_not, feasibility_of(study_.spec, trial)});
+  }
+  if (study_.spec.objectives.front().use == Use::Best) {
+    row.emplace_back(best_step_of(study_.spec, trial));
+    const Map at_best = metrics_at_best(study_, trial);
+    for (const std::string& name : metrics_) {
+      if (name != kSecondsMetric) row.push_back(field_or_null(at_best, name));
+    }
+  }
   write_(csv_row(row));
 }
 

@@ -22,10 +22,12 @@ class TrialsCsv {
 
   const StudyView& study_;
   std::function<void(std::string_view)> write_;
+  const core::Standings standings_;
   std::int64_t trials_;
   TrialId next_ = 0;
   bool has_header_ = false;
   bool has_repeats_ = false;
+  bool has_rulings_ = false;  // Some trial has a value and cannot win, or the study has `require`.
   Strings params_;
   Strings metrics_;
 };

@@ -68,6 +68,15 @@ Map take_value(StudyMachine& machine, const Value& request, bool is_last) {
   const auto step = request["step"].is_null() && is_last ? next_step : request["step"].number();
   if (!step) throw UsageError("`step` must be a number");
   std::vector<Point> points = points_of(*request.as<Map>(), *step, machine.spec().objectives);
+  const auto* metrics = request["metrics"].as<Map>();
+  if (metrics == nullptr && !request["metrics"].is_null())
+    throw UsageError("`metrics` must be an object of numbers");
+  for (const auto& [name, value] : metrics != nullptr ? *metrics : Map()) {
+    if (!value.number())
+      throw UsageError(fmt::format("'{}' in `metrics` must be a number", printable(name, 60)));
+    if (std::ranges::count(points, name, &Point::name) == 0)
+      points.insert(points.begin(), {name, *step, *value.number()});
+  }
   for (Point& point : points) point.role = is_last ? PointRole::Correction : PointRole::Report;
   machine.on_told(id, points, is_last);
   if (is_last) return {{"ok", true}};
@@ -86,8 +95,10 @@ void adapt_for_ask_tell(Definition& definition) {
             "ask-tell runs nothing that it could time. Give the objective another name than "
             "`seconds`");
   }
-  if (spec.repeats.count > 1 || spec.retest) {
-    definition.document.find(spec.retest ? "retest" : "repeats")
+  if (spec.runs_per_trial() > 1 || spec.retest) {
+    definition.document.find(spec.retest        ? "retest"
+                             : spec.has_folds() ? "folds"
+                                                : "repeats")
         ->fail(
             "ask-tell takes one value for each trial. Remove this, and tell it the mean of your "
             "own runs");
@@ -108,7 +119,7 @@ Map answer_request(StudyMachine& machine, std::string_view line) try {
   if (!is_listed(op, {"ask", "report", "tell"}))
     throw UsageError("`op` must be ask, report or tell");
   check_fields(*request.as<Map>(),
-               op == "ask" ? Strings{"op"} : Strings{"op", "trial", "step", "value"});
+               op == "ask" ? Strings{"op"} : Strings{"op", "trial", "step", "value", "metrics"});
   return op == "ask" ? ask(machine) : take_value(machine, request, op == "tell");
 } catch (const Error& failure) {
   return {{"error", failure.what()}};

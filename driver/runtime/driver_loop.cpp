@@ -100,13 +100,17 @@ class DriverLoop {
   void introduce() {
     const Progress progress = machine_.progress();
     const std::string& plan = machine_.plan();
-    const std::string text = fmt::format(
-        "{} {} in {}: {} search{}, seed {}{}", machine_.trials().empty() ? "Starting" : "Resuming",
-        printable(machine_.spec().name), shown_path(study_.dir()), machine_.spec().search.name,
-        plan.empty() ? "" : " (" + plan + ")", progress.seed,
-        machine_.trials().empty()
-            ? ""
-            : fmt::format(", {} finished", count_of(progress.finished(), "trial")));
+    const StudySpec& spec = machine_.spec();
+    const bool has_search =
+        spec.trials != 1 || std::ranges::any_of(spec.space.parameters, is_searched);
+    const std::string search = fmt::format(": {} search{}, seed {}", spec.search.name,
+                                           plan.empty() ? "" : " (" + plan + ")", progress.seed);
+    const std::string text =
+        fmt::format("{} {} in {}{}{}", machine_.trials().empty() ? "Starting" : "Resuming",
+                    printable(spec.name), shown_path(study_.dir()), has_search ? search : "",
+                    machine_.trials().empty()
+                        ? ""
+                        : fmt::format(", {} finished", count_of(progress.finished(), "trial")));
     log_.info(fmt::format("driver {}, pid {}. {}", progress.epoch, ::getpid(), text));
     display_.say(text);
     if (machine_.spec().launcher.kind == kManualLauncher) {

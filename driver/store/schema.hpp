@@ -83,6 +83,19 @@ UPDATE runs SET stop_cause = CASE
     OR stop_reason GLOB '*the deadline *' OR stop_step IS NULL THEN 'limit'
   ELSE 'rule' END
 WHERE stop_state IS NOT NULL;
+)sql",
+                                        R"sql(
+ALTER TABLE runs ADD COLUMN fold TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN peak_step REAL;
+ALTER TABLE trials ADD COLUMN exact_key INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trials ADD COLUMN runs_to_end INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trials ADD COLUMN is_discarded INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trials ADD COLUMN outdated TEXT NOT NULL DEFAULT '';
+ALTER TABLE trials ADD COLUMN unmet TEXT NOT NULL DEFAULT '';
+ALTER TABLE trials ADD COLUMN shortfall REAL;
+UPDATE trials SET runs_to_end = 1 WHERE origin = 'user';
+ALTER TABLE progress ADD COLUMN bar REAL;
+ALTER TABLE progress ADD COLUMN is_ruled INTEGER NOT NULL DEFAULT 0;
 )sql"};
 
 inline constexpr auto kVersion = static_cast<std::int64_t>(kMigrations.size());

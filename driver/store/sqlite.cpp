@@ -105,6 +105,13 @@ void Database::run_script(const std::string& statements) {
   if (sqlite3_exec(handle_, statements.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
 }
 
+void Database::copy_to(const std::string& file) {
+  const Database copy(file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr, file);
+  sqlite3_backup* backup = sqlite3_backup_init(copy.handle_, "main", handle_, "main");
+  if (backup != nullptr) sqlite3_backup_step(backup, -1);
+  if (backup == nullptr || sqlite3_backup_finish(backup) != SQLITE_OK) copy.fail();
+}
+
 void Database::transact(const std::function<void()>& body) {
   run("BEGIN");
   try {

@@ -74,6 +74,8 @@ class Database {
            const std::function<void(Row)>& on_row = {});
   void run_script(const std::string& statements);
 
+  void copy_to(const std::string& file);  // This works inside a reader's transaction too.
+
   // Rolls back if `body` throws.
   void transact(const std::function<void()>& body);
 

@@ -68,7 +68,7 @@ class Store {
   void for_each_summary(const std::function<void(TrialSummary)>& visit, TrialId first = 0,
                         TrialId last = INT64_MAX);
   TrialTable trial_table();
-  std::optional<Trial> trial_with_best_peak(Direction direction);
+  std::optional<Trial> trial_with_key(ConfigurationKey exact_key);  // It is not an outdated one.
   std::vector<Trial> retested_trials();
   std::int64_t count_trials_with_lost_runs();  // Which have not failed as a whole.
   std::vector<Attempt> open_attempts();
@@ -80,6 +80,7 @@ class Store {
   MetricHistory history(RunId run, const std::string& metric);
   std::vector<MetricHistory> histories(RunId run, const std::vector<Objective>& objectives);
   std::set<std::string> metric_names(RunId run);
+  std::map<std::string, double> metrics_at(RunId run, double step);
   RankCurves rank_curves(RunId run);
   void for_each_point(RunId run, const std::function<void(const Point&)>& visit);  // By step.
 
@@ -88,6 +89,7 @@ class Store {
               const Revision* revision = nullptr);
 
   void write_copy(const std::string& file);
+  Store private_copy();
 
  private:
   Store(const std::string& file, int flags, const char* vfs, const std::string& shown_file);

@@ -129,6 +129,12 @@ void Store::migrate(std::int64_t from_version) {
   }
 }
 
+Store Store::private_copy() {
+  auto scratch = std::make_shared<const ScratchFolder>(temporary_folder());
+  db_->copy_to(store_file(scratch->path()));
+  return adopt_copy(std::move(scratch), shown_file_);
+}
+
 void Store::write_copy(const std::string& file) { db_->run("VACUUM INTO ?", {file}); }
 
 }  // namespace assay

@@ -106,6 +106,17 @@ std::set<std::string> Store::metric_names(RunId run) {
   return names;
 }
 
+std::map<std::string, double> Store::metrics_at(RunId run, double step) {
+  std::map<std::string, double> values;
+  db_->run(
+      "SELECT name, value FROM points WHERE trial = ? AND repeat = ? AND rank = 0 AND step = ?",
+      {run.trial, run.repeat, step}, [&](sql::Row row) {
+        double& value = values[row.text()];
+        value = row.number();
+      });
+  return values;
+}
+
 RankCurves Store::rank_curves(RunId run) {
   RankCurves curves;
   db_->run(

@@ -62,10 +62,10 @@ std::optional<Trial> Store::trial(TrialId id) {
   return found;
 }
 
-std::optional<Trial> Store::trial_with_best_peak(Direction direction) {
+std::optional<Trial> Store::trial_with_key(ConfigurationKey exact_key) {
   TrialId id = -1;
-  db_->run("SELECT id FROM trials WHERE peak IS NOT NULL ORDER BY peak * ?, id LIMIT 1",
-           {to_loss(direction, 1)}, [&](sql::Row row) { id = row.integer(); });
+  db_->run("SELECT id FROM trials WHERE exact_key = ? AND outdated = '' LIMIT 1",
+           {static_cast<std::int64_t>(exact_key)}, [&](sql::Row row) { id = row.integer(); });
   return trial(id);
 }
 

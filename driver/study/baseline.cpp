@@ -49,19 +49,6 @@ std::optional<TrialId> chosen_trial(const Node& from, const std::string& study_d
              : std::nullopt;
 }
 
-// The parameter, or each column of its rows, with one value.
-void add_fixed(const Node& declaration, const Strings& names, const Configuration& winner,
-               std::vector<Node>& into) {
-  for (const std::string& name : names) {
-    const Value* value = find_field(winner, name);
-    Node& node = into.emplace_back(
-        node_for(name, Map{{"value", value != nullptr ? *value : Value()}}, declaration.place));
-    for (const char* key : {"when", "arg"}) {
-      if (const Node* kept = declaration.find(key)) node.children.push_back(*kept);
-    }
-  }
-}
-
 // The ablation's own constants stand, except where the other study searched.
 Node baseline_parameters(const Node& document, const Definition& source,
                          const Configuration& winner) {
@@ -100,6 +87,18 @@ Node baseline_parameters(const Node& document, const Definition& source,
 
 }  // namespace
 
+void add_fixed(const Node& declaration, const Strings& names, const Configuration& values,
+               std::vector<Node>& into) {
+  for (const std::string& name : names) {
+    const Value* value = find_field(values, name);
+    Node& node = into.emplace_back(
+        node_for(name, Map{{"value", value != nullptr ? *value : Value()}}, declaration.place));
+    for (const char* key : {"when", "arg"}) {
+      if (const Node* kept = declaration.find(key)) node.children.push_back(*kept);
+    }
+  }
+}
+
 bool pin_baseline(Node& document, const std::string& work_dir, const std::string& study_dir) {
   const Node* given = origin_in(document);
   if (given == nullptr || given->find("seeds") != nullptr ||
@@ -125,7 +124,9 @@ bool pin_baseline(Node& document, const std::string& work_dir, const std::string
     winners = {*trial};
   }
   if (winners.empty())
-    from.fail(fmt::format("no trial of {} has given a value yet. Run it first", name));
+    from.fail(source.progress().finished() == 0
+                  ? fmt::format("no trial of {} has given a value yet. Run it first", name)
+                  : fmt::format("{0} has no winner. `assay best {0}` says why", name));
   if (winners.size() > 1)
     from.fail(fmt::format(
         "{} has several best trials. Choose one, as in `from: {{study: {}, trial: {}}}`", name,
@@ -136,7 +137,9 @@ bool pin_baseline(Node& document, const std::string& work_dir, const std::string
   std::erase_if(document.children, [](const Node& child) { return child.key == "parameters"; });
   document.children.push_back(std::move(parameters));
   List seeds;
-  for (const Run& run : winner.runs) seeds.emplace_back(run.seed);
+  for (const Run& run : winner.runs) {
+    if (run.fold == winner.runs.front().fold) seeds.emplace_back(run.seed);
+  }
   *document.find("ablation")->find("from") =
       node_for("from", Map{{"study", name}, {"trial", winner.id}, {"seeds", seeds}}, from.place);
   return true;

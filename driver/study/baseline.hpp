@@ -12,4 +12,8 @@ namespace assay {
 bool pin_baseline(config::Node& document, const std::string& work_dir,
                   const std::string& study_dir);
 
+// Adds the declared parameter, or each column of its rows, to `into` with its one value.
+void add_fixed(const config::Node& declaration, const Strings& names, const Configuration& values,
+               std::vector<config::Node>& into);
+
 }  // namespace assay

@@ -150,8 +150,15 @@ class Cleaning {
 
 Sweep clean_study(const std::string& dir, bool dry_run, Strings& warnings) {
   const auto owned = resources_owned_by(dir, warnings);
-  const Sweep sweep = owned ? Cleaning(*owned, dry_run).run() : Sweep();
+  Sweep sweep = owned ? Cleaning(*owned, dry_run).run() : Sweep();
   if (!dry_run && is_writable(dir)) log_sweep(Log(resolve_path(dir, layout::kDriverLog)), sweep);
+  const std::string reruns = resolve_path(dir, layout::kReruns);
+  for (const std::string& name : owned ? list_folder(reruns) : Strings()) {
+    if (!exists(resolve_path(resolve_path(reruns, name), layout::kStore))) continue;
+    const Sweep part = clean_study(resolve_path(reruns, name), dry_run, warnings);
+    sweep.ended.insert(sweep.ended.end(), part.ended.begin(), part.ended.end());
+    sweep.left.insert(sweep.left.end(), part.left.begin(), part.left.end());
+  }
   return sweep;
 }
 

@@ -73,9 +73,13 @@ Reply record_request(const std::string& dir, const Request& request, bool take_o
   if (!reply.ok || reply.trials.empty()) return reply;
 
   Changes changes = machine.take_records().changes.value_or(Changes{});
-  const bool reopened = before.state == StudyState::Finished && request.verb != Verb::Stop;
+  const bool is_discard = request.verb == Verb::Discard || request.verb == Verb::Restore;
+  const bool reopened = before.state == StudyState::Finished && request.verb != Verb::Stop &&
+                        (!is_discard || changes.progress.total > before.total);
   changes.progress.state = reopened ? StudyState::Interrupted : before.state;
-  changes.progress.note = reopened ? "trials were queued after it finished" : before.note;
+  changes.progress.note = !reopened    ? before.note
+                          : is_discard ? "discarded trials have left room for more"
+                                       : "trials were queued after it finished";
   study.commit(changes);
   for (const Trial& trial : changes.trials) {
     for (std::int64_t repeat = 0; repeat < std::ssize(trial.runs); ++repeat) {
@@ -108,7 +112,14 @@ Definition stored_definition(const std::string& study_dir) {
 StudyReader::StudyReader(std::string dir)
     : dir_(std::move(dir)),
       store_(open_store()),
-      definition_(define_stored(dir_, store_.latest_revision())) {}
+      definition_(define_stored(dir_, store_.latest_revision())) {
+  if (store_.progress().is_ruled) return;
+  // An earlier release wrote it, so its trials are ruled on here, in a private copy.
+  if (!store_.is_copy()) store_ = store_.private_copy();
+  Changes changes{store_.progress()};
+  rule_anew(store_, definition_.spec, changes);
+  store_.commit(changes);
+}
 
 Store StudyReader::open_store() {
   while (true) {

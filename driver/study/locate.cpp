@@ -167,6 +167,11 @@ LoadedStudy load_study(const StudyArguments& arguments, bool runs_commands) {
         revision.text, "the study with its settings");  // It must load again, within the limits.
   }
 
+  return prepare_study(dir, std::move(document), std::move(revision), runs_commands);
+}
+
+LoadedStudy prepare_study(const std::string& dir, config::Node document, Revision revision,
+                          bool runs_commands) {
   LoadedStudy study{dir, define(std::move(document), std::move(revision))};
   Definition& definition = study.definition;
   config::resolve_for_host(definition.document, definition.spec);

@@ -36,6 +36,9 @@ struct LoadedStudy {
 // Throws UsageError.
 LoadedStudy load_study(const StudyArguments& arguments, bool runs_commands = true);
 
+LoadedStudy prepare_study(const std::string& dir, config::Node document, Revision revision,
+                          bool runs_commands = true);
+
 // The study as it last ran, or its file as it is now with the settings that it last ran with.
 LoadedStudy reload_study(const StudyArguments& arguments);
 

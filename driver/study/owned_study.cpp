@@ -6,10 +6,12 @@
 #include <unordered_set>
 
 #include "common/base/random.hpp"
+#include "common/folders/scripts.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
 #include "driver/config/inputs.hpp"
+#include "driver/config/routes.hpp"
 #include "driver/exports/copies.hpp"
 #include "driver/exports/experiment.hpp"
 #include "driver/store/packs.hpp"
@@ -30,14 +32,16 @@ void replay_history(Policy& policy, Store& store, const TrialTable& trials, cons
   std::vector<Trial> latest;
   for (TrialId id = trials.size() - 1; id >= 0 && latest.size() < policy.traits().curves_wanted;
        --id) {
-    if (Trial trial = trials.copy_of(id); !trial.values.empty()) latest.push_back(std::move(trial));
+    if (Trial trial = trials.copy_of(id);
+        !trial.values.empty() && !trial.shortfall && !trial.is_excluded())
+      latest.push_back(std::move(trial));
   }
   std::ranges::reverse(latest);
   for (const Trial& trial : latest) {
     std::vector<Curve> curves;
     for (const RunId id : core::repeats_of(trial)) {
       if (!trial.runs[id.repeat].values.empty())
-        curves.push_back(store.history(id, objective.metric).curve);
+        curves.push_back(windowed(store.history(id, objective.metric), objective.window).curve);
     }
     policy.observe_curve(core::mean_of_bests(curves, objective.direction));
   }
@@ -99,7 +103,10 @@ StudyMachine& OwnedStudy::resume() {
                              resolve_path(dir_, layout::snapshot(site_.snapshot)));
   machine_ = load_machine(
       store_, to_run,
-      {definition_.revision.id, options_.adopt, options_.search, adopts_waiting_, site_.snapshot},
+      {definition_.revision.id, options_.adopt, options_.search, adopts_waiting_, site_.snapshot,
+       options_.search && !spec().snapshot && !options_.accept_changes
+           ? ScriptWatch().fingerprint(to_run.command)
+           : ""},
       options_.has_loop ? model_wakeup_ : nullptr);
   if (to_run.metrics.writes_events && !to_run.command.words.empty())
     export_experiment(dir_, to_run);
@@ -160,13 +167,18 @@ std::unique_ptr<StudyMachine> load_machine(Store& store, const StudySpec& spec,
         return run_in_background(std::move(model), random_entry().make(spec, seed), model_wakeup);
       });
   replay_history(*policy, store, stored.trials, spec);
-  return std::make_unique<StudyMachine>(spec, options, std::move(policy), std::move(stored));
+  return std::make_unique<StudyMachine>(spec, std::move(options), std::move(policy),
+                                        std::move(stored));
 }
 
 StudyView view_of(const std::string& dir, Store& store, const StudySpec& spec,
                   std::optional<ProcessIdentity> driver) {
   return {dir, store, spec,
-          [dir, &store](std::int64_t id) { return define_stored(dir, store.revision(id)).spec; },
+          [dir, &store](std::int64_t id) {
+            StudySpec then = define_stored(dir, store.revision(id)).spec;
+            config::spell_out_variables(then);
+            return then;
+          },
           std::move(driver)};
 }
 

@@ -55,7 +55,7 @@ class OwnedStudy {
   Store open_store();
   void record_definition();
   void limit_adoption(const StudySpec& before);
-  void reevaluate(Changes& changes);
+  void reevaluate(Changes& changes, const Objective& before);
   void freeze_code();
   void mend_copies();
 
@@ -75,6 +75,11 @@ class OwnedStudy {
   Strings warnings_;
   std::unique_ptr<StudyMachine> machine_;
 };
+
+// Holds every trial against the study as it now stands, and adds what that changes to `changes`,
+// whose trials must be all or none. Returns the ids and causes of the results that have become
+// outdated.
+std::vector<Trial> rule_anew(Store& store, const StudySpec& spec, Changes& changes);
 
 // Without its snapshot.
 Site site_of(const std::string& dir, Store& store, const StudySpec& spec);

@@ -14,6 +14,7 @@ struct Plan {
   std::optional<std::int64_t> finished;  // Set if the study has been run before.
   Strings changes;
   std::optional<bool> has_fixed_units;  // See Progress.
+  TrialId next_trial = 0;
 };
 
 Plan plan_for(LoadedStudy& study);  // It may add to the study's warnings.

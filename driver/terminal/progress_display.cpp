@@ -79,6 +79,7 @@ void ProgressDisplay::announce(const Trial& trial, const Progress& progress,
                        std::exchange(announced_best_, trial.id) != trial.id;
   const std::string outcome = join(parts, "  ");
   std::string rest = "  " + label_of(trial, machine_.spec());
+  if (trial.shortfall) rest += "  - " + printable(trial.unmet, 200);
   if (trial.state == TrialState::Failed) rest += "  - " + printable(run.reason, 800);
   const std::string line = fmt::format("[{}{}] {}{}{}", finished,
                                        progress.total ? fmt::format("/{}", *progress.total) : "",
@@ -95,8 +96,8 @@ void ProgressDisplay::announce(const Trial& trial, const Progress& progress,
 
 void ProgressDisplay::announce_run(const Trial& trial, const Run& run) {
   if (!run.is_retest && run.state != TrialState::Failed) return;
-  say(fmt::format("{}trial {}, seed {} {}  {}", run.is_retest ? "[retest] " : "", trial.id,
-                  run.seed, paint(run.state),
+  say(fmt::format("{}trial {}, {} {}  {}", run.is_retest ? "[retest] " : "", trial.id,
+                  name_of_run(trial, run), paint(run.state),
                   run.values.empty() ? "- " + printable(run.reason, 400)
                                      : machine_.spec().objectives.front().metric + "=" +
                                            brief(run.values.front())));
@@ -151,7 +152,9 @@ Strings ProgressDisplay::panel() const {
                                 : run.is_retest                   ? "retest  "
                                                                   : "running ",
                                 id.trial,
-                                spec.command.varies_seed ? fmt::format(", seed {}", run.seed) : "",
+                                spec.command.varies_seed || spec.has_folds()
+                                    ? ", " + name_of_run(machine_.trials()[id.trial], run)
+                                    : "",
                                 news, label_of(machine_.trials()[id.trial], spec)));
   }
   if (!progress.note.empty()) lines.push_back(printable(progress.note));

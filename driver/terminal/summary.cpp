@@ -6,6 +6,7 @@
 #include "common/os/files.hpp"
 #include "driver/view/ablation_report.hpp"
 #include "driver/view/finalists.hpp"
+#include "driver/view/review.hpp"
 #include "driver/view/status.hpp"
 #include "driver/view/table.hpp"
 #include "driver/view/trial_json.hpp"
@@ -49,21 +50,66 @@ std::string describe_winner(const StudyView& study, const Trial& trial) {
   const std::vector<Finalist> finalists = finalists_of(study);
   if (finalists.empty()) return describe_values(trial, study.spec.objectives);
   return fmt::format("{}={} on fresh seeds", study.spec.objectives.front().metric,
-                     describe(finalists.front().fresh, std::ssize(trial.runs) - trial.repeats()));
+                     describe(finalists.front().fresh, finalists.front().seeds));
 }
 
 // With `use: last`, a run that overfits at the end can hide the best model of the study.
-std::string note_on_peaks(const StudyView& study, TrialId winner) {
+std::string note_on_peaks(const StudyView& study, const Review& review, const Trial& winner) {
   const Objective& objective = study.spec.objectives.front();
-  if (study.spec.objectives.size() > 1 || objective.use == Use::Best || study.spec.retest)
-    return "";
-  const auto own = study.trial(winner).value_or(Trial{}).peak;
-  const auto holder = study.store.trial_with_best_peak(objective.direction);
-  if (!own || !holder || !holder->peak || !is_better(objective.direction, *holder->peak, *own))
+  if (study.spec.objectives.size() > 1 || objective.use == Use::Best || study.spec.retest ||
+      !review.best_peak || !study.standings().has_better_peak(*review.best_peak, winner))
     return "";
   return fmt::format(
       "\nWith `use: best` the winner would be trial {}, whose {} was {} at its best step.\n",
-      holder->id, objective.metric, brief(holder->peak));
+      review.best_peak->id, objective.metric, brief(review.best_peak->peak));
+}
+
+std::string set_aside_text(const StudyView& study, const Review& review, const Trial& winner) {
+  if (review.set_aside.empty()) return "";
+  std::string text =
+      fmt::format("\nSet aside, and so unable to win: {}.\n", describe_set_aside(review));
+  const core::Standings standings = study.standings();
+  if (const auto& other = review.best_set_aside;
+      other && standings.has_better_value(*other, winner)) {
+    text += fmt::format("Trial {} has {}, but {}.\n", other->id,
+                        describe_values(*other, study.spec.objectives),
+                        printable(standings.why_not(*other), 600));
+  }
+  return text;
+}
+
+std::string best_step_text(const StudyView& study, const Trial& trial) {
+  const Map metrics = metrics_at_best(study, trial);
+  if (metrics.empty()) return "";
+  const auto step = best_step_of(study.spec, trial);
+  return fmt::format("{}: {}\n",
+                     step ? fmt::format("Its value is from step {}", format_number(*step))
+                          : "At the best step of each run, on average",
+                     printable(describe(metrics, 6), 600));
+}
+
+// The search's values are compared, since only those are on the same seeds.
+std::string guess_text(const StudyView& study, const Trial& winner) {
+  const auto guess = guess_of(study);
+  if (!guess || study.spec.objectives.size() > 1) return "";
+  if (guess->id == winner.id) return "That is your own guess: no other trial did better.\n";
+  if (guess->values.empty())
+    return is_finished(guess->state)
+               ? fmt::format("Your guess, trial {}, gave no value to compare with.\n", guess->id)
+               : "";
+  const core::Standings standings = study.standings();
+  const double gap = std::abs(winner.values.front() - guess->values.front());
+  const double base = std::abs(guess->values.front());
+  const std::string why_not = standings.why_not(*guess);
+  return fmt::format(
+      "{} is {} your guess, trial {}, which has {}{}.\n",
+      study.spec.retest ? "In the search it" : "That",
+      gap == 0 ? "level with"
+               : fmt::format("{:.3g}{} {} than", gap,
+                             base > 0 ? fmt::format(" ({:.1f}%)", 100 * gap / base) : "",
+                             standings.has_better_value(winner, *guess) ? "better" : "worse"),
+      guess->id, describe_values(*guess, study.spec.objectives),
+      why_not.empty() ? "" : " but cannot win: " + printable(why_not, 600));
 }
 
 std::string next_steps(const StudyView& study, const Progress& progress) {
@@ -79,8 +125,9 @@ std::string next_steps(const StudyView& study, const Progress& progress) {
         "`assay trials {0}` says why trials failed, and `assay retry {0}` runs them again.\n",
         argument);
   }
-  if (const std::int64_t short_ones =
-          study.spec.command.varies_seed ? study.store.count_trials_with_lost_runs() : 0;
+  if (const std::int64_t short_ones = study.spec.command.varies_seed || study.spec.has_folds()
+                                          ? study.store.count_trials_with_lost_runs()
+                                          : 0;
       short_ones > 0) {
     text += fmt::format(
         "Failed runs are missing from the mean of {0}. `assay trials {1}` says why, and `assay "
@@ -108,18 +155,12 @@ std::string retest_text(const StudyView& study, const std::vector<Finalist>& fin
   for (const Finalist& finalist : finalists) {
     const bool is_winner = rows.size() == 1;
     rows.push_back({std::to_string(finalist.trial.id), brief(finalist.trial.values.front()),
-                    describe(finalist.fresh, finalist.trial.retests()),
+                    describe(finalist.fresh, finalist.seeds),
                     finalist.gap.mean ? fmt::format("{:.3g}", std::abs(*finalist.gap.mean)) : "",
                     finalist.p ? fmt::format("{:.2g}", *finalist.p) : "",
                     is_winner ? "winner" : standing_of(finalist)});
   }
   std::string text = "\nThe retest alone names the winner:\n" + format_table(rows);
-  if (const auto leader = outdated_leader(study)) {
-    text += fmt::format(
-        "Trial {} did best in the search, but lacks a parameter that the study has gained since. "
-        "To let it compete, run its values with `assay add`.\n",
-        *leader);
-  }
   Strings level;
   for (const TrialId id : level_with_winner(finalists)) level.push_back(std::to_string(id));
   if (level.empty()) return text;
@@ -135,9 +176,11 @@ std::string retest_text(const StudyView& study, const std::vector<Finalist>& fin
 std::string status_text(const StudyView& study) {
   const Progress progress = study.progress();
   std::string text = headline(study, progress);
-  const std::vector<Finalist> finalists = finalists_of(study);
-  if (const auto best =
-          finalists.empty() ? study.trial(progress.best.value_or(-1)) : finalists.front().trial) {
+  const core::Retest retest = retest_of(study);
+  if (!retest.failure.empty() || (!progress.best && progress.count(TrialState::Completed) > 0)) {
+    text += fmt::format("There is no winner. `assay best {}` says why.\n", argument_for(study));
+  } else if (const auto best = retest.finalists.empty() ? study.trial(progress.best.value_or(-1))
+                                                        : retest.finalists.front().trial) {
     text +=
         fmt::format("Best: trial {}, {} ({})\n", best->id, describe_winner(study, *best),
                     printable(best->variant.empty() ? describe(best->params, 4) : best->variant));
@@ -152,7 +195,7 @@ std::string status_text(const StudyView& study) {
   return text;
 }
 
-std::string winners_text(const StudyView& study) {
+std::string winners_text(const StudyView& study, bool is_closing) {
   const std::vector<Trial> winners = study.winners();
   const bool single = study.spec.objectives.size() == 1;
   Strings blocks;
@@ -163,14 +206,16 @@ std::string winners_text(const StudyView& study) {
                     trial.state == TrialState::Stopped ? " (stopped early)" : "");
     for (const auto& [name, value] : trial.params)
       text += fmt::format("  {} = {}\n", name, printable(to_text(value)));
+    text += best_step_text(study, trial) + guess_text(study, trial);
     for (const Run& run : trial.runs) {
       if (run.is_in_doubt()) text += fmt::format("In doubt: {}.\n", run.reason);
     }
     if (std::ranges::any_of(trial.runs, &Run::has_lost_checkpoints) && study.spec.keep_best != 0)
       text += "`keep` deleted its checkpoints while other trials were ahead of it.\n";
     Strings ancestors;
-    for (auto heir = std::optional(trial); heir && heir->parent; heir = study.trial(*heir->parent))
-      ancestors.push_back(fmt::format("trial {} at step {}", *heir->parent, heir->first_step));
+    for (auto child = std::optional(trial); child && child->parent;
+         child = study.trial(*child->parent))
+      ancestors.push_back(fmt::format("trial {} at step {}", *child->parent, child->first_step));
     blocks.push_back(text);
     if (study.invocation_of(trial).argv.empty()) continue;
     blocks.back() += (ancestors.empty() ? "Reproduce it with:"
@@ -178,18 +223,22 @@ std::string winners_text(const StudyView& study) {
                                                       join(ancestors, ", which did from "))) +
                      "\n  " + study.command_line_of(trial) + "\n";
   }
-  return join(blocks, "\n") + retest_text(study, finalists_of(study)) + doubts_text(study);
+  const Review review = review_of(study);
+  return join(blocks, "\n") + retest_text(study, finalists_of(study)) + doubts_text(study) +
+         set_aside_text(study, review, winners.front()) +
+         (is_closing ? note_on_peaks(study, review, winners.front()) : "");
 }
 
 std::string closing_summary(const StudyView& study) {
   const Progress progress = study.progress();
   std::string text = headline(study, progress) + "\n";
-  if (!progress.best) {
-    text += "No trial has given a value.\n";
-  } else if (!study.spec.variants.empty()) {
-    text += ablation_table(study) + doubts_text(study);
+  if (!has_result(study)) {
+    std::string reason = why_no_winner(study);
+    reason.front() = static_cast<char>(std::toupper(reason.front()));
+    text += reason + ".\n";
   } else {
-    text += winners_text(study) + note_on_peaks(study, *progress.best);
+    text += study.spec.variants.empty() ? winners_text(study, true)
+                                        : ablation_table(study) + doubts_text(study);
   }
   return text + fmt::format("\nResults are in {}\n", shown_path(study.dir)) +
          next_steps(study, progress);

@@ -26,6 +26,7 @@ std::string trials_table(const StudyView& study) {
   rows[0].insert(rows[0].end(), {"steps", "time"});
   rows[0].insert(rows[0].end(), params.begin(), params.end());
   rows[0].emplace_back("reason");
+  const core::Standings standings = study.standings();
   for (const Trial& trial : trials) {
     const Run run = overall_run(trial);
     Strings& row = rows.emplace_back(Strings{std::to_string(trial.id), name_of(trial.state)});
@@ -38,7 +39,13 @@ std::string trials_table(const StudyView& study) {
     row.push_back(is_finished(run.state) ? format_duration(from_seconds(run.seconds)) : "-");
     for (const std::string& name : params)
       row.push_back(has_variants ? trial.variant : brief(field_or_null(trial.params, name)));
-    row.push_back(run.reason);
+    // The reason for a stop already says why that trial cannot win.
+    const core::Ruling ruling = standings.rule(trial);
+    const bool needs_note = trial.is_excluded() || ruling == core::Ruling::Infeasible ||
+                            ruling == core::Ruling::MissingRuns;
+    row.push_back(!needs_note ? run.reason
+                              : "cannot win: " + standings.why_not(trial) +
+                                    (run.reason.empty() ? "" : "; " + run.reason));
   }
   return format_table(rows);
 }

@@ -18,6 +18,13 @@ Value end_of(const Contrast& contrast, double statistics::Test::* part) {
   return test ? Value(*test.*part) : Value();
 }
 
+// What the row's runs were, so that "better" cannot be taken for praise of a part that they lacked.
+std::string label_of(const Variant& variant) {
+  if (variant.kind == VariantKind::Baseline || variant.kind == VariantKind::Custom)
+    return variant.name;
+  return (variant.removes ? "without " : "with ") + variant.name;
+}
+
 Map json_of(const Effect& effect) {
   using statistics::Test;
   const statistics::Estimate own = statistics::estimate(effect.values);
@@ -35,7 +42,9 @@ Map json_of(const Effect& effect) {
            {"p_adjusted", effect.delta.p_adjusted},
            {"verdict", effect.verdict.empty() ? Value() : Value(effect.verdict)},
            {"rank", effect.rank},
-           {"note", effect.note.empty() ? Value() : Value(effect.note)}};
+           {"note", effect.note.empty() ? Value() : Value(effect.note)},
+           {"label", label_of(*effect.variant)},
+           {"result", effect.result.empty() ? Value() : Value(effect.result)}};
   if (const auto& both = effect.interaction) {
     json.push_back({"interaction", Map{{"delta", both->estimate.mean},
                                        {"low", end_of(*both, &Test::low)},
@@ -82,11 +91,10 @@ std::string reading_of(const Effect& effect, Direction direction) {
   const statistics::Estimate& delta = effect.delta.estimate;
   if (!delta.mean || effect.verdict.empty()) return effect.note;
   const std::string change =
-      *delta.mean == 0
-          ? "no change"
-          : fmt::format("{} {} it", is_better(direction, *delta.mean, 0) ? "better" : "worse",
-                        effect.variant->removes ? "without" : "with");
-  if (effect.delta.is_resolved()) return fmt::format("{}: {}", effect.verdict, change);
+      *delta.mean == 0 ? "no change"
+                       : fmt::format("{} than the baseline",
+                                     is_better(direction, *delta.mean, 0) ? "better" : "worse");
+  if (effect.delta.is_resolved()) return change;
   return delta.test ? fmt::format("not resolved at {}", count_of(delta.n, "seed"))
                     : fmt::format("{} ({})", change, effect.note);
 }
@@ -98,8 +106,8 @@ std::vector<Strings> effect_rows(const std::vector<Effect>& effects, const Objec
     const bool is_baseline = effect.variant->kind == VariantKind::Baseline;
     const statistics::Estimate own = statistics::estimate(effect.values);
     const std::int64_t n = effect.delta.estimate.n;
-    rows.push_back(Strings{effect.variant->name, is_baseline ? "" : name_of(effect.variant->kind),
-                           mean_and_spread(own)} +
+    rows.push_back(Strings{label_of(*effect.variant),
+                           is_baseline ? "" : name_of(effect.variant->kind), mean_and_spread(own)} +
                    cells_of(is_baseline ? Contrast{} : effect.delta) +
                    Strings{effect.missing > 0 ? fmt::format("{} of {}", n, n + effect.missing)
                                               : std::to_string(n),

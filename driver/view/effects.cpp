@@ -34,10 +34,12 @@ std::string why_no_interval(const Effect& effect) {
                                                   : "no interval: the same value on every seed";
 }
 
-std::string verdict_on(const Effect& effect, Direction direction) {
-  if (!effect.delta.is_resolved()) return "not resolved";
-  const bool variant_is_better = is_better(direction, effect.delta.estimate.mean.value_or(0), 0);
-  return variant_is_better != effect.variant->removes ? "helps" : "hurts";
+void judge(Effect& effect, Direction direction) {
+  const bool is_ahead = is_better(direction, effect.delta.estimate.mean.value_or(0), 0);
+  effect.result = effect.verdict = "not resolved";
+  if (!effect.delta.is_resolved()) return;
+  effect.result = is_ahead ? "better" : "worse";
+  effect.verdict = is_ahead != effect.variant->removes ? "helps" : "hurts";
 }
 
 }  // namespace
@@ -45,7 +47,9 @@ std::string verdict_on(const Effect& effect, Direction direction) {
 std::vector<Effect> effects_in(const StudyView& study) {
   // By key, so that trials from before an edit of the baseline are not compared with later ones.
   std::map<ConfigurationKey, Trial> trials;
-  study.for_each_trial([&](const Trial& trial) { trials.emplace(trial.key, trial); });
+  study.for_each_trial([&](const Trial& trial) {
+    if (!trial.is_excluded()) trials.emplace(trial.key, trial);
+  });
   std::vector<Effect> effects(study.spec.variants.size());
   std::map<std::string, const statistics::BySeed*> values_of;
   std::vector<Contrast*> deltas;
@@ -60,7 +64,8 @@ std::vector<Effect> effects_in(const StudyView& study) {
     values_of[variant.name] = &effect.values;
     effect.delta.estimate = statistics::paired({{&effect.values, 1}, {baseline, -1}});
     effect.missing =
-        std::max(study.spec.repeats.count, effect.trial ? effect.trial->repeats() : 0) -
+        std::max(study.spec.repeats.count,
+                 effect.trial ? effect.trial->repeats() / std::ssize(study.spec.folds) : 0) -
         effect.delta.estimate.n;
     effect.note = why_no_interval(effect);
     if (index == 0) continue;
@@ -79,8 +84,8 @@ std::vector<Effect> effects_in(const StudyView& study) {
     return std::abs(effect->delta.estimate.mean.value_or(0));
   });
   for (std::size_t index = 0; index < ranked.size(); ++index) ranked[index]->rank = index + 1;
-  for (std::size_t index = 1; index < effects.size(); ++index)
-    effects[index].verdict = verdict_on(effects[index], study.spec.objectives.front().direction);
+  for (Effect& effect : std::span(effects).subspan(1))
+    judge(effect, study.spec.objectives.front().direction);
   return effects;
 }
 

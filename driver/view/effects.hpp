@@ -25,8 +25,11 @@ struct Effect {
   std::optional<Contrast> interaction;  // A pair's delta, minus those of its two parts.
   std::int64_t missing = 0;             // Seeds without a complete pair.
   std::optional<std::int64_t> rank;     // From 1, by the size of the delta.
-  std::string verdict;  // "helps", "hurts" or "not resolved". Empty for the baseline.
-  std::string note;     // Why there is no interval.
+  // The row's runs are "better" or "worse" than the baseline's, or that is "not resolved".
+  std::string result;
+  std::string
+      verdict;  // The part that it is named after "helps" or "hurts". The baseline has neither.
+  std::string note;  // Why there is no interval.
 };
 
 // In the study's order, so the baseline first.

@@ -15,19 +15,14 @@ std::vector<TrialId> level_with_winner(const std::vector<Finalist>& finalists) {
 std::string standing_of(const Finalist& finalist) {
   if (finalist.has_diverged) return "diverged";
   if (finalist.fresh.n == 0) return "no run completed";
+  if (!finalist.may_win()) return "not all runs completed";
   return finalist.is_behind ? "worse" : "cannot be told apart";
 }
 
-std::optional<TrialId> outdated_leader(const StudyView& study) {
-  const std::optional<TrialId> leader = study.store.progress().best;
-  const auto trial = leader ? study.trial(*leader) : std::nullopt;
-  return trial && !core::has_every_parameter(study.spec.space, *trial) ? leader : std::nullopt;
-}
-
-std::vector<Finalist> finalists_of(const StudyView& study) {
+core::Retest retest_of(const StudyView& study) {
   if (!study.spec.retest) return {};
-  return core::rank_finalists(study.spec.objectives.front(), study.store.retested_trials(),
-                              outdated_leader(study) ? std::nullopt : study.store.progress().best);
+  return core::rank_finalists(study.spec.objectives.front(), study.standings(),
+                              study.store.retested_trials(), study.store.progress().best);
 }
 
 Value retest_json(const std::vector<Finalist>& finalists) {
@@ -39,7 +34,7 @@ Value retest_json(const std::vector<Finalist>& finalists) {
                           {"value", finalist.fresh.mean},
                           {"spread", finalist.fresh.spread},
                           {"n", finalist.fresh.n},
-                          {"missing", finalist.trial.retests() - finalist.fresh.n},
+                          {"missing", finalist.seeds - finalist.fresh.n},
                           {"search_value", finalist.trial.values.front()},
                           {"delta", finalist.gap.mean},
                           {"low", test ? Value(test->low) : Value()},

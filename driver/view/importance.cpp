@@ -72,7 +72,11 @@ ImportanceReport assess_importance(const StudyView& study, std::size_t objective
   if (std::ranges::none_of(space.parameters, is_searched))
     return {.refusal = "this study searches no parameter"};
   std::vector<statistics::Finding> findings;
+  const core::Standings standings = study.standings();
   study.for_each_trial([&](const Trial& trial) {
+    // A trial that was stopped or is infeasible cannot win, but its value is still that of this
+    // study.
+    if (trial.is_excluded() || standings.rule(trial) == core::Ruling::MissingRuns) return;
     if (trial.state == TrialState::Diverged) findings.push_back({trial.params, INFINITY});
     if (!trial.values.empty())
       findings.push_back({trial.params, to_loss(study.spec.objectives[objective].direction,

@@ -27,7 +27,7 @@ Run overall_run(const Trial& trial) {
     all.attempts += run.attempts;
     if (run.state == TrialState::Failed && trial.state != TrialState::Failed) {
       if (all.reason.empty())
-        all.reason = fmt::format("the run with seed {} failed: {}", run.seed, run.reason);
+        all.reason = fmt::format("the run with {} failed: {}", name_of_run(trial, run), run.reason);
       continue;
     }
     all.steps = std::max(all.steps, run.steps);
@@ -51,15 +51,25 @@ Trial with_only(const Trial& trial, std::int64_t repeat) {
   return alone;
 }
 
-std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed) {
-  const auto found = seed ? std::ranges::find(trial.runs, *seed, &Run::seed)
-                          : std::ranges::find(trial.runs, TrialState::Failed, &Run::state);
-  if (found != trial.runs.end()) return found - trial.runs.begin();
-  if (!seed) return 0;
+std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed,
+                           const std::string& fold) {
+  std::optional<std::int64_t> chosen;
   Strings seeds;
-  for (const Run& run : trial.runs) seeds.push_back(std::to_string(run.seed));
-  throw UsageError(fmt::format("trial {} has no run with seed {}. Its seeds are {}", trial.id,
-                               *seed, join(seeds, ", ")));
+  Strings folds;
+  for (const Run& run : trial.runs) {
+    if (!is_listed(std::to_string(run.seed), seeds)) seeds.push_back(std::to_string(run.seed));
+    if (!is_listed(run.fold, folds)) folds.push_back(run.fold);
+    if (seed.value_or(run.seed) != run.seed || (!fold.empty() && fold != run.fold)) continue;
+    if (run.state == TrialState::Failed) return &run - trial.runs.data();
+    if (!chosen) chosen = &run - trial.runs.data();
+  }
+  if (chosen) return *chosen;
+  if (fold.empty() || is_listed(fold, folds))
+    throw UsageError(fmt::format("trial {} has no run with seed {}. Its seeds are {}", trial.id,
+                                 *seed, join(seeds, ", ")));
+  throw UsageError(
+      fmt::format("trial {} has no fold {}{}", trial.id, printable(fold, 100),
+                  folds.front().empty() ? "" : ". Its folds are " + join(folds, ", ")));
 }
 
 Curve mean_curve(Store& store, const Trial& trial, const std::string& metric) {

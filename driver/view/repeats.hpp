@@ -16,8 +16,10 @@ Run overall_run(const Trial& trial);
 // The trial as if it had only this run.
 Trial with_only(const Trial& trial, std::int64_t repeat);
 
-// The run with that seed. Without one, the first that failed, else the first. Throws UsageError.
-std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed);
+// Of the runs with that seed and fold, as far as those are given, the first that failed, or else
+// the first. Throws UsageError.
+std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed,
+                           const std::string& fold);
 
 // At each step, the mean of the repeats that reported there.
 Curve mean_curve(Store& store, const Trial& trial, const std::string& metric);

@@ -1,13 +1,16 @@
 #include "driver/view/study_view.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "common/command/inputs.hpp"
 #include "common/command/words.hpp"
 #include "common/folders/scripts.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
-#include "driver/core/standings.hpp"
+#include "common/os/spawn.hpp"
 #include "driver/view/finalists.hpp"
 
 namespace assay {
@@ -20,6 +23,24 @@ Trial as_seen(Trial trial, bool has_driver) {
     if (run.state == TrialState::Running) run.state = TrialState::Queued;
   }
   return trial;
+}
+
+bool writes_in_folder(const CommandSpec& command) {
+  return uses_placeholder(command, "trial_dir") || uses_placeholder(command, "checkpoint_dir");
+}
+
+// Assay's module and its stand-in for W&B are found as they are in a trial.
+std::string python_path_for(Invocation& invocation) {
+  const bool has_wandb = invocation.env.contains("ASSAY_WANDB");
+  const auto is_assays = [](const auto& entry) { return entry.first.starts_with("ASSAY_"); };
+  if (!has_wandb && (!stem_of(invocation.argv.front()).starts_with("python") ||
+                     std::ranges::none_of(invocation.env, is_assays)))
+    return "";
+  const std::string module = installed_path(layout::kPythonModule);
+  const auto own = invocation.env.extract("PYTHONPATH");
+  return fmt::format(
+      "PYTHONPATH={}{}{} ", has_wandb ? shell_quote(module + "/assay/_startup") + ":" : "",
+      own ? shell_quote(own.mapped()) + ":" : "${PYTHONPATH:+$PYTHONPATH:}", shell_quote(module));
 }
 
 }  // namespace
@@ -38,14 +59,20 @@ std::optional<Trial> StudyView::trial(TrialId id) const {
 
 void StudyView::for_each_trial(const std::function<void(const Trial&)>& visit, TrialId first,
                                TrialId last) const {
+  if (selection) {
+    for (TrialId place = first; place <= last && place < std::ssize(*selection); ++place)
+      visit(*trial((*selection)[place]));
+    return;
+  }
   store.for_each_trial([&](Trial trial) { visit(as_seen(std::move(trial), driver.has_value())); },
                        first, last);
 }
 
 std::vector<Trial> StudyView::winners() const {
   std::vector<Trial> front;
-  if (auto finalists = finalists_of(*this); !finalists.empty())
-    return {std::move(finalists.front().trial)};
+  core::Retest retest = retest_of(*this);
+  if (!retest.failure.empty()) return {};
+  if (!retest.finalists.empty()) return {std::move(retest.finalists.front().trial)};
   if (spec.objectives.size() == 1) {
     if (auto best = trial(store.progress().best.value_or(-1))) front.push_back(std::move(*best));
     return front;
@@ -58,6 +85,13 @@ std::vector<Trial> StudyView::winners() const {
   return front;
 }
 
+std::string StudyView::fresh_folder_for(TrialId trial) const {
+  for (std::int64_t number = 1;; ++number) {
+    std::string folder = fmt::format("{}/{}/{}-{}", dir, layout::kReruns, trial, number);
+    if (!exists(folder)) return folder;
+  }
+}
+
 Invocation StudyView::invocation_of(const Trial& trial) const {
   constexpr int kExamplePort = 29500;
   const StudySpec then = spec_of_revision(trial.revision);
@@ -66,8 +100,10 @@ Invocation StudyView::invocation_of(const Trial& trial) const {
   const CommandSpec command = command_for(then, trial.variant);
   const RunContext context{.trial = trial.id,
                            .seed = run.seed,
+                           .fold = run.fold,
                            .study_dir = dir,
-                           .folder = resolve_path(dir, run.folder),
+                           .folder = writes_in_folder(command) ? fresh_folder_for(trial.id)
+                                                               : resolve_path(dir, run.folder),
                            .budget = then.stopping.max_steps,
                            .port = kExamplePort};
   return expand_for_shell(command, trial.params, context);
@@ -78,12 +114,32 @@ std::string StudyView::command_line_of(const Trial& trial) const {
   const std::string work_dir =
       snapshot > 0 ? resolve_path(dir, layout::snapshot(snapshot)) : spec.command.work_dir;
   Invocation invocation = invocation_of(trial);
+  if (invocation.argv.empty()) return "";
+  // Ranks need each other's addresses, which only an executor can give them.
+  if (spec.resources.is_distributed && trial.variant.empty())
+    return fmt::format("assay rerun {} {}", shell_quote(shown_path(dir)), trial.id);
+  std::string line;
+  const CommandSpec command = command_for(spec_of_revision(trial.revision), trial.variant);
+  if (writes_in_folder(command)) {
+    const std::string own = resolve_path(dir, trial.runs.front().folder);
+    const std::string fresh = fresh_folder_for(trial.id);
+    Strings make{"mkdir", "-p", fresh + "/" + layout::kCheckpoints};
+    if (!invocation.cwd.empty() && invocation.cwd != fresh) make.push_back(invocation.cwd);
+    line = shell_line(make) + " && ";
+    Strings inputs;
+    if (uses_placeholder(command, "trial_dir") || contains(shell_line(invocation), layout::kParams))
+      inputs.push_back(own + "/" + layout::kParams);
+    if (!command.config_file.empty()) inputs.push_back(own + "/" + config_copy_name(command));
+    if (!inputs.empty()) line += shell_line(Strings{"cp"} + inputs + Strings{fresh}) + " && ";
+  }
   std::string folder = shown_path(work_dir);
   if (!invocation.cwd.empty() && !spec.command.is_warm()) {
     invocation.argv = with_absolute_scripts(invocation.argv, work_dir);
     folder = shown_path(invocation.cwd);
   }
-  return (folder == "." ? "" : "cd " + shell_quote(folder) + " && ") + shell_line(invocation);
+  if (folder != ".") line += "cd " + shell_quote(folder) + " && ";
+  line += python_path_for(invocation);
+  return line + shell_line(invocation);
 }
 
 }  // namespace assay

@@ -7,6 +7,7 @@
 
 #include "common/command/invocation.hpp"
 #include "common/model/study_spec.hpp"
+#include "driver/core/standings.hpp"
 #include "driver/store/store.hpp"
 
 namespace assay {
@@ -20,16 +21,23 @@ struct StudyView {
   std::optional<ProcessIdentity> driver;  // Without one, nothing is shown as running.
 
   std::string queued_driver;  // What is known of a driver that waits as a job.
+  // If it is set, for_each_trial() visits only these trials, and counts places in this list.
+  std::optional<std::vector<TrialId>> selection;
 
   Progress progress() const;
+  core::Standings standings() const { return core::Standings(spec, store.progress().bar); }
   std::optional<Trial> trial(TrialId id) const;
   void for_each_trial(const std::function<void(const Trial&)>& visit, TrialId first = 0,
                       TrialId last = INT64_MAX) const;
 
-  // The best trial or, with several objectives, all that no other beats on every one.
+  // The best trial or, with several objectives, all that no other beats on every one. There is none
+  // if no trial is eligible, or if the retest has failed.
   std::vector<Trial> winners() const;
 
-  // The command that the trial ran, and the same for a shell in the current directory.
+  std::string fresh_folder_for(TrialId trial) const;  // It is in reruns/, and does not exist.
+
+  // The command that trains the trial again, in a fresh folder if it writes to one. The second is
+  // for a shell in the current directory.
   Invocation invocation_of(const Trial& trial) const;
   std::string command_line_of(const Trial& trial) const;
 };

@@ -5,6 +5,7 @@
 #include "common/base/names.hpp"
 #include "common/os/files.hpp"
 #include "driver/view/finalists.hpp"
+#include "driver/view/review.hpp"
 #include "driver/view/table.hpp"
 
 namespace assay {
@@ -16,6 +17,11 @@ Value value_of(const std::vector<double>& values) {
 }
 
 Value text_or_null(const std::string& text) { return text.empty() ? Value() : Value(text); }
+
+Value fold_json(const Run& run) {
+  const auto number = parse_integer(run.fold);
+  return number && std::to_string(*number) == run.fold ? Value(*number) : text_or_null(run.fold);
+}
 
 Map repeats_json(const std::string& study_dir, const Trial& trial) {
   List values;
@@ -30,7 +36,9 @@ Map repeats_json(const std::string& study_dir, const Trial& trial) {
                           {"attempts", run.attempts},
                           {"reason", text_or_null(run.reason)},
                           {"dir", resolve_path(study_dir, run.folder)},
-                          {"retest", run.is_retest}});
+                          {"retest", run.is_retest},
+                          {"fold", fold_json(run)},
+                          {"peak_step", run.peak_step}});
   }
   std::vector<double> spreads;
   for (std::size_t index = 0; index < trial.values.size() && values.size() > 1; ++index)
@@ -104,8 +112,47 @@ Map trial_json(const std::string& study_dir, const Trial& trial) {
            {"parent", trial.parent},
            {"code", text_or_null(run.code)},
            {"snapshot", run.snapshot > 0 ? Value(run.snapshot) : Value()}};
+  if (trial.runs.size() == 1 && !run.fold.empty()) json.push_back({"fold", fold_json(run)});
   if (trial.runs.size() > 1)
     std::ranges::move(repeats_json(study_dir, trial), std::back_inserter(json));
+  return json;
+}
+
+Value feasibility_of(const StudySpec& spec, const Trial& trial) {
+  return spec.requirements.empty() || is_finished(trial.state) ? Value(trial.unmet.empty())
+                                                               : Value();
+}
+
+Map metrics_at_best(const StudyView& study, const Trial& trial) {
+  std::map<std::string, std::vector<double>> values;
+  for (const RunId id : core::repeats_of(trial)) {
+    const auto step = trial.runs[id.repeat].peak_step;
+    if (!step || study.spec.objectives.front().use != Use::Best) continue;
+    for (const auto& [name, value] : study.store.metrics_at(id, *step))
+      values[name].push_back(value);
+  }
+  Map means;
+  for (const auto& [name, own] : values)
+    means.push_back({name, own.size() == 1 ? own.front() : statistics::estimate(own).mean});
+  return means;
+}
+
+std::optional<double> best_step_of(const StudySpec& spec, const Trial& trial) {
+  return spec.objectives.front().use == Use::Best && trial.repeats() == 1
+             ? trial.runs.front().peak_step
+             : std::nullopt;
+}
+
+Map listed_json(const StudyView& study, const core::Standings& standings, const Trial& trial) {
+  Map json = trial_json(study.dir, trial);
+  const std::string why_not = standings.why_not(trial);
+  json.insert(json.end(), {{"eligible", why_not.empty()},
+                           {"why_not", text_or_null(why_not)},
+                           {"feasible", feasibility_of(study.spec, trial)},
+                           {"discarded", trial.is_discarded}});
+  if (study.spec.objectives.front().use == Use::Best)
+    json.insert(json.end(), {{"best_step", best_step_of(study.spec, trial)},
+                             {"best_metrics", metrics_at_best(study, trial)}});
   return json;
 }
 
@@ -124,7 +171,11 @@ Map curves_json(Store& store, const Trial& trial) {
 }
 
 Map winner_json(const StudyView& study, const Trial& trial) {
-  Map json = trial_json(study.dir, trial);
+  Map json = listed_json(study, study.standings(), trial);
+  if (const auto guess = guess_of(study))
+    json.push_back(
+        {"guess",
+         Map{{"trial", guess->id}, {"params", guess->params}, {"value", value_of(guess->values)}}});
   json.push_back({"command", study.invocation_of(trial).argv});
   json.push_back({"command_line", study.command_line_of(trial)});
   json.push_back(
@@ -134,16 +185,16 @@ Map winner_json(const StudyView& study, const Trial& trial) {
   if (finalists.empty()) return json;
   const statistics::Estimate& fresh = finalists.front().fresh;
   List values;
+  statistics::BySeed by_seed = core::completed_values(trial, true);
   for (const Run& run : trial.runs) {
-    if (core::completed_values(trial, true).contains(run.seed))
-      values.emplace_back(run.values.front());
+    if (const auto value = by_seed.extract(run.seed)) values.emplace_back(value.mapped());
   }
   const Map of_retest{{"search_value", trial.values.front()},
                       {"value", fresh.mean},
                       {"values", values},
                       {"spread", fresh.spread},
                       {"n", fresh.n},
-                      {"missing", std::ssize(trial.runs) - trial.repeats() - fresh.n}};
+                      {"missing", finalists.front().seeds - fresh.n}};
   for (const auto& [name, value] : of_retest) set_field(json, name, value);
   return json;
 }

@@ -20,6 +20,18 @@ std::optional<double> step_reached(const Run& run, const std::string& metric);
 
 Map trial_json(const std::string& study_dir, const Trial& trial);
 
+// Whether it meets `require`. It is null until the trial has finished.
+Value feasibility_of(const StudySpec& spec, const Trial& trial);
+
+// With `use: best`, each metric at the step of the trial's value. With repeats it is the mean over
+// their own best steps.
+Map metrics_at_best(const StudyView& study, const Trial& trial);
+std::optional<double> best_step_of(const StudySpec& spec,
+                                   const Trial& trial);  // Repeats have none.
+
+// The trial's own JSON, with its ruling and its best step.
+Map listed_json(const StudyView& study, const core::Standings& standings, const Trial& trial);
+
 // {name: [[step, value], ...]}. With repeats, the mean of the runs that reported at each step.
 Map curves_json(Store& store, const Trial& trial);
 

@@ -51,8 +51,9 @@ std::vector<const Trial*> by_interest(const StudyView& study, const std::vector<
     order.push_back(&trial);
     if (trial.state == TrialState::Failed && failures++ < kFailuresFirst) first.insert(trial.id);
   }
+  const core::Standings standings = study.standings();
   std::ranges::stable_sort(order, [&](const Trial* one, const Trial* other) {
-    return core::Standings(study.spec).is_ahead(*one, *other);
+    return standings.is_ahead(*one, *other);
   });
   std::ranges::stable_partition(order,
                                 [&](const Trial* trial) { return first.contains(trial->id); });
@@ -69,7 +70,8 @@ void add_details(const StudyView& study, const std::vector<Trial>& trials, bool 
                 trial_document(study, *trial, kMostPointsPerCurve / 2));
     for (const Run& run : trial->runs) {
       if (with_logs)
-        answers.add(fmt::format("trials/{}/log?seed={}", trial->id, run.seed),
+        answers.add(fmt::format("trials/{}/log?seed={}{}", trial->id, run.seed,
+                                run.fold.empty() ? "" : "&fold=" + run.fold),
                     log_document(study, *trial, run, kEmbeddedLogBytes));
     }
   }

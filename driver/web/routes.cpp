@@ -59,7 +59,8 @@ Answer document_for(const Call& call, const StudyView& study) {
   if (!is_log) return {.body = trial_document(study, *trial, kMostPointsPerCurve)};
   const auto seed = asked(call, "seed");
   const std::int64_t repeat =
-      choose_repeat(*trial, seed ? std::optional(number_in(*seed)) : std::nullopt);
+      choose_repeat(*trial, seed ? std::optional(number_in(*seed)) : std::nullopt,
+                    asked(call, "fold").value_or(""));
   return {.body = log_document(study, *trial, trial->runs[repeat], kLogBytes)};
 }
 

@@ -4,6 +4,7 @@
 #include "driver/view/ablation_report.hpp"
 #include "driver/view/forecast.hpp"
 #include "driver/view/importance.hpp"
+#include "driver/view/review.hpp"
 #include "driver/view/status.hpp"
 #include "driver/web/documents.hpp"
 
@@ -50,6 +51,9 @@ Map study_document(const StudyView& study) {
   Map json = status_json(study);
   json.insert(json.end(),
               {{"commits", progress.commits},
+               {"no_winner", has_result(study) || progress.count(TrialState::Completed) == 0
+                                 ? Value()
+                                 : Value(why_no_winner(study))},
                {"objectives", objectives},
                {"parameters", parameters_of(spec.space)},
                {"search", spec.search.name},

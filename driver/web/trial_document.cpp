@@ -28,7 +28,9 @@ List curves_of(const StudyView& study, const Trial& trial, std::size_t most_poin
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs) && curves.size() < kMostCurves;
          ++id.repeat) {
       Map curve = thinned(study.store.curve(id, name), most_points);
-      curve.insert(curve.begin(), {{"metric", name}, {"seed", trial.runs[id.repeat].seed}});
+      curve.insert(curve.begin(), {{"metric", name},
+                                   {"seed", trial.runs[id.repeat].seed},
+                                   {"fold", trial.runs[id.repeat].fold}});
       curves.emplace_back(std::move(curve));
     }
   }
@@ -45,6 +47,7 @@ List history_of(const StudyView& study, const Trial& trial) {
     for (const Rank& rank : attempt.ranks) executors.push_back(names[rank.executor]);
     history.emplace_back(Map{{"number", attempt.number},
                              {"seed", trial.runs.at(attempt.run.repeat).seed},
+                             {"fold", trial.runs.at(attempt.run.repeat).fold},
                              {"executors", executors},
                              {"started_at", attempt.started_at},
                              {"ended_at", attempt.ended_at},
@@ -57,7 +60,7 @@ List history_of(const StudyView& study, const Trial& trial) {
 }  // namespace
 
 Map trial_document(const StudyView& study, const Trial& trial, std::size_t most_points) {
-  Map json = trial_json(study.dir, trial);
+  Map json = listed_json(study, study.standings(), trial);
   json.insert(json.end(), {{"command_line", study.command_line_of(trial)},
                            {"history", history_of(study, trial)},
                            {"curves", curves_of(study, trial, most_points)}});

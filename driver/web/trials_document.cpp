@@ -90,7 +90,7 @@ Map row_of(const Trial& trial, const Strings& params, const Strings& metrics,
 }  // namespace
 
 Listing list_trials(const StudyView& study) {
-  const core::Standings standings(study.spec);
+  const core::Standings standings = study.standings();
   const auto is_ahead = [&](const Trial& one, const Trial& other) {
     return standings.is_ahead(one, other);
   };
@@ -124,11 +124,16 @@ Map trials_document(const StudyView& study, const Listing& listing) {
     }
   }
   const auto end_times = study.store.end_times();
+  const core::Standings standings = study.standings();
   List rows;
   for (const Trial& trial : listing.trials) {
     Map row = row_of(trial, params, metrics, study.spec.objectives.front().metric);
     if (const auto end = end_times.find(trial.id); end != end_times.end())
       row.push_back({"ended_at", rounded(end->second)});
+    if (!trial.values.empty() && standings.rule(trial) != core::Ruling::Eligible)
+      row.push_back({"why_not", trial.state == TrialState::Stopped && !trial.is_excluded()
+                                    ? "it was stopped early"
+                                    : printable(standings.why_not(trial), 120)});
     rows.emplace_back(std::move(row));
   }
   Map json{{"params", params}, {"metrics", metrics}, {"saved", listing.savings}};

@@ -168,6 +168,7 @@ class CommandRunner : public Runner {
       context_ = {.trial = run_.trial,
                   .attempt = run_.number,
                   .seed = run_.seed,
+                  .fold = run_.fold,
                   .study_dir = working_directory(),
                   .folder = folder_.path,
                   .budget = run_.budget,

@@ -23,7 +23,9 @@ TextMap inherited_variables() {
     if (equals != std::string::npos)
       variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
   }
-  variables.erase("ASSAY_SOCKET");             // Of a study in whose trial this one runs.
+  // These would be from a study in whose trial this one runs.
+  variables.erase("ASSAY_SOCKET");
+  variables.erase("ASSAY_FOLD");
   variables.emplace("PYTHONUNBUFFERED", "1");  // For a script whose output a wrapper pipes on.
   return variables;
 }

@@ -136,9 +136,10 @@ bool Encoding::locate(const Node& node, const Value& value, Coordinates& point) 
     const auto* constant = std::get_if<Constant>(&domain.shape);
     const bool is_row =
         row != nullptr && constant != nullptr && std::ranges::all_of(*row, [&](const Field& field) {
-          return constant->value[field.name] == field.value;
+          return is_identical(constant->value[field.name], field.value);
         });
-    if (!is_row && !admit(domain, value)) continue;
+    const auto own = admit(domain, value);
+    if (!is_row && !(own && is_identical(*own, value))) continue;
     position = position_of_option(axes_[*node.axis], option);
     return locate(node.options[option], value, point);
   }

@@ -28,12 +28,13 @@ void History::observe(const Observation& trial) {
 
 bool History::is_among_best(const Record& record) const {
   const std::size_t most_better = objectives_.size() == 1 ? kMostKept / 8 : 1;
-  if (record.state != TrialState::Completed || record.losses.empty()) return false;
+  if (record.state != TrialState::Completed || record.losses.empty() || record.shortfall > 0)
+    return false;
   std::size_t better = 0;
   for (const Entry& entry : finished_) {
     const std::vector<double>& other = entry.record.losses;
-    const bool is_as_good =
-        &entry.record != &record && std::ranges::equal(other, record.losses, std::less_equal());
+    const bool is_as_good = &entry.record != &record && entry.record.shortfall == 0 &&
+                            std::ranges::equal(other, record.losses, std::less_equal());
     if (is_as_good && ++better == most_better) return false;
   }
   return true;

@@ -13,6 +13,7 @@ struct Record {
   bool is_bad = false;  // See Observation.
   std::vector<double> losses;
   Curve rung_values;
+  double shortfall = 0;  // See Observation.
 
   // It has something to be ranked by.
   bool is_telling() const {
@@ -21,7 +22,8 @@ struct Record {
 };
 
 inline Record record_of(const Observation& trial, const std::vector<Objective>& objectives) {
-  Record record{trial.trial, trial.state, trial.is_bad(), trial.values, trial.rung_values};
+  Record record{trial.trial,  trial.state,       trial.is_bad(),
+                trial.values, trial.rung_values, trial.shortfall};
   for (std::size_t index = 0; index < record.losses.size(); ++index)
     record.losses[index] = to_loss(objectives[index].direction, record.losses[index]);
   for (Sample& at_rung : record.rung_values)

@@ -148,7 +148,10 @@ std::vector<double> warp(const std::vector<double>& losses) {
   return standardized(std::move(warped));
 }
 
-std::vector<double> scores_of(const Records& records, const std::vector<double>& weights) {
+namespace {
+
+std::vector<double> scores_by_objectives(const Records& records,
+                                         const std::vector<double>& weights) {
   if (weights.size() == 1 || records.empty()) return scores_for(records, 0);
   // Chebyshev's distance reaches hollow parts of a front too. The sum breaks its ties.
   constexpr double kShareOfSum = 0.05;
@@ -168,6 +171,28 @@ std::vector<double> scores_of(const Records& records, const std::vector<double>&
   for (std::size_t index = 0; index < records.size(); ++index)
     worst[index] += kShareOfSum * sums[index];
   return warp(worst);
+}
+
+}  // namespace
+
+std::vector<double> scores_of(const Records& records, const std::vector<double>& weights) {
+  Records feasible = records;
+  if (std::erase_if(feasible, [](const Record* record) {
+        return record->shortfall > 0 && !record->is_bad;
+      }) == 0)
+    return scores_by_objectives(records, weights);
+  // Those that fail `require` come after all that meet it, and the nearest miss comes first. So the
+  // scores slope towards the feasible region from outside, and towards its best point from inside.
+  const std::vector<double> own = scores_by_objectives(feasible, weights);
+  const double worst = own.empty() ? 0 : std::ranges::max(own);
+  std::vector<double> losses;
+  auto next = own.begin();
+  for (const Record* record : records) {
+    const bool is_feasible = record->shortfall == 0 || record->is_bad;
+    const double loss = is_feasible ? *next++ : worst + 1 + record->shortfall;
+    losses.push_back(record->is_bad ? INFINITY : loss);
+  }
+  return warp(losses);
 }
 
 }  // namespace assay

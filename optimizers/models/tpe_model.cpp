@@ -124,7 +124,8 @@ class TpeModel : public Model {
     std::vector<const Coordinates*> rest = evidence.pending;
     for (std::size_t place = 0; place < order.size(); ++place) {
       const bool is_good =
-          place < good_count && (place == 0 || !evidence.records[order[place]]->is_bad);
+          place < good_count && (place == 0 || (!evidence.records[order[place]]->is_bad &&
+                                                evidence.records[order[place]]->shortfall == 0));
       (is_good ? good : rest).push_back(evidence.points[order[place]]);
       if (is_good) weights.push_back(static_cast<double>(good_count - place));
     }

@@ -43,7 +43,7 @@ class Breeder : public SobolSampler {
   Proposal propose(TrialId trial, const KeySet& taken) override {
     if (population_.has_ended()) return Exhausted{};
     if (population_.vacancies() == 0) return Wait{};
-    if (population_.members().empty() || trial < population_.size())
+    if (population_.members().empty() || !population_.is_founded())
       return SobolSampler::propose(trial, taken);
 
     const auto rung = population_.gathered_at();

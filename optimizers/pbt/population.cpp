@@ -11,7 +11,7 @@ Population::Population(const StudySpec& spec)
       quantile_(spec.search.number("quantile")) {}
 
 void Population::observe(const Observation& trial) {
-  born_ = std::max(born_, trial.trial + 1);
+  if (!is_founded()) founders_.insert(trial.trial);
   members_.erase(trial.trial);
   if (!is_finished(trial.state)) members_[trial.trial] = trial;
   if (trial.state == TrialState::Completed && trial.budget) ++completed_;

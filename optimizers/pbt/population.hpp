@@ -19,8 +19,9 @@ class Population {
   std::int64_t vacancies() const;
   // False once so many trials that started at that step have died that more would too.
   bool may_start_at(double step) const;
-  std::int64_t size() const { return size_; }
-  bool is_founded() const { return born_ >= size_; }  // Its first generation is all there.
+  bool is_founded() const {
+    return std::ssize(founders_) >= size_;
+  }  // Its first generation is all there.
   bool has_ended() const { return members_.empty() && (completed_ > 0 || !may_start_at(0)); }
   const std::map<TrialId, Observation>& members() const { return members_; }
 
@@ -40,7 +41,7 @@ class Population {
 
   Direction direction_;
   std::int64_t size_ = 0;
-  std::int64_t born_ = 0;
+  std::set<TrialId> founders_;
   double quantile_ = 0;
   std::map<TrialId, Observation> members_;               // The unfinished trials.
   std::map<double, std::map<TrialId, double>> results_;  // Losses, by rung.

@@ -9,11 +9,15 @@ class StartWith : public Sampler {
  public:
   StartWith(const StudySpec& spec, std::int64_t seed, std::unique_ptr<Sampler> rest)
       : rest_(std::move(rest)) {
-    for (const Configuration& given : spec.start_with) {
-      const Random stream = Random(seed).derive("start_with").derive(key_of(given));
-      Candidate candidate = candidate_of(complete(spec.space, given, stream), "start_with");
+    const auto add = [&](const Configuration& given, const char* method, bool runs_to_end) {
+      Candidate candidate = candidate_of(complete_named(spec, given, seed), method);
+      candidate.runs_to_end = runs_to_end;
       if (!is_first(candidate)) first_.push_back(std::move(candidate));
-    }
+    };
+    if (spec.guess) add(*spec.guess, "guess", true);
+    // In a population they are founders, which must pause with the others.
+    for (const Configuration& given : spec.start_with)
+      add(given, "start_with", !spec.search_traits.breeds);
   }
 
   Proposal propose(TrialId trial, const KeySet& taken) override {
@@ -50,7 +54,7 @@ class StartWith : public Sampler {
 
 std::unique_ptr<Sampler> start_with(const StudySpec& spec, std::int64_t seed,
                                     std::unique_ptr<Sampler> rest) {
-  if (spec.start_with.empty()) return rest;
+  if (spec.start_with.empty() && !spec.guess) return rest;
   return std::make_unique<StartWith>(spec, seed, std::move(rest));
 }
 

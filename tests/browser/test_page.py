@@ -207,9 +207,13 @@ def test_an_ablation(project, visit, link_to):
     keys = {"search": "ablation", "ablation": block, "repeats": [1, 2, 3, 4, 5]}
     project.define_function(code, parameters=None, **keys).run()
     page = visit(link_to(project))
-    assert {"helps", "hurts", "not resolved", "norm"} <= set(texts_in(svg_of(page, "Effects")))
+    assert {"better", "worse", "not resolved", "without norm"} <= set(
+        texts_in(svg_of(page, "Effects"))
+    )
     assert "they interact" in texts_in(svg_of(page, "Interactions"))
-    expect(page.get_by_role("row", name=re.compile("^dropout layer"))).to_contain_text("hurts")
+    expect(page.get_by_role("row", name=re.compile("^without dropout layer"))).to_contain_text(
+        "better than the baseline"
+    )
     expect(
         visit(page.url + "#trial/1").get_by_role("table", name="Runs").locator("tr")
     ).to_have_count(6)
@@ -254,3 +258,16 @@ def test_a_large_report_says_what_it_leaves_out(project, visit):
     page = visit(page.url + "#trial/1100")
     expect(page.locator("main")).to_contain_text("only a summary of this trial")
     figure(page, "loss")
+
+
+def test_a_trial_that_cannot_win_is_ranked_last_with_its_reason(project, visit, link_to):
+    script = "echo loss=$1 ms=$((10 - $1)) on fold $2"
+    project.define(script, command="./trial.sh {x} {fold}", folds=2, require=["ms < 9"]).run()
+    page = visit(link_to(project))
+    rows = page.get_by_role("region", name="Which trials?").locator("tbody tr")
+    expect(rows.first).to_contain_text("best")
+    expect(rows.last).to_contain_text("ms=9")
+    page = visit(page.url + "#trial/0")
+    expect(page.get_by_text("It cannot win")).to_be_visible()
+    page.get_by_label("Run", exact=True).select_option(index=1)
+    expect(page.get_by_role("log")).to_contain_text("on fold 1")

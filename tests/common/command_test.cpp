@@ -117,7 +117,8 @@ TEST(Placeholders, OverridesKeepTheirTypeInHydrasGrammar) {
                                                  {List{1, "a b"}, "x=[1,'a b']"},
                                                  {Map{{"k", Value()}}, "x={k:null}"}};
   for (const auto& [value, word] : cases) {
-    EXPECT_EQ(expanded("{overrides}", {{"x", value}, {"null", Value()}}), Strings{word});
+    EXPECT_EQ(expanded("{overrides}", {{"x", value}, {"clip", Value()}}),
+              (Strings{word, "clip=null"}));
   }
 }
 

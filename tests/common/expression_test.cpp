@@ -28,7 +28,7 @@ std::string repeated(const std::string& part, int times) {
   return text;
 }
 
-TEST(Expressions, ArithmeticIsPythons) {
+TEST(Expressions, ArithmeticIsPythonsWithExactDecimals) {
   expect_results({{"1 + 2 * 3", "7"},
                   {"(1 + 2) * 3", "9"},
                   {"10 - 3 - 2", "5"},
@@ -39,8 +39,8 @@ TEST(Expressions, ArithmeticIsPythons) {
                   {"7 % -3", "-2"},
                   {"7.5 // 2", "3.0"},
                   {"-7.5 % 2", "0.5"},
-                  {"1 // 0.1", "9.0"},
-                  {"1 % 0.1", "0.09999999999999995"},
+                  {"1 // 0.1", "10.0"},
+                  {"1 % 0.1", "0.0"},
                   {"1e17 % 3", "1.0"},
                   {"-4.0 % 2", "0.0"},
                   {"-2 ** 2", "-4"},

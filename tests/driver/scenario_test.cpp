@@ -76,6 +76,7 @@ class Stage {
     for (const auto& [key, line] : keys_) text += line.ends_with(":") ? "" : line + "\n";
     const StudySpec spec =
         define_stored(".", {.text = text, .name = "study", .work_dir = "."}).spec;
+    store_.reconcile_with(spec);
     machine_ = std::make_unique<StudyMachine>(spec, core::DriverOptions{.revision = revision_},
                                               make_policy(spec, 1), store_.load(spec.objectives));
   }

@@ -96,9 +96,9 @@ def test_trials_that_lack_a_new_parameter_are_neither_retested_nor_retried(proje
         retest={"top": 2, "repeats": 2},
     ).run("--accept-changes")
     assert "y" in project.json("best")["params"]
-    assert "Trial 0 did best in the search, but lacks" in project.command("best").stdout
+    assert "it lacks the parameter 'y'" in project.command("best").stdout
     project.command("report")
-    assert "lacks a parameter" in project.command("retry", 2, status=2).stderr
+    assert "lacks the parameter" in project.command("retry", 2, status=2).stderr
 
 
 def test_a_changed_objective_rebuilds_the_rung_values_of_paused_trials(project):

@@ -27,6 +27,7 @@ FILES = {
         if __name__ == "__main__":
             for epoch in range(1, 11):
                 print(f"epoch={epoch} val_loss={1 / epoch}\\nround {epoch} ended at {1 / epoch}")
+            print("latency_ms=12")
             open(os.getenv("ASSAY_CHECKPOINT_DIR", ".") + "/epoch-10.pt", "w").write("weights")
         """,
     "tiny.py": "print('val_loss=1')",

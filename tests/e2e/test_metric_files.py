@@ -250,7 +250,7 @@ def test_a_rule_sees_gradients_in_histograms(project):
         time.sleep(1000)
     """
     rule = {"rule": "threshold", "metric": "grad/*", "reduce": "mean", "abs": True, "below": 1e-7}
-    define_python(project, script, "tb/*", rules=[rule]).run()
+    define_python(project, script, "tb/*", rules=[rule]).run(status=1)
     assert project.column("reason") == [
         "at step 3, the abs_mean of grad/fc1 was 1e-09, below 1e-07 (rule `threshold`)"
     ]

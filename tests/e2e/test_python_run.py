@@ -75,6 +75,23 @@ def test_the_same_call_resumes_and_an_edited_function_needs_consent(project):
 
 
 @pytest.mark.parametrize(
+    "data",
+    [
+        "numpy.arange(5000.0) + {}",
+        "pandas.DataFrame(dict(a=[1, 2], b=['x', '{}']))",
+        "scipy.sparse.eye(3) * (1 + {})",
+        "types.SimpleNamespace(rows=numpy.full(3, {}), names=set('abc'))",
+    ],
+)
+def test_changed_data_needs_consent_and_the_same_data_does_not(project, data):
+    code = f"import numpy, pandas, scipy.sparse, types\nDATA = {data}\n"
+    code += f"def train(x):\n DATA\n return x\nassay.run(train, {GRID}, trials=1)"
+    output_of(project, code.format(0))
+    output_of(project, code.format(0))
+    assert "or its data" in output_of(project, code.format(1), status=1)
+
+
+@pytest.mark.parametrize(
     ("call", "message"),
     [
         (

@@ -45,3 +45,16 @@ def test_a_study_that_began_under_0_2_keeps_its_unit_of_steps(project):
     said = project.run("--trials", 5, "--accept-changes").stderr
     assert project.json("trials", "--curves")[4]["curves"]["loss"] == [[1, 0], [2, 0], [3, 0]]
     assert "`metrics.step: iter`" in said
+
+
+def test_a_study_from_0_2_says_why_its_winner_has_changed(project):
+    project.dir.mkdir(parents=True)
+    with closing(sqlite3.connect(project.dir / "study.db")) as store:
+        store.executescript((ROOT / "tests/data/stores/2.sql").read_text())
+        # Under 0.2 a trial still won after an edit had taken its value out of the space.
+        store.execute("UPDATE revisions SET text = replace(text, 'x: [1, ', 'x: [')")
+        store.commit()
+    said = project.assay("best", project.dir).stdout
+    assert (
+        "Best: trial 1" in said and "Trial 0 has loss=1" in said and "could not have run it" in said
+    )

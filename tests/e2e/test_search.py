@@ -150,7 +150,7 @@ def test_an_ablation_runs_the_baseline_first_and_shows_each_difference(project):
     )
     assert project.ledger()[0].startswith("||")
     assert len({line.split("|")[2] for line in project.ledger()}) == 1
-    assert "worse without it" in project.command("ablation").stdout
+    assert "worse than the baseline" in project.command("ablation").stdout
 
 
 @pytest.mark.parametrize("study", ["study.yaml", "grid.yaml", "ablation.yaml"])
@@ -159,3 +159,15 @@ def test_the_examples_run(project, study):
     shutil.copytree(ROOT / "examples/digits", project.folder, ignore=ignored, dirs_exist_ok=True)
     status = json.loads(project.assay("run", study, "--trials", 2, "--json").stdout)
     assert status["counts"]["completed"] == 2 and status["best"]["value"] > 0
+
+
+def test_the_example_with_folds_ends_with_a_rerun(project):
+    ignored = shutil.ignore_patterns("runs")
+    shutil.copytree(ROOT / "examples/folds", project.folder, ignore=ignored, dirs_exist_ok=True)
+    # The limit is lifted, so that the test does not depend on the machine's speed.
+    project.run("--trials", 1, "--set", "require=[predict_ms < 1e6]")
+    best = project.json("best")
+    assert (best["n"], best["feasible"], best["guess"]["trial"]) == (5, True, 0)
+    rerun = project.json("rerun", "-o", "final", "--set", "fold=3")
+    assert rerun["value"] == best["values"][3] > 0.8
+    assert list((project.folder / "final").rglob("forest.pickle"))

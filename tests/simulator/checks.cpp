@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "driver/core/retest.hpp"
+#include "tests/simulator/ranking.hpp"
+
 namespace assay::sim {
 namespace {
 
@@ -23,8 +26,8 @@ void check_run(const Cluster& cluster, RunId id, const std::map<RunId, AttemptId
   if (run.state != TrialState::Completed) return;
   Curve expected;
   for (std::int64_t step = std::llround(trial.first_step) + 1; step <= kSteps; ++step)
-    expected.push_back(
-        {static_cast<double>(step), reported_value(id.trial, step, successes.at(id))});
+    expected.push_back({static_cast<double>(step),
+                        reported_value(id.trial, step, successes.at(id), cluster.overfits)});
   require(cluster.store.curves.at(id).at("loss") == expected,
           "a curve is that of the attempt that counted, whole");
   require(run.values.front() == expected.back().value,
@@ -43,27 +46,6 @@ void check_mean(const Trial& trial) {
           "a trial's value is the mean of its repeats");
 }
 
-// A plain ranking, which shares no code with the driver's. The best by the first objective leads.
-std::vector<const Trial*> unbeaten_trials(const std::vector<Trial>& trials) {
-  std::vector<const Trial*> unbeaten;
-  for (const Trial& trial : trials) {
-    if (!trial.values.empty()) unbeaten.push_back(&trial);
-  }
-  std::ranges::stable_sort(unbeaten, {}, [](const Trial* trial) { return trial->values.front(); });
-  if (unbeaten.empty() || unbeaten.front()->values.size() == 1) {
-    unbeaten.resize(std::min<std::size_t>(unbeaten.size(), 1));
-    return unbeaten;
-  }
-  const std::vector<const Trial*> rivals = unbeaten;
-  std::erase_if(unbeaten, [&](const Trial* trial) {
-    return trial != rivals.front() && std::ranges::any_of(rivals, [&](const Trial* rival) {
-             return rival->values != trial->values &&
-                    std::ranges::equal(rival->values, trial->values, std::less_equal());
-           });
-  });
-  return unbeaten;
-}
-
 void check_checkpoints(const Cluster& cluster, const Trial& winner) {
   // Only a change of the ranking after the event can bring back a trial that had lost.
   const bool may_have_lost = cluster.store.has_reopened_trial || cluster.revision > 0;
@@ -80,17 +62,26 @@ void check_checkpoints(const Cluster& cluster, const Trial& winner) {
 
 void check_winners(const Cluster& cluster) {
   const MemoryStore& store = cluster.store;
-  const std::vector<const Trial*> winners = unbeaten_trials(store.trials);
+  const std::vector<const Trial*> winners = unbeaten_trials(cluster);
   require(store.progress.best == (winners.empty() ? std::nullopt : std::optional(winners[0]->id)),
           "the best trial is that of a plain ranking");
   for (const Trial* winner : winners) check_checkpoints(cluster, *winner);
   // A retest's winner is one of its finalists, so all of those must be whole.
   for (const Trial& trial : store.trials) {
-    if (trial.runs.back().is_retest) check_checkpoints(cluster, trial);
+    if (trial.runs.back().is_retest && is_in_study(cluster.spec, trial))
+      check_checkpoints(cluster, trial);
   }
-  if (cluster.spec.retest && !winners.empty() &&
-      winners[0]->params.size() == cluster.spec.space.names.size())
-    require(std::ranges::any_of(winners[0]->runs, &Run::is_retest), "the leader is retested");
+  if (!cluster.spec.retest || winners.empty()) return;
+  require(winners[0]->retests() > 0, "the leader is retested");
+  std::vector<Trial> retested = store.trials;
+  std::erase_if(retested, [](const Trial& trial) { return trial.retests() == 0; });
+  const core::Retest retest = core::rank_finalists(
+      cluster.spec.objectives.front(), core::Standings(cluster.spec, store.progress.bar), retested,
+      store.progress.best);
+  require(winner_of_retest(cluster) == (retest.finalists.empty()
+                                            ? std::nullopt
+                                            : std::optional(retest.finalists.front().trial.id)),
+          "the retest's winner is that of a plain ranking");
 }
 
 }  // namespace
@@ -98,7 +89,11 @@ void check_winners(const Cluster& cluster) {
 void check_results(const Cluster& cluster) {
   const MemoryStore& store = cluster.store;
   const std::int64_t trials = std::ssize(store.trials);
-  require(trials == cluster.spec.trials.value_or(trials),
+  const std::int64_t counted = std::ranges::count_if(
+      store.trials, [&](const Trial& trial) { return is_in_study(cluster.spec, trial); });
+  // An edit that is undone brings back trials on top of those that took their places.
+  require(counted == cluster.spec.trials.value_or(counted) ||
+              (cluster.revision > 1 && counted > cluster.spec.trials),
           "the study has as many trials as it asked for");
   require(store.progress.finished() == trials, "every trial finishes");
   std::map<RunId, AttemptId> successes;
@@ -108,7 +103,7 @@ void check_results(const Cluster& cluster) {
       require(successes.emplace(attempt.run, id).second, "no result counts twice");
   }
   for (const Trial& trial : store.trials) {
-    require(trial.repeats() == cluster.spec.repeats.count || cluster.revision > 0,
+    require(trial.repeats() == cluster.spec.runs_per_trial() || cluster.revision > 0,
             "a trial has all of its repeats");
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat)
       check_run(cluster, id, successes);

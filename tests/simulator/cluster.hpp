@@ -19,9 +19,13 @@ struct Cluster;
 inline constexpr std::int64_t kSteps = 3;
 
 // Says which attempt reported it.
-inline double reported_value(TrialId trial, std::int64_t step, AttemptId attempt) {
-  return static_cast<double>(trial * 7 % 11 * 10 - step) + static_cast<double>(attempt) / 4096;
+inline double reported_value(TrialId trial, std::int64_t step, AttemptId attempt, bool overfits) {
+  const std::int64_t rise = overfits && step == kSteps ? trial % 3 * 45 : 0;
+  return static_cast<double>(trial * 7 % 11 * 10 - step + rise) +
+         static_cast<double>(attempt) / 4096;
 }
+
+inline constexpr double kLargestSize = 4;  // This is the limit in a study with `require`.
 
 // The second objective, which disagrees with the first.
 inline double reported_size(TrialId trial) { return static_cast<double>(trial * 5 % 7); }
@@ -144,6 +148,7 @@ struct Cluster {
   std::deque<ExecutorHost> executors;
 
   std::int64_t messages_to_driver = 0;
+  bool overfits = false;  // Two trials in three get worse at their last step.
   bool has_quick_trials = false;
   double loss_rate = 0;
   double mischief_rate = 0;  // Of doubled messages, and of late ones.

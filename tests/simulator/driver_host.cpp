@@ -12,6 +12,7 @@ void DriverHost::start() {
   const bool adopts = !world_.chance(0.15);
   world_.trace("a driver starts", adopts ? "" : ", without adopting");
   const StudySpec& spec = cluster_.spec;
+  cluster_.store.reconcile_with(spec);
   machine_.emplace(spec, core::DriverOptions{.revision = cluster_.revision, .adopts = adopts},
                    make_policy(spec, 1), cluster_.store.load(spec.objectives));
   for (const Executor& executor : machine_->executors()) {
@@ -155,7 +156,10 @@ void DriverHost::reap(const Reap& order, bool has_signalled) {
     }
     machine.on_reaped(order.executor.id, confirmed, spool);
     for (const RunSpec& run : succeeded) {
-      require(std::ranges::find(machine.trials()[run.trial].runs, run.seed, &Run::seed)->state ==
+      const auto is_it = [&](const Run& own) {
+        return own.seed == run.seed && own.fold == run.fold;
+      };
+      require(std::ranges::find_if(machine.trials()[run.trial].runs, is_it)->state ==
                   TrialState::Completed,
               "a result on disk is not run again");
     }

@@ -136,8 +136,9 @@ std::vector<Point> ExecutorHost::train_one_step(Process& process) {
   const RunSpec& run = process.run;
   const auto step = static_cast<double>(++process.step);
   std::vector<Point> points{
-      {"loss", step, reported_value(run.trial, process.step, run.attempt - run.rank)}};
-  if (cluster_.spec.objectives.size() > 1)
+      {"loss", step,
+       reported_value(run.trial, process.step, run.attempt - run.rank, cluster_.overfits)}};
+  if (cluster_.spec.objectives.size() > 1 || !cluster_.spec.requirements.empty())
     points.push_back({"size", step, reported_size(run.trial)});
   for (Point& point : points) {
     if (step == run.parent_step + 1 && run.number > 1) point.supersedes_from = step;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "driver/core/values.hpp"
 #include "tests/simulator/world.hpp"
 
 namespace assay::sim {
@@ -33,7 +34,8 @@ void MemoryStore::commit(const Changes& changes) {
     for (std::size_t repeat = 0; repeat < stored.runs.size(); ++repeat) {
       const Run& then = stored.runs[repeat];
       const Run& now = trial.runs.at(repeat);
-      if (is_finished(then.state) && then.state != TrialState::Failed)
+      const bool was_edited_out = then.stop && then.stop->cause == StopCause::Edit;
+      if (is_finished(then.state) && then.state != TrialState::Failed && !was_edited_out)
         require(then.state == now.state && then.values == now.values,
                 "a recorded result never changes");
     }
@@ -50,6 +52,10 @@ void MemoryStore::commit(const Changes& changes) {
     for (const Point& point : change.points) add_point(curves[change.run][point.name], point);
   }
   check_consistency(*this);
+}
+
+void MemoryStore::reconcile_with(const StudySpec& spec) {
+  for (Trial& trial : trials) core::check_against_study(trial, spec);
 }
 
 StoredStudy MemoryStore::load(const std::vector<Objective>& objectives) const {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "common/model/study_spec.hpp"
 #include "driver/core/effects.hpp"
 
 namespace assay::sim {
@@ -16,6 +17,7 @@ struct MemoryStore {
   bool has_reopened_trial = false;  // One that had finished ran again.
 
   void commit(const Changes& changes);
+  void reconcile_with(const StudySpec& spec);  // This is what opening an edited study does.
   StoredStudy load(const std::vector<Objective>& objectives) const;
 };
 

@@ -60,6 +60,17 @@ void draw_methods(std::uint64_t seed, StudySpec& spec) {
   spec.trials.reset();
 }
 
+void draw_rulings(std::uint64_t seed, Cluster& cluster) {
+  Random random = Random(seed).derive("rulings");
+  StudySpec& spec = cluster.spec;
+  cluster.overfits = random.uniform() < 0.7;
+  if (random.uniform() < 0.5) {
+    spec.required_metrics = {"size"};
+    spec.requirements.emplace_back("size <= " + format_number(kLargestSize), Strings{"x", "size"});
+  }
+  if (spec.trials && !cluster.has_quick_trials && random.uniform() < 0.4) spec.folds = {"0", "1"};
+}
+
 }  // namespace
 
 void draw_study(std::uint64_t seed, Cluster& cluster) {
@@ -68,6 +79,7 @@ void draw_study(std::uint64_t seed, Cluster& cluster) {
   if (seed % 3 == 1) draw_repeats(seed, cluster.spec);
   draw_keeping(seed, cluster.spec);
   if (seed % 5 < 2) draw_methods(seed, cluster.spec);
+  if (seed % 7 >= 4) draw_rulings(seed, cluster);
 }
 
 void edit_study(Random& random, Cluster& cluster) {
@@ -85,6 +97,8 @@ void edit_study(Random& random, Cluster& cluster) {
     spec.space.parameters.push_back(
         {.name = name, .domain = {FloatRange{0, 1}}, .outputs = {spec.space.names.size()}});
     spec.space.names.push_back(name);
+    for (Expression& limit : spec.requirements)
+      limit = {limit.text(), spec.space.names + spec.required_metrics};
   }
   if (edit == "the rule") {
     const auto rule = static_cast<std::size_t>(random.integer(0, kRules.size()));

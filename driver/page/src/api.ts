@@ -24,8 +24,13 @@ export interface Parameter {
   scale: "linear" | "log" | "category";
 }
 
-export interface Run {
+/** What tells a run from the others of its trial. */
+export interface RunName {
   seed: number;
+  fold?: number | string | null;
+}
+
+export interface Run extends RunName {
   state: State;
   value: number | number[] | null;
   reason: string | null;
@@ -43,6 +48,7 @@ export interface Trial extends Run {
   parent: number | null;
   stop: { step: number | null } | null;
   command_line: string;
+  why_not?: string | null;
   spread?: number | number[] | null;
   n?: number;
   runs?: Run[];
@@ -67,7 +73,8 @@ export interface Effect extends Contrast {
   trial: number | null;
   value: number | null;
   missing: number;
-  verdict: string | null;
+  label: string;
+  result: string | null;
   rank: number | null;
   note: string | null;
   interaction?: Contrast;
@@ -85,6 +92,7 @@ export interface Study {
   finished: number;
   counts: Record<State, number>;
   best: Winner | Winner[] | null;
+  no_winner: string | null;
   objectives: [Objective, ...Objective[]];
   parameters: Parameter[];
   search: string;
@@ -103,6 +111,7 @@ export interface Row {
   seconds: number;
   ended_at?: number;
   reason?: string;
+  why_not?: string; // It has a value, and still cannot win.
   variant?: string;
   spread?: number | null;
   n?: number;
@@ -126,9 +135,8 @@ export interface Curves {
   curves: (Curve & { trial: number })[];
 }
 
-export interface Attempt {
+export interface Attempt extends RunName {
   number: number;
-  seed: number;
   executors: string[];
   started_at: number | null;
   ended_at: number | null;
@@ -138,7 +146,7 @@ export interface Attempt {
 
 export interface Detail extends Trial {
   history: Attempt[];
-  curves: (Curve & { metric: string; seed: number })[];
+  curves: (Curve & RunName & { metric: string })[];
 }
 
 export interface Log {
@@ -184,4 +192,8 @@ export interface Timeline {
 
 export function winnersOf(study: Study): Winner[] {
   return study.best === null ? [] : [study.best].flat();
+}
+
+export function nameOf({ seed, fold }: RunName): string {
+  return `seed ${seed}${(fold ?? "") === "" ? "" : `, fold ${fold}`}`;
 }

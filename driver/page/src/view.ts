@@ -23,7 +23,7 @@ export interface View {
   searched: Column[];
   columns: Column[];
   winners: Set<number>;
-  ranked: Row[]; // The best first, and those without a value last.
+  ranked: Row[]; // The best first, then those that cannot win, then those without a value.
 }
 
 function column(kind: string, name: string, of: Column["of"], more: Partial<Column> = {}): Column {
@@ -44,6 +44,10 @@ function showValue(row: Row, index: number): string {
     withSpread(row.values[index], index === 0 ? row.spread : null) +
     (isShort ? ` (${row.n} of ${row.repeats})` : "")
   );
+}
+
+export function mayWin(row: Row): boolean {
+  return row.values.length > 0 && !row.why_not;
 }
 
 export function viewOf(study: Study, trials: Trials, version: string): View {
@@ -92,9 +96,14 @@ export function viewOf(study: Study, trials: Trials, version: string): View {
       ...(rows.some((row) => row.reason)
         ? [column("own", "reason", (row) => row.reason ?? null)]
         : []),
+      ...(rows.some((row) => row.why_not && row.state !== "stopped")
+        ? [column("own", "why_not", (row) => row.why_not ?? null)]
+        : []),
     ],
     winners: new Set(study.ablation ? [] : winnersOf(study).map((winner) => winner.id)),
-    ranked: [...rows].sort((one, other) => loss(one) - loss(other)),
+    ranked: [...rows].sort(
+      (one, other) => Number(mayWin(other)) - Number(mayWin(one)) || loss(one) - loss(other),
+    ),
   };
 }
 
@@ -102,6 +111,7 @@ export function summaryOf(view: View, row: Row): string {
   const lines = [...view.goals, ...view.searched.slice(0, 8)].map(
     ({ name, of }) => `${name} = ${brief(of(row))}`,
   );
+  if (row.why_not) lines.push(`cannot win: ${row.why_not}`);
   return [`trial ${row.id}, ${row.state}`, ...(row.variant ? [row.variant] : []), ...lines].join(
     "\n",
   );

@@ -55,8 +55,8 @@ export function interval({ low, high }: Contrast): string {
 
 export function forestPlot(findings: Finding[], axisName: string, palette: Palette): Option {
   const looks: Record<string, [string, string]> = {
-    helps: [palette.blue, "circle"],
-    hurts: [palette.red, "rect"],
+    better: [palette.blue, "circle"],
+    worse: [palette.red, "rect"],
     "they interact": [palette.purple, "diamond"],
     "not resolved": [palette.faint, "emptyCircle"],
   };

@@ -3,7 +3,7 @@ import { max } from "d3-array";
 import type { Row } from "../api";
 import { cut } from "../format";
 import type { Palette } from "../theme";
-import { type Column, type Goal, summaryOf, type View } from "../view";
+import { type Column, type Goal, mayWin, summaryOf, type View } from "../view";
 import type { Mark, Option } from "./figure";
 import { axisOf, metricScale, plainAxis, scaleOf, timeAxis } from "./scale";
 
@@ -14,6 +14,7 @@ function dots(view: View, rows: Row[], place: Place, palette: Palette): object[]
   const kinds = [
     { name: "stopped early", symbol: "triangle", color: palette.orange, state: "stopped" },
     { name: "completed", symbol: "circle", color: palette.blue, state: "completed" },
+    { name: "cannot win", symbol: "emptyCircle", color: palette.grey, state: "set aside" },
     {
       name: view.goals.length > 1 ? "on the Pareto front" : "best",
       symbol: "diamond",
@@ -21,6 +22,12 @@ function dots(view: View, rows: Row[], place: Place, palette: Palette): object[]
       state: "best",
     },
   ];
+  const kindOf = (row: Row) =>
+    view.winners.has(row.id)
+      ? "best"
+      : row.why_not && row.state !== "stopped"
+        ? "set aside"
+        : row.state;
   const mark = (row: Row): Mark => ({
     value: place(row),
     trial: row.id,
@@ -34,9 +41,7 @@ function dots(view: View, rows: Row[], place: Place, palette: Palette): object[]
       symbolSize: state === "best" ? 13 : isCrowded ? 3.5 : 8,
       itemStyle: { color, opacity: state === "best" ? 1 : isCrowded ? 0.5 : 0.8 },
       z: state === "best" ? 5 : 3,
-      data: rows
-        .filter((row) => (view.winners.has(row.id) ? "best" : row.state) === state)
-        .map(mark),
+      data: rows.filter((row) => kindOf(row) === state).map(mark),
     }))
     .filter(({ data }) => data.length > 0);
 }
@@ -69,11 +74,15 @@ export function historyPlot(view: View, goal: Goal, palette: Palette): Option {
     scale.place(goal.of(row)),
   ];
   const records: [number, number][] = [];
-  for (const point of rows.map(place).sort((one, other) => one[0] - other[0])) {
+  for (const point of rows
+    .filter(mayWin)
+    .map(place)
+    .sort((one, other) => one[0] - other[0])) {
     const last = records.at(-1);
     if (!last || goal.sign * (point[1] - last[1]) < 0) records.push(point);
   }
-  records.push([hasTimes ? end / time.size : (rows.at(-1)?.id ?? 0), records.at(-1)?.[1] ?? 0]);
+  const record = records.at(-1);
+  if (record) records.push([hasTimes ? end / time.size : (rows.at(-1)?.id ?? 0), record[1]]);
   return {
     legend: {},
     xAxis: hasTimes ? time.axis : plainAxis("trial", palette),

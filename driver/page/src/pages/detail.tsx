@@ -1,5 +1,5 @@
 // What a trial's page and the comparison share.
-import type { Detail, Row } from "../api";
+import { type Detail, nameOf, type Row } from "../api";
 import { Figure } from "../charts/figure";
 import { curvesPlot, type Line, thinningNote } from "../charts/lines";
 import { type Answer, isLive, useCurves, useRoute } from "../source";
@@ -21,6 +21,7 @@ function fromRow(view: View, row: Row, curves: Detail["curves"]): Detail {
     value: row.values,
     reason: row.reason ?? null,
     variant: row.variant ?? null,
+    why_not: row.why_not ?? null,
     params: pairUp(view.trials.params, row.params),
     metrics: pairUp(view.trials.metrics, row.metrics),
     curves,
@@ -58,17 +59,13 @@ function linesOf(trials: Detail[], metric: string, palette: Palette): Line[] {
     trial.curves
       .filter((curve) => curve.metric === metric)
       .map((curve, repeat): Line => {
-        const label = `trial ${trial.id}${trial.runs ? `, seed ${curve.seed}` : ""}`;
+        const label = `trial ${trial.id}${trial.runs ? `, ${nameOf(curve)}` : ""}`;
         const isAlone = trials.length === 1;
-        const { state } = trial.runs?.find(({ seed }) => seed === curve.seed) ?? trial;
+        const { state } = trial.runs?.find((run) => nameOf(run) === nameOf(curve)) ?? trial;
         return {
           ...curve,
           label,
-          name: !isAlone
-            ? `trial ${trial.id}`
-            : (trial.runs?.length ?? 0) > 4
-              ? ""
-              : `seed ${curve.seed}`,
+          name: !isAlone ? `trial ${trial.id}` : (trial.runs?.length ?? 0) > 4 ? "" : nameOf(curve),
           colour: colours[(isAlone ? repeat : side) % colours.length] ?? "",
           isBold: !trial.runs,
           isDashed: side > 0,

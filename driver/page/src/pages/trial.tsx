@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Detail, Log } from "../api";
+import { type Detail, type Log, nameOf } from "../api";
 import { brief, count, duration, exact, sentence, withSpread } from "../format";
 import { Badge, Choice, Command, Empty, Table, TrialLink } from "../parts";
 import { isLive, post, useRoute } from "../source";
@@ -8,10 +8,13 @@ import { MetricPlots, useDetail } from "./detail";
 
 function Output({ trial }: { trial: Detail }) {
   const runs = trial.runs ?? [trial];
-  const [seed, setSeed] = useState(
-    String((runs.find(({ state }) => state === "failed") ?? trial).seed),
+  const [name, setName] = useState(
+    nameOf(runs.find(({ state }) => state === "failed") ?? runs[0] ?? trial),
   );
-  const { data, error } = useRoute<Log>(`trials/${trial.id}/log?seed=${seed}`);
+  const { seed, fold } = runs.find((run) => nameOf(run) === name) ?? trial;
+  const { data, error } = useRoute<Log>(
+    `trials/${trial.id}/log?seed=${seed}${fold === null || fold === undefined ? "" : `&fold=${fold}`}`,
+  );
   const box = useRef<HTMLPreElement>(null);
   const isAtEnd = useRef(true);
   useLayoutEffect(() => {
@@ -21,13 +24,7 @@ function Output({ trial }: { trial: Detail }) {
     <div class="card wide">
       <div class="tools">
         <h3 class="grows">Output</h3>
-        {runs.length > 1 && <span class="note">Seed</span>}
-        <Choice
-          label="Seed"
-          options={runs.map((run) => String(run.seed))}
-          value={seed}
-          onChoose={setSeed}
-        />
+        <Choice label="Run" options={runs.map(nameOf)} value={name} onChoose={setName} />
       </div>
       {data?.text && (
         <pre
@@ -98,6 +95,7 @@ function Summary({ view, trial }: { view: View; trial: Detail }) {
           </>
         )}
       </p>
+      {values.length > 0 && trial.why_not && <p>It cannot win: {trial.why_not}.</p>}
       {trial.parent !== null && (
         <p>
           It took over from <TrialLink id={trial.parent} />.
@@ -113,9 +111,9 @@ function Summary({ view, trial }: { view: View; trial: Detail }) {
 export function TrialPage({ view, id }: { view: View; id: number }) {
   const { data: trial, error } = useDetail(view, id);
   const attempts = trial?.history.map(
-    ({ number, seed, executors, started_at: start, ended_at: end, ending, detail }) => [
+    ({ number, executors, started_at: start, ended_at: end, ending, detail, ...run }) => [
       number,
-      seed,
+      nameOf(run),
       executors.join(", "),
       start === null ? "" : duration(start),
       start === null || end === null ? "" : duration(end - start),
@@ -123,9 +121,9 @@ export function TrialPage({ view, id }: { view: View; id: number }) {
       detail,
     ],
   );
-  const runs = trial?.runs?.map(({ seed, state, value, retest, reason }) => [
-    seed,
-    <Badge key={seed} state={state} />,
+  const runs = trial?.runs?.map(({ state, value, retest, reason, ...run }) => [
+    nameOf(run),
+    <Badge key={nameOf(run)} state={state} />,
     [value].flat().map(brief).join(", "),
     retest ? "retest" : "",
     reason,
@@ -151,10 +149,10 @@ export function TrialPage({ view, id }: { view: View; id: number }) {
               rows={Object.entries(trial.metrics).map(([name, value]) => [name, brief(value)])}
             />
             <MetricPlots view={view} trials={[trial]} />
-            <Table title="Runs" head={["seed", "state", "value", "", "reason"]} rows={runs ?? []} />
+            <Table title="Runs" head={["run", "state", "value", "", "reason"]} rows={runs ?? []} />
             <Table
               title="Attempts"
-              head={["attempt", "seed", "executor", "began at", "took", "ending", "detail"]}
+              head={["attempt", "run", "executor", "began at", "took", "ending", "detail"]}
               rows={attempts ?? []}
             />
             {trial.dir && <Output trial={trial} />}

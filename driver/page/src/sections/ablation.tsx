@@ -7,6 +7,10 @@ import type { Goal } from "../view";
 
 const SIGNIFICANCE = 0.05;
 
+export function readingOf(result: string | null): string | null {
+  return result === "better" || result === "worse" ? `${result} than the baseline` : result;
+}
+
 function cellsOf(contrast: Contrast): string[] {
   const { delta, p_adjusted: p } = contrast;
   return [
@@ -44,7 +48,7 @@ function Forest({
 export function Ablation({ effects, goal }: { effects: Effect[]; goal: Goal }) {
   const [baseline, ...variants] = effects;
   variants.sort((one, other) => (one.rank ?? effects.length) - (other.rank ?? effects.length));
-  const interactions = variants.flatMap(({ name, trial, interaction: both }): Finding[] =>
+  const interactions = variants.flatMap(({ label: name, trial, interaction: both }): Finding[] =>
     both
       ? [
           {
@@ -57,21 +61,25 @@ export function Ablation({ effects, goal }: { effects: Effect[]; goal: Goal }) {
       : [],
   );
   const rows = [baseline as Effect, ...variants].map((effect) => [
-    effect.trial === null ? effect.name : <TrialLink id={effect.trial}>{effect.name}</TrialLink>,
+    effect.trial === null ? effect.label : <TrialLink id={effect.trial}>{effect.label}</TrialLink>,
     effect === baseline ? "" : effect.kind,
     brief(effect.value),
     ...(effect === baseline ? ["", "", ""] : cellsOf(effect)),
     effect.missing > 0 ? `${effect.n} of ${effect.n + effect.missing}` : effect.n,
-    effect.note ?? effect.verdict,
+    effect.note ?? readingOf(effect.result),
   ]);
   return (
     <Section id="ablation" title="Which parts matter?">
       <div class="cards">
         <Forest
           title="Effects"
-          findings={variants}
+          findings={variants.map((effect) => ({
+            ...effect,
+            name: effect.label,
+            verdict: effect.result,
+          }))}
           axis={`${cut(goal.name, 12)} minus the baseline's`}
-          note={`${goal.sign > 0 ? "Lower" : "Higher"} is better. Bars are paired 95% intervals, and need \`repeats\`. A verdict is about the part itself, and allows for the number of comparisons.`}
+          note={`${goal.sign > 0 ? "Lower" : "Higher"} is better. Bars are paired 95% intervals, and need \`repeats\`. A verdict compares the row with the baseline, and allows for the number of comparisons.`}
         />
         <Forest
           title="Interactions"

@@ -3,7 +3,8 @@ import { historyPlot, valued } from "../charts/dots";
 import { Figure } from "../charts/figure";
 import { brief, count, cut, duration, percent, sentence, whole, withSpread } from "../format";
 import { Badge, Command, Section, Table, TrialLink } from "../parts";
-import type { View } from "../view";
+import { mayWin, type View } from "../view";
+import { readingOf } from "./ablation";
 
 function Trials({ study }: { study: Study }) {
   return (
@@ -66,17 +67,17 @@ function Savings({ view }: { view: View }) {
 
 function Verdicts({ effects }: { effects: Effect[] }) {
   const named = (wanted: string) =>
-    effects.filter(({ verdict }) => verdict === wanted).map(({ name }) => name);
+    effects.filter(({ result }) => result === wanted).map(({ label }) => label);
   return (
     <div class="card tile">
       <h3>
         <a href="#ablation">Verdicts</a>
       </h3>
-      {["helps", "hurts", "not resolved"]
+      {["better", "worse", "not resolved"]
         .filter((verdict) => named(verdict).length > 0)
         .map((verdict) => (
           <p key={verdict}>
-            <b>{verdict}:</b> {cut(named(verdict).join(", "), 120)}
+            <b>{readingOf(verdict)}:</b> {cut(named(verdict).join(", "), 120)}
           </p>
         ))}
     </div>
@@ -89,7 +90,7 @@ function standing({ retest, n, search_value: inSearch, state }: Winner): string 
     return state === "stopped"
       ? "It was stopped early."
       : n
-        ? `The mean of ${count(n, "seed")}.`
+        ? `The mean of ${count(n, "run")}.`
         : "";
   const ties =
     retest.tied_with.length > 0
@@ -102,6 +103,14 @@ function Best({ view }: { view: View }) {
   const { study, goals } = view;
   const winners = winnersOf(study);
   const [best] = winners;
+  if (!best && study.no_winner) {
+    return (
+      <div class="card">
+        <h3>There is no winner{study.state === "running" && " yet"}</h3>
+        <p>{sentence(study.no_winner)}</p>
+      </div>
+    );
+  }
   if (!best) {
     const failure = view.ranked.find((row) => row.reason);
     return (
@@ -128,8 +137,9 @@ function Best({ view }: { view: View }) {
       />
     );
   }
-  const others = valued(view.ranked.slice(0, 4))
-    .filter(({ id }) => id !== best.id)
+  const others = view.ranked
+    .slice(0, 4)
+    .filter((row) => mayWin(row) && row.id !== best.id)
     .slice(0, 3);
   const shown = view.searched.filter(({ name }) => Object.hasOwn(best.params, name));
   return (

@@ -52,6 +52,8 @@ export function Trials({ view, rows, text, problem, onText, onClearBrushes }: Pr
   const [wantedPage, setPage] = useState(0);
   const [chosen, setChosen] = useState<number[]>([]);
   const sorted = useMemo(() => {
+    // The rows come ranked, with those that cannot win behind the rest.
+    if (order.key === view.goals[0].key && order.sign === view.goals[0].sign) return rows;
     const { of } = view.columns.find(({ key }) => key === order.key) ?? view.goals[0];
     return [...rows].sort((one, other) => compare(of(one), of(other), order.sign));
   }, [view, rows, order]);

@@ -414,6 +414,12 @@ inline unsigned seed(unsigned fallback = 0) {
   return text.empty() ? fallback : Value::parse(text).as<unsigned>();
 }
 
+// The run's fold as text: its number from 0, or its name if the study lists names.
+inline std::string fold(const std::string& fallback = "0") {
+  const std::string text = detail::variable("ASSAY_FOLD");
+  return text.empty() ? fallback : text;
+}
+
 // The step to train up to, if the study sets one.
 inline double budget(double fallback) {
   const std::string text = detail::variable("ASSAY_BUDGET");

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 
 from ._link import EarlyStop
-from ._trial import Reporter, budget, checkpoint_dir, params, report, seed, trial_dir
+from ._trial import Reporter, budget, checkpoint_dir, fold, params, report, seed, trial_dir
 
 __version__ = "0.2.0"
 
@@ -21,6 +21,7 @@ __all__ = [
     "checkpoint_dir",
     "drop_features",
     "drop_layers",
+    "fold",
     "load",
     "params",
     "report",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import argparse
+import dataclasses
 import functools
 import hashlib
 import os
@@ -9,14 +11,14 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
 from ._program import StudyError
 
 
 def ship(function: Callable[..., Any], study_dir: Path) -> str:
-    """Returns the study's `function`. An edited function gets another, as a changed command."""
+    """Returns the study's `function`. Other code or data gives another, as a changed command."""
     try:
         import cloudpickle as pickler
     except ImportError:
@@ -30,7 +32,7 @@ def ship(function: Callable[..., Any], study_dir: Path) -> str:
             f"the function cannot be sent to the workers: {failure}. Create that object inside "
             "the function, or put the function in a file and pass 'train.py:main'"
         ) from failure
-    digest = hashlib.sha256("\n".join(_traits(function, set())).encode(errors="replace"))
+    digest = hashlib.sha256("\n".join(_traits(function, {})).encode(errors="replace"))
     path = study_dir.with_name(f"{study_dir.name}.{digest.hexdigest()[:8]}.pickle")
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}")
@@ -62,15 +64,34 @@ def _name_in_script(function: Callable[..., Any]) -> str:
     return f"{_from_here(str(script.__file__))}:{name}"
 
 
-def _traits(thing: Any, seen: set[int]) -> Iterator[str]:
-    """Its code and the plain values that it uses, but nothing that differs between two runs."""
+def _traits(thing: Any, seen: dict[int, Any]) -> Iterator[str]:
+    """Its code and the values and data that it uses, but nothing that differs between two runs."""
     if isinstance(thing, (bool, int, float, str, bytes, type(None))):
         yield repr(thing)
     elif id(thing) not in seen:
-        seen.add(id(thing))
+        seen[id(thing)] = thing  # Held, so that no later object gets its id.
         yield type(thing).__name__
-        for part in _parts(thing):
+        for part in _data_in(thing) or _parts(thing):
             yield from _traits(part, seen)
+
+
+def _data_in(thing: Any) -> list[Any]:
+    """What an array, a tensor or a frame holds, and nothing for any other object."""
+    kind = type(thing)
+    if hasattr(kind, "tocsr"):
+        sparse = thing.tocsr()
+        return [sparse.shape, sparse.data, sparse.indices, sparse.indptr]
+    if not hasattr(kind, "__array__"):
+        return []
+    if hasattr(kind, "columns") and hasattr(kind, "items"):
+        return [thing.index, *thing.items()]
+    if hasattr(kind, "detach"):
+        dense = thing.detach().cpu().to_dense()
+        thing = dense.double() if dense.is_floating_point() else dense  # NumPy has no bfloat16.
+    array = sys.modules["numpy"].asarray(thing)
+    if array.dtype.hasobject:
+        return [array.shape, array.tolist()]
+    return [array.shape, str(array.dtype), hashlib.sha256(array.tobytes()).hexdigest()]
 
 
 def _parts(thing: Any) -> list[Any]:
@@ -79,7 +100,11 @@ def _parts(thing: Any) -> list[Any]:
     if isinstance(thing, functools.partial):
         return [thing.func, *thing.args, thing.keywords]
     if isinstance(thing, MethodType):
-        return [thing.__func__]
+        return [thing.__func__, thing.__self__]
+    if isinstance(thing, (set, frozenset)):
+        return sorted("\n".join(_traits(item, {})) for item in thing)
+    if isinstance(thing, os.PathLike):
+        return [_from_here(os.fsdecode(thing))]
     if isinstance(thing, (list, tuple)):
         return list(thing)
     if isinstance(thing, dict):
@@ -90,9 +115,22 @@ def _parts(thing: Any) -> list[Any]:
         used = [thing.__globals__.get(name) for name in _names_in(thing.__code__)]
         return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *_captured(thing), *used]
     kind = thing if isinstance(thing, type) else type(thing)
-    if kind.__module__ != "__main__":
+    members = vars(kind).values() if kind.__module__ == "__main__" else ()
+    return [member for member in members if isinstance(member, FunctionType)] + _fields(thing)
+
+
+def _fields(thing: Any) -> list[Any]:
+    """All that a record of settings holds, and the data in a dataset, a loader or an own class.
+
+    Other objects, such as loggers and untrained models, differ between two runs of one script.
+    """
+    fields = {} if isinstance(thing, type) else getattr(thing, "__dict__", {})
+    if dataclasses.is_dataclass(thing) or isinstance(thing, (SimpleNamespace, argparse.Namespace)):
+        return [part for item in fields.items() for part in item]
+    kind = type(thing)
+    if not (kind.__module__ == "__main__" or hasattr(kind, "__len__")) or hasattr(kind, "forward"):
         return []
-    return [member for member in vars(kind).values() if isinstance(member, FunctionType)]
+    return [v for name, v in fields.items() if name[:1] != "_" and hasattr(type(v), "__len__")]
 
 
 def _captured(function: FunctionType) -> Iterator[Any]:

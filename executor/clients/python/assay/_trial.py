@@ -85,6 +85,12 @@ def seed(default: int = 0) -> int:
     return int(_variable("ASSAY_SEED") or default)
 
 
+def fold(default: int | str = 0) -> int | str:
+    """The run's fold: its number, or its name if the study lists names."""
+    text = _variable("ASSAY_FOLD")
+    return int(text) if text.isdecimal() and str(int(text)) == text else text or default
+
+
 def budget(default: float | None = None) -> float | None:
     """The step to train up to, if the study sets one."""
     text = _variable("ASSAY_BUDGET")

@@ -18,7 +18,7 @@ from types import FunctionType
 from ._lean import signal
 from ._link import EarlyStop, Link, decode, encode, to_plain
 from ._target import load_function
-from ._trial import Reporter, params, process, seed, unwind_on_terminate
+from ._trial import Reporter, fold, params, process, seed, unwind_on_terminate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ class Callee:
                 arguments.setdefault(name, value)
         if "seed" in self._asks_for and "ASSAY_VARIES_SEED" in os.environ:
             arguments.setdefault("seed", seed())
+        if "fold" in self._asks_for and "ASSAY_FOLD" in os.environ:
+            arguments.setdefault("fold", fold())
         if "reporter" in self._asks_for:
             arguments.setdefault("reporter", Reporter([*trial["objectives"], "value"][0]))
         return self._function(**arguments)

@@ -1,0 +1,113 @@
+#include "driver/view/selection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "driver/view/trial_json.hpp"
+
+namespace assay {
+namespace {
+
+// Where names clash, the first of them is meant, and `params.` or `metrics.` reaches the others.
+Map columns_of(const StudyView& study, const core::Standings& standings, const Trial& trial) {
+  const Run run = overall_run(trial);
+  const auto& objectives = study.spec.objectives;
+  Map columns{{"id", trial.id},
+              {"trial", trial.id},
+              {"state", name_of(trial.state)},
+              {"value", objective_value(trial, 0)},
+              {"eligible", standings.rule(trial) == core::Ruling::Eligible},
+              {"feasible", feasibility_of(study.spec, trial)},
+              {"discarded", trial.is_discarded}};
+  for (std::size_t index = 0; index < objectives.size(); ++index)
+    columns.push_back({objectives[index].metric, objective_value(trial, index)});
+  for (const auto& [prefix, fields] :
+       {std::pair("params.", trial.params), std::pair("metrics.", metrics_of(run))}) {
+    for (const auto& [name, value] : fields)
+      columns.insert(columns.end(), {{name, value}, {prefix + name, value}});
+  }
+  columns.insert(columns.end(), {{"steps", run.steps},
+                                 {"attempts", run.attempts},
+                                 {"time", run.seconds},
+                                 {"variant", trial.variant},
+                                 {"method", trial.method},
+                                 {"reason", run.reason}});
+  return columns;
+}
+
+// Numbers come before text.
+bool is_less(const Value& one, const Value& other) {
+  if (one.number() && other.number()) return *one.number() < *other.number();
+  return one.number() || other.number() ? one.number().has_value() : to_text(one) < to_text(other);
+}
+
+bool is_missing(const Value& value) {
+  return value.is_null() || std::isnan(value.number().value_or(0));
+}
+
+}  // namespace
+
+std::optional<std::vector<TrialId>> select_trials(const StudyView& study, const TrialQuery& query) {
+  if (query.sort.empty() && !query.top && query.where.empty()) return std::nullopt;
+  const core::Standings standings = study.standings();
+  const bool is_reversed = query.sort.starts_with('-');
+  const std::string sort =
+      query.sort.empty() ? query.top ? "value" : "id" : query.sort.substr(is_reversed ? 1 : 0);
+  Strings names;
+  const auto filter = query.where.empty()
+                          ? std::nullopt
+                          : std::optional(Expression::with_any_names(query.where, names));
+  Strings known = study.spec.space.names + study.spec.metrics.names;
+  add_names(columns_of(study, standings, {.runs = {{}}}), known);
+
+  struct Row {
+    Trial trial;
+    Value cell;
+  };
+  std::vector<Row> rows;
+  study.for_each_trial([&](const Trial& trial) {
+    const Map columns = columns_of(study, standings, trial);
+    add_names(columns, known);
+    Bindings bindings;
+    for (const std::string& name : names) {
+      const Value value = field_or_null(columns, name);
+      bindings.push_back(is_missing(value) ? std::nullopt : std::optional(value));
+    }
+    try {
+      if (filter && !filter->holds(bindings).value_or(false)) return;
+    } catch (const ExpressionError& failure) {
+      throw UsageError(fmt::format("--where, at trial {}: {}", trial.id, failure.what()));
+    }
+    Row& row = rows.emplace_back(Row{trial, field_or_null(columns, sort)});
+    row.trial.params = {};
+    for (Run& run : row.trial.runs) run.metrics = {};
+  });
+  for (const std::string& name : names + Strings{sort}) {
+    if (!is_listed(name, known))
+      throw UsageError(fmt::format(
+          "there is no column '{0}'.{1}{2}", printable(name, 60), suggest(name, known),
+          name == sort ? "" : fmt::format(" For text, write \"{}\"", printable(name, 60))));
+  }
+
+  // An objective sorts from best to worst, and the first follows the ruling too.
+  const auto& objectives = study.spec.objectives;
+  const auto objective = sort == "value" ? objectives.begin()
+                                         : std::ranges::find(objectives, sort, &Objective::metric);
+  const bool descends =
+      objective != objectives.end() && objective->direction == Direction::Maximize;
+  std::ranges::stable_sort(rows, [&](const Row& a, const Row& b) {
+    if (is_missing(a.cell) || is_missing(b.cell)) return !is_missing(a.cell) && is_missing(b.cell);
+    if (objective == objectives.begin())
+      return is_reversed ? standings.is_ahead(b.trial, a.trial)
+                         : standings.is_ahead(a.trial, b.trial);
+    return descends != is_reversed ? is_less(b.cell, a.cell) : is_less(a.cell, b.cell);
+  });
+  std::vector<TrialId> ids;
+  for (const Row& row : rows) {
+    if (std::ssize(ids) < query.top.value_or(INT64_MAX)) ids.push_back(row.trial.id);
+  }
+  return ids;
+}
+
+}  // namespace assay
