@@ -21,8 +21,12 @@ struct Observation {
   double seconds = 0;  // Of one of its runs, on average.
 
   bool has_reported = false;
-  bool is_blameless = false;  // It failed through no fault of its configuration.
-  double shortfall = 0;       // It is above zero if the trial has failed `require`.
+  bool is_blameless = false;     // It failed through no fault of its configuration.
+  double shortfall = 0;          // It is above zero if the trial has failed `require`.
+  std::optional<double> excess;  // This is the shortfall, or below zero the room that it has left.
+  std::vector<Curve> earlier_passes;
+  std::optional<double> noise;
+  std::optional<double> start_steps;
 
   bool is_bad() const {
     return state == TrialState::Diverged || (state == TrialState::Failed && !is_blameless);

@@ -1,12 +1,14 @@
 #include "optimizers/policy.hpp"
 
+#include "optimizers/stoppers/early_noise.hpp"
+
 namespace assay {
 namespace {
 
 PolicyTraits traits_of(const Sampler& sampler, const Stopper* stopper) {
   if (stopper == nullptr) return {.learns = sampler.learns(), .plan = sampler.plan()};
-  return {sampler.learns(),    true,          stopper->ladder(), stopper->history_size(),
-          stopper->brackets(), sampler.plan()};
+  return {sampler.learns(),    true,           stopper->ladder(),      stopper->history_size(),
+          stopper->brackets(), sampler.plan(), stopper->plans_budget()};
 }
 
 class SamplerAndStopper : public Policy {
@@ -18,10 +20,16 @@ class SamplerAndStopper : public Policy {
 
   void observe(const Observation& trial) override {
     if (stopper_) stopper_->observe(trial);
-    if (traits().learns) sampler_->observe(trial);
+    noise_.observe(trial);
+    if (!traits().learns) return;
+    if (trial.earlier_passes.empty()) return sampler_->observe(trial);
+    // Only the first pass is one that all trials have.
+    Observation comparable = trial;
+    comparable.rung_values = trial.earlier_passes.front();
+    sampler_->observe(comparable);
   }
-  void observe_curve(const Curve& finished) override {
-    if (stopper_) stopper_->observe_curve(finished);
+  void observe_curve(const Curve& bests, std::size_t pass) override {
+    if (stopper_) stopper_->observe_curve(bests, pass);
   }
 
   // Paused trials come first, since their steps so far are already paid for.
@@ -33,7 +41,9 @@ class SamplerAndStopper : public Policy {
     return to_next_step(sampler_->propose(outlook.next_trial, taken));
   }
 
-  Verdict judge(const StepResult& result) override { return stopper_->judge(result); }
+  Verdict judge(const StepResult& result) override {
+    return stopper_->judge(noise_.with_error(result));
+  }
   double first_budget(TrialId trial, double /*first_step*/) const override {
     return stopper_->first_budget(trial);
   }
@@ -47,6 +57,7 @@ class SamplerAndStopper : public Policy {
  private:
   std::unique_ptr<Sampler> sampler_;
   std::unique_ptr<Stopper> stopper_;
+  EarlyNoise noise_;
 };
 
 }  // namespace

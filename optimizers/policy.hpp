@@ -18,6 +18,7 @@ struct PolicyTraits {
   std::size_t curves_wanted = 0;  // How many of the latest curves it is shown again on resuming.
   std::vector<std::vector<double>> brackets;  // The rungs that each kind of trial is judged at.
   std::string plan;                           // What it will do, where its name does not say.
+  bool plans_budget = false;  // It starts no trial that the rest of the budget cannot finish.
 };
 
 // Decides what a study's compute is spent on. It is the driver's only way to the optimizers.
@@ -34,7 +35,7 @@ class Policy {
   // A policy that learns or judges is shown each trial whenever it changes. On resuming, finished
   // trials come first, in the order in which they finished.
   virtual void observe(const Observation& trial) = 0;
-  virtual void observe_curve(const Curve& /*finished*/) {}
+  virtual void observe_curve(const Curve& /*bests*/, std::size_t /*pass*/) {}
 
   // A candidate's key is never taken. Throws Error if the space cannot be sampled.
   virtual NextStep choose(const Outlook& outlook, const KeySet& taken) = 0;

@@ -4,6 +4,7 @@
 
 #include "common/base/entry.hpp"
 #include "optimizers/samplers/start_with.hpp"
+#include "optimizers/stoppers/passes.hpp"
 
 namespace assay {
 
@@ -24,7 +25,8 @@ const std::vector<SearchEntry>& search_entries() {
       ASSAY_ENTRY(SearchEntry, grid_entry),        ASSAY_ENTRY(SearchEntry, sobol_entry),
       ASSAY_ENTRY(SearchEntry, tpe_entry),         ASSAY_ENTRY(SearchEntry, gp_entry),
       ASSAY_ENTRY(SearchEntry, cmaes_entry),       ASSAY_ENTRY(SearchEntry, pbt_entry),
-      ASSAY_ENTRY(SearchEntry, ablation_entry),
+      ASSAY_ENTRY(SearchEntry, ablation_entry),    ASSAY_ENTRY(SearchEntry, external_entry),
+      ASSAY_ENTRY(SearchEntry, optuna_entry),
   };
   return entries;
 }
@@ -51,14 +53,17 @@ void check_stopping(const StudySpec& spec) {
 
 std::unique_ptr<Stopper> make_stopper(const StudySpec& spec) {
   const StopperEntry& entry = entry_named(stopper_entries(), spec.stopping.rule.name);
-  return entry.make != nullptr ? entry.make(spec) : nullptr;
+  if (entry.make == nullptr) return nullptr;
+  // A paused run starts its script again, so its passes cannot be told from its attempts.
+  return spec.stopping.pauses ? entry.make(spec)
+                              : judge_by_pass([spec, make = entry.make] { return make(spec); });
 }
 
 std::unique_ptr<Policy> make_policy(const StudySpec& spec, std::int64_t seed,
-                                    const Offload& offload) {
+                                    const Offload& offload, std::unique_ptr<Sampler> external) {
   const SearchEntry& entry = entry_named(search_entries(), spec.search.name);
   if (entry.make_policy != nullptr) return entry.make_policy(spec, seed);
-  auto sampler = start_with(spec, seed, entry.make(spec, seed));
+  auto sampler = start_with(spec, seed, external ? std::move(external) : entry.make(spec, seed));
   if (offload && entry.traits.is_slow) sampler = offload(std::move(sampler));
   return combine(std::move(sampler), make_stopper(spec));
 }

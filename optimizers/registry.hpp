@@ -32,6 +32,9 @@ struct SearchEntry {
   MethodCheck check = nullptr;
   std::unique_ptr<Policy> (*make_policy)(const StudySpec& spec, std::int64_t seed) = nullptr;
   std::string family;  // Methods with the same options may share this name for them in the schema.
+  // These are its options that are not numbers, as JSON Schema. Its section of the parser reads
+  // them.
+  const char* own_options = "{}";
 };
 
 struct StopperEntry {
@@ -41,7 +44,8 @@ struct StopperEntry {
   double min_steps = 1;  // Unless the study says.
   bool can_pause = false;
   MethodCheck check = nullptr;
-  std::string family;  // See SearchEntry.
+  std::string family;              // See SearchEntry.
+  bool pauses_for_budget = false;  // It pauses by default if the command has {budget}.
 };
 
 template <class Kind>
@@ -80,8 +84,10 @@ std::unique_ptr<Stopper> make_stopper(const StudySpec& spec);
 // Puts a slow sampler somewhere where the caller need not wait for it.
 using Offload = std::function<std::unique_ptr<Sampler>(std::unique_ptr<Sampler>)>;
 
-// The study's `start_with`, and then its method, with its stopping rule.
+// The study's `start_with`, and then its method, with its stopping rule. Optimizers do no I/O,
+// so the caller brings the sampler of an external search. Random draws stand in without one.
 std::unique_ptr<Policy> make_policy(const StudySpec& spec, std::int64_t seed,
-                                    const Offload& offload = {});
+                                    const Offload& offload = {},
+                                    std::unique_ptr<Sampler> external = nullptr);
 
 }  // namespace assay

@@ -46,6 +46,9 @@ class Sampler {
   virtual bool learns() const { return false; }
   virtual void observe(const Observation& /*trial*/) {}
 
+  // Any thread may call this, to make a proposal that is under way give up.
+  virtual void cancel() {}
+
   // What it will do, where its name does not say.
   virtual std::string plan() const { return ""; }
 

@@ -1,5 +1,7 @@
 #include "optimizers/stopper.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace assay {
@@ -7,6 +9,18 @@ namespace assay {
 double Ladder::rung_after(double step) const {
   const auto next = std::ranges::upper_bound(rungs, step);
   return next == rungs.end() ? INFINITY : *next;
+}
+
+std::string describe_comparison(const StepResult& result, double value,
+                                const Objective& objective) {
+  // A rung is seldom a step that was reported, so only the present step is named.
+  if (value != result.best)
+    return fmt::format(
+        "by step {} it was behind: when trials were last compared, its best {} was about {:.6g}",
+        result.step, objective.metric, value);
+  return fmt::format(
+      "at step {} its best {}{} was {:.6g}", result.step, objective.metric,
+      result.width > 1 ? fmt::format(", as a mean of {} reports,", result.width) : "", value);
 }
 
 Ladder geometric_ladder(double first, double factor, std::optional<double> most) {

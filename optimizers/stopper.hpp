@@ -25,9 +25,21 @@ struct StepResult {
   double step = 0;
   double value = 0;
   double best = 0;  // Up to and including `step`.
+  double previous_best = 0;
+  std::int64_t width = 1;       // On a noisy curve, `best` is a mean of this many reports.
+  std::optional<double> error;  // This is its standard error, once there are enough reports to say.
+  double noise = 0;             // This is the deviation of one report.
   TrialId trial = 0;
-  double steps_left = INFINITY;  // Of the study's `total_steps`.
+  std::size_t pass = 0;          // See Run::earlier_passes.
+  double steps_left = INFINITY;  // The study's budgets can pay for about so many more.
 };
+
+// How far behind a trial must be before noise is no explanation. Rules look many times at each
+// trial, and the other side of a comparison is noisy too, so this is four standard errors.
+inline double margin_of(const StepResult& result) { return 4 * result.error.value_or(0); }
+
+// "at step 8 its best loss was 0.5", where `value` is what was compared.
+std::string describe_comparison(const StepResult& result, double value, const Objective& objective);
 
 // The steps at which runs are compared. A run's rung values are its best values up to each.
 struct Ladder {
@@ -70,13 +82,14 @@ class Stopper {
   // The first step after this one at which a verdict is worth waiting for.
   virtual double next_decision(double judged_step) const { return ladder_.rung_after(judged_step); }
 
-  // For a rule that needs whole curves: that of a trial that completed or was stopped, and how
-  // many of the latest it wants again on resuming.
-  virtual void observe_curve(const Curve& /*finished*/) {}
+  // For a rule that needs whole curves: the best values so far of a trial that completed or was
+  // stopped in that pass, and how many of the latest it wants again on resuming.
+  virtual void observe_curve(const Curve& /*bests*/, std::size_t /*pass*/) {}
   virtual std::size_t history_size() const { return 0; }
 
   // Whether another trial is worth starting beside those that run.
   virtual bool has_room(double /*steps_left*/) { return true; }
+  virtual bool plans_budget() const { return false; }  // It overrides has_room().
 
   // For a rule that pauses. Once it is idle with no new trials and no move, the rest are stopped.
   virtual double first_budget(TrialId /*trial*/) const { return INFINITY; }

@@ -60,7 +60,7 @@ std::string opening_of(const std::string& path, TableShape& shape) {
       text.find('\0') < 1000) {
     throw Error(
         fmt::format("{} is not a text table: it may be compressed, Parquet or a spreadsheet. Save "
-                    "it as CSV, or drop {{ablated_features}} in the script",
+                    "it as CSV",
                     shown_path(path)));
   }
   return text;
@@ -181,6 +181,30 @@ TableShape shape_of_table(const std::string& path, const Strings& expected) {
                               suggest(name, shape.columns)));
   }
   return shape;
+}
+
+void read_rows(const std::string& path, const TableShape& shape,
+               const std::function<void(const Cells&, std::int64_t line)>& visit) {
+  const std::string bytes = read_file(path).value_or("");
+  const std::optional<std::string> text =
+      shape.wide_encoding != nullptr ? to_utf8(bytes, shape.wide_encoding) : bytes;
+  if (!text)
+    throw Error(fmt::format("{} is not valid {}. Save it again, as UTF-8", shown_path(path),
+                            shape.wide_encoding));
+  const char line_end = contains(*text, "\n") ? '\n' : '\r';
+  std::string_view rest = std::string_view(*text).substr(shape.header_offset);
+  std::int64_t line = 1 + std::ranges::count(text->substr(0, shape.header_offset), line_end);
+  Cells cells;
+  for (bool is_header = true; !rest.empty(); is_header = false) {
+    const auto length = split_row(rest, shape.separator, cells);
+    if (!length)
+      throw Error(fmt::format("{}:{}: a quote is never closed. Close it", shown_path(path), line));
+    if (!is_header &&
+        std::ranges::any_of(cells, [](std::string_view cell) { return !trim(cell).empty(); }))
+      visit(cells, line);
+    line += std::ranges::count(rest.substr(0, *length + 1), line_end);
+    rest.remove_prefix(std::min(*length + 1, rest.size()));
+  }
 }
 
 void drop_columns(const std::string& path, const TableShape& shape, const Strings& dropped,

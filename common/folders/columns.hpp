@@ -21,6 +21,12 @@ struct TableShape {
 // it has them all.
 TableShape shape_of_table(const std::string& path, const Strings& expected);
 
+// Calls `visit` with the cells of each row below the header that is not empty, still quoted, and
+// with its line. The file must fit in memory. Throws Error.
+void read_rows(
+    const std::string& path, const TableShape& shape,
+    const std::function<void(const std::vector<std::string_view>&, std::int64_t line)>& visit);
+
 // Passes on the file without these columns, a block at a time, and with every other byte as it was.
 // It ends early once `write` returns false. Throws Error at a row whose columns are in doubt.
 void drop_columns(const std::string& path, const TableShape& shape, const Strings& dropped,

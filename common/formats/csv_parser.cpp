@@ -8,7 +8,6 @@
 #include "common/base/error.hpp"
 #include "common/formats/row_keys.hpp"
 #include "common/metrics/csv.hpp"
-#include "common/metrics/printed_numbers.hpp"
 
 namespace assay {
 namespace {
@@ -18,25 +17,6 @@ constexpr std::size_t kMostColumns = 10'000;
 char separator_of(std::string_view header) {
   return std::ranges::max(std::string_view(",;\t"), {},
                           [&](char separator) { return raw_csv_cells(header, separator).size(); });
-}
-
-std::optional<double> number_in(std::string_view cell, char separator) {
-  cell = trim(cell);
-  if (cell.size() > 1 && cell.front() == '"' && cell.back() == '"')
-    cell = trim(cell.substr(1, cell.size() - 2));
-  if (cell.empty()) return std::nullopt;
-  if (const auto number = parse_float(cell)) return number;
-  if (cell.ends_with('%') || cell.ends_with(')')) return leading_value(cell);
-
-  // A spreadsheet's: 0,5 and 1.234,5 where commas do not part the cells, else 1,234.5.
-  const auto comma = cell.rfind(',');
-  if (comma == std::string_view::npos) return std::nullopt;
-  const bool could_group = separator == ',' && cell.size() - comma == 4 && !cell.starts_with("0,");
-  const bool is_decimal = !could_group && !contains(cell.substr(comma), ".");
-  std::string plain(cell);
-  std::erase(plain, is_decimal ? '.' : ',');
-  std::ranges::replace(plain, ',', '.');
-  return parse_float(plain);
 }
 
 class CsvParser : public Parser {
@@ -91,7 +71,7 @@ class CsvParser : public Parser {
 
     const Strings cells = raw_csv_cells(row, separator_);
     numbers_.clear();
-    for (const std::string& cell : cells) numbers_.push_back(number_in(cell, separator_));
+    for (const std::string& cell : cells) numbers_.push_back(csv_number(cell, separator_));
     if (std::ranges::none_of(numbers_, &std::optional<double>::has_value)) {
       // A restart appends a header of its own, and a title may stand above the first.
       if (is_header(row) || (!has_rows_ && !keys_.has_counter() && cells.size() > columns_.size()))

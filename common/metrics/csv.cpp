@@ -1,5 +1,7 @@
 #include "common/metrics/csv.hpp"
 
+#include "common/metrics/printed_numbers.hpp"
+
 namespace assay {
 
 namespace {
@@ -52,6 +54,25 @@ std::string csv_text(std::string_view cell) {
   for (std::size_t at = 0; at < cell.size(); at += is_quoted && cell[at] == '"' ? 2 : 1)
     text += cell[at];
   return text;
+}
+
+std::optional<double> csv_number(std::string_view cell, char separator) {
+  cell = trim(cell);
+  if (cell.size() > 1 && cell.front() == '"' && cell.back() == '"')
+    cell = trim(cell.substr(1, cell.size() - 2));
+  if (cell.empty()) return std::nullopt;
+  if (const auto number = parse_float(cell)) return number;
+  if (cell.ends_with('%') || cell.ends_with(')')) return leading_value(cell);
+
+  // A spreadsheet's: 0,5 and 1.234,5 where commas do not part the cells, else 1,234.5.
+  const auto comma = cell.rfind(',');
+  if (comma == std::string_view::npos) return std::nullopt;
+  const bool could_group = separator == ',' && cell.size() - comma == 4 && !cell.starts_with("0,");
+  const bool is_decimal = !could_group && !contains(cell.substr(comma), ".");
+  std::string plain(cell);
+  std::erase(plain, is_decimal ? '.' : ',');
+  std::ranges::replace(plain, ',', '.');
+  return parse_float(plain);
 }
 
 }  // namespace assay

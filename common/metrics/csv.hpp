@@ -21,4 +21,7 @@ Strings raw_csv_cells(std::string_view line, char separator = ',');
 // What such a cell says: without its quotes, outer spaces, or the apostrophe of csv_cell().
 std::string csv_text(std::string_view cell);
 
+// The number in such a cell, also as a spreadsheet writes it.
+std::optional<double> csv_number(std::string_view cell, char separator);
+
 }  // namespace assay

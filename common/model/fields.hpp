@@ -46,7 +46,8 @@ void for_each_field(Is<Run> auto& r, auto&& f) {
   f("owns_metrics_csv", r.owns_metrics_csv); f("code", r.code); f("snapshot", r.snapshot);
   f("is_retest", r.is_retest); f("points_received", r.points_received);
   f("has_lost_checkpoints", r.has_lost_checkpoints); f("series", r.series);
-  f("fold", r.fold); f("peak_step", r.peak_step);
+  f("fold", r.fold); f("peak_step", r.peak_step); f("earlier_passes", r.earlier_passes);
+  f("noise", r.noise); f("start_steps", r.start_steps);
 }
 
 // Its runs are records of their own.
@@ -82,7 +83,8 @@ void for_each_field(Is<Progress> auto& r, auto&& f) {
   f("seed", r.seed); f("counts", r.counts); f("total", r.total); f("best", r.best);
   f("last_attempt", r.last_attempt); f("last_executor", r.last_executor); f("seconds", r.seconds);
   f("steps", r.steps); f("has_fixed_units", r.has_fixed_units); f("series", r.series);
-  f("bar", r.bar); f("is_ruled", r.is_ruled);
+  f("bar", r.bar); f("is_ruled", r.is_ruled); f("run_seconds", r.run_seconds);
+  f("gpu_seconds", r.gpu_seconds);
 }
 // clang-format on
 

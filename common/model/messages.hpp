@@ -50,6 +50,7 @@ struct Outcome {
   std::string advice;  // What would read an objective that is missing.
   // It resumed after an attempt that was not followed to its end, and reported nothing itself.
   bool may_lack_last_report = false;
+  double attempt_seconds = 0;  // This attempt has held its slot for so long.
 };
 
 struct Finish {

@@ -87,6 +87,11 @@ struct Run {
   std::map<std::string, SeriesKind> series;  // Of each metric that was chosen among several.
   std::string fold;                          // It is empty in a study without folds.
   std::optional<double> peak_step;
+  // A script that runs its folds in turn passes over the same steps again. These are the rung
+  // values of each pass before the present one.
+  std::vector<Curve> earlier_passes;
+  std::optional<double> noise;        // This is the deviation of a report, among its first ones.
+  std::optional<double> start_steps;  // Its start-up took as long as this many steps of training.
 
   Strings folders() const { return earlier_folders + Strings{folder}; }
   // A completed run has a reason only if its value may not be its last.
@@ -239,6 +244,8 @@ struct Progress {
   double steps = 0;                     // Spent by all runs.
   std::optional<bool> has_fixed_units;  // See MetricsSpec. The first report settles it.
   std::vector<SeriesChoice> series;
+  double run_seconds = 0;  // All attempts together have taken this long.
+  double gpu_seconds = 0;
   std::optional<double> bar;  // See Standings.
   bool is_ruled = true;       // If false, its trials come from a release that had no rulings.
 

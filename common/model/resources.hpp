@@ -28,6 +28,7 @@ struct Resources {
   bool averages_ranks = false;  // The mean of the ranks' metrics counts instead.
   TfRoles tf_roles = TfRoles::None;
 
+  double gpus_per_run() const { return gpus.value_or(0) * static_cast<double>(ranks); }
   bool needs_hardware() const { return cpus > 0 || memory_bytes > 0 || gpus > 0; }
   bool operator==(const Resources&) const = default;
 };

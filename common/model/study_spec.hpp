@@ -33,6 +33,28 @@ struct SearchTraits {
   bool breeds = false;            // Its trials pause, and new ones start from their checkpoints.
   bool switches_methods = false;  // The log should say when it does.
   bool is_slow = false;           // A proposal may take longer than an event loop can wait.
+  bool takes_sources = false;     // It can use `learn_from`.
+  bool is_external = false;       // Another program makes its proposals.
+};
+
+// The program of an external search.
+struct ProposerSpec {
+  Strings words;
+  Duration timeout = std::chrono::minutes(10);  // It has this long for each answer.
+};
+
+// A trial of an earlier study, in this study's terms. Lower values are better.
+struct EarlierTrial {
+  Configuration params;
+  TrialState state = TrialState::Completed;
+  std::optional<double> loss;
+  Curve rung_values;
+};
+
+// An entry of `learn_from`.
+struct SourceSpec {
+  std::string path;
+  std::string study;  // This names one of the studies in an Optuna file. It is empty for all.
 };
 
 struct StoppingSpec {
@@ -102,6 +124,10 @@ struct StudySpec {
   std::optional<EvaluateSpec> evaluate;
   MethodSpec search;
   SearchTraits search_traits;
+  ProposerSpec proposer;
+  std::vector<SourceSpec> sources;
+  std::vector<std::vector<EarlierTrial>>
+      earlier_studies;  // It is empty until the sources are read.
   StoppingSpec stopping;
   std::vector<Configuration> start_with;  // As written, so possibly partial.
   std::optional<Configuration> guess;
@@ -115,6 +141,8 @@ struct StudySpec {
   std::optional<Duration> timeout;
   std::optional<Duration> deadline;
   std::optional<double> total_steps;
+  std::optional<Duration> total_time;
+  std::optional<Duration> total_gpu_time;
   std::optional<std::int64_t> keep_best;  // Other finished trials lose their checkpoints.
   bool packs_folders = false;
   Duration grace = std::chrono::seconds(10);
@@ -127,6 +155,8 @@ struct StudySpec {
   NetworkSpec network;
   RecoverySpec recovery;
 
+  bool has_time_budget() const { return total_time || total_gpu_time; }
+  bool has_compute_budget() const { return total_steps || has_time_budget(); }
   bool has_folds() const { return !folds.front().empty(); }
   std::int64_t runs_per_trial() const { return repeats.count * std::ssize(folds); }
 };

@@ -213,21 +213,27 @@ std::optional<Value> value_of(const Term& term, const Bindings& bindings) {
   return combine(term.kind, values);
 }
 
-double shortfall_of(const Term& term, const Bindings& bindings) {
-  if (const auto value = value_of(term, bindings); !value || is_true(*value)) return 0;
+double excess_of(const Term& term, const Bindings& bindings) {
+  const auto value = value_of(term, bindings);
+  const double sign = !value || is_true(*value) ? -1 : 1;
   const auto& sides = term.operands;
-  if (term.kind == Kind::And)
-    return shortfall_of(sides[0], bindings) + shortfall_of(sides[1], bindings);
-  if (term.kind == Kind::Or)
-    return std::min(shortfall_of(sides[0], bindings), shortfall_of(sides[1], bindings));
+  if (value && (term.kind == Kind::And || term.kind == Kind::Or)) {
+    const double first = excess_of(sides[0], bindings);
+    // The first side may be there to keep the second from dividing by zero.
+    double second = first;
+    failure_of([&] { second = excess_of(sides[1], bindings); });
+    const auto [least, most] = std::minmax(first, second);
+    return term.kind == Kind::Or ? least : most + std::max(least, 0.0);
+  }
+  if (!value) return sign;
   const bool compares = term.kind == Kind::Less || term.kind == Kind::LessOrEqual ||
                         term.kind == Kind::Greater || term.kind == Kind::GreaterOrEqual;
   const auto a = compares ? value_of(sides[0], bindings)->number() : std::nullopt;
   const auto b = compares ? value_of(sides[1], bindings)->number() : std::nullopt;
-  if (!a || !b) return 1;
+  if (!a || !b) return sign;
   // A limit of zero gives no scale, and then the gap itself has to do.
   const double scale = *a == 0 || *b == 0 ? 1 : std::min(std::abs(*a), std::abs(*b));
-  return std::max(std::log1p(std::abs(*a - *b) / scale), 1e-12);
+  return sign * std::max(std::log1p(std::abs(*a - *b) / scale), 1e-12);
 }
 
 }  // namespace
@@ -239,8 +245,8 @@ bool Expression::is_condition() const {
              root_.kind) > 0;
 }
 
-double Expression::shortfall(const Bindings& bindings) const {
-  return holds(bindings).value_or(true) ? 0 : shortfall_of(root_, bindings);
+double Expression::excess(const Bindings& bindings) const {
+  return holds(bindings).value_or(true) ? 0 : excess_of(root_, bindings);
 }
 
 std::optional<Value> Expression::evaluate(const Bindings& bindings) const {

@@ -87,8 +87,9 @@ class Expression {
   // Nothing if the result depends on an inactive parameter. Throws ExpressionError.
   std::optional<Value> evaluate(const Bindings& bindings) const;
   std::optional<bool> holds(const Bindings& bindings) const;
-  // How far a condition is from holding, relative to the size of its numbers. It is 0 if it holds.
-  double shortfall(const Bindings& bindings) const;
+  // How far a condition is from holding, relative to the size of its numbers. It is below
+  // zero if it holds, and then says with how much to spare.
+  double excess(const Bindings& bindings) const;
 
   bool is_condition() const;  // It is a comparison, or is made of them.
   const std::string& text() const { return text_; }

@@ -166,6 +166,14 @@ std::optional<Configuration> build(const Space& space, const Chooser& choose) {
   return to_configuration(space, bindings);
 }
 
+double shortfall_of(const Space& space, const Chooser& choose) {
+  const Bindings bindings = bind_all(space, choose);
+  double sum = 0;
+  for (const Expression& constraint : space.constraints)
+    sum += std::max(constraint.excess(bindings), 0.0);
+  return sum;
+}
+
 Configuration complete(const Space& space, const Configuration& given, const Random& stream) {
   for (const auto& [name, value] : given) {
     if (!is_listed(name, space.names)) {

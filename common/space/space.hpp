@@ -45,6 +45,9 @@ std::optional<Configuration> draw(const Space& space, const Random& stream);
 using Chooser = std::function<Value(const Parameter&)>;
 std::optional<Configuration> build(const Space& space, const Chooser& choose);
 
+// How far the chosen values are from meeting the constraints. It is 0 if they do.
+double shortfall_of(const Space& space, const Chooser& choose);
+
 // `given`, with derived values computed and missing ones drawn. Throws UsageError, with the cause,
 // if the space holds no such configuration.
 Configuration complete(const Space& space, const Configuration& given, const Random& stream);

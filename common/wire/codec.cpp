@@ -50,7 +50,7 @@ struct Wire {
   }
   static auto fields(Is<Outcome> auto& r) {
     return std::tie(r.ending, r.detail, r.seconds, r.names_seen, r.warnings, r.owns_metrics_csv,
-                    r.has_checkpoints, r.code, r.alarm, r.series, r.advice, r.may_lack_last_report);
+                    r.has_checkpoints, r.code, r.alarm, r.series, r.advice, r.may_lack_last_report, r.attempt_seconds);
   }
   static auto fields(Is<Register> auto& r) { return std::tie(r.name, r.process, r.slots, r.attempts, r.capacity); }
   static auto fields(Is<Heartbeat> auto& r) { return std::tie(r.attempts); }

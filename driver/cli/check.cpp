@@ -9,8 +9,8 @@
 #include "driver/config/changes.hpp"
 #include "driver/study/jobs.hpp"
 #include "driver/study/plan.hpp"
+#include "driver/study/policies.hpp"
 #include "driver/view/table.hpp"
-#include "optimizers/registry.hpp"
 
 namespace assay::cli {
 namespace {
@@ -55,13 +55,17 @@ std::string overview(const LoadedStudy& study, const Plan& plan, const PolicyTra
   std::vector<Strings> rows{
       {"study", fmt::format("{}, in {}", spec.name, shown_path(study.dir))},
       {"objective", config::describe(spec.objectives)},
-      {"search", fmt::format("{}, {}, {} at a time", method,
-                             trials             ? count_of(*trials, "trial")
-                             : spec.total_steps ? fmt::format("{} steps in all", *spec.total_steps)
-                             : spec.deadline    ? "until the deadline"
-                             : spec.search_traits.breeds ? "until its population has finished"
-                                                         : "too many trials to count",
-                             spec.parallel ? std::to_string(*spec.parallel) : "every slot")},
+      {"search",
+       fmt::format("{}, {}, {} at a time", method,
+                   trials             ? count_of(*trials, "trial")
+                   : spec.total_steps ? fmt::format("{} steps in all", *spec.total_steps)
+                   : spec.total_time  ? format_duration(*spec.total_time) + " of run time in all"
+                   : spec.total_gpu_time
+                       ? format_duration(*spec.total_gpu_time) + " of GPU time in all"
+                   : spec.deadline             ? "until the deadline"
+                   : spec.search_traits.breeds ? "until its population has finished"
+                                               : "too many trials to count",
+                   spec.parallel ? std::to_string(*spec.parallel) : "every slot")},
       {"stopping", describe_stopping(spec.stopping)}};
   for (const auto& rungs : traits.brackets) rows.push_back({"  rungs", describe_rungs(rungs)});
   if (const CommandSpec& command = spec.command; command.is_warm()) {
@@ -99,6 +103,7 @@ std::string overview(const LoadedStudy& study, const Plan& plan, const PolicyTra
     rows.push_back({"  " + parameter.name, config::describe(parameter)});
 
   std::string text = format_table(rows);
+  if (!study.notes.empty()) text += "\n" + join(study.notes, "\n") + "\n";
   if (!plan.finished) return text;
   text += fmt::format("\nIt has run before: {} finished, {} to run.\n",
                       count_of(*plan.finished, "trial"),
@@ -114,7 +119,7 @@ int check_command(const Arguments& arguments) {
   const StudySpec& spec = study.definition.spec;
   const Plan plan = plan_for(study);
   const JobPreview jobs = dry_run_jobs(study, Purpose::Check);
-  const auto policy = make_policy(spec, plan.seed);
+  const auto policy = policy_for(spec, plan.seed);
   std::optional<std::int64_t> trials = policy->size();
   if (spec.trials) trials = std::min(*spec.trials, trials.value_or(*spec.trials));
   const auto samples =
@@ -135,6 +140,7 @@ int check_command(const Arguments& arguments) {
              {"samples", previews},
              {"warnings", study.warnings},
              {"rungs", policy->traits().brackets}};
+    if (!spec.sources.empty()) json.push_back({"learn_from", study.notes});
     if (plan.finished)
       json.insert(
           json.end(),

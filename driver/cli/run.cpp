@@ -66,6 +66,7 @@ int run_study(const Arguments& arguments,
               const std::function<void(const OwnedStudy&)>& on_listening) {
   LoadedStudy loaded = load_study(arguments);
   if (!arguments.as_job) dry_run_jobs(loaded, Purpose::Run);
+  for (const std::string& note : loaded.notes) tell(note + "\n");
   std::ranges::for_each(loaded.warnings, tell_warning);
   OwnedStudy study(loaded.dir, std::move(loaded.definition), open_options(arguments));
   StudyMachine& machine = study.resume();

@@ -49,6 +49,10 @@ List define_methods(const std::vector<Entry>& entries, const std::string& key, c
                                        {"minimum", bound(option.least)},
                                        {"maximum", bound(option.most)}}});
     }
+    if constexpr (requires { entry.own_options; }) {
+      const Value own = *parse_json(entry.own_options);
+      keys.insert(keys.end(), own.as<Map>()->begin(), own.as<Map>()->end());
+    }
     keys.insert(keys.end(), shared.begin(), shared.end());
     keys.push_back({"options", Map{{"type", "object"}}});
     Map definition = mapping_of(std::move(keys));

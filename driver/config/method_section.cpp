@@ -4,6 +4,8 @@
 
 #include <cmath>
 #include "common/command/invocation.hpp"
+#include "common/command/words.hpp"
+#include "common/space/json.hpp"
 #include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 #include "optimizers/registry.hpp"
@@ -27,6 +29,56 @@ Map read_method_options(const Section& section, const std::vector<MethodOption>&
   return values;
 }
 
+ProposerSpec read_proposer(const Node& study, const Node& search, const Section& section,
+                           bool takes_command) {
+  ProposerSpec proposer;
+  section.read("timeout", proposer.timeout);
+  if (takes_command) {
+    const Node* command = section["command"];
+    if (command != nullptr)
+      proposer.words = command->is(Node::Kind::Scalar)
+                           ? at_place_of(*command, [&] { return split_words(command->text); })
+                           : read_texts(*command);
+    if (proposer.words.empty())
+      search.fail(
+          "an external search needs its program. Add one, as in {method: external, command: "
+          "python3 propose.py}");
+    return proposer;
+  }
+  std::string python = "python3";
+  std::string sampler = "optuna.samplers:TPESampler";
+  Section(study, "study").read("python", python);
+  section.read("python", python);
+  section.read("sampler", sampler);
+  if (!contains(sampler, ":"))
+    refuse_type(*section["sampler"], "module:name, such as optuna.samplers:GPSampler");
+  const Node* args = section["args"];
+  if (args != nullptr) read_entries(*args, "{n_startup_trials: 20}");
+  proposer.words = {python, "-m", "assay._optuna", sampler,
+                    args != nullptr ? to_json(to_value(*args)) : "{}"};
+  return proposer;
+}
+
+void read_sources(const Node& list, StudySpec& spec) {
+  constexpr std::size_t kMostSources = 20;
+  if (list.is(Node::Kind::Sequence)) check_count(list, kMostSources);
+  if (!spec.search_traits.takes_sources)
+    list.fail(fmt::format("the search {} cannot learn from earlier results. Use auto, gp or tpe",
+                          spec.search.name));
+  for (const Node& item :
+       list.is(Node::Kind::Sequence) ? std::span(list.children) : std::span(&list, 1)) {
+    SourceSpec& source = spec.sources.emplace_back();
+    if (item.is(Node::Kind::Mapping)) {
+      const Section section(item, "optuna_source");
+      section.read("path", source.path);
+      section.read("study", source.study);
+    } else {
+      source.path = read_text(item);
+    }
+    if (source.path.empty()) refuse_type(item, "a path, or {path: optuna.db, study: NAME}");
+  }
+}
+
 void read_method(const Node& study, StudySpec& spec) {
   const Node* search = optional_key(study, "search");
   std::string name = search != nullptr
@@ -35,8 +87,12 @@ void read_method(const Node& study, StudySpec& spec) {
   if (name == "auto" && optional_key(study, "ablation") != nullptr) name = "ablation";
   const SearchEntry& entry = *std::ranges::find(search_entries(), name, &SearchEntry::name);
   const Node flat = flattened(search != nullptr ? *search : Node{});
-  spec.search = {name, read_method_options({flat, definition_of(entry, "search")}, entry.options)};
+  const Section section(flat, definition_of(entry, "search"));
+  spec.search = {name, read_method_options(section, entry.options)};
   spec.search_traits = entry.traits;
+  if (entry.traits.is_external)
+    spec.proposer = read_proposer(study, flat, section,
+                                  find_field(keys_of(entry.family), "command") != nullptr);
 }
 
 void read_stopping_rule(const Node& stopping, bool takes_budget, StoppingSpec& spec) {
@@ -50,12 +106,12 @@ void read_stopping_rule(const Node& stopping, bool takes_budget, StoppingSpec& s
   spec = {{name, read_method_options(section, entry.options)},
           entry.min_steps,
           {},
-          entry.can_pause && takes_budget};
+          entry.pauses_for_budget && takes_budget};
   section.read("wait", spec.waits);
   section.read("pause", spec.pauses);
   if (spec.pauses && !entry.can_pause)
     section["pause"]->fail(
-        fmt::format("the rule {} cannot pause trials. Use asha or hyperband", name));
+        fmt::format("the rule {} cannot pause trials. Use auto, asha or hyperband", name));
   section.read("min_steps", spec.min_steps);
   section.read("max_steps", spec.max_steps);
   if (section["min_steps"] != nullptr && spec.max_steps.value_or(INFINITY) < spec.min_steps)
@@ -100,12 +156,15 @@ void read_search(const Node& study, StudySpec& spec) {
   keys.read("seed", spec.seed);
   keys.read("deadline", spec.deadline);
   keys.read("total_steps", spec.total_steps);
+  keys.read("total_time", spec.total_time);
+  keys.read("total_gpu_time", spec.total_gpu_time);
+  if (const Node* sources = keys["learn_from"]) read_sources(*sources, spec);
   if (const Node* keep = keys["keep"]; keep != nullptr && keep->text != "all") {
     if (optional_key(*keep, "best") == nullptr) refuse_type(*keep, "all, or {best: N}");
     Section(*keep, "keep").read("best", spec.keep_best);
   }
   keys.read("pack", spec.packs_folders);
-  if (!spec.search_traits.is_exhaustive && !spec.deadline && !spec.total_steps)
+  if (!spec.search_traits.is_exhaustive && !spec.deadline && !spec.has_compute_budget())
     spec.trials = kUsualTrials;
   keys.read("trials", spec.trials);
 }

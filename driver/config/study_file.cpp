@@ -54,6 +54,11 @@ StudySpec parse_study(const Node& document, const std::string& default_name,
   read_launcher(document, spec);
   read_placement(document, spec);
   send_inputs_along(spec);
+  if (spec.total_gpu_time && spec.resources.gpus_per_run() == 0)
+    document.find("total_gpu_time")
+        ->fail(
+            "runs hold no GPUs that Assay knows of. Add `resources: {gpus: 1}`, or use "
+            "`total_time`");
   return spec;
 }
 

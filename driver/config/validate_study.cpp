@@ -14,6 +14,7 @@
 #include "driver/config/readers.hpp"
 #include "driver/config/routes.hpp"
 #include "driver/config/study_file.hpp"
+#include "optimizers/samplers/walk.hpp"
 
 namespace assay::config {
 namespace {
@@ -220,10 +221,15 @@ class Validation {
   void take_samples() {
     for (const Variant& variant : spec_.variants) samples_.push_back(variant.params);
     if (!samples_.empty()) return;
+    constexpr int kWalks = 5;
     const Space space = searched_space(spec_);
     const std::int64_t draws = std::max<std::int64_t>(kWork / cost_of_draw(space), 2);
     for (std::int64_t index = 0; index < draws && samples_.size() < kEnoughSamples; ++index) {
       if (auto sample = draw(space, Random(index))) samples_.push_back(std::move(*sample));
+    }
+    for (int walks = 0; walks < kWalks && samples_.empty(); ++walks) {
+      if (auto sample = walk_into_constraints(Encoding(space), Random(walks)))
+        samples_.push_back(std::move(*sample));
     }
     if (!samples_.empty()) return;
     std::string evidence = fmt::format("none of {} random configurations satisfies", draws);

@@ -218,6 +218,12 @@ Attempts::Open* Attempts::accept(ExecutorId from, AttemptId rank_id, std::int64_
   return &open_.at(*id);
 }
 
+double Attempts::elapsed_seconds(const Open& attempt) const {
+  return attempt.phase == AttemptPhase::Prefetched
+             ? 0
+             : context_.seconds - attempt.started_at.value_or(context_.seconds);
+}
+
 double Attempts::next_decision(RunId id) {
   const Track* track = trials_.curves().find(id);
   return results_.next_decision(id, track != nullptr ? track->judged_step() : -INFINITY);
@@ -227,6 +233,8 @@ void Attempts::record_points(const Attempt& attempt, AttemptId rank_id,
                              const std::vector<Point>& points) {
   results_.record_points(attempt.run, points_for_run(spec_.resources, trials_.curves(), attempt,
                                                      rank_id - attempt.id, points));
+  results_.note_time(attempt.run, context_.seconds,
+                     context_.seconds - attempt.started_at.value_or(0));
   send_stop_orders();
 }
 
@@ -264,6 +272,7 @@ std::optional<RunId> Attempts::on_finish(ExecutorId from, const Finish& finish) 
   if (finish.attempt - attempt->id == spec_.resources.lead_rank &&
       outcome.ending != Ending::Returned) {
     run.seconds = outcome.seconds;
+    if (outcome.attempt_seconds > 0) attempt->seconds = outcome.attempt_seconds;
     note_code(id, outcome.code);
   }
   run.owns_metrics_csv |= outcome.owns_metrics_csv;
@@ -328,6 +337,8 @@ void Attempts::close(Open& attempt) {
     results_.record_points(attempt.run, means);
   attempt.ending = attempt.cause;
   attempt.ended_at = context_.seconds;
+  // The executor's clock comes first, since it also ran while no driver did.
+  trials_.charge_time(attempt.seconds.value_or(elapsed_seconds(attempt)));
   enter(attempt, AttemptPhase::Ended);
   const Attempt& closed = dirty_[attempt.id] = attempt;
   open_.erase(closed.id);

@@ -20,6 +20,7 @@ class Attempts {
  public:
   struct Open : Attempt {
     AttemptPhase phase = AttemptPhase::Running;
+    std::optional<double> seconds;  // Its executor says at the end how long it took.
   };
 
   Attempts(const Context& context, Outbox& outbox, const Policy& policy, Fleet& fleet,
@@ -29,6 +30,7 @@ class Attempts {
   std::int64_t count(AttemptPhase phase) const {
     return counts_.contains(phase) ? counts_.at(phase) : 0;
   }
+  double elapsed_seconds(const Open& attempt) const;
   std::int64_t running() const { return count(AttemptPhase::Running); }
   // What the executor was told of the open rank that it knows by this id, if it holds one.
   std::optional<RunSpec> run_held_by(ExecutorId executor, AttemptId rank_id) const;

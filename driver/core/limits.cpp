@@ -28,9 +28,55 @@ double Search::seconds_for_retest() const {
                   to_seconds(*spec_.deadline) / 2);
 }
 
+// A budget of time is a quota, so the retest must fit in it too.
+double Search::seconds_for_search() const {
+  if (!spec_.retest || !standings_.leader()) return trials_.seconds_left();
+  const double each =
+      std::ranges::max(trials_[*standings_.leader()].runs, {}, &Run::seconds).seconds;
+  const double retest = each * static_cast<double>(spec_.retest->top * spec_.retest->repeats *
+                                                   std::ssize(spec_.folds));
+  return trials_.seconds_left() -
+         std::min(retest, (trials_.seconds_left() + trials_.tally().run_seconds) / 2);
+}
+
+std::optional<std::string> Search::time_limit_reached() const {
+  if (!spec_.has_time_budget()) return std::nullopt;
+  const double spent = trials_.tally().run_seconds;
+  const bool is_gpu_time =
+      spec_.total_gpu_time &&
+      (!spec_.total_time || (to_seconds(*spec_.total_gpu_time) - trials_.tally().gpu_seconds) /
+                                    spec_.resources.gpus_per_run() <
+                                to_seconds(*spec_.total_time) - spent);
+  const char* key = is_gpu_time ? "`total_gpu_time`" : "`total_time`";
+  const double left = seconds_for_search();
+  if (left <= 0)
+    return spec_.retest ? fmt::format("the rest of {} went to the retest", key)
+                        : fmt::format("{} has been spent", key);
+  const bool is_idle = trials_.tally().finished() == trials_.table().size();
+  if (is_idle && remaining_ != 0 &&
+      left < trials_.shortest_seconds() * static_cast<double>(spec_.runs_per_trial()))
+    return fmt::format("the rest of {} is too little for another trial", key);
+  return std::nullopt;
+}
+
+// A trial that cannot finish would only take its time from those that can.
+bool Search::has_time_for_another() const {
+  if (!spec_.has_time_budget() || policy_.traits().plans_budget ||
+      trials_.in(RunPhase::Running).empty())
+    return true;
+  std::map<RunId, double> elapsed;
+  for (const auto& [id, attempt] : attempts_.open())
+    elapsed[attempt.run] = attempts_.elapsed_seconds(attempt);
+  double needed = trials_.expected_seconds_after(0) * static_cast<double>(spec_.runs_per_trial());
+  for (const RunId id : trials_.in(RunPhase::Running))
+    needed += trials_.expected_seconds_after(trials_.run(id).seconds + elapsed[id]);
+  return needed <= seconds_for_search();
+}
+
 std::optional<std::string> Search::limit_reached() const {
   if (standings_.has_reached_target()) return "the target was reached";
   if (trials_.steps_left() <= 0) return "`total_steps` have been spent";
+  if (const auto reason = time_limit_reached()) return reason;
   if (spec_.retest && is_near_deadline(seconds_for_retest()))
     return "the time left before the deadline went to the retest";
   return std::nullopt;
@@ -38,6 +84,12 @@ std::optional<std::string> Search::limit_reached() const {
 
 std::optional<Conclusion> Search::enforce_limits() {
   if (!context_.options.searches) return std::nullopt;
+  if (spec_.has_time_budget()) {
+    double running = 0;
+    for (const auto& [id, attempt] : attempts_.open())
+      running += attempts_.elapsed_seconds(attempt);
+    trials_.set_running_seconds(running);
+  }
   const bool is_late = is_near_deadline(0) && (spec_.retest || !standings_.has_reached_target());
   if (!is_late && (limit_ || !limit_reached())) return std::nullopt;
   limit_ = is_late ? fmt::format("the deadline of {} passed", format_duration(*spec_.deadline))

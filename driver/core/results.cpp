@@ -58,11 +58,12 @@ void Results::record_points(RunId id, std::vector<Point> points) {
 
 void Results::record_point(RunId id, const Point& point) {
   Run& run = trials_.edit(id);
-  run.metrics[point.name] = {point.step, point.value};
+  const Sample previous = std::exchange(run.metrics[point.name], {point.step, point.value});
 
   const std::vector<Objective>& objectives = spec_.objectives;
   const auto objective = std::ranges::find(objectives, point.name, &Objective::metric);
   if (objective == objectives.end() || point.name == kSecondsMetric) return;
+  if (spec_.stopping.pauses && objective == objectives.begin()) has_reported_.insert(id);
   Track& track = trials_.curves()
                      .tracks.try_emplace(id, std::vector<MetricHistory>(objectives.size()))
                      .first->second;
@@ -73,6 +74,8 @@ void Results::record_point(RunId id, const Point& point) {
         }) > 0)
       trials_.observe(trials_[id.trial]);
   }
+  if (objective == objectives.begin() && !spec_.stopping.pauses)
+    follow_passes(id, track, previous, point);
   const double furthest = track.furthest_step();
   const auto result = track.add(objective - objectives.begin(), point, objectives.front());
   if (track.furthest_step() > furthest) run.losses = 0;
@@ -95,12 +98,35 @@ void Results::record_point(RunId id, const Point& point) {
   }
 }
 
+void Results::follow_passes(RunId id, Track& track, const Sample& previous, const Point& point) {
+  constexpr std::size_t kMostPasses = 100;
+  Run& run = trials_.edit(id);
+  const Curve& curve = track.first_curve();
+  if (!policy_.traits().judges || curve.empty() || point.role != PointRole::Report ||
+      point.supersedes_from.value_or(point.step) > curve.front().step) {
+    // A new driver has only the stored curve, in which the passes lie over each other.
+    if (!run.earlier_passes.empty() && !track.is_in_later_pass()) track.begin_pass();
+  } else if (point.supersedes_from) {
+    run.earlier_passes.clear();
+    track.erase(0);
+  } else if (previous.step > point.step && run.earlier_passes.size() < kMostPasses) {
+    run.earlier_passes.push_back(std::exchange(run.rung_values, {}));
+    track.begin_pass();
+    trials_.observe(trials_[id.trial]);
+  }
+}
+
 void Results::judge(RunId id, const StepResult& result) {
   const Trial& trial = trials_[id.trial];
   const Run& run = trials_.run(id);
   const double last_step = spec_.stopping.max_steps.value_or(INFINITY);
   if (result.step > last_step) return stop_past_max_steps(id, result.step, result.value);
   if (!series_.is_comparable(id)) return;
+  if (result.error && !run.noise && policy_.traits().judges) {
+    trials_.edit(id).noise = result.noise;
+    if (result.noise > 0 && !policy_.traits().ladder.compares_latest) restate_rung_values(id);
+    trials_.observe(trial);
+  }
   if (!policy_.traits().judges || run.is_retest ||
       (ends_at_rung(spec_, run) && result.step <= *run.budget))
     return;
@@ -121,6 +147,17 @@ void Results::judge(RunId id, const StepResult& result) {
   }
 }
 
+// The curve has turned out to be noisy, so what it had reached at the rungs so far was in part
+// luck.
+void Results::restate_rung_values(RunId id) {
+  Track& track = *trials_.curves().find(id);
+  const Curve bests = track.bests(spec_.objectives.front());
+  for (Sample& at_rung : trials_.edit(id).rung_values) {
+    const auto next = std::ranges::lower_bound(bests, at_rung.step, {}, &Sample::step);
+    if (next != bests.end()) at_rung.value = next->value;
+  }
+}
+
 void Results::record_rung_values(RunId id, const StepResult& result) {
   Run& run = trials_.edit(id);
   const Ladder& ladder = policy_.traits().ladder;
@@ -131,7 +168,16 @@ void Results::record_rung_values(RunId id, const StepResult& result) {
   const double end = std::min(result.step, run.budget.value_or(INFINITY));
   for (auto rung = std::ranges::upper_bound(ladder.rungs, last);
        rung != ladder.rungs.end() && *rung <= end; ++rung) {
-    run.rung_values.push_back({*rung, ladder.compares_latest ? result.value : result.best});
+    // Trials report at different steps, and a report must not be credited to a much earlier rung.
+    const bool is_between = *rung > result.previous_step && std::isfinite(result.previous_step);
+    if (ladder.compares_latest) {
+      run.rung_values.push_back({*rung, result.value});
+    } else if (is_between && *rung < result.step) {
+      const double share = (*rung - result.previous_step) / (result.step - result.previous_step);
+      run.rung_values.push_back({*rung, std::lerp(result.previous_best, result.best, share)});
+    } else if (ladder.rung_after(*rung) > end) {
+      run.rung_values.push_back({*rung, result.best});
+    }
   }
   if (run.rung_values.size() > before) trials_.observe(trials_[id.trial]);
 }
@@ -147,7 +193,7 @@ std::optional<StepResult> Results::mean_result(RunId id, const StepResult& own) 
     const TrialState now = trials_.run(other).state;
     if (now == TrialState::Failed) continue;
     Track* track = trials_.curves().find(other);
-    if (track == nullptr) return std::nullopt;
+    if (track == nullptr || track->is_in_later_pass()) return std::nullopt;
     tracks.push_back(track);
     if (other != id && !is_finished(now)) mean.step = std::min(mean.step, track->judged_step());
   }
@@ -157,13 +203,18 @@ std::optional<StepResult> Results::mean_result(RunId id, const StepResult& own) 
     if (!part || !std::isfinite(part->value)) return std::nullopt;
     mean.value += part->value / static_cast<double>(tracks.size());
     mean.best += part->best / static_cast<double>(tracks.size());
+    mean.width = std::max(mean.width, part->width);
+    if (part->error)
+      mean.error =
+          std::hypot(mean.error.value_or(0), *part->error / static_cast<double>(tracks.size()));
   }
   return mean;
 }
 
 void Results::consult_policy(RunId id, StepResult result) {
   result.trial = id.trial;
-  result.steps_left = trials_.steps_left() / static_cast<double>(spec_.runs_per_trial());
+  result.pass = trials_.run(id).earlier_passes.size();
+  result.steps_left = trials_.affordable_steps();
   const Verdict verdict = policy_.judge(result);
   if (verdict.budget) {
     trials_.edit(id).budget = verdict.budget;
@@ -178,6 +229,19 @@ void Results::consult_policy(RunId id, StepResult result) {
 void Results::stop_past_max_steps(RunId id, double step, std::optional<double> value) {
   trials_.stop(id, {fmt::format("step {} is past max_steps", step), step, value,
                     spec_.stopping.max_steps, TrialState::Stopped, StopCause::MaxSteps});
+}
+
+void Results::note_time(RunId id, double now, double since_start) {
+  const Sample* last = last_report(trials_.run(id), spec_.objectives.front().metric);
+  if (!spec_.stopping.pauses || last == nullptr || !has_reported_.contains(id)) return;
+  FirstReport& first =
+      first_reports_.try_emplace(id, FirstReport{last->step, now, since_start}).first->second;
+  if (last->step <= first.step) return;
+  if (first.interval == 0) first.interval = last->step - first.step;
+  // Reports that come all at once took no time to speak of.
+  const double steps_per_second = (last->step - first.step) / std::max(now - first.time, 1e-3);
+  trials_.edit(id).start_steps =
+      std::max(first.since_start * steps_per_second - first.interval, 0.0);
 }
 
 void Results::diverge(RunId id, const Point& point) {
@@ -207,6 +271,8 @@ double Results::next_decision(RunId id, double judged_step) const {
 
 void Results::end_attempt(RunId id, const Outcome& outcome) {
   Run& run = trials_.edit(id);
+  first_reports_.erase(id);
+  has_reported_.erase(id);
   const bool by_itself = has_ended_by_itself(outcome.ending);
   Strings missing;
   for (const Objective& objective : spec_.objectives) {

@@ -14,6 +14,10 @@ class Results {
   // Has the policy judge the run by each point as it comes.
   void record_points(RunId id, std::vector<Point> points);
 
+  // Measures what a restart costs. The latest points came at `now`, so long after the attempt
+  // began.
+  void note_time(RunId id, double now, double since_start);
+
   // Ends the run, whose objective is not finite at that point.
   void diverge(RunId id, const Point& point);
 
@@ -27,8 +31,17 @@ class Results {
   const std::optional<std::string>& fatal() const { return fatal_; }  // No trial could ever win.
 
  private:
+  struct FirstReport {
+    double step = 0;
+    double time = 0;
+    double since_start = 0;
+    double interval = 0;  // This is the number of steps up to the next report.
+  };
+
   void record_point(RunId id, const Point& point);
+  void follow_passes(RunId id, Track& track, const Sample& previous, const Point& point);
   void judge(RunId id, const StepResult& result);
+  void restate_rung_values(RunId id);
   void record_rung_values(RunId id, const StepResult& result);
   std::optional<StepResult> mean_result(RunId id, const StepResult& own);
   void consult_policy(RunId id, StepResult result);
@@ -42,6 +55,8 @@ class Results {
   Policy& policy_;
   Trials& trials_;
   SeriesChoices& series_;
+  std::set<RunId> has_reported_;  // These two are of open attempts, in a study that pauses.
+  std::map<RunId, FirstReport> first_reports_;
   bool has_failed_after_reporting_ = false;
   std::set<std::string> reported_;  // Some run has reported these of the required metrics.
   std::map<std::string, std::int64_t> runs_lacking_;

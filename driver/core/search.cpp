@@ -157,13 +157,12 @@ std::optional<RunId> Search::next_run() {
 }
 
 NextStep Search::ask_policy() try {
-  return policy_.choose(
-      {.next_trial = trials_.table().size(),
-       .may_start = may_start(),
-       .may_resume = may_resume(),
-       .is_idle = trials_.tally().count(TrialState::Running) == 0,
-       .steps_left = trials_.steps_left() / static_cast<double>(spec_.runs_per_trial())},
-      trials_.keys());
+  return policy_.choose({.next_trial = trials_.table().size(),
+                         .may_start = may_start() && has_time_for_another(),
+                         .may_resume = may_resume(),
+                         .is_idle = trials_.tally().count(TrialState::Running) == 0,
+                         .steps_left = trials_.affordable_steps()},
+                        trials_.keys());
 } catch (const Error& failure) {
   failure_ = failure.what();  // Running trials still finish.
   outbox_.warn(fmt::format("the search cannot go on: {}", failure.what()));

@@ -39,7 +39,7 @@ class Search {
 
   // The first queued run. If there is none, the policy may resume a trial or start a new one.
   std::optional<RunId> next_run();
-  // Stops trials if the target, `total_steps` or the deadline is reached. That may end the study.
+  // Stops trials if the target, a budget or the deadline is reached. That may end the study.
   std::optional<Conclusion> enforce_limits();
   // No work is left, so it queues the retest or else returns how the study ends.
   std::optional<Conclusion> wind_up();
@@ -67,6 +67,9 @@ class Search {
   void cut_short(const std::string& reason, bool makes_way);
   bool is_near_deadline(double margin_seconds) const;
   double seconds_for_retest() const;
+  double seconds_for_search() const;
+  bool has_time_for_another() const;
+  std::optional<std::string> time_limit_reached() const;
   std::optional<std::string> limit_reached() const;
   bool queue_retest();
 

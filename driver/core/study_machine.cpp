@@ -107,16 +107,22 @@ std::optional<TrialId> StudyMachine::ask() {
   return id->trial;
 }
 
-void StudyMachine::on_told(TrialId trial, const std::vector<Point>& points, bool are_last) {
+void StudyMachine::on_told(TrialId trial, const std::vector<Point>& points, bool are_last,
+                           std::optional<double> seconds) {
   const RunId id{trial, 0};
+  const double spent = seconds ? *seconds - std::exchange(trials_.edit(id).seconds, *seconds) : 0;
+  trials_.charge_time(spent);
   if (are_last && trials_.run(id).budget) trials_.edit(id).budget = INFINITY;
   results_.record_points(id, points);
+  if (seconds) results_.note_time(id, *seconds, spent);
   // Here a NaN is the caller's own word that the trial has diverged, even at its first report.
   for (const Point& point : points) {
     if (std::isnan(point.value)) results_.diverge(id, point);
   }
   if (!are_last && trials_.steps_left() <= 0)
     trials_.stop(id, {.reason = "`total_steps` have been spent", .cause = StopCause::Limit});
+  if (!are_last && trials_.seconds_left() <= 0)
+    trials_.stop(id, {.reason = "the budget of time has been spent", .cause = StopCause::Limit});
   if (are_last || trials_.run(id).stop)
     results_.end_attempt(id, {are_last ? Ending::Exited : Ending::Interrupted});
 }
@@ -205,7 +211,7 @@ void StudyMachine::prefetch(const std::vector<Rank>& places) {
   constexpr std::int64_t kEnoughObserved = 200;
   const bool learns = policy_->traits().learns;
   if ((learns && trials_.tally().finished() < kEnoughObserved) || spec().stopping.pauses ||
-      spec().total_steps || attempts_.running() > spec().parallel.value_or(INT64_MAX) ||
+      spec().has_compute_budget() || attempts_.running() > spec().parallel.value_or(INT64_MAX) ||
       spec().resources.is_distributed || std::ranges::any_of(spec().objectives, has_target))
     return;
   for (const Rank& place : places) {
@@ -250,6 +256,8 @@ Progress StudyMachine::progress() const {
   progress.state = is_over() ? conclusion()->state : StudyState::Running;
   progress.counts = trials_.tally().counts;
   progress.steps = trials_.tally().steps;
+  progress.run_seconds = trials_.tally().run_seconds;
+  progress.gpu_seconds = trials_.tally().gpu_seconds;
   progress.total = total();
   progress.best = standings_.leader();
   progress.bar = standings_.bar();

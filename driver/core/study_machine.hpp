@@ -26,7 +26,8 @@ class StudyMachine {
   // These are for a caller that runs trials itself, with no executors. `ask` gives nothing if the
   // caller must wait, or if the study is over. It throws Error if the search has failed.
   std::optional<TrialId> ask();
-  void on_told(TrialId trial, const std::vector<Point>& points, bool are_last);
+  void on_told(TrialId trial, const std::vector<Point>& points, bool are_last,
+               std::optional<double> seconds);
   void on_end_of_asking();
 
   // Its launcher has learned the process, or the job, its node, and as `note` why it has not

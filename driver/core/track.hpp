@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "driver/core/best_so_far.hpp"
 #include "driver/core/effects.hpp"
-#include "optimizers/stopper.hpp"
 
 namespace assay::core {
 
@@ -21,6 +21,12 @@ class Track {
   // At its last report up to that step, if it has one.
   std::optional<StepResult> result_by(double step, const Objective& first);
 
+  Curve bests(const Objective& first) { return bests_.whole(judged(), first); }
+
+  // From now on only the reports that follow are judged. See Run::earlier_passes.
+  void begin_pass();
+  bool is_in_later_pass() const { return pass_.has_value(); }
+
   void erase(std::size_t objective);
   void forget_furthest_step();
 
@@ -32,15 +38,14 @@ class Track {
   double judged_step() const { return judged_step_; }
 
  private:
-  std::optional<StepResult> result_at(std::size_t index, const Objective& first);
-  void forget_from(std::size_t index);
+  const MetricHistory& judged() const { return pass_ ? *pass_ : histories_.front(); }
 
   std::vector<MetricHistory> histories_;
   double furthest_step_ = -INFINITY;
   double judged_step_ = -INFINITY;
   bool repeats_steps_ = false;
-  WindowMeans means_;
-  std::vector<double> bests_;  // Up to each sample, as far as they have been asked for.
+  std::optional<MetricHistory> pass_;
+  BestSoFar bests_;
 };
 
 // The curves that the driver holds in memory, and the points that have yet to be stored.

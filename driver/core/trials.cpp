@@ -38,12 +38,18 @@ Trials::Trials(const Context& context, Outbox& outbox, Policy& policy, Standings
             {RunPhase::Paused, {}}},
       tally_{.steps = stored.progress.steps} {
   for (auto& [run, histories] : stored.histories) curves_.tracks.emplace(run, std::move(histories));
+  tally_.run_seconds = stored.progress.run_seconds;
+  // A study from 0.2 has no record of its GPUs, so they are taken to have been as now.
+  tally_.gpu_seconds = stored.progress.gpu_seconds > 0
+                           ? stored.progress.gpu_seconds
+                           : tally_.run_seconds * spec_.resources.gpus_per_run();
   keys_.reserve(table_.size());
   std::vector<std::pair<std::int64_t, TrialId>> history;
   table_.for_each_summary([&](const Trial& trial) {
     if (trial.outdated.empty()) keys_.insert(trial.exact_key);
     ++tally_.count(trial.state);
     count_against_budget(trial, 1);
+    for (const Run& run : trial.runs) note_duration(run);
     standings_.update(trial);
     const std::string& code = trial.runs.front().code;
     if (gives_value(trial.state) && !code.empty()) codes_.insert(code);
@@ -56,12 +62,6 @@ Trials::Trials(const Context& context, Outbox& outbox, Policy& policy, Standings
   });
   std::ranges::sort(history);
   for (const auto& [place, id] : history) observe(table_.copy_of(id));
-}
-
-void Trials::count_against_budget(const Trial& trial, int sign) {
-  if (!trial.is_excluded()) searched_ += trial.origin == Origin::Search ? sign : 0;
-  for (const Run& run : trial.runs)
-    excused_steps_ += trial.is_excluded() ? sign * (run.reached - trial.first_step) : 0;
 }
 
 void Trials::set_discarded(TrialId id, bool is_discarded) {
@@ -210,6 +210,7 @@ void Trials::finish(RunId id, TrialState ending, std::string reason) {
   if (run.is_retest) curves_.tracks.erase(id);
   curves_.ranks.erase(id);
   set_state(id, ending);
+  note_duration(run);
   const bool ends_trial = !run.is_retest && is_finished(table_[id.trial].state);
   if (ends_trial) close_tracks(table_[id.trial]);
   outbox_.add(Announce{id, ends_trial});
@@ -218,13 +219,12 @@ void Trials::finish(RunId id, TrialState ending, std::string reason) {
 void Trials::close_tracks(const Trial& trial) {
   std::vector<Curve> curves;
   for (const RunId id : repeats_of(trial)) {
-    const auto track = curves_.tracks.extract(id);
+    auto track = curves_.tracks.extract(id);
     if (policy_.traits().judges && track && gives_value(run(id).state))
-      curves.push_back(
-          windowed(track.mapped().histories().front(), spec_.objectives.front().window).curve);
+      curves.push_back(track.mapped().bests(spec_.objectives.front()));
   }
   if (!curves.empty() && gives_value(trial.state) && !trial.shortfall && !trial.is_excluded())
-    policy_.observe_curve(mean_of_bests(curves, spec_.objectives.front().direction));
+    policy_.observe_curve(mean_of_curves(curves), trial.runs.front().earlier_passes.size());
 }
 
 void Trials::start_over(RunId id) {
@@ -267,16 +267,6 @@ void Trials::stop(RunId id, const StopOrder& order) {
 
 void Trials::stop_repeats(TrialId id, const StopOrder& order) {
   for (const RunId run : repeats_of(table_[id])) stop(run, order);
-}
-
-void Trials::charge(RunId id, double step) {
-  if (table_[id.trial].is_excluded()) excused_steps_ += std::max(step - run(id).reached, 0.0);
-  if (step > run(id).reached) tally_.steps += step - std::exchange(edit(id).reached, step);
-}
-
-void Trials::refund(RunId id) {
-  const double first_step = table_[id.trial].first_step;
-  tally_.steps -= std::exchange(edit(id).reached, first_step) - first_step;
 }
 
 void Trials::take_changes(Changes& changes) {

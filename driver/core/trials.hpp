@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "driver/core/context.hpp"
 #include "driver/core/standings.hpp"
 #include "driver/core/track.hpp"
@@ -26,12 +28,18 @@ class Trials {
   const Run& run(RunId id) const { return table_[id.trial].runs.at(id.repeat); }
   const std::set<RunId>& in(RunPhase phase) const { return runs_.at(phase); }
   const KeySet& keys() const { return keys_; }
-  // Of this, only the counts of trials and the steps are filled in.
+  // Of this, only the counts of trials, the steps and the runs' time are filled in.
   const Progress& tally() const { return tally_; }
   std::int64_t searched() const { return searched_; }  // These count against `trials`.
   double steps_left() const {
     return spec_.total_steps.value_or(INFINITY) - tally_.steps + excused_steps_;
   }
+  double seconds_left() const;  // It is what `total_time` and `total_gpu_time` leave of run time.
+  double affordable_steps() const;  // It is what all budgets leave, in steps of whole trials.
+  // How much longer a run that has lasted this long will probably take. It is 0 until one
+  // completes.
+  double expected_seconds_after(double elapsed) const;
+  double shortest_seconds() const { return durations_.empty() ? 0 : std::ranges::min(durations_); }
 
   // The run will be stored again. Its state may change only through the methods below.
   Run& edit(RunId id);
@@ -69,6 +77,9 @@ class Trials {
   // Counts the run's steps up to this one against `total_steps`, unless they have been.
   void charge(RunId id, double step);
   void refund(RunId id);
+  void charge_time(double seconds);
+  // The open attempts have taken this long, and are charged only when they close.
+  void set_running_seconds(double seconds) { running_seconds_ = seconds; }
   // Whether a run with this fingerprint is the first to differ from earlier ones. See Run::code.
   bool is_new_code(const std::string& code) {
     return codes_.insert(code).second && codes_.size() > 1;
@@ -84,8 +95,10 @@ class Trials {
  private:
   void index(RunId id, RunPhase phase);
   void set_first_budget(const Trial& trial, Run& run) const;
-  void count_against_budget(const Trial& trial, int sign);
   void close_tracks(const Trial& trial);
+  // These are in spending.cpp.
+  void count_against_budget(const Trial& trial, int sign);
+  void note_duration(const Run& run);
   // These are in keeping.cpp.
   void review_checkpoints(const Trial& trial);
   std::set<TrialId> needed_parents() const;
@@ -105,6 +118,9 @@ class Trials {
   Progress tally_;
   std::int64_t searched_ = 0;
   double excused_steps_ = 0;  // Trials that are excluded have spent these.
+  double excused_seconds_ = 0;
+  double running_seconds_ = 0;
+  std::deque<double> durations_;  // These are of the latest completed runs.
   std::int64_t last_finished_as_ = 0;
   std::map<TrialId, bool> spared_;  // For each that `keep` has spared: is it a retest's finalist?
   std::set<std::string> codes_;

@@ -33,6 +33,28 @@ Curve mean_rung_values(const Trial& trial) {
   return rung_values;
 }
 
+Bindings bindings_of(const Trial& trial, const StudySpec& spec) {
+  const std::map<std::string, double> metrics = final_metrics(trial);
+  Bindings bindings;
+  for (const std::string& name : spec.space.names) {
+    const Value* value = find_field(trial.params, name);
+    bindings.push_back(value != nullptr ? std::optional(*value) : std::nullopt);
+  }
+  for (const std::string& name : spec.required_metrics)
+    bindings.push_back(metrics.contains(name) ? std::optional<Value>(metrics.at(name))
+                                              : std::nullopt);
+  return bindings;
+}
+
+// The least room that a feasible trial has left under any limit, as a number below zero.
+double excess_of(const Trial& trial, const StudySpec& spec) {
+  const Bindings bindings = bindings_of(trial, spec);
+  double most = -INFINITY;
+  for (const Expression& requirement : spec.requirements)
+    most = std::max(most, requirement.excess(bindings));
+  return most;
+}
+
 }  // namespace
 
 std::vector<RunId> runs_of(const Trial& trial) {
@@ -151,15 +173,7 @@ void check_requirements(Trial& trial, const StudySpec& spec) {
   trial.shortfall.reset();
   if (spec.requirements.empty() || !is_finished(trial.state)) return;
   const Strings names = spec.space.names + spec.required_metrics;
-  const std::map<std::string, double> metrics = final_metrics(trial);
-  Bindings bindings;
-  for (const std::string& name : spec.space.names) {
-    const Value* value = find_field(trial.params, name);
-    bindings.push_back(value != nullptr ? std::optional(*value) : std::nullopt);
-  }
-  for (const std::string& name : spec.required_metrics)
-    bindings.push_back(metrics.contains(name) ? std::optional<Value>(metrics.at(name))
-                                              : std::nullopt);
+  const Bindings bindings = bindings_of(trial, spec);
   for (const Expression& requirement : spec.requirements) {
     Configuration inputs;
     Strings missing;
@@ -173,7 +187,7 @@ void check_requirements(Trial& trial, const StudySpec& spec) {
       if (!trial.shortfall)
         trial.unmet =
             fmt::format("it fails `{}`, with {}", requirement.text(), describe(inputs, 6));
-      trial.shortfall = trial.shortfall.value_or(0) + requirement.shortfall(bindings);
+      trial.shortfall = trial.shortfall.value_or(0) + requirement.excess(bindings);
     } else if (!holds && trial.unmet.empty() && (failure || !missing.empty())) {
       trial.unmet = failure.value_or(fmt::format("it did not report {}, which `{}` needs",
                                                  join(missing, " or "), requirement.text()));
@@ -250,24 +264,31 @@ Observation observation_of(const Trial& trial, const StudySpec& spec) {
     observation.is_blameless = trial.is_excluded() || (lacks_runs && observation.is_blameless);
     observation.values.clear();
   }
+  if (!spec.requirements.empty() && is_finished(trial.state) && trial.unmet.empty())
+    observation.excess = excess_of(trial, spec);
+  if (observation.shortfall > 0) observation.excess = observation.shortfall;
   // What can never win must not set the pace that others are stopped by.
-  if (observation.shortfall > 0 || trial.is_excluded()) observation.rung_values.clear();
+  if (observation.shortfall > 0 || trial.is_excluded()) {
+    observation.rung_values.clear();
+    return observation;
+  }
+  // The passes of several runs do not keep in step, so only a single run's are told apart.
+  if (trial.repeats() == 1) observation.earlier_passes = typical.earlier_passes;
+  observation.noise = typical.noise;
+  observation.start_steps = typical.start_steps;
   return observation;
 }
 
-Curve mean_of_bests(const std::vector<Curve>& curves, Direction direction) {
+Curve mean_of_curves(const std::vector<Curve>& curves) {
   if (curves.empty() || std::ranges::any_of(curves, &Curve::empty)) return {};
   Curve mean =
       *std::ranges::min_element(curves, {}, [](const Curve& curve) { return curve.back().step; });
   for (Sample& sample : mean) sample.value = 0;
   for (const Curve& curve : curves) {
-    auto next = curve.begin();
-    double best = next->value;
+    auto latest = curve.begin();
     for (Sample& sample : mean) {
-      for (; next != curve.end() && next->step <= sample.step; ++next) {
-        if (is_better(direction, next->value, best)) best = next->value;
-      }
-      sample.value += best / static_cast<double>(curves.size());
+      while (latest + 1 != curve.end() && (latest + 1)->step <= sample.step) ++latest;
+      sample.value += latest->value / static_cast<double>(curves.size());
     }
   }
   return mean;

@@ -45,7 +45,7 @@ bool was_stopped_for(const Trial& trial, std::initializer_list<StopCause> causes
 // Optimizers see a trial with repeats as the mean of its runs.
 Observation observation_of(const Trial& trial, const StudySpec& spec);
 
-// The mean of the curves' best values so far, at the steps of the shortest.
-Curve mean_of_bests(const std::vector<Curve>& curves, Direction direction);
+// The mean of the curves' latest values, at the steps of the shortest.
+Curve mean_of_curves(const std::vector<Curve>& curves);
 
 }  // namespace assay::core

@@ -78,7 +78,15 @@ Map take_value(StudyMachine& machine, const Value& request, bool is_last) {
       points.insert(points.begin(), {name, *step, *value.number()});
   }
   for (Point& point : points) point.role = is_last ? PointRole::Correction : PointRole::Report;
-  machine.on_told(id, points, is_last);
+  const auto seconds = request["seconds"].number();
+  if (!request["seconds"].is_null() && !(seconds >= run.seconds))
+    throw UsageError(fmt::format(
+        "`seconds` is the trial's whole time so far, and must be a number of at least {}",
+        run.seconds));
+  if (!seconds && is_last && machine.spec().has_time_budget())
+    throw UsageError(
+        "the study has a budget of time, so `tell` needs `seconds`, the trial's whole time");
+  machine.on_told(id, points, is_last, seconds);
   if (is_last) return {{"ok", true}};
   return {{"decision", run.state == TrialState::Running  ? "continue"
                        : run.state == TrialState::Paused ? "pause"
@@ -118,8 +126,9 @@ Map answer_request(StudyMachine& machine, std::string_view line) try {
   const std::string op = to_text(request["op"]);
   if (!is_listed(op, {"ask", "report", "tell"}))
     throw UsageError("`op` must be ask, report or tell");
-  check_fields(*request.as<Map>(),
-               op == "ask" ? Strings{"op"} : Strings{"op", "trial", "step", "value", "metrics"});
+  check_fields(
+      *request.as<Map>(),
+      op == "ask" ? Strings{"op"} : Strings{"op", "trial", "step", "value", "metrics", "seconds"});
   return op == "ask" ? ask(machine) : take_value(machine, request, op == "tell");
 } catch (const Error& failure) {
   return {{"error", failure.what()}};

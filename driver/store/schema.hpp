@@ -96,6 +96,14 @@ ALTER TABLE trials ADD COLUMN shortfall REAL;
 UPDATE trials SET runs_to_end = 1 WHERE origin = 'user';
 ALTER TABLE progress ADD COLUMN bar REAL;
 ALTER TABLE progress ADD COLUMN is_ruled INTEGER NOT NULL DEFAULT 0;
+)sql",
+                                        R"sql(
+ALTER TABLE runs ADD COLUMN earlier_passes TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE runs ADD COLUMN noise REAL;
+ALTER TABLE runs ADD COLUMN start_steps REAL;
+ALTER TABLE progress ADD COLUMN run_seconds REAL NOT NULL DEFAULT 0;
+ALTER TABLE progress ADD COLUMN gpu_seconds REAL NOT NULL DEFAULT 0;
+UPDATE progress SET run_seconds = (SELECT total(seconds) FROM runs);
 )sql"};
 
 inline constexpr auto kVersion = static_cast<std::int64_t>(kMigrations.size());

@@ -21,6 +21,8 @@ class BackgroundSampler : public Sampler {
         wakeup_(std::move(wakeup)),
         plan_(model_->plan()) {}
 
+  ~BackgroundSampler() override { model_->cancel(); }
+
   bool learns() const override { return true; }
   void observe(const Observation& trial) override {
     news_.push_back(trial);
@@ -34,17 +36,21 @@ class BackgroundSampler : public Sampler {
   Proposal propose(TrialId trial, const KeySet& taken) override {
     while (true) {
       const bool is_fresh = !answer_.valid();
+      if (is_fresh && awaits_news_ && news_.empty()) return Wait{};
       if (is_fresh) ask(trial);
       if (answer_.wait_for(is_fresh ? kLongestBlock : std::chrono::microseconds()) !=
           std::future_status::ready) {
-        if (Clock::now() <
-            asked_at_ + std::max(kShortestIdling, from_seconds(kIdleShare * usual_seconds_)))
+        if (!stand_in_ ||
+            Clock::now() <
+                asked_at_ + std::max(kShortestIdling, from_seconds(kIdleShare * usual_seconds_)))
           return Wait{};
         Proposal drawn = stand_in_->propose(trial, taken);
         if (auto* candidate = std::get_if<Candidate>(&drawn)) candidate->is_stand_in = true;
         return drawn;
       }
       Proposal proposal = answer_.get();
+      awaits_news_ = std::holds_alternative<Wait>(proposal);
+      if (awaits_news_) continue;
       const auto* candidate = std::get_if<Candidate>(&proposal);
       if (candidate == nullptr || !taken.contains(candidate->key)) return proposal;
     }
@@ -76,6 +82,7 @@ class BackgroundSampler : public Sampler {
   std::shared_ptr<const Wakeup> wakeup_;
   std::string plan_;
   std::vector<Observation> news_;
+  bool awaits_news_ = false;  // The model has said to wait.
   std::future<Proposal> answer_;
   Clock::time_point asked_at_;
   double usual_seconds_ = 0;  // The mean of the finished trials.

@@ -13,6 +13,7 @@
 #include "driver/study/baseline.hpp"
 #include "driver/study/driver_client.hpp"
 #include "driver/study/owned_study.hpp"
+#include "driver/study/sources/load.hpp"
 
 namespace assay {
 namespace {
@@ -178,6 +179,7 @@ LoadedStudy prepare_study(const std::string& dir, config::Node document, Revisio
   if (runs_commands) study.warnings = config::load_inputs(definition.document, definition.spec);
   study.warnings =
       study.warnings + config::validate_study(definition.document, definition.spec, runs_commands);
+  load_sources(study);
   return study;
 }
 

@@ -30,6 +30,7 @@ struct LoadedStudy {
   std::string dir;  // It may not exist yet.
   Definition definition;
   Strings warnings;
+  Strings notes;  // These say what is learned from `learn_from`.
 };
 
 // The study as the arguments define it, validated and resolved for this host. Creates nothing.

@@ -15,8 +15,7 @@
 #include "driver/exports/copies.hpp"
 #include "driver/exports/experiment.hpp"
 #include "driver/store/packs.hpp"
-#include "driver/study/background_sampler.hpp"
-#include "optimizers/registry.hpp"
+#include "driver/study/policies.hpp"
 
 namespace assay {
 namespace {
@@ -40,10 +39,17 @@ void replay_history(Policy& policy, Store& store, const TrialTable& trials, cons
   for (const Trial& trial : latest) {
     std::vector<Curve> curves;
     for (const RunId id : core::repeats_of(trial)) {
-      if (!trial.runs[id.repeat].values.empty())
-        curves.push_back(windowed(store.history(id, objective.metric), objective.window).curve);
+      const Run& run = trial.runs[id.repeat];
+      if (run.values.empty()) continue;
+      MetricHistory history = store.history(id, objective.metric);
+      // What lies beyond its last report is from an earlier pass.
+      if (const Sample* last = core::last_report(run, objective.metric);
+          last != nullptr && !run.earlier_passes.empty())
+        std::erase_if(history.curve,
+                      [&](const Sample& sample) { return sample.step > last->step; });
+      curves.push_back(core::BestSoFar().whole(history, objective));
     }
-    policy.observe_curve(core::mean_of_bests(curves, objective.direction));
+    policy.observe_curve(core::mean_of_curves(curves), trial.runs.front().earlier_passes.size());
   }
 }
 
@@ -161,11 +167,7 @@ std::unique_ptr<StudyMachine> load_machine(Store& store, const StudySpec& spec,
     }
   }
   const std::int64_t seed = spec.seed.value_or(stored.progress.seed);
-  auto policy =
-      make_policy(spec, seed, [&](std::unique_ptr<Sampler> model) -> std::unique_ptr<Sampler> {
-        if (!model_wakeup) return model;
-        return run_in_background(std::move(model), random_entry().make(spec, seed), model_wakeup);
-      });
+  auto policy = policy_for(spec, seed, model_wakeup);
   replay_history(*policy, store, stored.trials, spec);
   return std::make_unique<StudyMachine>(spec, std::move(options), std::move(policy),
                                         std::move(stored));

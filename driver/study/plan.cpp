@@ -56,6 +56,7 @@ std::vector<Preview> preview(const LoadedStudy& study, Policy& policy, Plan plan
     const auto* candidate = std::get_if<Candidate>(&next);
     if (candidate == nullptr) break;
     plan.taken.insert(candidate->key);
+    policy.observe({.trial = id, .params = candidate->params, .key = candidate->key});
     const RunContext context{
         .trial = id,
         .seed = seed,

@@ -155,6 +155,12 @@ void OwnedStudy::record_definition() {
     warnings_.push_back(edit +
                         ". Earlier trials keep the values that they ended with, which may not "
                         "compare with new ones. For a fresh study, give another `name`");
+  if (!changes.progress.is_ruled && changes.progress.trials() > 0 && spec().stopping.has_rule())
+    warnings_.push_back(
+        "this study began under Assay 0.2, and its method has changed since: stopping rules allow "
+        "for noise, `auto` "
+        "halves adaptively under a budget, and the default search learns from whole curves. "
+        "Earlier results and stops all stand");
   if (!changes.progress.is_ruled || bears_on_rulings(earlier.document, definition_.document)) {
     const std::vector<Trial> outdated = rule_anew(store_, spec(), changes);
     if (!outdated.empty())

@@ -117,7 +117,8 @@ LoadedStudy define_rerun(const std::string& study_dir, const RerunRequest& reque
   std::erase_if(document.children, [](const config::Node& child) {
     return is_listed(child.key,
                      {"parameters", "constraints", "require", "search", "stopping", "start_with",
-                      "guess", "repeats", "retest", "total_steps", "deadline", "keep", "pack"});
+                      "guess", "repeats", "retest", "total_steps", "total_time", "total_gpu_time",
+                      "learn_from", "deadline", "keep", "pack"});
   });
   fix_parameters(definition, values, changed, document);
   for (const std::string& setting : settings) config::apply_setting(document, setting);

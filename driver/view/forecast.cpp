@@ -17,6 +17,9 @@ Forecast forecast(const StudySpec& spec, const Progress& now, const Progress& ea
     weigh(static_cast<double>(earlier.finished()), static_cast<double>(now.finished()),
           static_cast<double>(*now.total));
   if (spec.total_steps) weigh(earlier.steps, now.steps, *spec.total_steps);
+  if (spec.total_time) weigh(earlier.run_seconds, now.run_seconds, to_seconds(*spec.total_time));
+  if (spec.total_gpu_time)
+    weigh(earlier.gpu_seconds, now.gpu_seconds, to_seconds(*spec.total_gpu_time));
   if (spec.deadline) weigh(earlier.seconds, now.seconds, to_seconds(*spec.deadline));
   return result;
 }

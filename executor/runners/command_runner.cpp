@@ -37,6 +37,7 @@ class CommandRunner : public Runner {
 
   void start(RunSpec run) override {
     run_ = std::move(run);
+    assigned_at_ = Clock::now();
     peers_.clear();
     is_cancelled_ = is_halted_at_rung_ = false;
     // A first attempt only makes a folder. Any other may have gigabytes of checkpoints to copy.
@@ -312,6 +313,7 @@ class CommandRunner : public Runner {
     reporter_.reset();
     verdict_.reset();
     phase_ = Phase::Idle;
+    outcome_.attempt_seconds = to_seconds(Clock::now() - assigned_at_);
     news.outcome = std::move(outcome_);
     return news;
   }
@@ -346,6 +348,7 @@ class CommandRunner : public Runner {
   std::optional<Reporter> reporter_;
   std::optional<DatasetMaker> datasets_;
   std::optional<Evaluator> evaluator_;
+  Clock::time_point assigned_at_;
   Clock::time_point started_;
   std::optional<Value> result_;
   bool is_held_back_ = false;

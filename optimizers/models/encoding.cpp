@@ -166,6 +166,14 @@ std::optional<Configuration> Encoding::decode(const Coordinates& point) const tr
   return std::nullopt;  // Models try the very ends of a range, where a formula may divide by 0.
 }
 
+double Encoding::shortfall(const Coordinates& point) const try {
+  return shortfall_of(space_, [&](const Parameter& parameter) {
+    return value_of(parameters_[&parameter - space_.parameters.data()], point);
+  });
+} catch (const ExpressionError&) {
+  return INFINITY;
+}
+
 Value Encoding::value_of(const Node& node, const Coordinates& point) const {
   if (!node.axis) return value_at(*node.domain, 0);
   const double position = std::isnan(point[*node.axis]) ? 0.5 : point[*node.axis];

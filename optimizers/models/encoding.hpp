@@ -36,6 +36,7 @@ class Encoding {
   std::optional<Coordinates> encode(const Configuration& params) const;
   // Nothing if it breaks a constraint, or cannot be computed.
   std::optional<Configuration> decode(const Coordinates& point) const;
+  double shortfall(const Coordinates& point) const;  // It is 0 where decode() succeeds.
 
   // Uniform shares give what a random draw would, weights included.
   double from_share(std::size_t axis, double share) const;

@@ -87,22 +87,24 @@ double constant_mean(const Eigen::LLT<MatrixXd>& factor, const VectorXd& scores)
   return weights.dot(scores) / weights.sum();
 }
 
-// Normal, on the logarithms.
-struct Prior {
-  double mean = 0;
-  double deviation = 1;
-};
-
-Prior prior_of(const std::vector<Axis>& axes, std::size_t index) {
-  if (index == axes.size()) return {0, 1};
-  if (index > axes.size()) return {-4, 2};
-  // With more axes, each is expected to matter less.
-  const double mean =
-      (axes[index].is_categorical() ? 0.5 : 2.5) - std::log(static_cast<double>(axes.size()));
-  return {mean, 2};
+VectorXd without_trend(const Sampled& data) {
+  VectorXd scores = VectorXd::Map(data.scores.data(), std::ssize(data.scores));
+  for (Index index = 0; data.trend && index < scores.size(); ++index)
+    scores(index) -= data.trend(*data.points[index]);
+  return scores;
 }
 
 }  // namespace
+
+Kernel usual_kernel(const std::vector<Axis>& axes) {
+  Kernel kernel;
+  // With more axes, each is expected to matter less.
+  for (const Axis& axis : axes)
+    kernel.push_back((axis.is_categorical() ? 0.5 : 2.5) -
+                     std::log(static_cast<double>(axes.size())));
+  kernel.insert(kernel.end(), {0, -4});
+  return kernel;
+}
 
 double kernel_cost(const std::vector<Axis>& axes, const Sampled& data, const Kernel& kernel,
                    std::vector<double>& gradient) {
@@ -114,10 +116,10 @@ double kernel_cost(const std::vector<Axis>& axes, const Sampled& data, const Ker
   const Eigen::LLT<MatrixXd> factor(signal + noise_of(kernel) * MatrixXd::Identity(count, count));
   if (factor.info() != Eigen::Success) return INFINITY;
 
-  VectorXd scores = VectorXd::Map(data.scores.data(), count);
+  VectorXd scores = without_trend(data);
   scores.array() -= constant_mean(factor, scores);
   const VectorXd weights = factor.solve(scores);
-  double cost = scores.dot(weights) / 2 + factor.matrixLLT().diagonal().array().log().sum();
+  const double cost = scores.dot(weights) / 2 + factor.matrixLLT().diagonal().array().log().sum();
 
   // The cost's derivative by each entry of the covariance.
   const MatrixXd pull =
@@ -129,24 +131,48 @@ double kernel_cost(const std::vector<Axis>& axes, const Sampled& data, const Ker
     gradient[axis] = by_row.segment(features.first_row(axis), features.height_of(axis)).sum();
   gradient[axes.size()] = pull.cwiseProduct(signal).sum();
   gradient.back() = pull.trace() * std::exp(kernel.back());
-
-  for (std::size_t index = 0; index < kernel.size(); ++index) {
-    const auto [mean, deviation] = prior_of(axes, index);
-    cost += std::pow((kernel[index] - mean) / deviation, 2) / 2;
-    gradient[index] += (kernel[index] - mean) / deviation / deviation;
-  }
   return cost;
 }
 
-Kernel fit_kernel(const std::vector<Axis>& axes, const Sampled& data) {
-  Kernel kernel(axes.size() + 2);
-  for (std::size_t index = 0; index < kernel.size(); ++index)
-    kernel[index] = prior_of(axes, index).mean;
-  return minimize(
-      [&](const Kernel& at, std::vector<double>& gradient) {
-        return kernel_cost(axes, data, at, gradient);
-      },
-      kernel, {.low = -14, .high = 10, .tolerance = 0.01, .most_evaluations = 30});
+Kernel fit_kernel(const std::vector<Axis>& axes, const std::vector<Sampled>& functions,
+                  const Kernel& centre) {
+  const auto posterior_cost = [&](const Kernel& kernel, std::vector<double>& gradient) {
+    double cost = 0;
+    // The prior is normal on the logarithms.
+    for (std::size_t index = 0; index < kernel.size(); ++index) {
+      const double deviation = index == axes.size() ? 1 : 2;
+      cost += std::pow((kernel[index] - centre[index]) / deviation, 2) / 2;
+      gradient[index] = (kernel[index] - centre[index]) / deviation / deviation;
+    }
+    std::vector<double> own(kernel.size());
+    for (const Sampled& data : functions) {
+      cost += kernel_cost(axes, data, kernel, own);
+      std::ranges::transform(gradient, own, gradient.begin(), std::plus());
+    }
+    return cost;
+  };
+  return minimize(posterior_cost, centre,
+                  {.low = -14, .high = 10, .tolerance = 0.01, .most_evaluations = 30});
+}
+
+std::vector<double> fit_weights(const std::vector<Axis>& axes, const Kernel& kernel,
+                                const Sampled& data,
+                                const std::vector<std::vector<double>>& columns, double mean,
+                                double deviation) {
+  constexpr double kFreeConstant = 100;  // The scores may have any mean.
+  const Index count = std::ssize(data.points);
+  MatrixXd known(count, std::ssize(columns));
+  for (Index column = 0; column < known.cols(); ++column)
+    known.col(column) = VectorXd::Map(columns[column].data(), count);
+  const MatrixXd points = Features(axes, kernel).of(data.points);
+  MatrixXd covariance = signal_of(kernel) * Matern(points, points).values() +
+                        deviation * deviation * known * known.transpose();
+  covariance.array() += kFreeConstant;
+  covariance.diagonal().array() += noise_of(kernel);
+  const VectorXd surprise = without_trend(data) - mean * known.rowwise().sum();
+  const VectorXd weights =
+      (deviation * deviation * known.transpose() * covariance.llt().solve(surprise)).array() + mean;
+  return {weights.begin(), weights.end()};
 }
 
 struct GaussianProcess::Parts {
@@ -158,6 +184,8 @@ struct GaussianProcess::Parts {
       covariance.diagonal().array() += jitter;
     }
   }
+
+  double prior_mean(const Coordinates& point) const { return mean + (trend ? trend(point) : 0); }
 
   double promise_of(double expected, double variance) const {
     const double deviation = std::sqrt(std::max(variance, kLeastVariance));
@@ -172,6 +200,7 @@ struct GaussianProcess::Parts {
   double mean = 0;
   VectorXd weights;
   double record = 0;  // What is to be improved on.
+  std::function<double(const Coordinates&)> trend;
 };
 
 GaussianProcess::GaussianProcess(const std::vector<Axis>& axes, const Kernel& kernel,
@@ -193,25 +222,40 @@ GaussianProcess::GaussianProcess(const std::vector<Axis>& axes, const Kernel& ke
   const auto solve = [&](const VectorXd& right) -> VectorXd {
     return corner.transpose().solve(corner.solve(right));
   };
-  const VectorXd scores = VectorXd::Map(data.scores.data(), known);
+  const VectorXd scores = without_trend(data);
   const VectorXd shares = solve(VectorXd::Ones(known));
-  self.mean = shares.dot(scores) / shares.sum();
+  self.mean = known > 0 ? shares.dot(scores) / shares.sum() : 0;
+  self.trend = data.trend;
   self.weights = VectorXd::Zero(std::ssize(all));
   self.weights.head(known) = solve(scores.array() - self.mean);
 
-  self.record = scores.minCoeff();
+  self.record = data.record ? *data.record : std::ranges::min(data.scores);
   for (const Coordinates* point : pending)
     self.record = std::min(self.record, belief_at(*point).mean);
 }
 
 GaussianProcess::~GaussianProcess() = default;
 
-GaussianProcess::Belief GaussianProcess::belief_at(const Coordinates& point) const {
+std::vector<GaussianProcess::Belief> GaussianProcess::beliefs_at(
+    const std::vector<const Coordinates*>& points) const {
   const Parts& self = *parts_;
-  const VectorXd covariance =
-      self.signal * Matern(self.points, self.features.of({&point})).values();
-  return {self.mean + covariance.dot(self.weights),
-          self.signal - self.factor.matrixL().solve(covariance).squaredNorm()};
+  MatrixXd covariance = self.signal * Matern(self.points, self.features.of(points)).values();
+  const VectorXd means = covariance.transpose() * self.weights;
+  self.factor.matrixL().solveInPlace(covariance);
+  std::vector<Belief> beliefs;
+  beliefs.reserve(points.size());
+  for (Index index = 0; index < means.size(); ++index)
+    beliefs.push_back(
+        {self.prior_mean(*points[index]) + means(index),
+         std::max(self.signal - covariance.col(index).squaredNorm(), kLeastVariance)});
+  return beliefs;
+}
+
+double GaussianProcess::mean_at(const Coordinates& point) const {
+  const Parts& self = *parts_;
+  return self.prior_mean(point) +
+         self.signal *
+             Matern(self.points, self.features.of({&point})).values().col(0).dot(self.weights);
 }
 
 double GaussianProcess::acquisition_at(const Coordinates& point,
@@ -223,7 +267,8 @@ double GaussianProcess::acquisition_at(const Coordinates& point,
   const VectorXd solved = self.factor.solve(covariance);
   const double variance = std::max(self.signal - covariance.dot(solved), kLeastVariance);
   const double deviation = std::sqrt(variance);
-  const double z = (self.record - self.mean - covariance.dot(self.weights)) / deviation;
+  const double z =
+      (self.record - self.prior_mean(point) - covariance.dot(self.weights)) / deviation;
   const auto [value, slope] = log_improvement(z);
 
   const VectorXd by_covariance =
@@ -247,12 +292,14 @@ std::vector<double> GaussianProcess::acquisitions(const std::vector<Coordinates>
   all.reserve(points.size());
   for (const Coordinates& point : points) all.push_back(&point);
   const MatrixXd covariance = self.signal * Matern(self.points, self.features.of(all)).values();
-  const VectorXd means = (covariance.transpose() * self.weights).array() + self.mean;
+  VectorXd means = covariance.transpose() * self.weights;
+  for (Index index = 0; index < means.size(); ++index)
+    means(index) += self.prior_mean(points[index]);
 
   // The nearest known point alone leaves at least as much variance as all do together.
   std::vector<std::pair<double, Index>> bounds;
   for (Index index = 0; index < means.size(); ++index) {
-    const double nearest = covariance.col(index).maxCoeff();
+    const double nearest = covariance.rows() > 0 ? covariance.col(index).maxCoeff() : 0;
     bounds.emplace_back(
         -bonuses[index] -
             self.promise_of(means(index),

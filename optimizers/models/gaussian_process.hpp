@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 #include "optimizers/models/encoding.hpp"
@@ -12,13 +13,30 @@ using Kernel = std::vector<double>;
 
 struct Sampled {
   std::vector<const Coordinates*> points;
-  std::vector<double> scores;  // About standard.
+  std::vector<double> scores;                       // About standard.
+  std::function<double(const Coordinates&)> trend;  // This part of them is known beforehand.
+  std::optional<double> record;  // This is to be improved on, if the lowest score is not.
 };
 
-// Minus the log of likelihood times prior, with its gradient. Infinite if the kernel is singular.
+// Ranks magnify small differences in a crowd, so a kernel for them expects more noise than usual.
+inline constexpr double kNoiseOfRanks = -2;
+
+// This is where the prior of a kernel is centred, unless earlier studies suggest better.
+Kernel usual_kernel(const std::vector<Axis>& axes);
+
+// Minus the log of the likelihood, with its gradient. Infinite if the kernel is singular.
 double kernel_cost(const std::vector<Axis>& axes, const Sampled& data, const Kernel& kernel,
                    std::vector<double>& gradient);
-Kernel fit_kernel(const std::vector<Axis>& axes, const Sampled& data);
+// The likeliest kernel for independent functions that are all about as smooth.
+Kernel fit_kernel(const std::vector<Axis>& axes, const std::vector<Sampled>& functions,
+                  const Kernel& centre);
+
+// The likeliest weights of known functions in the scores. `columns` has each one's values at the
+// points, and each weight is expected to be `mean`, give or take `deviation`.
+std::vector<double> fit_weights(const std::vector<Axis>& axes, const Kernel& kernel,
+                                const Sampled& data,
+                                const std::vector<std::vector<double>>& columns, double mean,
+                                double deviation);
 
 // The posterior, with a constant mean that is estimated from the data.
 class GaussianProcess {
@@ -33,7 +51,9 @@ class GaussianProcess {
                   const std::vector<const Coordinates*>& pending);
   ~GaussianProcess();
 
-  Belief belief_at(const Coordinates& point) const;
+  Belief belief_at(const Coordinates& point) const { return beliefs_at({&point}).front(); }
+  std::vector<Belief> beliefs_at(const std::vector<const Coordinates*>& points) const;
+  double mean_at(const Coordinates& point) const;  // This is quicker.
 
   // The log of the expected improvement. The gradient is 0 on categorical and inactive axes.
   double acquisition_at(const Coordinates& point, std::vector<double>& gradient) const;

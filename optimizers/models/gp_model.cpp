@@ -1,27 +1,26 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <unordered_set>
 #include <utility>
-#include "optimizers/models/gaussian_process.hpp"
-#include "optimizers/models/minimize.hpp"
+#include "optimizers/models/acquisition_search.hpp"
+#include "optimizers/models/curve_model.hpp"
+#include "optimizers/models/earlier_studies.hpp"
 #include "optimizers/models/model.hpp"
-#include "optimizers/models/plateaus.hpp"
+#include "optimizers/models/normal.hpp"
 #include "optimizers/models/scores.hpp"
 
 namespace assay {
 namespace {
 
 constexpr double kDenseTrialsPerAxis = 20;
-constexpr int kRandomCandidates = 256;
 constexpr int kFewestCandidates = 16;
-constexpr int kNeighbours = 256;
-constexpr std::size_t kNeighbourhoods = 5;
-constexpr std::size_t kWorkedOut = 96;
-constexpr int kRounds = 3;
-constexpr int kNeighboursPerRound = 48;
-constexpr std::size_t kPolished = 2;
 constexpr std::size_t kMostFitted = 200;
+constexpr std::size_t kMostWinnersRun = 3;
+// With fewer curves, the model would herd new trials towards those that start fast.
+constexpr std::size_t kFewestCurves = 16;
+constexpr int kDrawnCandidates = 128;
+// The best trial lies on a limit, so with a weight of 1 half of all trials would fail `require`.
+constexpr double kFeasibleWeight = 6;
 
 // The kernel is fitted again when the trials have grown by a tenth, and to the trials that there
 // were then. So a resumed study has the same one.
@@ -32,15 +31,6 @@ std::int64_t observed_at_last_fit(std::int64_t observed) {
   return fitted;
 }
 
-std::uint64_t hash_of(const Coordinates& point) {
-  return stable_hash({reinterpret_cast<const char*>(point.data()), point.size() * sizeof(double)});
-}
-
-bool is_fine(const Axis& axis) {
-  constexpr std::int64_t kManyValues = 16;
-  return !axis.is_categorical() && (axis.count == 0 || axis.count >= kManyValues);
-}
-
 double count_in(const Records& records, TrialState state) {
   return static_cast<double>(std::ranges::count(records, state, &Record::state));
 }
@@ -48,8 +38,8 @@ double count_in(const Records& records, TrialState state) {
 // On sparse results the exact peak of the expected improvement is mostly the model's own error,
 // and lies on an edge of the space or beside the leader.
 double chance_to_refine(const std::vector<Axis>& axes, const Records& records) {
-  const auto fine =
-      static_cast<double>(std::max<std::ptrdiff_t>(std::ranges::count_if(axes, is_fine), 1));
+  const auto fine = static_cast<double>(
+      std::max<std::ptrdiff_t>(std::ranges::count_if(axes, AcquisitionSearch::is_fine), 1));
   return std::pow(
       count_in(records, TrialState::Completed) / (kDenseTrialsPerAxis * std::min(fine, 10.0)), 2);
 }
@@ -60,176 +50,197 @@ int candidates_to_survey(const Records& records) {
   const double completed = count_in(records, TrialState::Completed);
   const double stopped = count_in(records, TrialState::Stopped);
   const double share = completed + stopped > 0 ? completed / (completed + stopped) : 0;
-  return std::max(static_cast<int>(kRandomCandidates * std::pow(share, 8)), kFewestCandidates);
+  return std::max(static_cast<int>(AcquisitionSearch::kRandomCandidates * std::pow(share, 8)),
+                  kFewestCandidates);
 }
-
-// One search for the point with the highest expected improvement.
-class AcquisitionSearch {
- public:
-  AcquisitionSearch(const Encoding& encoding, const GaussianProcess& process,
-                    const Plateaus& plateaus, Random random)
-      : encoding_(encoding), process_(process), plateaus_(plateaus), random_(random) {}
-
-  void exclude(const std::vector<const Coordinates*>& points) {
-    for (const Coordinates* point : points) seen_.insert(hash_of(*point));
-  }
-
-  ScoredPoints survey(int candidates) {
-    for (int count = 0; count < candidates; ++count) consider(encoding_.draw(random_));
-    weigh();
-    return std::move(found_);
-  }
-
-  ScoredPoints refine(const std::vector<const Coordinates*>& best_known) {
-    for (int count = 0; count < kRandomCandidates; ++count) consider(encoding_.draw(random_));
-    for (int count = 0; count < kNeighbours; ++count)
-      consider(neighbour_of(*best_known[count % best_known.size()]));
-    weigh();
-    for (int round = 0; round < kRounds && !found_.empty(); ++round) {
-      for (int count = 0; count < kNeighboursPerRound; ++count)
-        consider(neighbour_of(found_[count % std::min(found_.size(), kNeighbourhoods)].second));
-      weigh();
-    }
-    for (std::size_t index = 0; index < std::min(found_.size(), kPolished); ++index)
-      consider(polished(found_[index].second));
-    weigh();
-    return std::move(found_);
-  }
-
- private:
-  void consider(Coordinates point) {
-    if (encoding_.settle(point) && seen_.insert(hash_of(point)).second)
-      fresh_.push_back(std::move(point));
-  }
-
-  void weigh() {
-    std::vector<double> novelties;
-    novelties.reserve(fresh_.size());
-    for (const Coordinates& point : fresh_) novelties.push_back(plateaus_.log_novelty(point));
-    const std::vector<double> acquisitions = process_.acquisitions(fresh_, novelties, kWorkedOut);
-    for (std::size_t index = 0; index < fresh_.size(); ++index) {
-      if (std::isfinite(acquisitions[index]))
-        found_.emplace_back(acquisitions[index], std::move(fresh_[index]));
-    }
-    fresh_.clear();
-    sort_best_first(found_);
-  }
-
-  // A few axes move, by anything from a nudge to a stride.
-  Coordinates neighbour_of(Coordinates point) {
-    encoding_.fill(point, random_);
-    const double stride = 0.4 * std::pow(0.05, random_.uniform());
-    const double share = random_.uniform();
-    const auto certain = static_cast<std::size_t>(random_.integer(0, std::ssize(point) - 1));
-    for (std::size_t index = 0; index < point.size(); ++index) {
-      const Axis& axis = encoding_.axes()[index];
-      if (index != certain &&
-          random_.uniform() > share * (axis.kind == Axis::Kind::Continuous ? 1 : 0.4))
-        continue;
-      const double least = axis.count > 0 ? 1 / static_cast<double>(axis.count) : 0;
-      point[index] = axis.is_categorical()
-                         ? static_cast<double>(random_.integer(0, axis.count - 1))
-                         : point[index] + std::max(stride, least) * random_.normal();
-    }
-    return point;
-  }
-
-  // Uphill along the axes that are about continuous.
-  Coordinates polished(Coordinates point) {
-    std::vector<std::size_t> free;
-    std::vector<double> start;
-    for (std::size_t index = 0; index < point.size(); ++index) {
-      if (std::isnan(point[index]) || !is_fine(encoding_.axes()[index])) continue;
-      free.push_back(index);
-      start.push_back(point[index]);
-    }
-    const auto move_to = [&](const std::vector<double>& at) {
-      for (std::size_t index = 0; index < free.size(); ++index) point[free[index]] = at[index];
-    };
-    std::vector<double> slopes(point.size());
-    const auto cost = [&](const std::vector<double>& at, std::vector<double>& gradient) {
-      move_to(at);
-      const double acquisition = process_.acquisition_at(point, slopes);
-      for (std::size_t index = 0; index < free.size(); ++index)
-        gradient[index] = -slopes[free[index]];
-      return -acquisition;
-    };
-    move_to(minimize(cost, start, {.first_step = 0.03, .tolerance = 1e-3, .most_evaluations = 20}));
-    encoding_.fill(point, random_);
-    return point;
-  }
-
-  const Encoding& encoding_;
-  const GaussianProcess& process_;
-  const Plateaus& plateaus_;
-  Random random_;
-  std::unordered_set<std::uint64_t> seen_;
-  std::vector<Coordinates> fresh_;
-  ScoredPoints found_;
-};
 
 class GpModel : public Model {
  public:
-  explicit GpModel(const Encoding& encoding) : encoding_(encoding) {}
+  GpModel(const Encoding& encoding, std::vector<std::vector<EarlierTrial>> earlier)
+      : encoding_(encoding), unread_(std::move(earlier)) {}
 
   ScoredPoints suggest(Question question) override {
+    if (!earlier_) earlier_.emplace(encoding_, std::exchange(unread_, {}));
     const History::Evidence& evidence = question.evidence;
-    refit(question);
-    const Sampled data{evidence.points, scores_of(evidence.records, question.weights)};
-    const GaussianProcess process(encoding_.axes(), kernel_, data, evidence.pending);
-
-    std::vector<std::size_t> order(data.scores.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t index) { return data.scores[index]; });
-    std::vector<const Coordinates*> best;
-    for (std::size_t index = 0; index < std::min(order.size(), kNeighbourhoods); ++index)
-      best.push_back(data.points[order[index]]);
-
-    const Plateaus plateaus(encoding_.axes(), evidence, data.scores);
-    AcquisitionSearch search(encoding_, process, plateaus, question.random);
-    search.exclude(evidence.points);
-    search.exclude(evidence.pending);
-    if (question.random.derive("refine").uniform() >=
-        chance_to_refine(encoding_.axes(), evidence.records)) {
-      // Under tight constraints it may find nothing.
-      if (ScoredPoints found = search.survey(candidates_to_survey(evidence.records));
-          !found.empty())
-        return found;
+    const bool refines = question.random.derive("refine").uniform() <
+                         chance_to_refine(encoding_.axes(), evidence.records);
+    if (!refines && goes_by_curves(question)) {
+      if (ScoredPoints found = draw_by_curves(question); !found.empty()) return found;
     }
-    return search.refine(best);
+    ScoredPoints found = improve(question, refines);
+    // The first trial is where the earlier studies agree. The next ones are their own winners.
+    const std::size_t place = evidence.records.size() + evidence.pending.size();
+    if (place >= 1 && place <= std::min(earlier_->winners().size(), kMostWinnersRun)) {
+      Coordinates winner = earlier_->winners()[place - 1];
+      encoding_.fill(winner, question.random);
+      if (encoding_.settle(winner)) found.emplace(found.begin(), INFINITY, std::move(winner));
+    }
+    return found;
   }
 
  private:
-  void refit(const Question& question) {
+  // Results, in the order in which they came. The kernels are fitted to only some of them.
+  struct Fitted {
+    Records records;
+    std::vector<const Coordinates*> points;
+  };
+
+  bool goes_by_curves(const Question& question) const {
+    const Records& records = question.evidence.records;
+    const auto is_cut = [](const Record* record) {
+      return record->state == TrialState::Stopped || record->state == TrialState::Paused;
+    };
+    // Earlier studies speak of final values, so they have their say in the other model.
+    const bool follows_earlier = !earlier_->empty() && question.random.derive("earlier").uniform() <
+                                                           EarlierStudies::trust(records.size());
+    return question.weights.size() == 1 && std::ranges::any_of(records, is_cut) && !follows_earlier;
+  }
+
+  // Each candidate gets one draw from its belief. A long shot costs little where it can be stopped.
+  ScoredPoints draw_by_curves(Question& question) {
+    const History::Evidence& evidence = question.evidence;
+    if (evidence.records.size() < kFewestCurves) return {{0, encoding_.draw(question.random)}};
+    if (const auto fitted = due_for_fit(question, curves_fitted_))
+      curve_kernel_ = CurveModel(encoding_.axes(), fitted->records, fitted->points).fit();
+    ScoredPoints found;
+    for (int count = 0; count < kDrawnCandidates; ++count) {
+      if (Coordinates point = encoding_.draw(question.random); encoding_.settle(point))
+        found.emplace_back(0, std::move(point));
+    }
+    std::vector<const Coordinates*> points;
+    for (const auto& [score, point] : found) points.push_back(&point);
+    const auto beliefs = CurveModel(encoding_.axes(), evidence.records, evidence.points)
+                             .predict(curve_kernel_, points);
+    for (std::size_t index = 0; index < found.size(); ++index)
+      found[index].first =
+          std::sqrt(beliefs[index].variance) * question.random.normal() - beliefs[index].mean;
+    sort_best_first(found);
+    return found;
+  }
+
+  ScoredPoints improve(const Question& question, bool refines) {
+    const History::Evidence& evidence = question.evidence;
+    if (const auto fitted = due_for_fit(question, fitted_)) refit(*fitted, question.weights.size());
+    Sampled data = data_of(evidence.records, evidence.points, question.weights, kernel_);
+    std::vector<std::size_t> order(data.scores.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+      return std::pair(evidence.records[index]->shortfall, data.scores[index]);
+    });
+    std::vector<const Coordinates*> best;
+    for (std::size_t index = 0; index < std::min(order.size(), AcquisitionSearch::kNeighbourhoods);
+         ++index)
+      best.push_back(data.points[order[index]]);
+    // With no result yet, any trial is an improvement, and the most promising is the largest.
+    data.record = order.empty() ? 0 : data.scores[order.front()];
+    const GaussianProcess process(encoding_.axes(), kernel_, data, evidence.pending);
+
+    const Sampled excesses = excesses_of(evidence.records, evidence.points);
+    std::optional<GaussianProcess> limits;
+    if (!excesses.points.empty())
+      limits.emplace(encoding_.axes(), limit_kernel_, excesses, std::vector<const Coordinates*>());
+    const auto bonus = [&](const Coordinates& point) {
+      const auto belief = limits ? limits->belief_at(point) : GaussianProcess::Belief{-INFINITY, 1};
+      return kFeasibleWeight *
+             std::log(normal_cdf(-belief.mean / std::sqrt(belief.variance)) + 1e-300);
+    };
+    AcquisitionSearch search(encoding_, process, bonus, question.random);
+    search.exclude(evidence.points);
+    search.exclude(evidence.pending);
+    std::vector<const Coordinates*> leaders =
+        earlier_->empty() ? std::vector<const Coordinates*>() : best;
+    for (const Coordinates& leader : earlier_->leaders()) leaders.push_back(&leader);
+    // Under tight constraints a survey may find nothing.
+    ScoredPoints found =
+        refines ? ScoredPoints()
+                : search.survey(earlier_->empty() ? candidates_to_survey(evidence.records)
+                                                  : AcquisitionSearch::kRandomCandidates,
+                                leaders);
+    return found.empty() ? search.refine(best.empty() ? leaders : best) : found;
+  }
+
+  // Where `require` has a model of its own, this one learns the objective on both sides of the
+  // limits.
+  Sampled data_of(const Records& records, const std::vector<const Coordinates*>& points,
+                  const std::vector<double>& weights, const Kernel& kernel) const {
+    Sampled data{points, excesses_of(records, points).points.empty()
+                             ? scores_of(records, weights)
+                             : scores_by_objectives(records, weights)};
+    if (!earlier_->empty())
+      data.trend = [this, shares = earlier_->weights(kernel, data)](const Coordinates& point) {
+        return earlier_->trend_at(point, shares);
+      };
+    return data;
+  }
+
+  // It is empty until some trials have met `require` and some have failed it.
+  static Sampled excesses_of(const Records& records,
+                             const std::vector<const Coordinates*>& points) {
+    Sampled data;
+    double squares = 0;
+    for (std::size_t index = 0; index < records.size(); ++index) {
+      const std::optional<double>& excess = records[index]->excess;
+      if (!excess) continue;
+      data.points.push_back(points[index]);
+      // A miss by orders of magnitude must not flatten the slope near the limit.
+      data.scores.push_back(std::asinh(std::clamp(*excess, -1e6, 1e6)));
+      squares += std::pow(data.scores.back(), 2);
+    }
+    if (data.scores.empty() || std::ranges::min(data.scores) >= 0 ||
+        std::ranges::max(data.scores) <= 0)
+      return {};
+    for (double& score : data.scores)
+      score /= std::sqrt(squares / static_cast<double>(data.scores.size()));
+    return data;
+  }
+
+  static std::optional<Fitted> due_for_fit(const Question& question, std::int64_t& last_fitted) {
     const History::Evidence& evidence = question.evidence;
     const std::int64_t unfinished = std::ranges::count_if(
         evidence.records, [](const Record* record) { return !is_finished(record->state); });
     const std::int64_t observed = question.observed + unfinished;
     const std::int64_t fitted = observed_at_last_fit(observed);
-    if (std::exchange(fitted_, fitted) == fitted) return;
+    if (std::exchange(last_fitted, fitted) == fitted) return std::nullopt;
 
-    const auto count = static_cast<std::size_t>(
-        std::max<std::int64_t>(std::ssize(evidence.records) - (observed - fitted), 1));
+    const auto count = static_cast<std::size_t>(std::max<std::int64_t>(
+        std::ssize(evidence.records) - (observed - fitted), observed > 0 ? 1 : 0));
     const std::size_t chosen = std::min(count, kMostFitted);
-    Records records;
-    Sampled data;
+    Fitted some;
     for (std::size_t index = 0; index < chosen; ++index) {
-      records.push_back(evidence.records[index * count / chosen]);
-      data.points.push_back(evidence.points[index * count / chosen]);
+      some.records.push_back(evidence.records[index * count / chosen]);
+      some.points.push_back(evidence.points[index * count / chosen]);
     }
-    data.scores = scores_of(records, std::vector<double>(question.weights.size(), 1));
-    kernel_ = fit_kernel(encoding_.axes(), data);
+    return some;
+  }
+
+  void refit(const Fitted& fitted, std::size_t objectives) {
+    const std::vector<Axis>& axes = encoding_.axes();
+    kernel_ = earlier_->kernel();
+    limit_kernel_ = usual_kernel(axes);
+    if (fitted.records.empty()) return;
+    kernel_ = fit_kernel(
+        axes, {data_of(fitted.records, fitted.points, std::vector<double>(objectives, 1), kernel_)},
+        kernel_);
+    if (const Sampled excesses = excesses_of(fitted.records, fitted.points);
+        !excesses.points.empty())
+      limit_kernel_ = fit_kernel(axes, {excesses}, limit_kernel_);
   }
 
   const Encoding& encoding_;
+  std::vector<std::vector<EarlierTrial>> unread_;  // Their models wait for the first suggestion.
+  std::optional<EarlierStudies> earlier_;
   std::int64_t fitted_ = -1;
+  std::int64_t curves_fitted_ = -1;
   Kernel kernel_;
+  Kernel limit_kernel_;
+  Kernel curve_kernel_;
 };
 
 }  // namespace
 
-std::unique_ptr<Model> make_gp_model(const Encoding& encoding) {
-  return std::make_unique<GpModel>(encoding);
+std::unique_ptr<Model> make_gp_model(const Encoding& encoding,
+                                     const std::vector<std::vector<EarlierTrial>>& earlier) {
+  return std::make_unique<GpModel>(encoding, earlier);
 }
 
 }  // namespace assay

@@ -19,7 +19,7 @@ inline void sort_best_first(ScoredPoints& scored) {
 class Model {
  public:
   struct Question {
-    const History::Evidence& evidence;  // With at least one record.
+    const History::Evidence& evidence;  // It has a record, unless earlier studies stand in.
     std::int64_t observed = 0;          // See History.
     std::vector<double> weights;        // See scores_of().
     Random random;
@@ -32,7 +32,8 @@ class Model {
 };
 
 // Expected improvement under a Gaussian process.
-std::unique_ptr<Model> make_gp_model(const Encoding& encoding);
+std::unique_ptr<Model> make_gp_model(const Encoding& encoding,
+                                     const std::vector<std::vector<EarlierTrial>>& earlier);
 // A tree-structured Parzen estimator: where good trials are dense and the others are not.
 std::unique_ptr<Model> make_tpe_model(const Encoding& encoding);
 

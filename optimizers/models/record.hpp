@@ -14,6 +14,8 @@ struct Record {
   std::vector<double> losses;
   Curve rung_values;
   double shortfall = 0;  // See Observation.
+  std::optional<double> excess;
+  double reached = 0;
 
   // It has something to be ranked by.
   bool is_telling() const {
@@ -22,8 +24,8 @@ struct Record {
 };
 
 inline Record record_of(const Observation& trial, const std::vector<Objective>& objectives) {
-  Record record{trial.trial,  trial.state,       trial.is_bad(),
-                trial.values, trial.rung_values, trial.shortfall};
+  Record record{trial.trial,       trial.state,     trial.is_bad(), trial.values,
+                trial.rung_values, trial.shortfall, trial.excess,   trial.reached};
   for (std::size_t index = 0; index < record.losses.size(); ++index)
     record.losses[index] = to_loss(objectives[index].direction, record.losses[index]);
   for (Sample& at_rung : record.rung_values)

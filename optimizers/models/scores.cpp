@@ -121,6 +121,19 @@ std::vector<Place> places_of(const Records& records) {
   return places;
 }
 
+std::vector<double> normal_scores(const std::vector<double>& losses) {
+  Pool pool;
+  for (const double loss : losses) pool.emplace_back(loss, pool.size());
+  std::ranges::sort(pool);
+  std::vector<double> scores(losses.size());
+  for_each_tie(pool, [&](std::size_t first, std::size_t end) {
+    const double score =
+        normal_quantile(static_cast<double>(first + end) / 2 / static_cast<double>(pool.size()));
+    for (std::size_t index = first; index < end; ++index) scores[pool[index].second] = score;
+  });
+  return scores;
+}
+
 std::vector<double> warp(const std::vector<double>& losses) {
   if (losses.empty()) return {};
   Pool pool;
@@ -148,8 +161,6 @@ std::vector<double> warp(const std::vector<double>& losses) {
   return standardized(std::move(warped));
 }
 
-namespace {
-
 std::vector<double> scores_by_objectives(const Records& records,
                                          const std::vector<double>& weights) {
   if (weights.size() == 1 || records.empty()) return scores_for(records, 0);
@@ -172,8 +183,6 @@ std::vector<double> scores_by_objectives(const Records& records,
     worst[index] += kShareOfSum * sums[index];
   return warp(worst);
 }
-
-}  // namespace
 
 std::vector<double> scores_of(const Records& records, const std::vector<double>& weights) {
   Records feasible = records;

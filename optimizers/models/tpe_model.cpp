@@ -16,6 +16,9 @@ constexpr int kCandidates = 24;
 constexpr int kMostDraws = 500;  // Under constraints.
 constexpr double kGoodShare = 0.15;
 constexpr std::size_t kMostGood = 25;
+// The best trials often lie just short of a crash, so the chance to survive has to count many
+// times.
+constexpr double kCaution = 8;
 
 // A mixture with a kernel on each point, over all axes at once, and one that is flat. A kernel is
 // flat along the axes that are inactive in its point.
@@ -103,6 +106,44 @@ class Parzen {
   std::vector<float> widths_;
 };
 
+// The chance that a trial neither crashes, diverges nor fails `require`, from its nearest
+// neighbours.
+class Survival {
+ public:
+  Survival(const Encoding& encoding, const History::Evidence& evidence)
+      : axes_(encoding.axes()),
+        evidence_(evidence),
+        has_losses_(std::ranges::any_of(evidence.records, is_lost)) {}
+
+  double log_chance(const Coordinates& point) const {
+    if (!has_losses_) return 0;
+    double all = 0;
+    double survivors = 0;
+    for (std::size_t index = 0; index < evidence_.points.size(); ++index) {
+      const double weight = std::pow(squared_distance(point, *evidence_.points[index]) + 1e-6, -2);
+      all += weight;
+      survivors += is_lost(evidence_.records[index]) ? 0 : weight;
+    }
+    return std::log(survivors / all + 1e-9);
+  }
+
+ private:
+  static bool is_lost(const Record* record) { return record->is_bad || record->shortfall > 0; }
+
+  double squared_distance(const Coordinates& one, const Coordinates& other) const {
+    double sum = 0;
+    for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+      const double gap = one[axis] - other[axis];
+      if (!std::isnan(gap)) sum += axes_[axis].is_categorical() && gap != 0 ? 1 : gap * gap;
+    }
+    return sum;
+  }
+
+  const std::vector<Axis>& axes_;
+  const History::Evidence& evidence_;
+  bool has_losses_;
+};
+
 class TpeModel : public Model {
  public:
   explicit TpeModel(const Encoding& encoding) : encoding_(encoding) {}
@@ -134,11 +175,14 @@ class TpeModel : public Model {
     const Parzen likely(encoding_, good, weights, least_width);
     const Parzen others(encoding_, rest, std::vector<double>(rest.size(), 1), least_width);
 
+    const Survival survival(encoding_, evidence);
+
     ScoredPoints found;
     for (int draws = 0; draws < kMostDraws && std::ssize(found) < kCandidates; ++draws) {
       Coordinates point = likely.draw(question.random);
       if (!encoding_.settle(point)) continue;
-      const double ratio = likely.log_density(point) - others.log_density(point);
+      const double ratio = likely.log_density(point) - others.log_density(point) +
+                           kCaution * survival.log_chance(point);
       found.emplace_back(ratio, std::move(point));
     }
     sort_best_first(found);

@@ -10,6 +10,10 @@ constexpr std::int64_t kUsualStartupTrials = 10;
 // Beyond these, `auto` finds a Gaussian process too slow for what it adds.
 constexpr std::int64_t kMostGpTrials = 1000;
 constexpr std::int64_t kMostGpFeatures = 100;
+// Only the Gaussian process can use earlier studies, so with those it has at least the first
+// trials.
+constexpr std::int64_t kGuidedTrials = 30;
+constexpr std::int64_t kControlInterval = 5;
 
 // Sobol points until there is enough to learn from, then a Gaussian process, and from `tpe_from`
 // finished trials on a Parzen estimator.
@@ -21,8 +25,11 @@ class ModelBasedSampler : public SobolSampler {
         objectives_(spec.objectives.size()),
         startup_trials_(std::llround(spec.search.number("startup_trials"))),
         tpe_from_(tpe_from.value_or(0)),
-        history_(encoding(), spec.objectives) {
+        has_earlier_(!spec.earlier_studies.empty()),
+        history_(encoding(), spec.objectives),
+        gp_(make_gp_model(encoding(), spec.earlier_studies)) {
     if (!tpe_from) choose(spec);
+    if (has_earlier_) tpe_from_ = std::max(tpe_from_, kGuidedTrials);
   }
 
   bool learns() const override { return true; }
@@ -35,7 +42,12 @@ class ModelBasedSampler : public SobolSampler {
     const bool is_ready =
         trial >= startup_trials_ && sound >= 2 &&
         std::ssize(evidence.records) >= std::min(startup_trials_ / 2, kUsualStartupTrials);
-    if (!is_ready || encoding().size() == 0) return SobolSampler::propose(trial, taken);
+    // Among trials that all follow a wrong source, none would ever contradict it.
+    const bool is_control =
+        has_earlier_ && trial % kControlInterval == kControlInterval - 1 && trial < kGuidedTrials;
+    if (is_control) return SobolSampler::propose(trial, taken);
+    if ((!is_ready && !has_earlier_) || encoding().size() == 0)
+      return SobolSampler::propose(trial, taken);
 
     const bool uses_tpe = history_.observed() >= tpe_from_;
     Random random = stream_for(trial);
@@ -55,7 +67,8 @@ class ModelBasedSampler : public SobolSampler {
     for (const Axis& axis : encoding().axes()) features += axis.is_categorical() ? axis.count : 1;
     const bool is_long = spec.trials > kMostGpTrials;
     tpe_from_ = is_long || features > kMostGpFeatures ? 0 : kMostGpTrials;
-    plan_ = fmt::format("sobol for {}, then ", count_of(startup_trials_, "trial"));
+    plan_ = has_earlier_ ? "guided by earlier results, "
+                         : fmt::format("sobol for {}, then ", count_of(startup_trials_, "trial"));
     if (tpe_from_ == 0) {
       plan_ += is_long ? "tpe, for so many trials" : "tpe, for so large a space";
     } else {
@@ -74,8 +87,9 @@ class ModelBasedSampler : public SobolSampler {
   std::int64_t startup_trials_ = 0;
   std::int64_t tpe_from_ = 0;
   std::string plan_;
+  bool has_earlier_;
   History history_;
-  std::unique_ptr<Model> gp_ = make_gp_model(encoding());
+  std::unique_ptr<Model> gp_;
   std::unique_ptr<Model> tpe_ = make_tpe_model(encoding());
 };
 
@@ -83,7 +97,7 @@ SearchEntry model_based_entry(const char* name, decltype(SearchEntry::make) make
                               bool switches_methods = false) {
   return {name,
           make,
-          {.switches_methods = switches_methods, .is_slow = true},
+          {.switches_methods = switches_methods, .is_slow = true, .takes_sources = true},
           {{"startup_trials", kUsualStartupTrials, 1}},
           nullptr,
           nullptr,

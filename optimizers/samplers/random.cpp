@@ -2,6 +2,7 @@
 
 #include "optimizers/registry.hpp"
 #include "optimizers/samplers/unused_cells.hpp"
+#include "optimizers/samplers/walk.hpp"
 
 namespace assay {
 namespace {
@@ -16,13 +17,18 @@ class RandomSampler : public Sampler {
 
   Proposal propose(TrialId trial, const KeySet& taken) override {
     constexpr std::int64_t kWorkPerTrial = 50'000'000;
+    constexpr std::int64_t kDrawsBeforeWalk = 10'000;
+    constexpr std::int64_t kMostWalks = 20;
     const std::int64_t most_draws =
-        std::max<std::int64_t>(kWorkPerTrial / cost_of_draw(space_), 1000);
+        std::max<std::int64_t>(kWorkPerTrial / cost_of_draw(space_), kDrawsBeforeWalk + kMostWalks);
     // When draws keep repeating, little of a finite space is left, and walking it finds the rest.
     const std::int64_t most_repeats = walker_ ? 200 : 100'000;
     std::int64_t repeats = 0;
     for (std::int64_t draws = 0; draws < most_draws && repeats < most_repeats; ++draws) {
-      auto params = draw(space_, stream_.derive(trial).derive(draws));
+      const Random stream = stream_.derive(trial).derive(draws);
+      auto params = draw(space_, stream);
+      if (!params && draws >= kDrawsBeforeWalk && draws < kDrawsBeforeWalk + kMostWalks)
+        params = walk_into_constraints(Encoding(space_), stream);
       if (!params) continue;
       Candidate candidate = candidate_of(std::move(*params), "random");
       candidate.is_random = true;
@@ -35,7 +41,9 @@ class RandomSampler : public Sampler {
       return cell;
     }
     if (repeats > 0) return Exhausted{};  // Its continuous parameters are never active.
-    throw Error("no random draw satisfies the constraints. Loosen them, or narrow the ranges");
+    throw Error(
+        "no random draw satisfies the constraints. Loosen them, narrow the ranges, or for an "
+        "equality derive one parameter with `expr`");
   }
 
   std::optional<std::int64_t> size() const override { return count_cells(space_); }

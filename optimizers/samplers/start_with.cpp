@@ -20,6 +20,8 @@ class StartWith : public Sampler {
       add(given, "start_with", !spec.search_traits.breeds);
   }
 
+  void cancel() override { rest_->cancel(); }
+
   Proposal propose(TrialId trial, const KeySet& taken) override {
     while (next_ < first_.size() && taken.contains(first_[next_].key)) ++next_;
     return next_ < first_.size() ? first_[next_] : rest_->propose(trial, taken);

@@ -66,23 +66,21 @@ class HalvingStopper : public Stopper {
         own != rung.losses.end() ? own->second : to_loss(objective_.direction, result.best);
     const double count = static_cast<double>(rung.losses.size()) / factor_;
     if (pauses_) {
-      const bool goes_on =
-          static_cast<double>(count_ahead(rung, result.trial, loss)) < std::floor(count);
+      const bool goes_on = static_cast<double>(count_ahead(
+                               rung, result.trial, loss - margin_of(result))) < std::floor(count);
       return goes_on ? Verdict{.budget = ladder().rung_after(step)}
                      : Verdict{Decision::Pause, fmt::format("it waits at step {}", result.step)};
     }
     // A stop is for good, so it rounds in the trial's favour.
     const double cut = rung.losses.empty() ? loss : cut_of(rung, std::ceil(count));
-    if (loss <= cut) return {};
+    if (loss - margin_of(result) <= cut) return {};
     const double value = to_loss(objective_.direction, loss);
     const double threshold = to_loss(objective_.direction, cut);
-    return {
-        Decision::Stop,
-        fmt::format(
-            "at step {} its best {} was {:.6g}, and the best 1 in {} of {} had {:.6g} or better",
-            result.step, objective_.metric, value, factor_,
-            count_of(std::ssize(rung.losses), "trial"), threshold),
-        value, threshold};
+    return {Decision::Stop,
+            fmt::format("{}, and the best 1 in {} of {} had {:.6g} or better",
+                        describe_comparison(result, value, objective_), factor_,
+                        count_of(std::ssize(rung.losses), "trial"), threshold),
+            value, threshold};
   }
 
   double first_budget(TrialId trial) const override {
@@ -168,7 +166,8 @@ StopperEntry halving_entry(const char* name) {
                 ? "hyperband needs to know how long a run is. Add `max_steps`, or use `rule: asha`"
                 : "the last {budget} is `max_steps`. Add that");
       },
-      "halving"};
+      "halving",
+      true};
 }
 
 }  // namespace

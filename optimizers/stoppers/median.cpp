@@ -32,10 +32,12 @@ class MedianStopper : public Stopper {
     const std::vector<double>& peers = bests_at(result.step);
     if (static_cast<double>(peers.size()) < min_trials_) return {};
     const double threshold = median(peers);
-    if (!is_better(objective_.direction, threshold, result.best)) return {};
+    if (!is_better(objective_.direction, threshold, result.best) ||
+        std::abs(result.best - threshold) <= margin_of(result))
+      return {};
     return {Decision::Stop,
-            fmt::format("at step {} its best {} was {:.6g}, worse than the median {:.6g} of {}",
-                        result.step, objective_.metric, result.best, threshold,
+            fmt::format("{}, worse than the median {:.6g} of {}",
+                        describe_comparison(result, result.best, objective_), threshold,
                         count_of(std::ssize(peers), "finished trial")),
             result.best, threshold};
   }
@@ -46,11 +48,11 @@ class MedianStopper : public Stopper {
                                     : (multiples(judged_step) + 1 - kRoundingSlack) * interval_);
   }
 
-  void observe_curve(const Curve& finished) override {
+  void observe_curve(const Curve& finished, std::size_t /*pass*/) override {
     if (finished.empty()) return;
     Curve records;
     for (const Sample& sample : finished) {
-      if (records.empty() || is_better(objective_.direction, sample.value, records.back().value)) {
+      if (records.empty() || sample.value != records.back().value) {
         records.push_back(sample);
       }
     }
@@ -69,7 +71,7 @@ class MedianStopper : public Stopper {
 
  private:
   struct Finished {
-    Curve records;  // The samples that beat all before them.
+    Curve records;  // These are the samples at which its best value changed.
     double last_step = 0;
 
     std::optional<double> best_at(double step) const {

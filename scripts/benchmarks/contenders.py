@@ -1,5 +1,6 @@
 """Assay and its peers, behind one ask-and-tell interface. Lower values are better."""
 
+import csv
 import json
 import math
 import subprocess
@@ -7,7 +8,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -26,19 +27,23 @@ def cube(axes: int, low: float = 0, high: float = 1) -> Space:
 
 @dataclass
 class Problem:
-    """Either `trials` that give one value each, or `total_steps` of curves."""
+    """One study: its budget in trials, steps or seconds, and the hints that it is given."""
 
     parameters: Space
     seed: int
     trials: int | None = None
     total_steps: int = 0
     max_steps: int = 0
+    seconds: float = 0
+    guess: Params | None = None
+    earlier: list[list[tuple[Params, float]]] = field(default_factory=list)
+    first: list[Params] = field(default_factory=list)  # A peer runs these in place of the hints.
 
 
 class Optimizer(Protocol):
     def ask(self) -> tuple[int, Params] | None: ...
     def report(self, trial: int, step: int, value: float) -> str: ...
-    def tell(self, trial: int, value: float) -> None: ...
+    def tell(self, trial: int, value: float, seconds: float | None = None) -> None: ...
     def close(self) -> None: ...
 
 
@@ -53,9 +58,16 @@ class Assay:
             "seed": problem.seed,
             "trials": problem.trials,
             "total_steps": problem.total_steps or None,
+            "total_time": f"{problem.seconds:.3f}s" if problem.seconds else None,
+            "guess": problem.guess,
+            "learn_from": [f"{number}.csv" for number in range(len(problem.earlier))] or None,
             **keys,
         }
         self._folder = tempfile.TemporaryDirectory()
+        for number, results in enumerate(problem.earlier):
+            with Path(self._folder.name, f"{number}.csv").open("w", newline="") as stream:
+                rows = [[*params.values(), value] for params, value in results]
+                csv.writer(stream).writerows([[*results[0][0], "value"], *rows])
         file = Path(self._folder.name) / "study.json"
         file.write_text(json.dumps(study))
         self._process = subprocess.Popen(
@@ -88,8 +100,8 @@ class Assay:
     def report(self, trial: int, step: int, value: float) -> str:
         return str(self._call(op="report", trial=trial, step=step, value=value)["decision"])
 
-    def tell(self, trial: int, value: float) -> None:
-        self._call(op="tell", trial=trial, value=value)
+    def tell(self, trial: int, value: float, seconds: float | None = None) -> None:
+        self._call(op="tell", trial=trial, value=value, seconds=seconds)
 
     def close(self) -> None:
         self._process.communicate()
@@ -117,9 +129,15 @@ def optuna_study(name: str, problem: Problem, **options: int) -> Any:
         "asha": lambda: optuna.pruners.SuccessiveHalvingPruner(1, reduction_factor=3),
         "hyperband": lambda: optuna.pruners.HyperbandPruner(1, problem.max_steps),
     }
-    return optuna.create_study(
+    study = optuna.create_study(
         study_name=str(seed), sampler=samplers[sampler](), pruner=pruners[pruner]()
     )
+    ordinals = {p["name"]: p["values"] for p in problem.parameters if p["type"] == "ordinal"}
+    for params in problem.first:
+        study.enqueue_trial(
+            {k: ordinals[k].index(v) if k in ordinals else v for k, v in params.items()}
+        )
+    return study
 
 
 class Optuna:
@@ -154,7 +172,7 @@ class Optuna:
         self._study.tell(trial, state=TrialState.PRUNED)
         return "stop"
 
-    def tell(self, trial: int, value: float) -> None:
+    def tell(self, trial: int, value: float, seconds: float | None = None) -> None:
         self._study.tell(trial, value)
 
     def close(self) -> None:
@@ -162,11 +180,15 @@ class Optuna:
 
 
 def contender(name: str, problem: Problem, program: str) -> Optimizer:
-    """`assay`, `assay-SEARCH` or Optuna's names, each with an optional `+RULE` for stopping."""
+    """`assay`, `assay-SEARCH` or Optuna's names, each with an optional `+RULE` for stopping.
+
+    `assay+pause` is the default rule with pausing.
+    """
     sampler, _, rule = name.partition("+")
     if not sampler.startswith("assay"):
         return Optuna(problem.parameters, optuna_study(name, problem))
     keys: dict[str, Any] = {"search": sampler.partition("-")[2] or "auto"}
-    if not problem.trials:
-        keys["stopping"] = {"rule": rule or "auto", "max_steps": problem.max_steps}
+    if problem.total_steps:
+        choice = {"rule": "auto", "pause": True} if rule == "pause" else {"rule": rule or "auto"}
+        keys["stopping"] = choice | {"max_steps": problem.max_steps}
     return Assay(program, problem, keys)

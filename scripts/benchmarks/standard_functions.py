@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from contenders import Params, Problem, contender, cube
-from tables import run_final
+from workers import run_final
 
 TRIALS = 100
 Point = Sequence[float]

@@ -10,6 +10,7 @@ import rustuna
 from contenders import Assay, Optimizer, Optuna, Problem, cube, optuna_study
 
 AXES = 8
+STEPS = 50
 # Enough to include the kernel fits that Assay makes only now and then.
 TIMED_TRIALS = 40
 
@@ -49,12 +50,52 @@ def seconds_per_trial(optimizer: Optimizer, trials: int) -> float:
     return (time.perf_counter() - began) / trials
 
 
+def seconds_per_decision(program: str, rule: dict[str, object]) -> list[float]:
+    """Of each ask and report, from the 200th trial with curves to the 240th."""
+    optimizer = Assay(
+        program, Problem(cube(AXES), 0, 200 + TIMED_TRIALS, 10**6), {"stopping": rule}
+    )
+    steps: dict[int, int] = {}
+    times: list[float] = []
+    last = time.perf_counter()
+
+    def lap() -> None:
+        nonlocal last
+        now = time.perf_counter()
+        if len(steps) >= 200:
+            times.append(now - last)
+        last = now
+
+    while asked := optimizer.ask():
+        lap()
+        trial, level = asked[0], sum((x - 0.3) ** 2 for x in asked[1].values())
+        for step in range(steps.get(trial, 0) + 1, STEPS):
+            steps[trial] = step
+            decision = optimizer.report(trial, step, level + 1 / step)
+            lap()
+            if decision != "continue":
+                break
+        else:
+            optimizer.tell(trial, level)
+    optimizer.close()
+    return times
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--assay", default="build/bin/assay", help="the program's path")
     options = parser.parse_args()
     missed = False
+    for pause in (False, True):
+        laps = seconds_per_decision(
+            options.assay, {"rule": "auto", "max_steps": STEPS, "pause": pause}
+        )
+        mean, most = 1000 * statistics.mean(laps), 1000 * max(laps)
+        print(
+            f"auto at 200 curves, pause={pause}: {mean:.2f} ms, and at most {most:.1f} ms",
+            flush=True,
+        )
     for case in CASES:
         times: dict[str, list[float]] = {who: [] for who in ("assay", *case.targets)}
         for seed in range(options.rounds):

@@ -1,21 +1,19 @@
-"""Tables of real training runs, and the two ways in which an optimizer is run on one.
+"""Tables of real training runs, which answer a study's proposals.
 
-A proposal is answered by the table's nearest row, so every optimizer faces the same black box.
+Each row answers once in a study. Real training gives a near copy of a configuration a new result,
+and a table that repeated itself would punish local search.
 """
 
 import csv
 import gzip
 import math
 import sys
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from contenders import WORKERS, Optimizer, Params
-
-FULL_RUNS = 10
+from contenders import Params
 
 
 class Task:
@@ -36,7 +34,23 @@ class Task:
         self.max_steps = space["curve"]["max_points"] if space["curve"] else 0
         steps = [f"e{k}" for k in range(1, self.max_steps + 1)]
         self.curves = [[sign * float(r[s]) for s in steps if r[s]] or [math.nan] for r in rows]
-        self.total_steps = round(FULL_RUNS * float(np.mean([len(c) for c in self.curves])))
+        self.seconds = np.array([float(row.get("seconds") or "nan") for row in rows])
+        self._rows = rows
+
+    def params(self, row: int) -> Params:
+        return self.nearest_params(self._rows[row])
+
+    def nearest_params(self, given: Params) -> Params:
+        """The configuration in this task's space that is nearest to one from a sibling."""
+        params: Params = {}
+        for p in self.parameters:
+            value = given[p["name"]]
+            if p["type"] == "ordinal":
+                value = p["values"][np.argmin(abs(np.array(p["values"]) - float(value)))]
+            elif p["type"] != "categorical":
+                value = min(max(float(value), p["low"]), p["high"])
+            params[p["name"]] = round(value) if p["type"] == "int" else value
+        return params
 
     def _encode(self, params: Params) -> list[float]:
         point: list[float] = []
@@ -51,61 +65,23 @@ class Task:
             point.append((scale(float(value)) - scale(low)) / span if span else 0.0)
         return point
 
-    def nearest(self, params: Params) -> int:
-        for p in self.parameters:
-            value = params[p["name"]]
-            if not (value in p["values"] if "values" in p else p["low"] <= value <= p["high"]):
-                sys.exit(f"{p['name']} = {value!r} is outside the search space")
-        return int(np.argmin(((self.points - self._encode(params)) ** 2).sum(axis=1)))
+    def dealer(self) -> Callable[[Params], int]:
+        """For one study, it gives the nearest row that the study has not had yet."""
+        penalties = np.zeros(len(self.values))
 
-    def final_value(self, params: Params) -> float:
-        return float(self.values[self.nearest(params)])
+        def deal(params: Params) -> int:
+            for p in self.parameters:
+                value = params[p["name"]]
+                if not (value in p["values"] if "values" in p else p["low"] <= value <= p["high"]):
+                    sys.exit(f"{p['name']} = {value!r} is outside the search space")
+            row = int(
+                np.argmin(((self.points - self._encode(params)) ** 2).sum(axis=1) + penalties)
+            )
+            penalties[row] = 1e6
+            return row
+
+        return deal
 
     def regret(self, found: float) -> float:
         best, median = np.nanmin(self.values), np.nanmedian(self.values)
         return float(np.clip((found - best) / (median - best), 0, 1))
-
-
-def run_final(answer: Callable[[Params], float], optimizer: Optimizer, trials: int) -> float:
-    found, started = math.inf, 0
-    running: deque[tuple[int, float]] = deque()
-    while True:
-        while len(running) < WORKERS and started < trials and (asked := optimizer.ask()):
-            running.append((asked[0], answer(asked[1])))
-            started += 1
-        if not running:
-            return found
-        trial, value = running.popleft()
-        optimizer.tell(trial, value)
-        found = float(np.fmin(found, value))
-
-
-def run_curves(task: Task, optimizer: Optimizer) -> float:
-    found = math.inf
-    running: deque[int] = deque()
-    curves: dict[int, list[float]] = {}
-    steps_done: dict[int, int] = {}  # unfinished trials only; a paused one goes on from here
-    for _ in range(task.total_steps):
-        while len(running) < WORKERS and (asked := optimizer.ask()):
-            trial, params = asked
-            if trial not in curves:
-                curves[trial], steps_done[trial] = task.curves[task.nearest(params)], 0
-            elif trial in running or trial not in steps_done:
-                sys.exit(f"trial {trial} was handed out again, though it is not paused")
-            running.append(trial)
-        if not running:
-            break
-        trial = running.popleft()
-        step = steps_done[trial] = steps_done[trial] + 1
-        value = curves[trial][step - 1]
-        found = float(np.fmin(found, value))
-        last = step == len(curves[trial])
-        decision = "continue" if last else optimizer.report(trial, step, value)
-        if decision == "stop":
-            del steps_done[trial]
-        elif last or math.isnan(value):
-            optimizer.tell(trial, float(np.min(curves[trial][:step])))
-            del steps_done[trial]
-        elif decision == "continue":
-            running.append(trial)
-    return found

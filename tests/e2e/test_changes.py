@@ -98,7 +98,7 @@ def test_trials_that_lack_a_new_parameter_are_neither_retested_nor_retried(proje
     assert "y" in project.json("best")["params"]
     assert "it lacks the parameter 'y'" in project.command("best").stdout
     project.command("report")
-    assert "lacks the parameter" in project.command("retry", 2, status=2).stderr
+    assert "cannot run again" in project.command("retry", 2, status=2).stderr
 
 
 def test_a_changed_objective_rebuilds_the_rung_values_of_paused_trials(project):

@@ -58,3 +58,15 @@ def test_a_study_from_0_2_says_why_its_winner_has_changed(project):
     assert (
         "Best: trial 1" in said and "Trial 0 has loss=1" in said and "could not have run it" in said
     )
+
+
+def test_a_study_from_0_2_says_once_that_its_method_has_changed(project):
+    project.dir.mkdir(parents=True)
+    with closing(sqlite3.connect(project.dir / "study.db")) as store:
+        store.executescript((ROOT / "tests/data/stores/2.sql").read_text())
+        project.write(
+            "study.yaml",
+            store.execute("SELECT text FROM revisions").fetchone()[0] + "stopping: auto\n",
+        )
+    assert "its method has changed" in project.run().stderr
+    assert "its method has changed" not in project.run().stderr

@@ -24,6 +24,9 @@ PLACES = {
     "ablation": ({"layers": ["a"]}, lambda block: {"ablation": block}),
     "group": ({"layers": ["a"]}, lambda block: {"ablation": {"groups": {"g": block}}}),
     "origin": ({"study": "a", "seeds": []}, lambda b: {"ablation": {"layers": "a", "from": b}}),
+    "external": ({"method": "external", "command": "true"}, lambda block: {"search": block}),
+    "optuna": ({"method": "optuna"}, lambda block: {"search": block}),
+    "optuna_source": ({"path": "old.db"}, lambda block: {"learn_from": block}),
     "driver_job": ({}, lambda block: {"launcher": {"slurm": {"driver": block}}}),
     **{
         name: ({}, lambda b, n=name: {n: b})

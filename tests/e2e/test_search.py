@@ -171,3 +171,24 @@ def test_the_example_with_folds_ends_with_a_rerun(project):
     rerun = project.json("rerun", "-o", "final", "--set", "fold=3")
     assert rerun["value"] == best["values"][3] > 0.8
     assert list((project.folder / "final").rglob("forest.pickle"))
+
+
+@pytest.mark.parametrize("search", ["random", "auto", "tpe"])
+def test_a_narrow_constrained_space_is_sampled_evenly(project, search):
+    shares = {f"w{k}": {"float": [0, 1]} for k in range(12)}
+    keys = {"parameters": shares, "constraints": [" + ".join(shares) + " <= 1"], "seed": 1}
+    project.define_function("def main(**w):\n    return 1", search=search, trials=20, **keys).run()
+    points = [list(params.values()) for params in project.column("params")]
+    assert all(sum(point) <= 1 for point in points)
+    # On the simplex each share has a mean of 1/13.
+    assert all(0.02 < sum(column) / 20 < 0.2 for column in zip(*points, strict=True))
+
+
+def test_tpe_steers_away_from_crashes(project):
+    code = "def main(b, w):\n    assert b * w <= 20000\n    return 1 / (b * w)"
+    keys = {"parameters": {"b": {"int": [8, 256]}, "w": {"int": [16, 512]}}, "give_up_after": 0}
+    project.define_function(code, search="tpe", trials=60, seed=1, **keys).run()
+    assert (
+        project.column("state")[20:].count("failed") < 10
+        and project.json("best")["value"] < 1 / 18000
+    )

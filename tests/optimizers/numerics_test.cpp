@@ -100,7 +100,7 @@ TEST_F(Process, PromiseHasTheGradientOfFiniteDifferences) {
 }
 
 TEST_F(Process, FitFindsTheAxisThatMatters) {
-  const Kernel fitted = fit_kernel(axes_, data_);
+  const Kernel fitted = fit_kernel(axes_, {data_}, usual_kernel(axes_));
   EXPECT_GT(fitted[0], fitted[1] + 2);
 }
 

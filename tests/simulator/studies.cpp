@@ -63,6 +63,8 @@ void draw_methods(std::uint64_t seed, StudySpec& spec) {
 void draw_rulings(std::uint64_t seed, Cluster& cluster) {
   Random random = Random(seed).derive("rulings");
   StudySpec& spec = cluster.spec;
+  if (spec.stopping.rule.name == "auto")
+    spec.stopping.pauses = random.derive("pause").uniform() < 0.7;
   cluster.overfits = random.uniform() < 0.7;
   if (random.uniform() < 0.5) {
     spec.required_metrics = {"size"};

@@ -1,0 +1,65 @@
+// What the trials have spent of the study's budgets, and what those can still pay for.
+#include "driver/core/trials.hpp"
+
+#include <algorithm>
+
+namespace assay::core {
+
+void Trials::count_against_budget(const Trial& trial, int sign) {
+  if (!trial.is_excluded()) {
+    searched_ += trial.origin == Origin::Search ? sign : 0;
+    return;
+  }
+  for (const Run& run : trial.runs) {
+    excused_steps_ += sign * (run.reached - trial.first_step);
+    excused_seconds_ += sign * run.seconds;
+  }
+}
+
+void Trials::charge(RunId id, double step) {
+  if (table_[id.trial].is_excluded()) excused_steps_ += std::max(step - run(id).reached, 0.0);
+  if (step > run(id).reached) tally_.steps += step - std::exchange(edit(id).reached, step);
+}
+
+void Trials::refund(RunId id) {
+  const double first_step = table_[id.trial].first_step;
+  tally_.steps -= std::exchange(edit(id).reached, first_step) - first_step;
+}
+
+void Trials::charge_time(double seconds) {
+  tally_.run_seconds += seconds;
+  tally_.gpu_seconds += seconds * spec_.resources.gpus_per_run();
+}
+
+void Trials::note_duration(const Run& run) {
+  constexpr std::size_t kMostDurations = 100;
+  if (!spec_.has_time_budget() || run.state != TrialState::Completed) return;
+  durations_.push_back(run.seconds);
+  if (durations_.size() > kMostDurations) durations_.pop_front();
+}
+
+double Trials::seconds_left() const {
+  double left = spec_.total_time ? to_seconds(*spec_.total_time) - tally_.run_seconds : INFINITY;
+  if (spec_.total_gpu_time)
+    left = std::min(left, (to_seconds(*spec_.total_gpu_time) - tally_.gpu_seconds) /
+                              spec_.resources.gpus_per_run());
+  return left + excused_seconds_ - running_seconds_;
+}
+
+double Trials::affordable_steps() const {
+  const double spent = tally_.run_seconds + running_seconds_;
+  const double by_time =
+      tally_.steps > 0 && spent > 0 ? seconds_left() * tally_.steps / spent : INFINITY;
+  return std::min(steps_left(), by_time) / static_cast<double>(spec_.runs_per_trial());
+}
+
+double Trials::expected_seconds_after(double elapsed) const {
+  std::vector<double> longer;
+  std::ranges::copy_if(durations_, std::back_inserter(longer),
+                       [&](double seconds) { return seconds > elapsed; });
+  if (longer.empty()) return durations_.empty() ? 0 : elapsed / 2;
+  std::ranges::sort(longer);
+  return longer[longer.size() / 2] - elapsed;
+}
+
+}  // namespace assay::core

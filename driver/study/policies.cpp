@@ -1,0 +1,22 @@
+#include "driver/study/policies.hpp"
+
+#include "driver/study/background_sampler.hpp"
+#include "driver/study/external_sampler.hpp"
+#include "optimizers/registry.hpp"
+
+namespace assay {
+
+std::unique_ptr<Policy> policy_for(const StudySpec& spec, std::int64_t seed,
+                                   const std::shared_ptr<const Wakeup>& wakeup) {
+  const bool is_external = spec.search_traits.is_external;
+  const auto offload = [&](std::unique_ptr<Sampler> model) -> std::unique_ptr<Sampler> {
+    if (!wakeup) return model;
+    // Random trials among those of a researcher's method would spoil what it is to show.
+    return run_in_background(std::move(model),
+                             is_external ? nullptr : random_entry().make(spec, seed), wakeup);
+  };
+  return make_policy(spec, seed, offload,
+                     is_external ? make_external_sampler(spec, seed) : nullptr);
+}
+
+}  // namespace assay

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "common/model/study_spec.hpp"
+
+// Each kind of `learn_from` has a reader. They only read, and throw Error with the cause and a fix.
+namespace assay::sources {
+
+inline constexpr std::int64_t kLargestFileBytes = 256 << 20;
+
+// One earlier study, with its parameters as it has them.
+struct Table {
+  std::string name;   // It is set where a file may hold several.
+  std::string basis;  // This says what its trials are ranked by.
+  std::vector<EarlierTrial> trials;
+};
+
+Table read_assay_study(const std::string& dir, const StudySpec& spec);
+Table read_csv(const std::string& path, const StudySpec& spec);
+std::vector<Table> read_optuna_database(const std::string& path);
+std::vector<Table> read_optuna_journal(const std::string& path);
+
+}  // namespace assay::sources
