@@ -34,7 +34,7 @@ Conversation::Conversation(SpawnOptions options) {
 
 Conversation::~Conversation() { end(); }
 
-std::string Conversation::ask(std::string lines, Duration patience, const Wakeup& cancel) {
+std::string Conversation::ask(std::string_view lines, Duration patience, const Wakeup& cancel) {
   const Clock::time_point until = Clock::now() + patience;
   std::array<char, 1 << 16> buffer{};
   for (std::string_view unsent = lines;;) {

@@ -20,7 +20,7 @@ class Conversation {
 
   // Sends `lines`, and returns the next line that starts with a brace. Throws Error, with what else
   // the child has printed, if it ends, takes longer than `patience`, or `cancel` is notified.
-  std::string ask(std::string lines, Duration patience, const Wakeup& cancel);
+  std::string ask(std::string_view lines, Duration patience, const Wakeup& cancel);
 
  private:
   std::optional<std::string> take_answer();

@@ -195,6 +195,7 @@ void Attempts::interrupt_all(std::string reason) {
   interruption_ = std::move(reason);
   for (const auto& [id, executor] : fleet_.live()) {
     std::vector<AttemptId> held;
+    held.reserve(executor.attempts.size());
     for (const auto& [slot, attempt] : executor.attempts) held.push_back(attempt);
     resend_orders(id, held);
   }

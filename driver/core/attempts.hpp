@@ -41,7 +41,7 @@ class Attempts {
   // Returns the run, unless the message was not the next one that its rank owed.
   std::optional<RunId> on_finish(ExecutorId from, const Finish& finish);
   // Ends what a reaped executor still held. `confirmed` is true if none of its processes is left.
-  void end_all_on(ExecutorId executor, bool confirmed);
+  void end_all_on(ExecutorId id, bool confirmed);
 
   // Passes on the stop orders that Trials has given since the last call.
   void send_stop_orders();

@@ -35,6 +35,7 @@ std::set<TrialId> Trials::needed_parents() const {
 
 void Trials::discard_unspared(const std::set<TrialId>& parents) {
   std::vector<TrialId> ids;
+  ids.reserve(spared_.size());
   for (const auto& [id, is_finalist] : spared_) ids.push_back(id);
   std::int64_t places = *spec_.keep_best;
   // Any of a retest's finalists may win, and one of an earlier retest still may.

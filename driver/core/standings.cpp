@@ -38,7 +38,7 @@ Ruling Standings::rule(const Trial& trial) const {
 
 std::string Standings::why_not(const Trial& trial) const {
   const std::int64_t missing = runs_without_value(trial, spec_);
-  const std::string lack =
+  std::string lack =
       missing == 0
           ? trial.unmet
           : fmt::format("it has no value for {} of its {}", missing,

@@ -62,7 +62,7 @@ class Trials {
   // Queues the run for a clean folder, without its earlier points.
   void start_over(RunId id);
   // Starts those of its runs over that did not complete, each with all of its retries.
-  void retry(TrialId id, bool only_failed = false);
+  void retry(TrialId trial, bool only_failed = false);
 
   void run_to_end(TrialId id);  // See Trial::runs_to_end.
   // The trial leaves the ranking, the models and the budget, or returns to them.

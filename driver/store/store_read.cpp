@@ -95,6 +95,7 @@ MetricHistory Store::history(RunId run, const std::string& metric) {
 
 std::vector<MetricHistory> Store::histories(RunId run, const std::vector<Objective>& objectives) {
   std::vector<MetricHistory> all;
+  all.reserve(objectives.size());
   for (const Objective& objective : objectives) all.push_back(history(run, objective.metric));
   return all;
 }

@@ -90,7 +90,7 @@ Strings cells_of(const Contrast& contrast) {
 std::string reading_of(const Effect& effect, Direction direction) {
   const statistics::Estimate& delta = effect.delta.estimate;
   if (!delta.mean || effect.verdict.empty()) return effect.note;
-  const std::string change =
+  std::string change =
       *delta.mean == 0 ? "no change"
                        : fmt::format("{} than the baseline",
                                      is_better(direction, *delta.mean, 0) ? "better" : "worse");

@@ -131,7 +131,7 @@ class Journal {
   }
 
   void set_result(std::int64_t trial, const Value& entry) {
-    const Value state = entry["state"];
+    const Value& state = entry["state"];
     studies_.set_state(trial, state == 1   ? "COMPLETE"
                               : state == 2 ? "PRUNED"
                               : state == 3 ? "FAIL"
@@ -144,7 +144,7 @@ class Journal {
   void create_trial(std::int64_t trial, std::int64_t study, const Value& entry) {
     studies_.add_trial(trial, study);
     set_result(trial, entry);
-    const Value params = entry["params"];
+    const Value& params = entry["params"];
     for (const auto& [name, stored] : params.as<Map>() != nullptr ? *params.as<Map>() : Map())
       studies_.add_param(trial, name, stored.number().value_or(NAN),
                          to_text(entry["distributions"][name]));
