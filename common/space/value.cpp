@@ -51,7 +51,8 @@ void find_whole_floats(const Value& value, const std::string& path, Strings& pat
       find_whole_floats((*items)[index], fmt::format("{}/{}", path, index), paths);
   }
   if (const auto* fields = value.as<Map>()) {
-    for (const auto& [name, item] : *fields) find_whole_floats(item, fmt::format("{}/{}", path, name), paths);
+    for (const auto& [name, item] : *fields)
+      find_whole_floats(item, fmt::format("{}/{}", path, name), paths);
   }
 }
 

@@ -90,10 +90,10 @@ Strings cells_of(const Contrast& contrast) {
 std::string reading_of(const Effect& effect, Direction direction) {
   const statistics::Estimate& delta = effect.delta.estimate;
   if (!delta.mean || effect.verdict.empty()) return effect.note;
-  std::string change =
-      *delta.mean == 0 ? "no change"
-                       : fmt::format("{} than the baseline",
-                                     is_better(direction, *delta.mean, 0) ? "better" : "worse");
+  std::string change = *delta.mean == 0
+                           ? "no change"
+                           : fmt::format("{} than the baseline",
+                                         is_better(direction, *delta.mean, 0) ? "better" : "worse");
   if (effect.delta.is_resolved()) return change;
   return delta.test ? fmt::format("not resolved at {}", count_of(delta.n, "seed"))
                     : fmt::format("{} ({})", change, effect.note);
