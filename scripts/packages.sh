@@ -14,7 +14,7 @@
   EXAMPLE_PACKAGES=(python3-sklearn)
   TEST_PACKAGES=(libgtest-dev libgmock-dev python3-venv iproute2 zsh fish sshfs openssh-sftp-server)
   BROWSER_PACKAGES=('chromium|chromium-browser' fonts-dejavu-core)
-  CLUSTER_PACKAGES=(slurm-wlm munge maven default-jdk-headless)
+  CLUSTER_PACKAGES=(slurm-wlm slurmdbd mariadb-server-core munge maven default-jdk-headless)
   LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev shellcheck)
 }
 

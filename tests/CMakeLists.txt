@@ -38,6 +38,9 @@ add_library(network_fs MODULE support/network_fs.cpp)
 target_link_libraries(network_fs PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(network_fs PRIVATE -fno-sanitize=all)
 target_link_options(network_fs PRIVATE -fno-sanitize=all)
+add_library(stand_in_nvml MODULE support/stand_in_nvml.cpp)
+set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)
 test_program(unflushed SOURCES support/unflushed.cpp)
 
 # Users of the C++ client, to the oldest standard that it promises.

@@ -10,7 +10,8 @@ namespace assay {
 struct Capacity {
   std::int64_t cpus = 0;
   std::int64_t memory_bytes = 0;
-  Strings gpus;  // As CUDA_VISIBLE_DEVICES names them.
+  Strings gpus;                         // As CUDA_VISIBLE_DEVICES names them.
+  std::int64_t spare_memory_bytes = 0;  // Other programs leave it this much of `memory_bytes`.
 };
 
 }  // namespace assay

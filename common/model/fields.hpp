@@ -36,6 +36,15 @@ void for_each_field(Is<StopOrder> auto& r, auto&& f) {
   f("stop_threshold", r.threshold); f("stop_state", r.state); f("stop_cause", r.cause);
 }
 
+void for_each_field(Is<Share> auto& r, auto&& f) {
+  f("cpus", r.cpus); f("memory_bytes", r.memory_bytes); f("gpus", r.gpus); f("devices", r.devices);
+}
+
+void for_each_field(Is<Usage> auto& r, auto&& f) {
+  f("peak_memory", r.memory); f("peak_gpu_memory", r.gpu_memory); f("gpu_share", r.gpu_share);
+  f("cpu_load", r.cpus);
+}
+
 void for_each_field(Is<Run> auto& r, auto&& f) {
   f("seed", r.seed); f("state", r.state); f("reason", r.reason); f("stop", r.stop);
   f("objectives", r.values); f("peak", r.peak); f("metrics", r.metrics); f("steps", r.steps);
@@ -47,7 +56,8 @@ void for_each_field(Is<Run> auto& r, auto&& f) {
   f("is_retest", r.is_retest); f("points_received", r.points_received);
   f("has_lost_checkpoints", r.has_lost_checkpoints); f("series", r.series);
   f("fold", r.fold); f("peak_step", r.peak_step); f("earlier_passes", r.earlier_passes);
-  f("noise", r.noise); f("start_steps", r.start_steps);
+  f("noise", r.noise); f("start_steps", r.start_steps); f("usage", r.usage);
+  f("least_memory_bytes", r.least_memory_bytes); f("least_gpus", r.least_gpus);
 }
 
 // Its runs are records of their own.
@@ -69,13 +79,15 @@ void for_each_field(Is<Attempt> auto& r, auto&& f) {
   f("id", r.id); f("run", r.run); f("number", r.number); f("ranks", r.ranks); f("budget", r.budget);
   f("checkpoint_source", r.checkpoint_source); f("cause", r.cause); f("ending", r.ending);
   f("detail", r.detail); f("started_at", r.started_at); f("ended_at", r.ended_at);
+  f("shares", r.shares);
 }
 
 void for_each_field(Is<Executor> auto& r, auto&& f) {
   f("id", r.id); f("name", r.name); f("launcher", r.launcher); f("process", r.process);
   f("slots", r.slots); f("state", r.state); f("note", r.note); f("job", r.job); f("node", r.node);
   f("launched_at", r.launched_at); f("joined_at", r.joined_at); f("left_at", r.left_at);
-  f("was_lost", r.was_lost);
+  f("was_lost", r.was_lost); f("pool", r.pool); f("leader", r.leader);
+  f("held_seconds", r.held_seconds);
 }
 
 void for_each_field(Is<Progress> auto& r, auto&& f) {
@@ -84,7 +96,8 @@ void for_each_field(Is<Progress> auto& r, auto&& f) {
   f("last_attempt", r.last_attempt); f("last_executor", r.last_executor); f("seconds", r.seconds);
   f("steps", r.steps); f("has_fixed_units", r.has_fixed_units); f("series", r.series);
   f("bar", r.bar); f("is_ruled", r.is_ruled); f("run_seconds", r.run_seconds);
-  f("gpu_seconds", r.gpu_seconds);
+  f("gpu_seconds", r.gpu_seconds); f("allocated_gpu_seconds", r.allocated_gpu_seconds);
+  f("discarded_seconds", r.discarded_seconds); f("discarded_gpu_seconds", r.discarded_gpu_seconds);
 }
 // clang-format on
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/base/duration.hpp"
 #include "common/base/text.hpp"
@@ -23,6 +25,10 @@ inline bool is_cluster(const std::string& launcher) {
 struct JobSpec {
   std::string queue;  // Slurm's partition.
   std::string account;
+  std::string qos;
+  std::string gpu_type;
+  std::string cluster;
+  std::optional<std::int64_t> executors;  // At most this many are launched with these options.
   std::optional<Duration> time;
   Strings extra;
   std::string wrapper;  // A template of the user's own.
@@ -33,17 +39,32 @@ struct JobSpec {
 // Everything that decides what one executor's job looks like.
 struct LauncherSpec {
   std::string kind = kLocalLauncher;
-  std::int64_t slots = 1;  // Of each executor. 0 for as many as fit on its host.
-  JobSpec job;
+  std::int64_t slots = 1;            // Of each executor. 0 for as many as fit on its host.
+  std::optional<std::int64_t> gpus;  // A job asks for these, in place of a run's for each slot.
+  std::vector<JobSpec> pools{1};     // They are in order of preference.
+  // If this is set, all ranks of a run are in one job, which holds this many executors.
+  std::optional<std::int64_t> executors_per_job;
+  bool may_suspend = false;  // A silent executor's job may only be suspended.
+  Duration poll{};           // This is the least time between listings, on average.
   JobSpec driver_job;
   Strings setup;
-  Duration notice{};   // How long before the time limit trials get TERM.
-  bool shared = true;  // Nodes see the study's folder. Otherwise files travel.
+  std::optional<Duration> notice;  // See notice_for().
+  bool shared = true;              // Nodes see the study's folder. Otherwise files travel.
   std::string
       scratch;    // Where travelling files wait: on Slurm's nodes, or in Hadoop's file system.
   Strings files;  // Travel however large they are.
   Map options;    // These are particular to its scheduler.
 
+  // An edit may have removed the pool that an executor was launched in.
+  std::size_t pool_index(std::int64_t pool) const {
+    return std::min(static_cast<std::size_t>(pool), pools.size() - 1);
+  }
+  // How long before a job's time limit its trials get TERM.
+  Duration notice_for(std::optional<Duration> limit) const {
+    const Duration time = limit.value_or(Duration::max());
+    return std::min(notice.value_or(std::min<Duration>(std::chrono::minutes(2), time / 4)),
+                    time / 2);
+  }
   bool operator==(const LauncherSpec&) const = default;
 };
 

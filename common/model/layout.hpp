@@ -14,6 +14,7 @@ inline constexpr const char* kDriverLog = "driver.log";
 inline constexpr const char* kDriverAddress = "driver.json";
 inline constexpr const char* kDriverJobs = "driver-jobs.json";
 inline constexpr const char* kDriverJobsOutput = "driver-jobs.out";
+inline constexpr const char* kHooks = "hooks.json";
 inline constexpr const char* kKeys = "keys";
 inline constexpr const char* kOwner = "owner";
 inline constexpr const char* kExecutors = "executors";

@@ -22,10 +22,14 @@ struct Register {
   std::int64_t slots = 1;           // 0 for as many as fit the study's resources.
   std::vector<AttemptId> attempts;  // Running, or ended and unacknowledged.
   Capacity capacity;
+  std::string node;  // This is its scheduler's name for the host, if it has one.
 };
 
 struct Heartbeat {
   std::vector<AttemptId> attempts;
+  double seconds = 0;  // It has been at work this long, with its job's setup.
+  // While its memory is nearly full, this attempt is the furthest beyond its share.
+  AttemptId memory_suspect = 0;
 };
 
 struct Report {
@@ -43,7 +47,7 @@ struct Outcome {
   Strings names_seen;  // Printed beside a number, to explain a missing objective.
   Strings warnings;    // About what it printed.
   bool owns_metrics_csv = false;
-  bool has_checkpoints = false;    // Said only if it was interrupted.
+  bool has_checkpoints = false;    // It is not said of an attempt of under a second that exits.
   std::string code;                // See Run.
   std::optional<StopOrder> alarm;  // Why the executor itself ended it.
   std::vector<SeriesNote> series;
@@ -51,6 +55,9 @@ struct Outcome {
   // It resumed after an attempt that was not followed to its end, and reported nothing itself.
   bool may_lack_last_report = false;
   double attempt_seconds = 0;  // This attempt has held its slot for so long.
+  Usage usage;
+  Shortage shortage = Shortage::None;
+  bool was_killed = false;  // One of its processes got a KILL that was not Assay's. It is not sent.
 };
 
 struct Finish {
@@ -63,6 +70,7 @@ struct Finish {
 // It takes no more work. With `gone`, its trials' processes have all ended and it exits.
 struct Leave {
   bool gone = false;
+  double seconds = 0;  // See Heartbeat.
 };
 
 // From the driver.

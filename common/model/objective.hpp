@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -18,6 +19,16 @@ constexpr auto names_of(Use) { return std::array{"last", "best", "mean"}; }
 
 // The built-in metric: a run's wall time.
 inline constexpr std::string_view kSecondsMetric = "seconds";
+// Assay measures these two, unless the trial reports a metric of that name itself.
+inline constexpr std::string_view kPeakMemoryMetric = "peak_memory";
+inline constexpr std::string_view kPeakGpuMemoryMetric = "peak_gpu_memory";
+
+inline constexpr std::array kBuiltInMetrics{kSecondsMetric, kPeakMemoryMetric,
+                                            kPeakGpuMemoryMetric};
+
+constexpr bool is_built_in(std::string_view metric) {
+  return std::ranges::count(kBuiltInMetrics, metric) > 0;
+}
 
 // How many of the latest reports each point of an objective's curve is the mean of.
 struct Window {

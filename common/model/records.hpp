@@ -16,6 +16,7 @@
 #include "common/base/text.hpp"
 #include "common/model/curve.hpp"
 #include "common/model/launcher_spec.hpp"
+#include "common/model/resources.hpp"
 #include "common/space/value.hpp"
 
 // What a study remembers: trial (a configuration) > run (a seed) > attempt > rank.
@@ -92,6 +93,10 @@ struct Run {
   std::vector<Curve> earlier_passes;
   std::optional<double> noise;        // This is the deviation of a report, among its first ones.
   std::optional<double> start_steps;  // Its start-up took as long as this many steps of training.
+  Usage usage;
+  // With `auto`, it has run out of room with less than this.
+  std::int64_t least_memory_bytes = 0;
+  double least_gpus = 0;
 
   Strings folders() const { return earlier_folders + Strings{folder}; }
   // A completed run has a reason only if its value may not be its last.
@@ -190,6 +195,9 @@ struct Attempt {
   // These times, like an executor's, are of Progress::seconds.
   std::optional<double> started_at;
   std::optional<double> ended_at;
+  std::vector<Share> shares;  // There is one for each rank, or none if it holds no resources.
+
+  Share share_of(std::int64_t rank) const { return shares.empty() ? Share() : shares.at(rank); }
 };
 
 enum class ExecutorState { Starting, Active, Draining, SetAside, Ending, Gone };
@@ -211,16 +219,33 @@ struct Executor {
   std::optional<double> joined_at;
   std::optional<double> left_at;
   bool was_lost = false;
+  std::int64_t pool = 0;
+  std::string leader;       // Its job was submitted for that executor. It is empty for its own.
+  double held_seconds = 0;  // So much of its life is counted in Progress::allocated_gpu_seconds.
+  Share size;               // This is what it is launched with. It is not stored.
 
   bool is_launched() const { return launcher != kManualLauncher; }
+  const std::string& job_name() const { return leader.empty() ? name : leader; }
 };
 
-inline Executor executor_to_launch(ExecutorId id, const LauncherSpec& launcher) {
+inline Executor executor_to_launch(ExecutorId id, const LauncherSpec& launcher, std::int64_t pool,
+                                   Share size) {
   return {.id = id,
           .name = launcher.kind + "-" + std::to_string(id),
           .launcher = launcher.kind,
-          .slots = launcher.slots};
+          .slots = launcher.slots,
+          .pool = pool,
+          .size = std::move(size)};
 }
+
+// What a launcher has learned of an executor.
+struct ExecutorNews {
+  Executor
+      executor;  // It has the process, or the job, its node, and as `note` why it has not joined.
+  bool is_held_up = false;  // Its job waits, and the scheduler gives a reason.
+  bool is_suspended = false;
+  std::optional<double> seconds_left;  // Then its job's time limit interrupts its trials.
+};
 
 // Why the last driver ended. `Running` with no live driver means that it crashed.
 enum class StudyState { Running, Finished, Interrupted, GaveUp, Failed };
@@ -246,6 +271,9 @@ struct Progress {
   std::vector<SeriesChoice> series;
   double run_seconds = 0;  // All attempts together have taken this long.
   double gpu_seconds = 0;
+  double allocated_gpu_seconds = 0;  // Executors have held GPUs this long, busy or not.
+  double discarded_seconds = 0;      // These two are of attempts whose work had to be done again.
+  double discarded_gpu_seconds = 0;
   std::optional<double> bar;  // See Standings.
   bool is_ruled = true;       // If false, its trials come from a release that had no rulings.
 

@@ -9,7 +9,6 @@
 
 #include "common/base/capacity.hpp"
 
-// Every rank of a study asks for the same, so a host divides into equal slots.
 namespace assay {
 
 inline constexpr std::int64_t kMostSlots = 4096;
@@ -18,8 +17,21 @@ inline constexpr std::int64_t kMostSlots = 4096;
 enum class TfRoles { None, Workers, Evaluator };
 constexpr auto names_of(TfRoles) { return std::array{"false", "true", "evaluator"}; }
 
+// An amount of a host: what one rank holds, or what a job asks for. 0 does not say.
+struct Share {
+  double cpus = 0;
+  std::int64_t memory_bytes = 0;
+  double gpus = 0;  // It is whole, or below 1.
+  Strings devices;  // These are its GPUs, once it has been placed.
+
+  void raise_to(const Share& other);
+  bool operator==(const Share&) const = default;
+};
+
 struct Resources {
-  std::int64_t cpus = 0;  // These three are for each rank. 0 does not say.
+  // These three are for each rank, and 0 does not say. If runs differ, they are the largest that is
+  // expected, and `least` is the smallest.
+  std::int64_t cpus = 0;
   std::int64_t memory_bytes = 0;
   std::optional<double> gpus;   // Whole, or below 1. 0 hides them all.
   bool is_distributed = false;  // Its processes get RANK and its kin, even if there is only one.
@@ -27,24 +39,57 @@ struct Resources {
   std::int64_t lead_rank = 0;   // Whose output and metrics stand for the run.
   bool averages_ranks = false;  // The mean of the ranks' metrics counts instead.
   TfRoles tf_roles = TfRoles::None;
+  bool is_memory_auto = false;
+  bool are_gpus_auto = false;
+  std::optional<Share> least;
 
+  Share largest() const { return {static_cast<double>(cpus), memory_bytes, gpus.value_or(0)}; }
+  Share smallest() const { return least.value_or(largest()); }
   double gpus_per_run() const { return gpus.value_or(0) * static_cast<double>(ranks); }
-  bool needs_hardware() const { return cpus > 0 || memory_bytes > 0 || gpus > 0; }
+  bool is_auto() const { return is_memory_auto || are_gpus_auto; }
+  bool needs_hardware() const { return cpus > 0 || memory_bytes > 0 || gpus > 0 || least; }
   bool operator==(const Resources&) const = default;
 };
 
-std::int64_t slots_that_fit(const Capacity& capacity, const Resources& resources);
+// The most that a run's processes have been seen to use. With ranks, it is of the largest rank.
+struct Usage {
+  std::optional<double> memory;  // These two are in MiB.
+  std::optional<double> gpu_memory;
+  std::optional<double> gpu_share;  // This is the part of one device's memory.
+  std::optional<double> cpus;       // This is the mean number of busy cores.
+
+  void raise_to(const Usage& other);
+};
+
+// What an attempt ran out of. With `Neighbour`, it kept to its share and another run did not.
+enum class Shortage { None, Memory, GpuMemory, Neighbour };
+constexpr auto names_of(Shortage) {
+  return std::array{"none", "memory", "GPU memory", "neighbour"};
+}
+
+inline constexpr double kMebibyte = 1 << 20;
+inline constexpr double kSmallestGpuShare = 0.01;
+inline constexpr double kMostGpus = 64;
+
+bool is_valid_gpu_count(double gpus);
+
+std::int64_t slots_that_fit(const Capacity& capacity, const Share& each);
+
+// Where runs may be as small as they like, no host takes more of them than this unless it is told
+// to.
+std::int64_t most_small_runs(const Capacity& capacity);
 
 // How many devices that many slots take between them.
-std::int64_t gpus_for(const Resources& resources, std::int64_t slots);
+std::int64_t gpus_for(double each, std::int64_t slots);
 
-// The devices of these slots, each once. Slots that share devices are spread over them.
-Strings gpus_of_slots(const Capacity& capacity, const Resources& resources,
-                      const std::vector<std::int64_t>& slots);
+// `need` with its devices, if it fits beside `held`. Shares of a device go to the emptiest one.
+std::optional<Share> fit_beside(const Capacity& capacity, const std::vector<Share>& held,
+                                Share need);
 
-// "2 CPUs, 4 GiB and 0.5 GPUs".
-std::string describe(const Resources& resources);
+// "2 CPUs, 4 GiB, 0.5 GPUs".
+std::string describe(const Share& share);
 std::string describe(const Capacity& capacity);
+std::string describe_bytes(double bytes);
 
 // `512M`, `4G`, `1.5GiB`: powers of 1024, as schedulers count.
 std::optional<std::int64_t> parse_bytes(std::string_view text);

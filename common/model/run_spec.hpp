@@ -129,6 +129,9 @@ struct RunSpec {
   std::optional<double> halts_at;
   std::vector<SeriesChoice> series;  // Those that the study has settled on.
   std::string fold;
+  Strings devices;             // These are the GPUs of the attempt's ranks on this executor.
+  std::int64_t node_rank = 0;  // This is the executor's place among those of the attempt.
+  bool needs_usage = false;    // Its peaks count, so they are measured however short it is.
 
   bool is_lead() const { return rank == resources.lead_rank; }
 };

@@ -127,7 +127,7 @@ struct Reader {
       }
       std::size_t fewest = next;
       if constexpr (requires { Schema::fewest_fields(into); }) fewest = Schema::fewest_fields(into);
-      require(items.size() == next || items.size() == fewest, "wrong number of fields");
+      require(items.size() >= fewest && items.size() <= next, "wrong number of fields");
     } else if constexpr (std::is_enum_v<Type>) {
       require(from.as<std::size_t>() < names_of(into).size(), "unknown enumerator");
       into = static_cast<Type>(from.as<int>());

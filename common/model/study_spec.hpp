@@ -109,6 +109,20 @@ struct RecoverySpec {
   Duration driver_timeout = std::chrono::minutes(10);    // How long executors outlive the driver.
 };
 
+// Expressions over the parameters, which take the place of the amounts in Resources.
+struct ResourceFormulas {
+  std::optional<Expression> cpus;
+  std::optional<Expression> memory;
+  std::optional<Expression> gpus;
+};
+
+// Each command gets its event as JSON on stdin.
+struct HooksSpec {
+  std::map<std::string, Strings> commands;  // They are by the event's name.
+  Duration timeout = std::chrono::seconds(30);
+  std::string work_dir;  // It is the study file's folder, even where trials run in a copy.
+};
+
 // A study file, checked and with its defaults filled in.
 struct StudySpec {
   std::string name;
@@ -149,6 +163,10 @@ struct StudySpec {
   std::int64_t retries = 0;
   std::int64_t give_up_after = 5;  // Failures before any success that end the study. 0: never.
   Resources resources;
+  ResourceFormulas formulas;
+  bool limits_load = false;  // With `auto`, no more run at a time than the cores can keep up with.
+  bool can_continue = true;  // Its command shows some sign of resuming from checkpoints.
+  HooksSpec hooks;
   LauncherSpec launcher;
   std::optional<std::int64_t> executors;  // The most to launch. Absent: enough for `parallel`.
   bool snapshot = false;
@@ -175,6 +193,16 @@ bool has_own_program(const StudySpec& spec, const Trial& trial);
 
 // The study's command, or the variant's own if it has one.
 CommandSpec command_for(const StudySpec& spec, std::string_view variant);
+
+// What each rank of a trial with these parameters asks for. Throws Error if a formula gives no
+// usable amount.
+Share share_for(const StudySpec& spec, const Configuration& params);
+
+// What an executor's job asks for, before anything has been measured.
+Share usual_job_size(const StudySpec& spec);
+
+// The measured value of a built-in metric.
+std::optional<double> measured(const Run& run, std::string_view metric);
 
 // The step up to which the run's next attempt goes, if there is one.
 std::optional<double> budget_of(const StudySpec& spec, const Run& run);

@@ -18,7 +18,9 @@
 #include "common/base/error.hpp"
 #include "common/os/files.hpp"
 #include "common/os/kernel.hpp"
+#include "common/os/nvml.hpp"
 #include "common/os/spawn.hpp"
+#include "common/os/tree_usage.hpp"
 
 namespace assay {
 namespace {
@@ -97,10 +99,38 @@ std::int64_t allowed_memory_bytes() {
   return std::llround(std::min({limit, installed, slurm_grant("SLURM_MEM_PER_NODE") * (1 << 20)}));
 }
 
-Strings allowed_gpus() {
+std::int64_t spare_memory_bytes() {
+  const auto available = number_in(read_file("/proc/meminfo").value_or(""), "MemAvailable:");
+  return std::llround(
+      std::min({static_cast<double>(allowed_memory_bytes()), available.value_or(INFINITY) * 1024,
+                slurm_grant("SLURM_MEM_PER_CPU") * slurm_grant("SLURM_CPUS_ON_NODE") * (1 << 20)}));
+}
+
+const char* variable_or_null(const std::string& name) {
+  return std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe)
+}
+
+// Opening a device would wake it, but a cgroup's refusal shows in access() too.
+std::int64_t count_devices() {
   constexpr int kMostDevices = 64;
+  std::int64_t count = 0;
+  for (int minor = 0; minor < kMostDevices; ++minor)
+    count += is_writable("/dev/nvidia" + std::to_string(minor)) ? 1 : 0;
+  if (count > 0) return count;
+  // WSL 2 has one device file for all GPUs.
+  if (is_writable("/dev/dxg")) return std::max<std::int64_t>(count_nvidia_gpus(), 1);
+  const std::string amd_nodes = "/sys/class/kfd/kfd/topology/nodes";
+  for (const std::string& node : is_writable("/dev/kfd") ? visible_names(amd_nodes) : Strings()) {
+    const auto minor = number_in(
+        read_file(resolve_path(amd_nodes, node + "/properties")).value_or(""), "drm_render_minor");
+    count += minor > 0 && is_writable("/dev/dri/renderD" + format_number(*minor)) ? 1 : 0;
+  }
+  return count;
+}
+
+Strings allowed_gpus() {
   Strings devices;
-  if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {  // NOLINT(concurrency-mt-unsafe)
+  if (const char* visible = variable_or_null(gpu_variable())) {
     for (const std::string_view name : split(visible, ',')) {
       // CUDA stops at the first name that it cannot use.
       if (trim(name).empty() || trim(name).starts_with('-') || name == "NoDevFiles") break;
@@ -108,12 +138,9 @@ Strings allowed_gpus() {
     }
     return devices;
   }
-  // CUDA numbers the devices that it can open from 0. Opening one would wake it, but a cgroup's
-  // refusal shows in access() too.
-  for (int minor = 0; minor < kMostDevices; ++minor) {
-    if (is_writable("/dev/nvidia" + std::to_string(minor)))
-      devices.push_back(std::to_string(devices.size()));
-  }
+  // CUDA and HIP number the devices that they can open from 0.
+  for (std::int64_t left = count_devices(); left > 0; --left)
+    devices.push_back(std::to_string(devices.size()));
   return devices;
 }
 
@@ -149,8 +176,16 @@ Strings host_addresses() {
 }
 
 const Capacity& own_capacity() {
-  static const Capacity capacity{allowed_cores(), allowed_memory_bytes(), allowed_gpus()};
+  static const Capacity capacity{allowed_cores(), allowed_memory_bytes(), allowed_gpus(),
+                                 spare_memory_bytes()};
   return capacity;
+}
+
+std::string gpu_variable() {
+  for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
+    if (variable_or_null(name) != nullptr) return name;
+  }
+  return "CUDA_VISIBLE_DEVICES";
 }
 
 HeldPort hold_free_port() {

@@ -15,8 +15,11 @@ std::string host_name();
 // last.
 Strings host_addresses();
 
-// By this process's affinity, its cgroups, its Slurm job and CUDA_VISIBLE_DEVICES.
+// By this process's affinity, its cgroups, its Slurm job and gpu_variable().
 const Capacity& own_capacity();
+
+// The variable that names the GPUs which this process may use, whether or not it is set.
+std::string gpu_variable();
 
 // A TCP port that no other program is given while the socket is open.
 struct HeldPort {

@@ -77,7 +77,17 @@ ProcessTag tag_of(pid_t pid) {
 
 std::optional<ProcessInfo> inspect(pid_t pid) {
   // "pid (name) state parent group ...", where the name may hold anything. See proc(5).
-  enum Column { kState = 0, kParent = 1, kGroup = 2, kThreads = 17, kStart = 19 };
+  enum Column {
+    kState = 0,
+    kParent = 1,
+    kGroup = 2,
+    kUser = 11,
+    kSystem,
+    kChildUser,
+    kChildSystem,
+    kThreads = 17,
+    kStart = 19
+  };
   const std::string stat = read_proc(pid, "stat");
   const auto open = stat.find('(');
   const auto close = stat.rfind(") ");
@@ -88,8 +98,12 @@ std::optional<ProcessInfo> inspect(pid_t pid) {
   // A process whose main thread has ended shows as a zombie while its other threads run.
   if ((columns[kState] == "Z" || columns[kState] == "X") && number(kThreads) <= 1)
     return std::nullopt;
-  return ProcessInfo{pid, static_cast<pid_t>(number(kParent)), static_cast<pid_t>(number(kGroup)),
-                     number(kStart), stat.substr(open + 1, close - open - 1)};
+  return ProcessInfo{pid,
+                     static_cast<pid_t>(number(kParent)),
+                     static_cast<pid_t>(number(kGroup)),
+                     number(kStart),
+                     stat.substr(open + 1, close - open - 1),
+                     number(kUser) + number(kSystem) + number(kChildUser) + number(kChildSystem)};
 }
 
 std::string command_line_of(pid_t pid) {

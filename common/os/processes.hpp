@@ -39,6 +39,7 @@ struct ProcessInfo {
   pid_t group = 0;
   std::int64_t start_ticks = 0;
   std::string name;
+  std::int64_t cpu_ticks = 0;  // These include the children that it has waited for.
 
   bool is_same(const ProcessInfo& other) const {
     return pid == other.pid && start_ticks == other.start_ticks;

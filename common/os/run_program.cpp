@@ -38,12 +38,15 @@ ProgramResult run_program(const Strings& argv, const ProgramOptions& options) {
   const Fd input(static_cast<int>(::syscall(__NR_memfd_create, "input", kCloseOnExec)));
   if (!input || !write_all(input.get(), options.input)) throw_errno("start", argv.front());
   ::lseek(input.get(), 0, SEEK_SET);
-  const pid_t pid = spawn(
-      {.program = find_program(argv.front(), working_directory(), environment_variable("PATH")),
-       .argv = argv,
-       .env = options.env,
-       .fds = {input.get(), writers[0].get(), writers[1].get()},
-       .dies_with_parent = true});
+  const pid_t pid =
+      spawn({.program = find_program(
+                 argv.front(), options.work_dir.empty() ? working_directory() : options.work_dir,
+                 environment_variable("PATH")),
+             .argv = argv,
+             .env = options.env,
+             .work_dir = options.work_dir,
+             .fds = {input.get(), writers[0].get(), writers[1].get()},
+             .dies_with_parent = true});
   writers = {};
   const Fd exit = watch_exit(pid);
 

@@ -25,6 +25,7 @@ struct ProgramOptions {
   // For a program that does not end by itself: it has succeeded once this holds.
   std::function<bool(const ProgramResult&)> has_answered;
   bool has_terminal = false;  // As its stdout.
+  std::string work_dir;       // It is empty for this process's own.
 };
 
 // Runs a program from PATH and collects what it prints. Blocks, and leaves none of its process

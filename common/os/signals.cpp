@@ -29,9 +29,10 @@ Signals::Signals(std::initializer_list<int> numbers) {
   if (!fd_) throw_errno("watch for signals");
 }
 
-std::optional<int> Signals::next() const {
+std::optional<int> Signals::next(bool* is_from_root) const {
   signalfd_siginfo info{};
   if (::read(fd_.get(), &info, sizeof info) != sizeof info) return std::nullopt;
+  if (is_from_root != nullptr) *is_from_root = info.ssi_uid == 0;
   return static_cast<int>(info.ssi_signo);
 }
 

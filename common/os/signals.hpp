@@ -15,7 +15,8 @@ class Signals {
   Signals(std::initializer_list<int> numbers);
 
   int fd() const { return fd_.get(); }
-  std::optional<int> next() const;
+  // If `is_from_root` is given, it is set to whether a process of root's sent that signal.
+  std::optional<int> next(bool* is_from_root = nullptr) const;
 
  private:
   Fd fd_;

@@ -20,10 +20,10 @@ using serialization::require;
 // Report and Finish lie in spool files, where every earlier version of them must still be read.
 // clang-format off
 struct Wire {
-  static auto fields(Is<Capacity> auto& r) { return std::tie(r.cpus, r.memory_bytes, r.gpus); }
+  static auto fields(Is<Capacity> auto& r) { return std::tie(r.cpus, r.memory_bytes, r.gpus, r.spare_memory_bytes); }
   static auto fields(Is<Resources> auto& r) {
     return std::tie(r.cpus, r.memory_bytes, r.gpus, r.is_distributed, r.ranks, r.lead_rank,
-                    r.averages_ranks, r.tf_roles);
+                    r.averages_ranks, r.tf_roles, r.is_memory_auto, r.are_gpus_auto);
   }
   static auto fields(Is<Point> auto& r) { return std::tie(r.name, r.step, r.value, r.supersedes_from, r.role, r.series); }
   static auto fields(Is<SeriesNote> auto& r) { return std::tie(r.name, r.source, r.preference, r.text, r.doubt, r.has_rivals); }
@@ -46,17 +46,19 @@ struct Wire {
     return std::tie(r.attempt, r.trial, r.number, r.seed, r.params, r.command, r.metrics, r.folder,
                     r.earlier_folders, r.failed_attempt, r.parent_folders, r.budget, r.timeout, r.seconds_so_far, r.grace,
                     r.resources, r.rank, r.local_slots, r.rules, r.evaluate, r.last_steps, r.next_decision,
-                    r.points_received, r.parent_step, r.halts_at, r.series, r.fold);
+                    r.points_received, r.parent_step, r.halts_at, r.series, r.fold, r.devices, r.node_rank,
+                    r.needs_usage);
   }
   static auto fields(Is<Outcome> auto& r) {
     return std::tie(r.ending, r.detail, r.seconds, r.names_seen, r.warnings, r.owns_metrics_csv,
-                    r.has_checkpoints, r.code, r.alarm, r.series, r.advice, r.may_lack_last_report, r.attempt_seconds);
+                    r.has_checkpoints, r.code, r.alarm, r.series, r.advice, r.may_lack_last_report, r.attempt_seconds,
+                    r.usage, r.shortage);
   }
-  static auto fields(Is<Register> auto& r) { return std::tie(r.name, r.process, r.slots, r.attempts, r.capacity); }
-  static auto fields(Is<Heartbeat> auto& r) { return std::tie(r.attempts); }
+  static auto fields(Is<Register> auto& r) { return std::tie(r.name, r.process, r.slots, r.attempts, r.capacity, r.node); }
+  static auto fields(Is<Heartbeat> auto& r) { return std::tie(r.attempts, r.seconds, r.memory_suspect); }
   static auto fields(Is<Report> auto& r) { return std::tie(r.attempt, r.sequence, r.points, r.port, r.frees_slot); }
   static auto fields(Is<Finish> auto& r) { return std::tie(r.attempt, r.sequence, r.outcome, r.points); }
-  static auto fields(Is<Leave> auto& r) { return std::tie(r.gone); }
+  static auto fields(Is<Leave> auto& r) { return std::tie(r.gone, r.seconds); }
   static auto fields(Is<Welcome> auto& r) { return std::tie(r.executor, r.heartbeat, r.driver_timeout); }
   static auto fields(Is<Assign> auto& r) { return std::tie(r.slot, r.after, r.run); }
   static auto fields(Is<Stop> auto& r) { return std::tie(r.attempt, r.reason); }
@@ -70,7 +72,7 @@ struct Wire {
   static auto fields(Is<FileRequest> auto& r) { return std::tie(r.verb, r.path, r.offset, r.bytes, r.executor, r.attempt, r.id); }
   static auto fields(Is<FileReply> auto& r) { return std::tie(r.id, r.failure, r.bytes, r.files); }
 
-  // A spool file of an earlier version has only this many of their fields.
+  // A spool file of an earlier version has at least this many of their fields.
   static std::size_t fewest_fields(const Point& /*r*/) { return 4; }
   static std::size_t fewest_fields(const Outcome& /*r*/) { return 9; }
   static std::size_t fewest_fields(const StopOrder& /*r*/) { return 4; }
@@ -111,6 +113,10 @@ void validate(const Body& body) {
             require(is_plain_name(hello.name), "the executor's name is not plain");
             require(hello.slots >= 0 && hello.slots <= kMostSlots, "slots are out of range");
           },
+          [](const Heartbeat& beat) {
+            require(std::isfinite(beat.seconds), "a time is not finite");
+          },
+          [](const Leave& leave) { require(std::isfinite(leave.seconds), "a time is not finite"); },
           [](const Report& report) { validate(report.points); },
           [](const Finish& finish) {
             validate(finish.points);

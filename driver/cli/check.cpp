@@ -81,6 +81,8 @@ std::string overview(const LoadedStudy& study, const Plan& plan, const PolicyTra
   if (spec.has_folds()) rows.push_back({"folds", printable(join(spec.folds, ", "), 200)});
   for (const Expression& requirement : spec.requirements)
     rows.push_back({"require", requirement.text()});
+  for (const auto& [event, words] : spec.hooks.commands)
+    rows.push_back({"hook", event + ": " + printable(shell_line(words), 400)});
   if (spec.guess) rows.push_back({"guess", printable(describe(*spec.guess), 400)});
   if (spec.retest)
     rows.push_back({"retest", fmt::format("the best {}, on {}", spec.retest->top,
@@ -166,6 +168,13 @@ int check_command(const Arguments& arguments) {
             "\n";
   if (jobs.executor)
     text += describe_submission(*jobs.executor, "Each executor is submitted like this");
+  if (const LauncherSpec& launcher = spec.launcher; launcher.pools.size() > 1) {
+    text += fmt::format("That is for the first of {} pools.\n", launcher.pools.size());
+  } else if (jobs.time_limit) {
+    text += fmt::format("A job may run for {}, and its trials get {} to save before that.\n",
+                        format_duration(*jobs.time_limit),
+                        format_duration(launcher.notice_for(jobs.time_limit)));
+  }
   if (jobs.driver)
     text += describe_submission(*jobs.driver, "`assay submit` submits the driver like this");
   if (jobs.executor && !plan.finished)

@@ -11,7 +11,7 @@
 namespace assay::config {
 namespace {
 
-constexpr Duration kUsualNotice = std::chrono::minutes(2);
+constexpr std::size_t kMostPools = 20;
 
 Strings read_extra(const Node& node, const Strings& reserved) {
   Strings words;
@@ -42,6 +42,13 @@ void read_job(const Section& block, const StudySpec& spec, JobSpec& job) {
     if (const Node* queue = block[key]) job.queue = join(read_texts(*queue), ",");
   }
   block.read("account", job.account);
+  block.read("qos", job.qos);
+  block.read("gpu_type", job.gpu_type);
+  block.read("cluster", job.cluster);
+  if (block["gpu_type"] != nullptr && spec.resources.gpus.value_or(0) == 0)
+    block["gpu_type"]->fail("no GPUs are asked for. Add `resources: {gpus: 1}`, or remove this");
+  if (block["cluster"] != nullptr && (contains(job.cluster, ",") || job.cluster == "all"))
+    block["cluster"]->fail("this takes one cluster. For several, give each an entry in `pools`");
   if (const Node* time = block["time"]) {
     // To some schedulers a bare number is minutes, and elsewhere in a study it is seconds.
     if (parse_float(time->text))
@@ -51,6 +58,79 @@ void read_job(const Section& block, const StudySpec& spec, JobSpec& job) {
   if (const Node* extra = block["extra"]) job.extra = read_extra(*extra, scheduler.reserved_flags);
   if (const Node* wrapper = block["template"])
     job.wrapper = resolve_path(spec.command.work_dir, read_text(*wrapper));
+}
+
+// Each pool starts from the options beside `pools`.
+void read_pools(const Section& block, StudySpec& spec) {
+  std::vector<JobSpec>& pools = spec.launcher.pools;
+  read_job(block, spec, pools.front());
+  const Node* list = block["pools"];
+  if (list == nullptr) return;
+  if (!list->is(Node::Kind::Sequence) || list->children.empty())
+    refuse_type(*list, "a list such as [{partition: ours, executors: 4}, {partition: shared}]");
+  check_count(*list, kMostPools);
+  const JobSpec common = std::exchange(pools, {}).front();
+  std::int64_t total = 0;
+  for (const Node& item : list->children) {
+    const Section keys(item, "pool");
+    read_job(keys, spec, pools.emplace_back(common));
+    keys.read("executors", pools.back().executors);
+    if (pools.back().executors.value_or(INT64_MAX) < spec.launcher.executors_per_job.value_or(1))
+      keys["executors"]->fail(
+          fmt::format("one run's {} ranks can never fit in these. Raise `executors` or `slots`",
+                      spec.resources.ranks));
+    total += pools.back().executors.value_or(0);
+  }
+  if (std::ranges::all_of(pools, [](const JobSpec& pool) { return pool.executors.has_value(); }))
+    spec.executors = std::min(spec.executors.value_or(total), total);
+}
+
+// The driver's job takes what the site needs of any job. In a partition of its own it may need
+// other things.
+void read_driver_job(const Node* driver, StudySpec& spec) {
+  const JobSpec& first = spec.launcher.pools.front();
+  JobSpec& job = spec.launcher.driver_job;
+  job = {
+      .queue = first.queue, .account = first.account, .cluster = first.cluster, .time = first.time};
+  if (driver != nullptr) read_job({*driver, "driver_job"}, spec, job);
+  if (driver != nullptr && optional_key(*driver, "partition") != nullptr) return;
+  if (job.qos.empty()) job.qos = first.qos;
+  const auto is_own = [&](const char* key) {
+    return driver != nullptr && optional_key(*driver, key) != nullptr;
+  };
+  Strings flags = scheduler_for(spec.launcher.kind).site_flags;
+  std::erase_if(flags, [&](const std::string& flag) {
+    return (is_own("qos") && is_listed(flag, {"--qos", "-q"})) ||
+           (is_own("account") && is_listed(flag, {"--account", "-A"}));
+  });
+  Strings inherited;
+  for (std::size_t index = 0; index < first.extra.size(); ++index) {
+    const std::string& word = first.extra[index];
+    if (!is_listed(word.substr(0, word.starts_with("--") ? word.find('=') : 2), flags)) continue;
+    inherited.push_back(word);
+    if (is_listed(word, flags) && index + 1 < first.extra.size())
+      inherited.push_back(first.extra[++index]);
+  }
+  job.extra = inherited + job.extra;
+}
+
+// Where runs take different shares of GPUs, a job holds enough for the largest, and more of the
+// smaller.
+void size_jobs(const Section& block, StudySpec& spec) {
+  constexpr std::int64_t kUsualSlotsPerJob = 4;
+  LauncherSpec& launcher = spec.launcher;
+  const Resources& resources = spec.resources;
+  block.read("slots", launcher.slots);
+  const bool fills_gaps = spec.formulas.gpus && block["slots"] == nullptr && resources.ranks == 1;
+  if (resources.are_gpus_auto || fills_gaps) launcher.gpus = gpus_for(resources.largest().gpus, 1);
+  if (launcher.gpus && block["slots"] == nullptr)
+    launcher.slots = std::clamp<std::int64_t>(
+        slots_that_fit({.gpus = Strings(*launcher.gpus)}, {.gpus = resources.smallest().gpus}), 1,
+        kUsualSlotsPerJob);
+  // Files can be sent only to one place on all of a job's nodes, which two executors cannot share.
+  if (scheduler_for(launcher.kind).spans_nodes &&
+      (launcher.shared || resources.ranks <= launcher.slots))
+    launcher.executors_per_job = (resources.ranks + launcher.slots - 1) / launcher.slots;
 }
 
 void read_staging(const Section& block, LauncherSpec& launcher) {
@@ -85,7 +165,8 @@ void read_cluster(const Node& node, StudySpec& spec) {
   }
   const Map keys = keys_of_scheduler(launcher.kind);
   const Section block(node, keys);
-  block.read("slots", launcher.slots);
+  read_staging(block, launcher);
+  size_jobs(block, spec);
   block.read("executors", spec.executors);
   if (spec.executors && *spec.executors * launcher.slots < spec.resources.ranks) {
     block["executors"]->fail(
@@ -93,11 +174,11 @@ void read_cluster(const Node& node, StudySpec& spec) {
                     spec.resources.ranks, count_of(*spec.executors * launcher.slots, "slot")));
   }
   block.read("setup", launcher.setup);
-  read_job(block, spec, launcher.job);
-  launcher.driver_job = {launcher.job.queue, launcher.job.account, launcher.job.time};
-  if (const Node* driver = block["driver"])
-    read_job({*driver, "driver_job"}, spec, launcher.driver_job);
-  read_staging(block, launcher);
+  read_pools(block, spec);
+  read_driver_job(block["driver"], spec);
+  launcher.may_suspend = scheduler_for(launcher.kind).may_suspend;
+  launcher.poll = scheduler_for(launcher.kind).poll;
+  if (const Node* poll = block["poll"]) launcher.poll = read_duration(*poll, Duration(100));
   for (const std::string& key : names_in(keys)) {
     if (block[key] != nullptr && !is_listed(key, scheduler_for(launcher.kind).options))
       block.read(key, launcher.options.emplace_back(Field{key, {}}).value);
@@ -127,12 +208,13 @@ void read_launcher(const Node& study, StudySpec& spec) {
   const Node* snapshot = optional_key(study, "snapshot");
   spec.snapshot = !launcher.shared || (snapshot != nullptr && read_flag(*snapshot));
 
-  const Duration time = launcher.job.time.value_or(Duration::max());
   const Node* grace = optional_key(study, "grace");
   if (grace != nullptr) spec.grace = read_duration(*grace, Duration(0));
-  if (!is_cluster(launcher.kind)) return;
-  launcher.notice = grace != nullptr ? spec.grace : std::min(kUsualNotice, time / 4);
-  if (launcher.notice > time / 2) {
+  if (!is_cluster(launcher.kind) || grace == nullptr) return;
+  launcher.notice = spec.grace;
+  for (const JobSpec& pool : launcher.pools) {
+    const Duration time = pool.time.value_or(Duration::max());
+    if (spec.grace <= time / 2) continue;
     grace->fail(
         fmt::format("trials get TERM this long before a job's `time` of {} is up, which leaves too "
                     "little. Keep it within half",

@@ -104,10 +104,15 @@ void read_objectives_and_metrics(const Node& study, StudySpec& spec) {
       item.fail(fmt::format("'{}' is an objective twice. Keep one", objective.metric));
     }
     spec.objectives.push_back(objective);
-    if (objective.metric != kSecondsMetric) spec.metrics.names.push_back(objective.metric);
+    if (!is_built_in(objective.metric)) spec.metrics.names.push_back(objective.metric);
   }
   spec.metrics.objectives = spec.metrics.names;
   if (spec.metrics.names.size() == 1) spec.metrics.bare_number = spec.metrics.names.front();
+  // A script's own report of a peak comes before Assay's, but nothing else is taken for one.
+  for (const Objective& objective : spec.objectives) {
+    if (is_built_in(objective.metric) && objective.metric != kSecondsMetric)
+      spec.metrics.names.push_back(objective.metric);
+  }
   if (const Node* metrics = optional_key(study, "metrics")) read_metrics(*metrics, spec);
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/os/host.hpp"
 #include "driver/config/keys.hpp"
+#include "driver/config/routes.hpp"
 #include "driver/config/sections.hpp"
 #include "driver/config/study_file.hpp"
 #include "driver/launchers/scheduler.hpp"
@@ -10,9 +11,12 @@
 namespace assay::config {
 namespace {
 
-std::int64_t runs_that_fit(Resources resources) {
-  if (resources.cpus == 0 && resources.gpus.value_or(0) == 0) resources.cpus = 1;
-  return std::max<std::int64_t>(slots_that_fit(own_capacity(), resources) / resources.ranks, 1);
+std::int64_t runs_that_fit(const Resources& resources) {
+  Share each = resources.smallest();
+  if (each.cpus == 0 && each.gpus == 0 && !resources.is_auto()) each.cpus = 1;
+  const std::int64_t most = resources.least ? most_small_runs(own_capacity()) : kMostSlots;
+  return std::max<std::int64_t>(
+      std::min(slots_that_fit(own_capacity(), each), most) / resources.ranks, 1);
 }
 
 std::string read_host(const Node& node) {
@@ -62,8 +66,11 @@ void read_placement(const Node& study, StudySpec& spec) {
 void resolve_for_host(const Node& document, StudySpec& spec) {
   const std::string& launcher = spec.launcher.kind;
   const Node* parallel = optional_key(document, "parallel");
-  if (launcher == kLocalLauncher && parallel != nullptr && parallel->text == "auto")
-    spec.parallel = runs_that_fit(spec.resources);
+  const bool is_open = parallel != nullptr ? parallel->text == "auto" : spec.resources.is_auto();
+  if (launcher == kLocalLauncher && is_open) spec.parallel = runs_that_fit(spec.resources);
+  spec.limits_load =
+      !is_cluster(launcher) && is_open && spec.resources.is_auto() && spec.resources.cpus == 0;
+  spec.can_continue = !is_cluster(launcher) || can_continue(spec.command);
   const auto allocated =
       is_cluster(launcher) ? scheduler_for(launcher).executors_allocated : nullptr;
   if (allocated != nullptr && !spec.parallel && !spec.executors) spec.executors = allocated();

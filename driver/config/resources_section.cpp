@@ -1,21 +1,73 @@
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 
+#include "common/space/json.hpp"
 #include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 
 namespace assay::config {
 namespace {
 
-constexpr double kSmallestShare = 0.01;
-constexpr double kMostGpus = 64;
-
 double read_gpus(const Node& node) {
-  const double gpus = read_number(node);
-  const bool is_share = gpus >= kSmallestShare && gpus < 1;
-  if (!is_share && (gpus < 0 || gpus > kMostGpus || gpus != std::floor(gpus))) {
-    refuse_type(node, "a whole number up to 64, or a share of one GPU such as 0.5");
+  const auto gpus = parse_float(node.text);
+  if (!gpus || !is_valid_gpu_count(*gpus))
+    refuse_type(node,
+                "a whole number up to 64, a share of one GPU such as 0.5, auto or {expr: ...}");
+  return *gpus;
+}
+
+// It returns the key's node only if that is a plain amount or `auto`.
+const Node* read_formula(const Node* node, const StudySpec& spec,
+                         std::optional<Expression>& formula) {
+  if (node == nullptr || !node->is(Node::Kind::Mapping)) return node;
+  check_keys(*node, {"expr"});
+  const Node* text = optional_key(*node, "expr");
+  if (text == nullptr) refuse_type(*node, "{expr: ...} with an expression over the parameters");
+  const std::string written = read_text(*text);
+  formula = at_place_of(*text, [&] { return Expression(written, spec.space.names); });
+  return nullptr;
+}
+
+// Jobs and slots are sized before any trial exists, so the range of the formulas is sampled.
+void sample_formulas(const Node& block, StudySpec& spec) {
+  constexpr std::int64_t kMostSamples = 300;
+  constexpr std::int64_t kMostWork = 300'000;
+  std::vector<Configuration> samples;
+  for (const Variant& variant : spec.variants) samples.push_back(variant.params);
+  const Space space = searched_space(spec);
+  const std::int64_t draws =
+      spec.variants.empty()
+          ? std::clamp<std::int64_t>(kMostWork / cost_of_draw(space), 2, kMostSamples)
+          : 0;
+  for (std::int64_t index = 0; index < draws; ++index) {
+    // What is wrong with the space itself is reported at its own place.
+    failure_of([&] {
+      if (auto sample = draw(space, Random(index))) samples.push_back(std::move(*sample));
+    });
   }
-  return gpus;
+  Share most;
+  std::optional<Share> least;
+  for (const Configuration& sample : samples) {
+    try {
+      const Share share = share_for(spec, sample);
+      most.raise_to(share);
+      least = !least ? share
+                     : Share{std::min(least->cpus, share.cpus),
+                             std::min(least->memory_bytes, share.memory_bytes),
+                             std::min(least->gpus, share.gpus)};
+    } catch (const Error& failure) {
+      block.fail(
+          fmt::format("{}. That is with {}", failure.what(), printable(to_json(sample), 300)));
+    }
+  }
+  Resources& resources = spec.resources;
+  most.raise_to(resources.largest());
+  resources.least = least.value_or(most);
+  resources.cpus = std::llround(most.cpus);
+  resources.memory_bytes = most.memory_bytes;
+  if (spec.formulas.gpus) resources.gpus = most.gpus;
 }
 
 void read_ranks(const Section& keys, Resources& resources) {
@@ -46,17 +98,28 @@ void read_resources(const Node& study, StudySpec& spec) {
   if (block == nullptr) return;
   const Section keys(*block, "resources");
   Resources& resources = spec.resources;
-  keys.read("cpus", resources.cpus);
-  if (const Node* memory = keys["memory"]) resources.memory_bytes = read_bytes(*memory);
-  if (const Node* gpus = keys["gpus"]) {
-    resources.gpus = read_gpus(*gpus);
-    if (spec.command.env.contains("CUDA_VISIBLE_DEVICES")) {
-      gpus->fail(
-          "Assay sets CUDA_VISIBLE_DEVICES for each run, so remove it from `env`. To limit the "
-          "study to some devices, set it before `assay run`");
-    }
+  if (read_formula(keys["cpus"], spec, spec.formulas.cpus) != nullptr)
+    keys.read("cpus", resources.cpus);
+  if (const Node* memory = read_formula(keys["memory"], spec, spec.formulas.memory)) {
+    resources.is_memory_auto = memory->text == "auto";
+    if (!resources.is_memory_auto) resources.memory_bytes = read_bytes(*memory);
+  }
+  if (const Node* gpus = read_formula(keys["gpus"], spec, spec.formulas.gpus)) {
+    resources.are_gpus_auto = gpus->text == "auto";
+    resources.gpus = resources.are_gpus_auto ? 1 : read_gpus(*gpus);
+  }
+  if (keys["gpus"] != nullptr && spec.command.env.contains("CUDA_VISIBLE_DEVICES")) {
+    keys["gpus"]->fail(
+        "Assay sets CUDA_VISIBLE_DEVICES for each run, so remove it from `env`. To limit the "
+        "study to some devices, set it before `assay run`");
   }
   read_ranks(keys, resources);
+  if (resources.are_gpus_auto && resources.ranks > 1)
+    keys["gpus"]->fail("the ranks of a run cannot share a device. Give each a number of GPUs");
+  if (spec.formulas.cpus || spec.formulas.memory || spec.formulas.gpus)
+    sample_formulas(*block, spec);
+  if (resources.is_auto()) resources.least = resources.smallest();
+  if (resources.are_gpus_auto && resources.least) resources.least->gpus = kSmallestGpuShare;
 }
 
 }  // namespace assay::config

@@ -28,6 +28,7 @@ void read_ablation(const Node& study, StudySpec& spec);
 void read_resources(const Node& study, StudySpec& spec);
 void read_launcher(const Node& study, StudySpec& spec);
 void read_placement(const Node& study, StudySpec& spec);
+void read_hooks(const Node& study, StudySpec& spec);
 void send_inputs_along(StudySpec& spec);
 
 void stand_in_for_wandb(CommandSpec& command, const std::string& mode, const Strings& groups);

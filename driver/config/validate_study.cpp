@@ -31,6 +31,10 @@ const Node* find_text(const Node& node, const std::string& text) {
   return nullptr;
 }
 
+bool is_shell_operator(const std::string& word) {
+  return is_listed(word, {"|", "||", "&&", "&", ";", ">", ">>", "<", "2>", "2>&1"});
+}
+
 class Validation {
  public:
   Validation(const Node& study, const StudySpec& spec)
@@ -65,6 +69,7 @@ class Validation {
     }
     check_parameters();
     check_fit();
+    check_hooks();
     check_pausing();
     check_repeats();
     check_folds();
@@ -100,29 +105,43 @@ class Validation {
       warn(program(), fmt::format("{} does not seem to define '{}'", file, name));
   }
 
-  void check_fit() const {
+  void check_hooks() {
+    for (const auto& [event, words] : spec_.hooks.commands) {
+      const Node& node = *study_.find("hooks")->find(event);
+      const CommandSpec command{.words = words, .work_dir = spec_.hooks.work_dir};
+      if (const auto failure = failure_of([&] { check_program(command); })) warn(node, *failure);
+      if (std::ranges::any_of(words, is_shell_operator))
+        warn(node, "no shell runs a hook. For pipes and redirections, use sh -c '...' or a script");
+    }
+  }
+
+  void check_fit() {
     const Resources& resources = spec_.resources;
     const LauncherSpec& launcher = spec_.launcher;
-    if (launcher.kind == kLocalLauncher &&
-        slots_that_fit(own_capacity(), resources) < resources.ranks) {
-      study_.find("resources")
-          ->fail(fmt::format("a run can never fit here: it needs {}{}, and this process may use "
-                             "{}. Ask for less, or use a cluster's `launcher`",
-                             resources.ranks > 1 ? fmt::format("{} times ", resources.ranks) : "",
-                             describe(resources), describe(own_capacity())));
-    }
+    const auto misfit = [&](const Share& each) {
+      if (launcher.kind != kLocalLauncher ||
+          slots_that_fit(own_capacity(), each) >= resources.ranks)
+        return std::string();
+      return fmt::format(
+          "can never fit here: it needs {}{}, and this process may use {}. Ask for less, or use a "
+          "cluster's `launcher`",
+          resources.ranks > 1 ? fmt::format("{} times ", resources.ranks) : "", describe(each),
+          describe(own_capacity()));
+    };
+    if (const std::string text =
+            misfit(resources.are_gpus_auto
+                       ? Share{resources.smallest().cpus, resources.smallest().memory_bytes, 1}
+                       : resources.smallest());
+        !text.empty())
+      study_.find("resources")->fail("a run " + text);
+    if (const std::string text = misfit(resources.largest()); !text.empty())
+      warn(*study_.find("resources"), "the largest run will fail, since it " + text);
     for (const std::string& file : launcher.files) {
       if (!exists(resolve_path(spec_.command.work_dir, file)))
         study_.find("launcher")
             ->fail(fmt::format("'{}', under `files`, was not found in {}", file,
                                spec_.command.work_dir));
     }
-    if (!launcher.job.time || spec_.timeout <= *launcher.job.time || can_continue(spec_.command))
-      return;
-    study_.find("timeout")->fail(fmt::format(
-        "a run may take {}, which can never fit in a job's `time` of {}, and nothing shows that it "
-        "can continue in the next job. Raise `time`, or save checkpoints in {{checkpoint_dir}}",
-        format_duration(*spec_.timeout), format_duration(*launcher.job.time)));
   }
 
   void check_pausing() {
@@ -271,7 +290,7 @@ class Validation {
                              "Give an absolute path",
                              printable(word)));
     }
-    if (is_listed(word, {"|", "||", "&&", "&", ";", ">", ">>", "<", "2>", "2>&1"})) {
+    if (is_shell_operator(word)) {
       warn(node,
            fmt::format("no shell runs the command, so '{}' is just an argument. For a shell, use "
                        "sh -c '...' or a script",

@@ -47,7 +47,8 @@ Attempts::Attempts(const Context& context, Outbox& outbox, const Policy& policy,
       last_id_(stored.progress.last_attempt) {
   for (const Attempt& attempt : stored.open_attempts) {
     for (std::int64_t rank = 0; rank < std::ssize(attempt.ranks); ++rank) {
-      if (attempt.ranks[rank].is_open) fleet_.occupy(attempt.ranks[rank], attempt.id + rank);
+      if (attempt.ranks[rank].is_open)
+        fleet_.occupy(attempt.ranks[rank], attempt.id + rank, attempt.share_of(rank));
     }
     const bool is_prefetched = trials_.run(attempt.run).state == TrialState::Queued;
     if (is_prefetched) trials_.restore_prefetched(attempt.run);
@@ -82,9 +83,20 @@ Assign Attempts::assignment_of(const Attempt& attempt, std::int64_t rank) const 
   const ExecutorId executor = attempt.ranks.at(rank).executor;
   const std::int64_t slot = attempt.ranks.at(rank).slot;
   std::vector<std::int64_t> local_slots;
-  for (const Rank& other : attempt.ranks) {
-    if (other.executor == executor) local_slots.push_back(other.slot);
+  std::vector<ExecutorId> executors;
+  Strings devices;
+  for (std::int64_t index = 0; index < std::ssize(attempt.ranks); ++index) {
+    const Rank& other = attempt.ranks[index];
+    if (std::ranges::count(executors, other.executor) == 0) executors.push_back(other.executor);
+    if (other.executor != executor) continue;
+    local_slots.push_back(other.slot);
+    for (const std::string& device : attempt.share_of(index).devices) {
+      if (!is_listed(device, devices)) devices.push_back(device);
+    }
   }
+  Resources resources = spec_.resources;
+  resources.memory_bytes = attempt.share_of(rank).memory_bytes;
+  if (spec_.formulas.cpus) resources.cpus = std::llround(attempt.share_of(rank).cpus);
   AttemptId after = 0;
   for (const AttemptId other : fleet_[executor].attempts_in(slot)) {
     if (other < attempt.id) after = other;
@@ -115,7 +127,7 @@ Assign Attempts::assignment_of(const Attempt& attempt, std::int64_t rank) const 
        .timeout = spec_.timeout,
        .seconds_so_far = run.seconds,
        .grace = spec_.grace,
-       .resources = spec_.resources,
+       .resources = resources,
        .rank = rank,
        .local_slots = local_slots,
        .next_decision = results_.next_decision(attempt.run, -INFINITY),
@@ -123,10 +135,14 @@ Assign Attempts::assignment_of(const Attempt& attempt, std::int64_t rank) const 
        .parent_step = trial.first_step,
        .halts_at = hands_on_checkpoints ? run.budget : std::nullopt,
        .series = series_.choices_for(trial),
-       .fold = run.fold}};
+       .fold = run.fold,
+       .devices = devices,
+       .node_rank = std::ranges::find(executors, executor) - executors.begin(),
+       .needs_usage =
+           resources.is_auto() || std::ranges::any_of(spec_.metrics.names, is_built_in)}};
 }
 
-void Attempts::assign(RunId id, std::vector<Rank> places) {
+void Attempts::assign(RunId id, Placement placement) {
   Run& run = trials_.edit(id);
   const std::string source = run.attempts > run.failed_attempt ? run.folder : "";
   if (run.folder_in_doubt) abandon_folder(run);
@@ -134,13 +150,15 @@ void Attempts::assign(RunId id, std::vector<Rank> places) {
   Open& attempt = open_[last_id_ + 1] = {{.id = last_id_ + 1,
                                           .run = id,
                                           .number = ++run.attempts,
-                                          .ranks = std::move(places),
+                                          .ranks = std::move(placement.ranks),
                                           .budget = budget_of(spec_, run),
                                           .checkpoint_source = source,
-                                          .started_at = context_.seconds},
+                                          .started_at = context_.seconds,
+                                          .shares = std::move(placement.shares)},
                                          AttemptPhase::Ended};
   bool is_free = true;
-  for (const Rank& place : attempt.ranks) is_free = fleet_.occupy(place, ++last_id_) && is_free;
+  for (std::int64_t rank = 0; rank < std::ssize(attempt.ranks); ++rank)
+    is_free = fleet_.occupy(attempt.ranks[rank], ++last_id_, attempt.share_of(rank)) && is_free;
   enter(attempt, is_free ? AttemptPhase::Running : AttemptPhase::Prefetched);
   dirty_[attempt.id] = attempt;
   trials_.hand_out(id, is_free ? RunPhase::Running : RunPhase::Prefetched);
@@ -232,6 +250,7 @@ double Attempts::next_decision(RunId id) {
 
 void Attempts::record_points(const Attempt& attempt, AttemptId rank_id,
                              const std::vector<Point>& points) {
+  notice_restart(attempt, points);
   results_.record_points(attempt.run, points_for_run(spec_.resources, trials_.curves(), attempt,
                                                      rank_id - attempt.id, points));
   results_.note_time(attempt.run, context_.seconds,
@@ -308,8 +327,9 @@ void Attempts::end_all_on(ExecutorId id, bool confirmed) {
     const AttemptId rank_id = executor.attempts.rbegin()->second;
     Open& attempt = open_.at(*held_by(id, rank_id));
     const RunId run = attempt.run;
-    const bool is_suspect =
-        executor.phase == ExecutorPhase::Lost && attempt.phase != AttemptPhase::Prefetched;
+    const bool is_suspect = executor.phase == ExecutorPhase::Lost &&
+                            attempt.phase != AttemptPhase::Prefetched &&
+                            (executor.memory_suspect == 0 || executor.memory_suspect == rank_id);
     end_rank(attempt, rank_id,
              {is_suspect ? Ending::Lost : Ending::Interrupted,
               fmt::format("executor {} ended ({})", executor.record.name, executor.record.note)});
@@ -322,6 +342,7 @@ void Attempts::end_rank(Open& attempt, AttemptId rank_id, const Outcome& outcome
   attempt.ranks[rank_id - attempt.id].is_open = false;
   const Rank place = attempt.ranks[rank_id - attempt.id];
   fleet_.release(place, rank_id, outcome);
+  note_outcome(attempt, rank_id, outcome);
   weigh_ending(attempt, rank_id - attempt.id, fleet_[place.executor], outcome);
   if (std::ranges::any_of(attempt.ranks, &Rank::is_open)) {
     dirty_[attempt.id] = attempt;
@@ -336,10 +357,11 @@ void Attempts::end_rank(Open& attempt, AttemptId rank_id, const Outcome& outcome
 void Attempts::close(Open& attempt) {
   if (const auto means = partial_means(trials_.curves(), attempt); !means.empty())
     results_.record_points(attempt.run, means);
+  settle_shortage(attempt);
+  record_peaks(attempt);
   attempt.ending = attempt.cause;
   attempt.ended_at = context_.seconds;
-  // The executor's clock comes first, since it also ran while no driver did.
-  trials_.charge_time(attempt.seconds.value_or(elapsed_seconds(attempt)));
+  charge(attempt);
   enter(attempt, AttemptPhase::Ended);
   const Attempt& closed = dirty_[attempt.id] = attempt;
   open_.erase(closed.id);

@@ -21,6 +21,9 @@ class Attempts {
   struct Open : Attempt {
     AttemptPhase phase = AttemptPhase::Running;
     std::optional<double> seconds;  // Its executor says at the end how long it took.
+    Shortage shortage = Shortage::None;
+    Capacity capacity;                    // This is of the executor where it ran short.
+    std::optional<bool> has_checkpoints;  // It is absent if its executor has not said.
   };
 
   Attempts(const Context& context, Outbox& outbox, const Policy& policy, Fleet& fleet,
@@ -32,11 +35,15 @@ class Attempts {
   }
   double elapsed_seconds(const Open& attempt) const;
   std::int64_t running() const { return count(AttemptPhase::Running); }
+  // Whether an interrupted run would go on from where it was, as far as anything shows.
+  bool can_resume() const {
+    return spec_.can_continue && saves_checkpoints_ && !ignores_checkpoints_;
+  }
   // What the executor was told of the open rank that it knows by this id, if it holds one.
   std::optional<RunSpec> run_held_by(ExecutorId executor, AttemptId rank_id) const;
 
   // If its one slot is busy, the attempt is prefetched.
-  void assign(RunId id, std::vector<Rank> places);
+  void assign(RunId id, Placement placement);
   void on_report(ExecutorId from, const Report& report);
   // Returns the run, unless the message was not the next one that its rank owed.
   std::optional<RunId> on_finish(ExecutorId from, const Finish& finish);
@@ -68,6 +75,12 @@ class Attempts {
   void note_code(RunId id, const std::string& code);
   void end_rank(Open& attempt, AttemptId rank_id, const Outcome& outcome);
   void close(Open& attempt);
+  // These are in endings.cpp.
+  void note_outcome(Open& attempt, AttemptId rank_id, const Outcome& outcome);
+  void settle_shortage(Open& attempt);
+  void record_peaks(const Attempt& attempt);
+  void charge(const Open& attempt);
+  void notice_restart(const Attempt& attempt, const std::vector<Point>& points);
   void pass_slot_on(const Rank& place);
 
   const Context& context_;
@@ -84,6 +97,10 @@ class Attempts {
   std::map<AttemptPhase, std::int64_t> counts_;  // Only open attempts are counted.
   std::map<AttemptId, Attempt> dirty_;
   std::optional<std::string> interruption_;
+  bool saves_checkpoints_ = true;  // That is assumed until an attempt shows otherwise.
+  bool has_saved_ = false;
+  bool ignores_checkpoints_ = false;  // A run has started from its first step in spite of them.
+  std::map<RunId, double> saved_seconds_;  // These runs were interrupted, and should resume.
 };
 
 }  // namespace assay::core

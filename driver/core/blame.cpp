@@ -57,7 +57,9 @@ Blame Fleet::weigh(ExecutorId id, TrialId trial, TrialState result, const Outcom
     ++executor.successes;
     executor.failures.clear();
   }
-  if (result != TrialState::Failed || !has_ended_by_itself(outcome.ending)) return blame;
+  if (result != TrialState::Failed || !has_ended_by_itself(outcome.ending) ||
+      outcome.shortage != Shortage::None)
+    return blame;
 
   if (!executor.failures.contains(trial) && retried_elsewhere_.contains(trial)) {
     exonerate(trial);

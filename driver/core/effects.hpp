@@ -55,6 +55,11 @@ struct Launch {
   Strings avoided_nodes;
 };
 
+// Ask the scheduler whether this silent executor's job is suspended. Answered by on_answer().
+struct Inquire {
+  Executor executor;
+};
+
 // End what is left of this executor and read its spool. Answered by on_reaped().
 struct Reap {
   Executor executor;
@@ -85,7 +90,7 @@ struct Note {
   Level level = Level::Logged;
 };
 
-using Action = std::variant<Send, Launch, Reap, Forget, Announce, Discard, Note>;
+using Action = std::variant<Send, Launch, Inquire, Reap, Forget, Announce, Discard, Note>;
 
 // Commit `changes`, if there are any, and only then perform `actions`.
 struct Batch {

@@ -23,9 +23,14 @@ bool counts_as_launched(const LiveExecutor& executor) {
 }
 
 // It is 0 if not even one run fits.
-std::int64_t slots_of(const Register& hello, const Resources& resources) {
-  const std::int64_t fit = slots_that_fit(hello.capacity, resources);
-  return std::min(fit, hello.slots != 0 ? hello.slots : resources.needs_hardware() ? fit : 1);
+std::int64_t slots_of(const Register& hello, const StudySpec& spec) {
+  const Resources& resources = spec.resources;
+  const std::int64_t fit = slots_that_fit(hello.capacity, resources.smallest());
+  if (hello.slots != 0 || !resources.needs_hardware())
+    return std::min(fit, std::max<std::int64_t>(hello.slots, 1));
+  const std::int64_t wanted =
+      std::max(most_small_runs(hello.capacity), spec.parallel.value_or(1) * resources.ranks);
+  return resources.least ? std::min(fit, wanted) : fit;
 }
 
 }  // namespace
@@ -45,7 +50,8 @@ Fleet::Fleet(const Context& context, Outbox& outbox, const StoredStudy& stored)
     : context_(context),
       outbox_(outbox),
       commits_at_start_(stored.progress.commits),
-      last_id_(stored.progress.last_executor) {
+      last_id_(stored.progress.last_executor),
+      allocated_gpu_seconds_(stored.progress.allocated_gpu_seconds) {
   for (const Executor& record : stored.executors) {
     ids_[record.name] = record.id;
     if (record.state == ExecutorState::Gone) continue;
@@ -123,6 +129,7 @@ std::optional<ExecutorId> Fleet::admit(const std::string& peer, const Message& m
   }
   if (hello == nullptr && !found->second.is_registered()) return std::nullopt;
   found->second.silent_ticks = 0;
+  found->second.inquiry = LiveExecutor::Inquiry::None;
   return found->first;
 }
 
@@ -140,10 +147,11 @@ bool Fleet::on_register(ExecutorId id, const Register& hello, std::int64_t commi
       return false;
     }
     const bool is_new = starting_.contains(id);
-    if (is_new) record.slots = slots_of(hello, spec_.resources);
+    if (is_new) record.slots = slots_of(hello, spec_);
     if (record.slots == 0) {
-      const std::string reason = fmt::format("a run needs {}, and it has {}",
-                                             describe(spec_.resources), describe(hello.capacity));
+      const std::string reason =
+          fmt::format("a run needs {}, and it has {}", describe(spec_.resources.smallest()),
+                      describe(hello.capacity));
       outbox_.send(record.name, Shutdown{reason});
       lose(id, reason);
       return false;
@@ -152,7 +160,19 @@ bool Fleet::on_register(ExecutorId id, const Register& hello, std::int64_t commi
                              is_new ? "joined" : "rejoined", hello.process.host, hello.process.pid,
                              count_of(record.slots, "slot")));
     record.process = hello.process;
-    if (is_new && record.is_launched()) failed_starts_in_a_row_ = next_launch_tick_ = 0;
+    executor.capacity = hello.capacity;
+    most_memory_bytes_ = std::max(most_memory_bytes_, hello.capacity.spare_memory_bytes);
+    if (is_cluster(record.launcher) && !hello.node.empty()) record.node = hello.node;
+    const std::size_t pool = spec_.launcher.pool_index(record.pool);
+    if (is_new && record.is_launched()) pools_[pool] = {};
+    if (executor.is_enlarged && record.leader.empty()) {
+      ++enlarged_jobs_;
+      start_failure_ = "a job that asked for that has " + describe(hello.capacity);
+    }
+    if (const auto time = spec_.launcher.pools[pool].time;
+        time && !executor.ends_at && is_cluster(record.launcher))
+      executor.ends_at = context_.seconds + to_seconds(*time - spec_.launcher.notice_for(time)) -
+                         record.held_seconds;
     executor.phase == Phase::Unwanted ? enter(executor, Phase::Draining, record.note)
                                       : enter(executor, Phase::Active, "");
   }
@@ -160,9 +180,36 @@ bool Fleet::on_register(ExecutorId id, const Register& hello, std::int64_t commi
   return true;
 }
 
+// The executor's clock is used, since it also runs while no driver does.
+void Fleet::count_time(LiveExecutor& executor, double seconds) {
+  Executor& record = executor.record;
+  // On the user's own hosts, devices that no run may take are not the study's.
+  const std::int64_t slots =
+      is_cluster(record.launcher)
+          ? kMostSlots
+          : std::min(record.slots, spec_.parallel.value_or(kMostSlots) * spec_.resources.ranks);
+  const std::int64_t gpus = std::min(std::ssize(executor.capacity.gpus),
+                                     gpus_for(spec_.resources.gpus.value_or(0), slots));
+  if (gpus == 0 || seconds <= record.held_seconds) return;
+  allocated_gpu_seconds_ +=
+      static_cast<double>(gpus) * (seconds - std::exchange(record.held_seconds, seconds));
+  dirty_[record.id] = record;
+}
+
+void Fleet::on_heartbeat(ExecutorId id, const Heartbeat& heartbeat) {
+  constexpr double kSecondsPerRecord = 5;
+  LiveExecutor& executor = live_.at(id);
+  outbox_.send_at_once(executor.record.name, welcome(id));
+  if (executor.phase != Phase::Leaving) executor.memory_suspect = heartbeat.memory_suspect;
+  if (heartbeat.seconds >= executor.record.held_seconds + kSecondsPerRecord)
+    count_time(executor, heartbeat.seconds);
+}
+
 void Fleet::on_leave(ExecutorId id, const Leave& leave) {
   drain(id, "it was told to terminate");
   LiveExecutor& executor = live_.at(id);
+  count_time(executor, leave.seconds);
+  if (executor.is_given_up()) return;  // Its job had to be cancelled for one that cannot hear.
   executor.phase = Phase::Leaving;
   if (!leave.gone) return;
   outbox_.note(fmt::format("executor {} left: {}", executor.record.name, executor.record.note));
@@ -170,24 +217,66 @@ void Fleet::on_leave(ExecutorId id, const Leave& leave) {
   outbox_.add(Reap{executor.record, executor.record.is_launched(), true});
 }
 
-void Fleet::on_sighted(const Executor& seen) {
+void Fleet::on_sighted(const ExecutorNews& news) {
+  const Executor& seen = news.executor;
   if (!live_.contains(seen.id)) return;
-  Executor& record = live_.at(seen.id).record;
+  LiveExecutor& executor = live_.at(seen.id);
+  executor.is_held_up = news.is_held_up;
+  if (news.seconds_left) executor.ends_at = context_.seconds + *news.seconds_left;
+  if (news.is_suspended && executor.takes_work()) executor.silent_ticks = 0;
+
+  Executor& record = executor.record;
+  const auto facts = [&] {
+    return std::tuple(record.process, record.job, record.node, record.note);
+  };
+  const auto before = facts();
   if (seen.process.pid != 0) record.process = seen.process;
   record.job = seen.job;
-  record.node = seen.node;
-  if (starting_.contains(seen.id)) record.note = seen.note;
-  dirty_[seen.id] = record;
+  if (executor.is_starting() || record.node.empty()) record.node = seen.node;
+  if (executor.is_starting()) record.note = seen.note;
+  if (executor.takes_work()) record.note = news.is_suspended ? "its job is suspended" : "";
+  if (facts() != before) dirty_[seen.id] = record;
+}
+
+void Fleet::on_answer(ExecutorId id, bool is_suspended) {
+  // A job that has just been resumed needs a moment to speak.
+  constexpr std::int64_t kTicksToSpeak = 3;
+  const auto found = live_.find(id);
+  if (found == live_.end() || found->second.inquiry != LiveExecutor::Inquiry::Asked) return;
+  found->second.inquiry =
+      is_suspended ? LiveExecutor::Inquiry::None : LiveExecutor::Inquiry::Answered;
+  found->second.silent_ticks =
+      is_suspended ? 0 : spec_.recovery.executor_timeout / heartbeat_interval() - kTicksToSpeak;
 }
 
 void Fleet::on_tick() {
+  using Inquiry = LiveExecutor::Inquiry;
   const Duration timeout = spec_.recovery.executor_timeout;
   const std::int64_t most_ticks = timeout / heartbeat_interval();
   for (auto& [id, executor] : live_) {
     if (waits_in_queue(executor) || ++executor.silent_ticks <= most_ticks) continue;
+    const bool is_worth_waiting_for = may_rejoin_ && !executor.is_given_up() &&
+                                      (counts_as_launched(executor) || !executor.attempts.empty());
+    if (spec_.launcher.may_suspend && is_cluster(executor.record.launcher) &&
+        is_worth_waiting_for && executor.inquiry != Inquiry::Answered) {
+      if (std::exchange(executor.inquiry, Inquiry::Asked) == Inquiry::None)
+        outbox_.add(Inquire{executor.record});
+      continue;
+    }
     lose(id, fmt::format("it {} for {}", executor.is_registered() ? "was silent" : "did not join",
                          format_duration(timeout)));
   }
+}
+
+// Their ids follow each other.
+std::vector<ExecutorId> Fleet::others_in_job(const LiveExecutor& executor) const {
+  std::vector<ExecutorId> others;
+  const Executor& record = executor.record;
+  for (auto other = live_.lower_bound(id_of(record.job_name()).value_or(record.id));
+       other != live_.end() && other->second.record.job_name() == record.job_name(); ++other) {
+    if (other->first != record.id) others.push_back(other->first);
+  }
+  return others;
 }
 
 void Fleet::drain(ExecutorId id, std::string reason) {
@@ -195,6 +284,7 @@ void Fleet::drain(ExecutorId id, std::string reason) {
   if (executor.stored_state() == ExecutorState::Draining || executor.is_given_up()) return;
   const bool cannot_hear = waits_in_queue(executor);
   enter(executor, executor.is_registered() ? Phase::Draining : Phase::Unwanted, std::move(reason));
+  for (const ExecutorId other : others_in_job(executor)) drain(other, executor.record.note);
   cannot_hear ? lose(id, executor.record.note) : dismiss_if_idle(id);
 }
 
@@ -219,12 +309,17 @@ void Fleet::lose(ExecutorId id, std::string reason, bool even_if_alive) {
   const std::string text =
       fmt::format("executor {} {}: {}", record.name, expected ? "left" : "is lost", reason);
   expected ? outbox_.note(text) : outbox_.warn(text);
-  if (executor.phase == Phase::Starting && record.is_launched()) note_failed_start(record, reason);
+  if (executor.phase == Phase::Starting && record.is_launched())
+    note_failed_start(executor, reason);
   const bool was_registered = executor.is_registered();
   const bool is_blameless = executor.phase == Phase::Leaving || !was_registered || even_if_alive;
   enter(executor, is_blameless ? Phase::Dismissed : Phase::Lost, std::move(reason));
   if (was_registered) turn_away(record.name);
   outbox_.add(Reap{record, even_if_alive || record.is_launched() || !was_registered});
+  for (const ExecutorId other : others_in_job(executor)) {
+    drain(other, fmt::format("its job has lost {}", record.name));
+    lose(other, fmt::format("its job has lost {}", record.name), true);
+  }
 }
 
 void Fleet::remove(ExecutorId id) {

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "driver/core/context.hpp"
+#include "driver/core/sizes.hpp"
 
 namespace assay::core {
 
@@ -36,6 +37,16 @@ struct LiveExecutor {
   std::int64_t successes = 0;
   std::int64_t faults_in_a_row = 0;
   std::set<TrialId> failures;  // These trials have failed here and nowhere else.
+  Capacity capacity;
+  std::map<std::int64_t, Share> shares;  // They are by slot, for those that are in use.
+  AttemptId memory_suspect = 0;          // See Heartbeat.
+
+  // Its scheduler is asked once about each silence.
+  enum class Inquiry { None, Asked, Answered };
+  Inquiry inquiry = Inquiry::None;
+  bool is_held_up = false;        // See ExecutorNews.
+  bool is_enlarged = false;       // Its job asks for more than usual, for one run's sake.
+  std::optional<double> ends_at;  // Its job's time limit then interrupts its trials.
 
   std::vector<AttemptId> attempts_in(std::int64_t slot) const;
   bool is_in(std::initializer_list<ExecutorPhase> phases) const {
@@ -44,7 +55,22 @@ struct LiveExecutor {
   ExecutorState stored_state() const;
   bool takes_work() const { return phase == ExecutorPhase::Active; }
   bool is_registered() const;
+  bool is_starting() const { return stored_state() == ExecutorState::Starting; }
   bool is_given_up() const { return stored_state() == ExecutorState::Ending; }
+};
+
+// Where the ranks of an attempt go, and what each holds there.
+struct Placement {
+  std::vector<Rank> ranks;
+  std::vector<Share> shares;
+};
+
+// The work that executors are kept launched for.
+struct Demand {
+  std::int64_t runs = 0;  // These run, wait, or are still to be proposed.
+  std::int64_t running = 0;
+  Need usual;                    // Each rank of a typical run needs this.
+  std::optional<Share> too_big;  // Runs that fit no executor need this.
 };
 
 // What follows from an attempt's outcome for others than its run.
@@ -70,27 +96,32 @@ class Fleet {
   // The sender, unless its message is to be ignored.
   std::optional<ExecutorId> admit(const std::string& peer, const Message& message);
   bool on_register(ExecutorId id, const Register& hello, std::int64_t commits);  // True if welcome.
-  void on_heartbeat(ExecutorId id) { outbox_.send_at_once(live_.at(id).record.name, welcome(id)); }
+  void on_heartbeat(ExecutorId id, const Heartbeat& heartbeat);
   void on_leave(ExecutorId id, const Leave& leave);
-  void on_sighted(const Executor& seen);
+  void on_sighted(const ExecutorNews& news);
+  void on_answer(ExecutorId id, bool is_suspended);  // See Inquire.
   // Counts silence in ticks rather than time, so that a stall of the driver costs executors
   // nothing.
   void on_tick();
 
-  // It takes no more work, and is told to leave once it is idle.
+  // It takes no more work, and is told to leave once it is idle. So do the others of its job.
   void drain(ExecutorId id, std::string reason);
   void hand_back(ExecutorId id);  // The user drains it, and it is not replaced.
   void forget_handed_back() { handed_back_ = 0; }
   void dismiss_if_idle(ExecutorId id);
-  // Gives it up. Its attempts stay open until it has been reaped and is removed.
+  // Gives it up. Its attempts stay open until it has been reaped and is removed. The others of
+  // its job go with it.
   void lose(ExecutorId id, std::string reason, bool even_if_alive = false);
   void remove(ExecutorId id);
   void close() { may_rejoin_ = false; }  // The study is ending.
 
   // These are in slots.cpp.
   bool has_room_for_run() const { return std::ssize(free_slots_) >= spec_.resources.ranks; }
-  std::vector<Rank> places_for_run() const;           // They are on as few executors as possible.
-  bool occupy(const Rank& place, AttemptId rank_id);  // False if the slot was busy.
+  // The ranks are on as few executors as possible. There is none if they do not fit now.
+  std::optional<Placement> place(const Need& need) const;
+  bool could_ever_place(const Need& need) const;  // It would fit if the executors were idle.
+  Placement place_behind(const Rank& place) const;
+  bool occupy(const Rank& place, AttemptId rank_id, const Share& share);  // False if it was busy.
   void vacate(const Rank& place, AttemptId rank_id);
   void release(const Rank& place, AttemptId rank_id, const Outcome& outcome);
   // The attempt that now has the slot to itself. If there is none, the slot is free.
@@ -99,9 +130,13 @@ class Fleet {
   std::vector<Rank> take_prefetch_slots();
   bool wants_prefetch(const Rank& place, std::int64_t most_per_slot) const;
 
-  // These are in demand.cpp. The first launches and releases executors so that `runs` can run at a
-  // time, as far as the study allows. It returns why none can start, if that is so.
-  std::optional<std::string> resize(std::int64_t runs, std::int64_t running);
+  // These are in demand.cpp. The first launches and releases executors to meet the demand, as far
+  // as the study allows. It returns why none can start, if that is so.
+  std::optional<std::string> resize(const Demand& demand);
+  // Releases the jobs whose time will be up within so many seconds, once they have a slot free.
+  void release_expiring(double seconds);
+  // Why no job can be had for runs that fit no executor. It is given once.
+  std::optional<std::string> take_refusal();
   std::string why_runs_wait(std::int64_t running) const;  // Empty if nothing is amiss.
 
   // This is in blame.cpp. `result` is the state that the outcome has left its run in.
@@ -110,6 +145,7 @@ class Fleet {
   bool has_changes() const { return !dirty_.empty(); }
   void take_changes(Changes& changes);
   ExecutorId last_id() const { return last_id_; }
+  double allocated_gpu_seconds() const { return allocated_gpu_seconds_; }
   void check() const;
 
  private:
@@ -118,9 +154,21 @@ class Fleet {
   void index(const LiveExecutor& executor);
   Welcome welcome(ExecutorId id) const;
   void turn_away(const std::string& peer);
-  bool may_launch() const;
-  void launch();
-  void note_failed_start(const Executor& executor, const std::string& reason);
+  std::vector<ExecutorId> others_in_job(const LiveExecutor& executor) const;
+  void count_time(LiveExecutor& executor, double seconds);
+  std::optional<Placement> place(const Need& need, bool if_idle) const;
+  std::optional<Placement> place_on(const std::vector<const LiveExecutor*>& executors,
+                                    const Need& need, bool if_idle) const;
+  Share job_size(const Demand& demand) const;
+  std::int64_t executors_for(std::int64_t runs, std::int64_t slots) const;
+  std::int64_t most_executors() const;
+  void release_surplus(std::int64_t wanted);
+  bool wants_larger_job() const;
+  void make_way_for_larger_job(std::int64_t wanted);
+  void fill_pools(std::int64_t wanted, const Demand& demand);
+  bool may_launch(std::size_t pool) const;
+  void launch_job(std::size_t pool, const Demand& demand);
+  void note_failed_start(const LiveExecutor& executor, const std::string& reason);
   bool can_be_replaced(const LiveExecutor& executor) const;
   void set_aside(LiveExecutor& executor, const std::string& reason);
   void exonerate(TrialId trial);
@@ -142,9 +190,17 @@ class Fleet {
   std::map<ExecutorId, Executor> dirty_;
 
   std::int64_t handed_back_ = 0;
-  std::int64_t failed_starts_in_a_row_ = 0;
+  struct Pool {
+    std::int64_t failed_starts_in_a_row = 0;
+    std::int64_t next_launch_tick = 0;
+  };
+  std::vector<Pool> pools_{spec_.launcher.pools.size()};
   std::string start_failure_;
-  std::int64_t next_launch_tick_ = 0;
+  std::optional<Share> sought_;         // See Demand::too_big.
+  std::size_t enlarged_jobs_ = 0;       // So many have been refused for it, or have started.
+  std::int64_t most_memory_bytes_ = 0;  // The largest executor so far had this much.
+  bool has_told_of_expiry_ = false;
+  double allocated_gpu_seconds_;
   // Jobs keep away from these nodes. Each has the trials that failed there, if that is why.
   std::map<std::string, std::set<TrialId>> suspect_nodes_;
   std::set<TrialId> retried_elsewhere_;

@@ -44,9 +44,9 @@ std::optional<std::string> Search::time_limit_reached() const {
   const double spent = trials_.tally().run_seconds;
   const bool is_gpu_time =
       spec_.total_gpu_time &&
-      (!spec_.total_time || (to_seconds(*spec_.total_gpu_time) - trials_.tally().gpu_seconds) /
-                                    spec_.resources.gpus_per_run() <
-                                to_seconds(*spec_.total_time) - spent);
+      (!spec_.total_time ||
+       (to_seconds(*spec_.total_gpu_time) - trials_.tally().gpu_seconds) / trials_.gpus_per_run() <
+           to_seconds(*spec_.total_time) - spent);
   const char* key = is_gpu_time ? "`total_gpu_time`" : "`total_time`";
   const double left = seconds_for_search();
   if (left <= 0)

@@ -22,6 +22,9 @@ bool is_open_to_judgment(const Trial& trial, const Run& run) {
 }
 
 std::string explain_missing(const Strings& missing, const Outcome& outcome) {
+  if (missing[0] == kPeakGpuMemoryMetric)
+    return "peak_gpu_memory is unknown, since NVML listed none of its processes. Check that "
+           "`nvidia-smi` shows them by their ids, which it may not do in a container";
   std::string text = fmt::format("it exited without reporting {}", join(missing, " or "));
   if (outcome.names_seen.empty() && outcome.advice.empty())
     return fmt::format(
@@ -347,7 +350,7 @@ void Results::look_for_required_metrics(RunId id, const Outcome& outcome) {
     if (!is_listed(name, seen)) seen.push_back(name);
   }
   for (const std::string& name : spec_.required_metrics) {
-    if (name == kSecondsMetric || reported_.contains(name)) continue;
+    if (measured(run, name) || reported_.contains(name)) continue;
     bool is_known = run.metrics.contains(name);
     const bool is_first = !is_known && ++runs_lacking_[name] == 1;
     if (is_first) {
@@ -373,6 +376,11 @@ void Results::look_for_required_metrics(RunId id, const Outcome& outcome) {
       outbox_.warn(text);
     }
   }
+}
+
+void Results::refuse(RunId id, std::string reason) {
+  ++trials_.edit(id).failures;
+  trials_.finish(id, TrialState::Failed, std::move(reason));
 }
 
 void Results::fail_or_retry(RunId id, std::string reason) {

@@ -27,6 +27,9 @@ class Results {
   // None of the run's processes is left. It is finished, paused, or queued again.
   void end_attempt(RunId id, const Outcome& outcome);
 
+  // The queued run can never start, which the search learns as it does of any failure.
+  void refuse(RunId id, std::string reason);
+
   bool has_failed_after_reporting() const { return has_failed_after_reporting_; }
   const std::optional<std::string>& fatal() const { return fatal_; }  // No trial could ever win.
 

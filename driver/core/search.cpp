@@ -135,9 +135,9 @@ bool Search::is_off_to_a_bad_start(bool has_failed_after_reporting) const {
          });
 }
 
-std::optional<RunId> Search::next_run() {
+std::optional<RunId> Search::next_run(const std::set<RunId>& passed_over) {
   const std::set<RunId>& queue = trials_.in(RunPhase::Queued);
-  while (queue.empty() && has_work()) {
+  while (queue.size() == passed_over.size() && (may_start() || may_resume())) {
     const bool could_start = may_start();
     NextStep step = ask_policy();
     if (auto* candidate = std::get_if<Candidate>(&step)) {
@@ -147,20 +147,23 @@ std::optional<RunId> Search::next_run() {
     } else if (std::holds_alternative<Exhausted>(step)) {
       is_exhausted_ = true;
       remaining_ = 0;
-    } else if (!could_start && trials_.tally().count(TrialState::Running) == 0) {
+    } else if (!could_start && trials_.tally().count(TrialState::Running) == 0 && queue.empty()) {
       stop_paused("others did better", StopCause::Rule);
     } else if (could_start == may_start()) {
       break;
     }
   }
-  return queue.empty() ? std::nullopt : std::optional(*queue.begin());
+  const auto next =
+      std::ranges::find_if(queue, [&](RunId id) { return !passed_over.contains(id); });
+  return next != queue.end() ? std::optional(*next) : std::nullopt;
 }
 
 NextStep Search::ask_policy() try {
   return policy_.choose({.next_trial = trials_.table().size(),
                          .may_start = may_start() && has_time_for_another(),
                          .may_resume = may_resume(),
-                         .is_idle = trials_.tally().count(TrialState::Running) == 0,
+                         .is_idle = trials_.tally().count(TrialState::Running) == 0 &&
+                                    trials_.in(RunPhase::Queued).empty(),
                          .steps_left = trials_.affordable_steps()},
                         trials_.keys());
 } catch (const Error& failure) {

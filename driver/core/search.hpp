@@ -37,8 +37,9 @@ class Search {
   // True while the first trials have all failed and nothing suggests that the next will do better.
   bool is_off_to_a_bad_start(bool has_failed_after_reporting) const;
 
-  // The first queued run. If there is none, the policy may resume a trial or start a new one.
-  std::optional<RunId> next_run();
+  // The first queued run that is not passed over. If there is none, the policy may resume a trial
+  // or start a new one.
+  std::optional<RunId> next_run(const std::set<RunId>& passed_over = {});
   // Stops trials if the target, a budget or the deadline is reached. That may end the study.
   std::optional<Conclusion> enforce_limits();
   // No work is left, so it queues the retest or else returns how the study ends.

@@ -11,6 +11,30 @@ namespace {
 constexpr std::int64_t kProvenQuick = 4;
 constexpr double kQuickSeconds = 0.5;
 
+// The free slots in which that executor could take ranks of one run.
+Placement offer_of(const LiveExecutor& executor, const StudySpec& spec, const Need& need,
+                   bool if_idle) {
+  const Resources& resources = spec.resources;
+  Placement offer;
+  std::vector<Share> held;
+  for (const auto& [slot, share] : executor.shares) {
+    if (!if_idle) held.push_back(share);
+  }
+  const Capacity capacity = usable_capacity(executor.capacity, resources);
+  const Share share = share_on(capacity, spec, need, executor.record.slots);
+  for (std::int64_t slot = 0;
+       slot < executor.record.slots && std::ssize(offer.ranks) < resources.ranks; ++slot) {
+    if (!if_idle && !executor.attempts_in(slot).empty()) continue;
+    if (resources.needs_hardware()) {
+      const auto placed = fit_beside(capacity, held, share);
+      if (!placed) break;
+      offer.shares.push_back(held.emplace_back(*placed));
+    }
+    offer.ranks.push_back({executor.record.id, slot});
+  }
+  return offer;
+}
+
 }  // namespace
 
 std::vector<AttemptId> LiveExecutor::attempts_in(std::int64_t slot) const {
@@ -21,27 +45,66 @@ std::vector<AttemptId> LiveExecutor::attempts_in(std::int64_t slot) const {
   return ids;
 }
 
-std::vector<Rank> Fleet::places_for_run() const {
+std::optional<Placement> Fleet::place_on(const std::vector<const LiveExecutor*>& executors,
+                                         const Need& need, bool if_idle) const {
   const auto wanted = static_cast<std::size_t>(spec_.resources.ranks);
-  if (wanted == 1) return {{free_slots_.begin()->second, free_slots_.begin()->first}};
-  std::map<ExecutorId, std::vector<Rank>> free;
-  for (const auto& [slot, executor] : free_slots_) free[executor].push_back({executor, slot});
-  std::vector<Rank> places;
-  while (places.size() < wanted) {
-    const std::size_t missing = wanted - places.size();
-    const auto best = std::ranges::min_element(free, {}, [&](const auto& entry) {
-      const std::size_t size = entry.second.size();
-      return std::pair(missing - std::min(size, missing), size);
-    });
-    places.insert(places.end(), best->second.begin(), best->second.end());
-    free.erase(best);
+  std::vector<Placement> offers;
+  offers.reserve(executors.size());
+  for (const LiveExecutor* executor : executors)
+    offers.push_back(offer_of(*executor, spec_, need, if_idle));
+  Placement all;
+  while (all.ranks.size() < wanted && !offers.empty()) {
+    const auto best = std::ranges::max_element(
+        offers, {}, [](const Placement& offer) { return offer.ranks.size(); });
+    all.ranks.insert(all.ranks.end(), best->ranks.begin(), best->ranks.end());
+    all.shares.insert(all.shares.end(), best->shares.begin(), best->shares.end());
+    offers.erase(best);
   }
-  places.resize(wanted);
-  return places;
+  if (all.ranks.size() < wanted) return std::nullopt;
+  all.ranks.resize(wanted);
+  all.shares.resize(std::min(all.shares.size(), wanted));
+  return all;
 }
 
-bool Fleet::occupy(const Rank& place, AttemptId rank_id) {
+std::optional<Placement> Fleet::place(const Need& need, bool if_idle) const {
+  // A run keeps within one of these groups, which are tried in order.
+  const bool is_by_job = spec_.resources.ranks == 1 || spec_.launcher.executors_per_job;
+  std::set<ExecutorId> tried;
+  std::vector<const LiveExecutor*> group;
+  const auto try_with = [&](ExecutorId id) -> std::optional<Placement> {
+    if (!tried.insert(id).second) return std::nullopt;
+    if (is_by_job) group.clear();
+    group.push_back(&live_.at(id));
+    if (!is_by_job) return std::nullopt;
+    for (const ExecutorId other : others_in_job(live_.at(id))) {
+      if (tried.insert(other).second && live_.at(other).takes_work())
+        group.push_back(&live_.at(other));
+    }
+    return place_on(group, need, if_idle);
+  };
+  for (const auto& [slot, id] : free_slots_) {
+    if (auto placement = try_with(id)) return placement;
+  }
+  for (auto at = live_.begin(); if_idle && at != live_.end(); ++at) {
+    if (auto placement = at->second.takes_work() ? try_with(at->first) : std::nullopt)
+      return placement;
+  }
+  return is_by_job ? std::nullopt : place_on(group, need, if_idle);
+}
+
+std::optional<Placement> Fleet::place(const Need& need) const { return place(need, false); }
+
+bool Fleet::could_ever_place(const Need& need) const { return place(need, true).has_value(); }
+
+Placement Fleet::place_behind(const Rank& place) const {
+  const auto& shares = live_.at(place.executor).shares;
+  if (!shares.contains(place.slot)) return {{place}, {}};
+  return {{place}, {shares.at(place.slot)}};
+}
+
+bool Fleet::occupy(const Rank& place, AttemptId rank_id, const Share& share) {
   live_.at(place.executor).attempts.emplace(place.slot, rank_id);
+  if (spec_.resources.needs_hardware()) live_.at(place.executor).shares[place.slot] = share;
   return free_slots_.erase({place.slot, place.executor}) == 1;
 }
 
@@ -62,9 +125,10 @@ void Fleet::release(const Rank& place, AttemptId rank_id, const Outcome& outcome
 }
 
 std::optional<AttemptId> Fleet::pass_on(const Rank& place) {
-  const LiveExecutor& executor = live_.at(place.executor);
+  LiveExecutor& executor = live_.at(place.executor);
   const std::vector<AttemptId> waiting = executor.attempts_in(place.slot);
   if (!waiting.empty()) return waiting.front();
+  executor.shares.erase(place.slot);
   if (executor.takes_work()) free_slots_.emplace(place.slot, place.executor);
   return std::nullopt;
 }

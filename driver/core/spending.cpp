@@ -26,14 +26,36 @@ void Trials::refund(RunId id) {
   tally_.steps -= std::exchange(edit(id).reached, first_step) - first_step;
 }
 
-void Trials::charge_time(double seconds) {
+void Trials::charge_time(double seconds, double gpus) {
   tally_.run_seconds += seconds;
-  tally_.gpu_seconds += seconds * spec_.resources.gpus_per_run();
+  tally_.gpu_seconds += seconds * gpus;
 }
 
-void Trials::note_duration(const Run& run) {
+void Trials::charge_discarded(double seconds, double gpus) {
+  tally_.discarded_seconds += seconds;
+  tally_.discarded_gpu_seconds += seconds * gpus;
+}
+
+double Trials::gpus_per_run() const {
+  return spec_.resources.least && tally_.gpu_seconds > 0 ? tally_.gpu_seconds / tally_.run_seconds
+                                                         : spec_.resources.gpus_per_run();
+}
+
+double Trials::long_seconds() const {
+  constexpr double kQuantile = 0.95;
+  std::vector<double> sorted(durations_.begin(), durations_.end());
+  std::ranges::sort(sorted);
+  return sorted.empty()
+             ? 0
+             : sorted[static_cast<std::size_t>(kQuantile * static_cast<double>(sorted.size()))];
+}
+
+void Trials::note_cost(const Run& run) {
   constexpr std::size_t kMostDurations = 100;
-  if (!spec_.has_time_budget() || run.state != TrialState::Completed) return;
+  sizes_.observe(run);
+  const bool is_whole =
+      run.state == TrialState::Completed || (run.stop && run.stop->cause == StopCause::MaxSteps);
+  if (!is_whole) return;
   durations_.push_back(run.seconds);
   if (durations_.size() > kMostDurations) durations_.pop_front();
 }
@@ -41,8 +63,8 @@ void Trials::note_duration(const Run& run) {
 double Trials::seconds_left() const {
   double left = spec_.total_time ? to_seconds(*spec_.total_time) - tally_.run_seconds : INFINITY;
   if (spec_.total_gpu_time)
-    left = std::min(left, (to_seconds(*spec_.total_gpu_time) - tally_.gpu_seconds) /
-                              spec_.resources.gpus_per_run());
+    left =
+        std::min(left, (to_seconds(*spec_.total_gpu_time) - tally_.gpu_seconds) / gpus_per_run());
   return left + excused_seconds_ - running_seconds_;
 }
 

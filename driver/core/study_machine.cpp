@@ -59,7 +59,7 @@ void StudyMachine::on_message(const std::string& peer, const Message& message) {
                      attempts_.resend_orders(*from, hello.attempts);
                  },
                  [&](const Heartbeat& heartbeat) {
-                   fleet_.on_heartbeat(*from);
+                   fleet_.on_heartbeat(*from, heartbeat);
                    attempts_.resend_orders(*from, heartbeat.attempts);
                  },
                  [&](const Report& report) { attempts_.on_report(*from, report); },
@@ -111,7 +111,7 @@ void StudyMachine::on_told(TrialId trial, const std::vector<Point>& points, bool
                            std::optional<double> seconds) {
   const RunId id{trial, 0};
   const double spent = seconds ? *seconds - std::exchange(trials_.edit(id).seconds, *seconds) : 0;
-  trials_.charge_time(spent);
+  trials_.charge_time(spent, spec().resources.gpus_per_run());
   if (are_last && trials_.run(id).budget) trials_.edit(id).budget = INFINITY;
   results_.record_points(id, points);
   if (seconds) results_.note_time(id, *seconds, spent);
@@ -169,8 +169,9 @@ void StudyMachine::advance() {
   }
   const std::string note = conclusion()                  ? conclusion()->reason
                            : !scheduler_trouble_.empty() ? scheduler_trouble_
-                           : search_.has_work()          ? fleet_.why_runs_wait(attempts_.running())
-                                                         : "";
+                           : too_big_ ? "waiting for an executor with " + describe(*too_big_)
+                           : search_.has_work() ? fleet_.why_runs_wait(attempts_.running())
+                                                : "";
   if (std::exchange(stored_.note, note) != note) is_progress_stale_ = true;
 }
 
@@ -192,35 +193,9 @@ void StudyMachine::run_study() {
     if (const auto end = search_.wind_up()) return conclude(*end);
     dispatch();
   }
-  if (const auto failure = fleet_.resize(search_.runs_left(), attempts_.running()))
+  if (const auto failure = fleet_.resize(
+          {search_.runs_left(), attempts_.running(), trials_.sizes().usual_need(), too_big_}))
     give_up(*failure);
-}
-
-void StudyMachine::dispatch() {
-  while (attempts_.running() < spec().parallel.value_or(INT64_MAX) && fleet_.has_room_for_run()) {
-    const auto run = search_.next_run();
-    if (!run) return;
-    attempts_.assign(*run, fleet_.places_for_run());
-  }
-}
-
-// Assigns trials behind short ones, so that their slots need not wait for the driver.
-void StudyMachine::prefetch(const std::vector<Rank>& places) {
-  const auto has_target = [](const Objective& objective) { return objective.target.has_value(); };
-  // Until it has learned a good deal, a model should see each result before its next choice.
-  constexpr std::int64_t kEnoughObserved = 200;
-  const bool learns = policy_->traits().learns;
-  if ((learns && trials_.tally().finished() < kEnoughObserved) || spec().stopping.pauses ||
-      spec().has_compute_budget() || attempts_.running() > spec().parallel.value_or(INT64_MAX) ||
-      spec().resources.is_distributed || std::ranges::any_of(spec().objectives, has_target))
-    return;
-  for (const Rank& place : places) {
-    while (fleet_.wants_prefetch(place, learns ? 32 : 128)) {
-      const auto run = search_.next_run();
-      if (!run) return;
-      attempts_.assign(*run, {place});
-    }
-  }
 }
 
 Batch StudyMachine::take_batch() {
@@ -258,6 +233,9 @@ Progress StudyMachine::progress() const {
   progress.steps = trials_.tally().steps;
   progress.run_seconds = trials_.tally().run_seconds;
   progress.gpu_seconds = trials_.tally().gpu_seconds;
+  progress.allocated_gpu_seconds = fleet_.allocated_gpu_seconds();
+  progress.discarded_seconds = trials_.tally().discarded_seconds;
+  progress.discarded_gpu_seconds = trials_.tally().discarded_gpu_seconds;
   progress.total = total();
   progress.best = standings_.leader();
   progress.bar = standings_.bar();

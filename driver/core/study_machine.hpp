@@ -30,9 +30,10 @@ class StudyMachine {
                std::optional<double> seconds);
   void on_end_of_asking();
 
-  // Its launcher has learned the process, or the job, its node, and as `note` why it has not
-  // joined.
-  void on_sighted(const Executor& seen) { fleet_.on_sighted(seen); }
+  void on_sighted(const ExecutorNews& news) { fleet_.on_sighted(news); }
+  void on_answer(ExecutorId executor, bool is_suspended) {
+    fleet_.on_answer(executor, is_suspended);
+  }
   void on_scheduler_trouble(std::string text);  // The text is empty once it answers again.
   void on_exited(ExecutorId executor, const std::string& how) { fleet_.lose(executor, how); }
   // `confirmed` is true if none of its processes is left.
@@ -83,9 +84,12 @@ class StudyMachine {
   std::optional<std::int64_t> total() const;
   void advance();
   void run_study();
-  void dispatch();
-  void prefetch(const std::vector<Rank>& places);
   void conclude(core::Conclusion conclusion);
+  // These are in dispatch.cpp.
+  void dispatch();
+  void release_expiring_jobs();
+  bool pass_over(RunId id, const core::Need& need);
+  void prefetch(const std::vector<Rank>& places);
   // These are in requests.cpp.
   Reply stop(const Request& request);
   Reply retry(const Request& request);
@@ -97,6 +101,8 @@ class StudyMachine {
   Progress stored_;  // The parts hold some of its fields, so those are as the driver found them.
   bool is_progress_stale_ = true;
   std::string scheduler_trouble_;
+  std::optional<Share> too_big_;  // Runs that fit no executor need this, as of the last dispatch.
+  bool has_warned_of_gpus_ = false;
   // Each part calls only those above it.
   core::Context context_;
   core::Outbox outbox_;

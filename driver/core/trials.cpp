@@ -39,6 +39,8 @@ Trials::Trials(const Context& context, Outbox& outbox, Policy& policy, Standings
       tally_{.steps = stored.progress.steps} {
   for (auto& [run, histories] : stored.histories) curves_.tracks.emplace(run, std::move(histories));
   tally_.run_seconds = stored.progress.run_seconds;
+  tally_.discarded_seconds = stored.progress.discarded_seconds;
+  tally_.discarded_gpu_seconds = stored.progress.discarded_gpu_seconds;
   // A study from 0.2 has no record of its GPUs, so they are taken to have been as now.
   tally_.gpu_seconds = stored.progress.gpu_seconds > 0
                            ? stored.progress.gpu_seconds
@@ -49,7 +51,7 @@ Trials::Trials(const Context& context, Outbox& outbox, Policy& policy, Standings
     if (trial.outdated.empty()) keys_.insert(trial.exact_key);
     ++tally_.count(trial.state);
     count_against_budget(trial, 1);
-    for (const Run& run : trial.runs) note_duration(run);
+    for (const Run& run : trial.runs) note_cost(run);
     standings_.update(trial);
     const std::string& code = trial.runs.front().code;
     if (gives_value(trial.state) && !code.empty()) codes_.insert(code);
@@ -210,7 +212,7 @@ void Trials::finish(RunId id, TrialState ending, std::string reason) {
   if (run.is_retest) curves_.tracks.erase(id);
   curves_.ranks.erase(id);
   set_state(id, ending);
-  note_duration(run);
+  note_cost(run);
   const bool ends_trial = !run.is_retest && is_finished(table_[id.trial].state);
   if (ends_trial) close_tracks(table_[id.trial]);
   outbox_.add(Announce{id, ends_trial});
@@ -237,7 +239,9 @@ void Trials::start_over(RunId id) {
          .folder_in_doubt = run.folder_in_doubt,
          .earlier_folders = run.earlier_folders,
          .is_retest = run.is_retest,
-         .fold = run.fold};
+         .fold = run.fold,
+         .least_memory_bytes = run.least_memory_bytes,
+         .least_gpus = run.least_gpus};
   curves_.tracks.erase(id);
   curves_.ranks.erase(id);
   curves_.unstored.push_back({.run = id, .erase_all = true});

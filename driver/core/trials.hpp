@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "driver/core/context.hpp"
+#include "driver/core/sizes.hpp"
 #include "driver/core/standings.hpp"
 #include "driver/core/track.hpp"
 #include "driver/core/values.hpp"
@@ -35,10 +36,14 @@ class Trials {
     return spec_.total_steps.value_or(INFINITY) - tally_.steps + excused_steps_;
   }
   double seconds_left() const;  // It is what `total_time` and `total_gpu_time` leave of run time.
+  double gpus_per_run() const;  // Where runs differ, it is their mean so far.
   double affordable_steps() const;  // It is what all budgets leave, in steps of whole trials.
   // How much longer a run that has lasted this long will probably take. It is 0 until one
   // completes.
   double expected_seconds_after(double elapsed) const;
+  double long_seconds()
+      const;  // Few completed runs have taken longer. It is 0 until one completes.
+  const Sizes& sizes() const { return sizes_; }
   double shortest_seconds() const { return durations_.empty() ? 0 : std::ranges::min(durations_); }
 
   // The run will be stored again. Its state may change only through the methods below.
@@ -77,7 +82,9 @@ class Trials {
   // Counts the run's steps up to this one against `total_steps`, unless they have been.
   void charge(RunId id, double step);
   void refund(RunId id);
-  void charge_time(double seconds);
+  void charge_time(double seconds, double gpus);
+  void charge_discarded(double seconds,
+                        double gpus);  // That time has been charged, and was in vain.
   // The open attempts have taken this long, and are charged only when they close.
   void set_running_seconds(double seconds) { running_seconds_ = seconds; }
   // Whether a run with this fingerprint is the first to differ from earlier ones. See Run::code.
@@ -98,7 +105,8 @@ class Trials {
   void close_tracks(const Trial& trial);
   // These are in spending.cpp.
   void count_against_budget(const Trial& trial, int sign);
-  void note_duration(const Run& run);
+  void note_cost(const Run& run);
+
   // These are in keeping.cpp.
   void review_checkpoints(const Trial& trial);
   std::set<TrialId> needed_parents() const;
@@ -120,6 +128,7 @@ class Trials {
   double excused_steps_ = 0;  // Trials that are excluded have spent these.
   double excused_seconds_ = 0;
   double running_seconds_ = 0;
+  Sizes sizes_{spec_};
   std::deque<double> durations_;  // These are of the latest completed runs.
   std::int64_t last_finished_as_ = 0;
   std::map<TrialId, bool> spared_;  // For each that `keep` has spared: is it a retest's finalist?

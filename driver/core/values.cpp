@@ -156,8 +156,10 @@ std::map<std::string, double> final_metrics(const Trial& trial) {
     if (run.is_retest || (run.values.empty() && !trial.values.empty())) continue;
     ++runs;
     for (const auto& [name, sample] : run.metrics) reports[name].push_back(sample.value);
-    if (const std::string name(kSecondsMetric); !run.metrics.contains(name))
-      reports[name].push_back(run.seconds);
+    for (const std::string_view name : kBuiltInMetrics) {
+      if (const auto value = measured(run, name); value && !run.metrics.contains(std::string(name)))
+        reports[std::string(name)].push_back(*value);
+    }
   }
   std::map<std::string, double> means;
   for (const auto& [name, values] : reports) {

@@ -56,7 +56,7 @@ void TrialsCsv::write_header() {
   if (study_.spec.objectives.front().use == Use::Best) {
     add_columns({"best_step"}, "trial.", header);
     for (const std::string& name : metrics_) {
-      if (name != kSecondsMetric) header.push_back("best." + name);
+      if (!is_built_in(name)) header.push_back("best." + name);
     }
   }
   write_(csv_row(List(header.begin(), header.end())));
@@ -81,7 +81,7 @@ void TrialsCsv::write_row(const Trial& trial) {
     row.emplace_back(best_step_of(study_.spec, trial));
     const Map at_best = metrics_at_best(study_, trial);
     for (const std::string& name : metrics_) {
-      if (name != kSecondsMetric) row.push_back(field_or_null(at_best, name));
+      if (!is_built_in(name)) row.push_back(field_or_null(at_best, name));
     }
   }
   write_(csv_row(row));

@@ -29,12 +29,12 @@ Submission DriverChain::submission(std::int64_t link, const Strings& flags) cons
       shell_line(Strings{own_program(), "run", site_.study_dir, "--as-job"} + flags);
   return {Slurm::sbatch(job, name, site_.study_dir,
                         resolve_path(site_.study_dir, layout::kDriverJobsOutput), kTimeToHandOver) +
-              job.extra,
+              Slurm::request(job, {}),
           fill_wrapper(site_, job, "slurm-driver.sh", {{"command", command}})};
 }
 
 std::string DriverChain::start(const Strings& flags) {
-  const Record record{.link = read().link + 1};
+  const Record record{.link = read().link + 1, .cluster = site_.spec.launcher.driver_job.cluster};
   const Submission first = submission(record.link, flags);
   write(record);
   return slurm_.submit(first);
@@ -56,10 +56,10 @@ void DriverChain::queue_successor() {
   slurm_.submit(next);
 }
 
-void DriverChain::note_progress() { write({.link = read().link}); }
+void DriverChain::note_progress() { write({.link = read().link, .cluster = read().cluster}); }
 
 std::vector<Job> DriverChain::jobs() const {
-  std::vector<Job> jobs = slurm_.list(site_.tag(""));
+  std::vector<Job> jobs = slurm_.list(site_.tag(""), {read().cluster});
   std::erase_if(jobs,
                 [](const Job& job) { return !job.is_live() || !job.name.starts_with(kLinkName); });
   return jobs;
@@ -85,13 +85,16 @@ DriverChain::Record DriverChain::read() const {
     const auto* value = document[key].as<std::int64_t>();
     return value != nullptr ? *value : 0;
   };
-  return {number("link"), number("stalls"), to_text(document["mark"])};
+  return {number("link"), number("stalls"), to_text(document["mark"]),
+          document["cluster"].is_null() ? "" : to_text(document["cluster"])};
 }
 
 void DriverChain::write(const Record& record) const {
   replace_file(resolve_path(site_.study_dir, layout::kDriverJobs),
-               to_pretty_json(Map{
-                   {"link", record.link}, {"stalls", record.stalls}, {"mark", record.progress}}),
+               to_pretty_json(Map{{"link", record.link},
+                                  {"stalls", record.stalls},
+                                  {"mark", record.progress},
+                                  {"cluster", record.cluster}}),
                Durability::Synced);
 }
 

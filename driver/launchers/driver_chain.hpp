@@ -47,6 +47,7 @@ class DriverChain {
     std::int64_t link = 0;  // The last that was submitted.
     std::int64_t stalls = 0;
     std::string progress;
+    std::string cluster;
   };
 
   Record read() const;

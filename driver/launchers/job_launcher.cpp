@@ -9,16 +9,14 @@
 #include "common/os/files.hpp"
 #include "common/os/work_queue.hpp"
 #include "driver/launchers/launcher.hpp"
+#include "driver/launchers/listing_pace.hpp"
 #include "driver/launchers/round.hpp"
 #include "driver/launchers/tools.hpp"
 
 namespace assay {
 namespace {
 
-// Listings follow a change closely, and then thin out to spare the scheduler.
-constexpr Duration kShortestPause(250);
-constexpr Duration kLongestPause(30'000);
-constexpr int kQuietTimePerPause = 4;
+constexpr Duration kPauseBetweenStagings(1000);
 // A job that ends by itself counts as completed, and one that is cancelled does not.
 constexpr Duration kTimeToLeave(5000);
 // Then its trials are queued again, though the job is still being ended.
@@ -31,41 +29,71 @@ class JobLauncher : public Launcher {
       : site_(site),
         kind_(kind),
         listener_(std::move(listener)),
-        scheduler_(scheduler_for(kind).make(site, cancelled_)) {}
+        pace_(kind == site.spec.launcher.kind ? site.spec.launcher.poll : scheduler_for(kind).poll,
+              Clock::now()),
+        scheduler_(scheduler_for(kind).make(site, cancelled_)) {
+    if (site.has_launched) pace_.want_now();
+  }
   ~JobLauncher() override { cancelled_ = true; }
 
   void launch(const Executor& executor, const Strings& avoided_nodes) override {
-    wanted_[executor.name] = {.executor = executor, .avoided_nodes = avoided_nodes};
-    stir();
+    wanted_[executor.job_name()].executors.push_back(executor);
+    wanted_[executor.job_name()].avoided_nodes = avoided_nodes;
   }
 
   void adopt(const Executor& executor) override {
-    wanted_[executor.name] = {.executor = executor,
-                              .is_sent = true,
-                              .is_supplied = executor.state != ExecutorState::Starting};
-    may_have_jobs_ = true;
+    Wanted& wanted = wanted_[executor.job_name()];
+    wanted.executors.push_back(executor);
+    wanted.is_sent = may_have_jobs_ = true;
+    wanted.is_staged = executor.state != ExecutorState::Starting;
+  }
+
+  void inquire(const Executor& executor) override {
+    inquiries_.push_back(executor);
+    pace_.want_now();
+  }
+
+  void wind_down() override {
+    if (wanted_.empty() && !std::exchange(is_winding_down_, true)) pace_.on_end(Clock::now());
   }
 
   void release(const Executor& executor, bool is_leaving, const Released& then) override {
-    const auto entry = wanted_.extract(executor.name);
-    stir();
-    if (entry && !entry.mapped().is_sent) return then(true);
+    const std::string& name = executor.job_name();
+    const auto wanted = wanted_.find(name);
+    const bool is_sent = wanted == wanted_.end() || wanted->second.is_sent;
+    if (wanted != wanted_.end()) {
+      std::erase_if(wanted->second.executors,
+                    [&](const Executor& own) { return own.id == executor.id; });
+      if (wanted->second.executors.empty()) wanted_.erase(wanted);
+    }
+    if (!is_sent) return then(true);
+    pace_.on_change(Clock::now());
     may_have_jobs_ = true;
     if (is_leaving) {
-      cancel_at_[executor.name] = Clock::now() + kTimeToLeave;
+      cancel_at_[name] = Clock::now() + kTimeToLeave;
       return then(true);
     }
-    releases_[executor.name] = {then, Clock::now()};
+    releases_.push_back({name, then, Clock::now()});
   }
 
   int fd() const override { return queue_.fd(); }
+
   std::optional<Clock::time_point> next_timer() const override {
-    return queue_.idle() ? std::optional(next_round_) : std::nullopt;
+    if (!queue_.idle()) return std::nullopt;
+    Clock::time_point next = pace_.next();
+    for (const auto& [name, wanted] : wanted_) {
+      if (should_submit(wanted)) return Clock::time_point();
+    }
+    for (const Job& job : live_) {
+      if (should_cancel(job)) return Clock::time_point();
+      if (should_stage(job)) next = std::min(next, next_staging_);
+    }
+    return next;
   }
 
   void poll() override {
     queue_.run_completions();
-    if (queue_.idle() && Clock::now() >= next_round_) start_round();
+    if (const auto next = next_timer(); next && Clock::now() >= *next) start_round();
   }
 
   std::string remaining_jobs() const override {
@@ -78,107 +106,122 @@ class JobLauncher : public Launcher {
   }
 
  private:
+  // A job, and the executors in it that have not been released.
   struct Wanted {
-    Executor executor;
+    std::vector<Executor> executors;
     Strings avoided_nodes;
     bool is_sent = false;  // Or being sent, so that its job may exist.
-    bool is_supplied = false;
+    bool is_staged = false;
     std::string failure;  // Of its submission, or of what was sent after it.
   };
 
   struct Release {
+    std::string name;
     Released then;
     Clock::time_point since;
   };
 
-  void stir() {
-    last_change_ = Clock::now();
-    next_round_ = std::min(next_round_, last_change_);
+  bool should_submit(const Wanted& wanted) const { return !wanted.is_sent && knows_jobs_; }
+
+  bool should_stage(const Job& job) const {
+    const auto wanted = wanted_.find(job.name);
+    return job.state == Job::State::Running && wanted != wanted_.end() && !wanted->second.is_staged;
+  }
+
+  // One that was given time to go is cancelled only if a later listing still has it.
+  bool should_cancel(const Job& job) const {
+    const auto due = cancel_at_.find(job.name);
+    return !wanted_.contains(job.name) && job.state != Job::State::Ending &&
+           (due == cancel_at_.end() || due->second <= listed_at_);
   }
 
   void start_round() {
-    RoundPlan plan{.tidies = may_have_jobs_ && wanted_.empty()};
+    const Clock::time_point now = Clock::now();
+    RoundPlan plan{.lists = now >= pace_.next(), .cleans_up = may_have_jobs_ && wanted_.empty()};
     for (const Job& job : live_) {
-      const auto wanted = wanted_.find(job.name);
-      if (wanted == wanted_.end()) {
-        plan_cancelling(job, plan);
-      } else if (job.state == Job::State::Running && !wanted->second.is_supplied) {
-        plan.to_supply.push_back(job);
-      }
+      if (should_cancel(job)) plan_cancelling(job, plan);
+      if (should_stage(job)) plan.to_stage.push_back(job);
     }
     for (auto& [name, wanted] : wanted_) {
-      // Only a listing shows what an earlier driver left, and that an outage is over.
-      if (!wanted.is_sent && has_listing_) {
-        plan.to_submit.push_back({wanted.executor, wanted.avoided_nodes});
+      const Executor& first = wanted.executors.front();
+      if (should_submit(wanted)) {
+        plan.to_submit.push_back({first, wanted.avoided_nodes});
         wanted.is_sent = may_have_jobs_ = true;
       }
-      if (!wanted.executor.job.empty()) plan.expected[name] = wanted.executor.job;
+      if (!first.job.empty()) plan.expected[name] = first.job;
     }
     std::ranges::sort(plan.to_submit, {}, [](const auto& order) { return order.executor.id; });
-    next_round_ = Clock::time_point::max();
-    queue_.post([this, plan = std::move(plan)]() -> WorkQueue::Completion {
-      return [this, result = run_round(*scheduler_, plan)] { finish_round(result); };
+    if (plan.lists) {
+      pace_.on_listing(now);
+      asked_ = std::exchange(inquiries_, {});
+    }
+    queue_.post([this, now, plan = std::move(plan)]() -> WorkQueue::Completion {
+      return [this, now, lists = plan.lists, result = run_round(*scheduler_, plan)] {
+        note_actions(result);
+        if (lists) finish_listing(result, now);
+      };
     });
   }
 
   void plan_cancelling(const Job& job, RoundPlan& plan) {
-    const Clock::time_point now = Clock::now();
-    if (now < cancel_at_[job.name] || job.state == Job::State::Ending) return;
     const bool is_first = cancelled_ids_.insert(job.id).second;
     if (is_first)
       listener_.on_news(fmt::format("cancelling job {} of executor {}", job.id, job.name));
     (is_first ? plan.to_cancel : plan.to_kill).push_back(job.id);
-    cancel_at_[job.name] = now + site_.spec.grace + kTimeToLeave;
+    cancel_at_[job.name] = Clock::now() + site_.spec.grace + kTimeToLeave;
+    pace_.on_change(Clock::now());
   }
 
-  void finish_round(const RoundResult& result) {
-    note_errands(result);
-    has_listing_ = result.jobs.has_value();
+  void note_actions(const RoundResult& result) {
+    const Clock::time_point now = Clock::now();
+    next_staging_ = now + kPauseBetweenStagings;
+    if (!result.cancel_failure.empty()) {
+      listener_.on_news(result.cancel_failure);
+      for (auto& [name, due] : cancel_at_) due = now;
+    }
+    for (const auto& [name, outcome] : result.job_results) {
+      const bool is_submission = std::ranges::count(live_, name, &Job::name) == 0;
+      if (is_submission) pace_.on_change(now);
+      if (is_submission && !outcome.failure.empty()) knows_jobs_ = false;
+      if (!outcome.job.empty()) live_.push_back({.id = outcome.job, .name = name});
+      const auto entry = wanted_.find(name);
+      if (entry == wanted_.end()) continue;
+      Wanted& wanted = entry->second;
+      wanted.failure = outcome.failure;
+      wanted.is_sent = !outcome.is_put_off;
+      wanted.is_staged = outcome.has_staged;
+      if (outcome.job.empty()) continue;
+      for (Executor& executor : wanted.executors) {
+        executor.job = outcome.job;
+        listener_.on_sighted({executor});
+      }
+      listener_.on_news(fmt::format("executor {} is submitted as job {}", name, outcome.job));
+    }
+  }
+
+  void finish_listing(const RoundResult& result, Clock::time_point started) {
+    knows_jobs_ = result.jobs.has_value();
     const std::string trouble =
-        has_listing_
+        knows_jobs_
             ? ""
             : fmt::format("{} does not answer: {}", scheduler_for(kind_).title, result.failure);
     if (std::exchange(trouble_, trouble).empty() != trouble.empty()) {
       listener_.on_trouble(trouble);
-      stir();
+      pace_.on_change(Clock::now());
     }
-    if (has_listing_) note_listing(result);
-    for (auto release = releases_.begin(); release != releases_.end();)
-      release = ends(release->first, release->second, result) ? releases_.erase(release)
-                                                              : std::next(release);
-
-    const bool has_errands = has_listing_ && std::ranges::any_of(wanted_, [](const auto& entry) {
-                               return !entry.second.is_sent;
-                             });
-    const Clock::duration quiet = Clock::now() - last_change_;
-    next_round_ = std::min(
-        next_round_,
-        Clock::now() + (has_errands ? Duration()
-                                    : std::clamp<Clock::duration>(quiet / kQuietTimePerPause,
-                                                                  kShortestPause, kLongestPause)));
+    if (result.jobs) {
+      listed_at_ = started;
+      note_listing(*result.jobs, result);
+    }
+    for (const Executor& executor : std::exchange(asked_, {})) {
+      const Job* job = result.jobs ? find_job(*result.jobs, executor.job_name()) : nullptr;
+      listener_.on_answer(executor.id, job != nullptr && job->state == Job::State::Suspended);
+    }
+    std::erase_if(releases_, [&](const Release& release) { return ends(release, result); });
   }
 
-  void note_errands(const RoundResult& result) {
-    if (!result.cancel_failure.empty()) {
-      listener_.on_news(result.cancel_failure);
-      cancel_at_.clear();
-    }
-    for (const auto& [name, errand] : result.job_results) {
-      const auto entry = wanted_.find(name);
-      if (entry == wanted_.end()) continue;
-      Wanted& wanted = entry->second;
-      wanted.failure = errand.failure;
-      wanted.is_sent = !errand.is_put_off;
-      wanted.is_supplied = errand.has_supplied;
-      if (errand.job.empty()) continue;
-      wanted.executor.job = errand.job;
-      listener_.on_sighted(wanted.executor);
-      listener_.on_news(fmt::format("executor {} is submitted as job {}", name, errand.job));
-    }
-  }
-
-  void note_listing(const RoundResult& result) {
-    std::vector<Job> live = *result.jobs;
+  void note_listing(const std::vector<Job>& jobs, const RoundResult& result) {
+    std::vector<Job> live = jobs;
     std::erase_if(live, [](const Job& job) { return !job.is_live(); });
     for (const Job& job : live_) {
       if (std::ranges::count(live, job.id, &Job::id) > 0) continue;
@@ -187,27 +230,24 @@ class JobLauncher : public Launcher {
             fmt::format("ended job {} of executor {}, confirmed gone", job.id, job.name));
       cancel_at_.erase(job.name);
     }
-    for (const Job& job : live) {
-      const auto before = std::ranges::find(live_, job.id, &Job::id);
-      if (before == live_.end() || before->state != job.state) stir();
-    }
     live_ = std::move(live);
-    may_have_jobs_ = !live_.empty() || (may_have_jobs_ && !result.has_tidied);
+    may_have_jobs_ = !live_.empty() || (may_have_jobs_ && !result.has_cleaned_up);
     for (auto& [name, wanted] : wanted_) {
-      if (wanted.is_sent) report(wanted, find_job(*result.jobs, name), result);
+      if (!wanted.is_sent) continue;
+      for (Executor& executor : wanted.executors)
+        report(executor, wanted, find_job(jobs, name), result);
     }
   }
 
-  void report(Wanted& wanted, const Job* job, const RoundResult& result) const {
-    Executor& executor = wanted.executor;
+  void report(Executor& executor, const Wanted& wanted, const Job* job,
+              const RoundResult& result) const {
     if (job != nullptr) {
-      std::string note = note_on(*job, wanted);
-      if (executor.job != job->id || executor.node != job->node || executor.note != note) {
-        executor.job = job->id;
-        executor.node = job->node;
-        executor.note = std::move(note);
-        listener_.on_sighted(executor);
-      }
+      executor.job = job->id;
+      executor.node = job->node;
+      executor.note = note_on(*job, wanted);
+      listener_.on_sighted(
+          {executor, job->is_waiting() && !job->reason.empty(), job->state == Job::State::Suspended,
+           job->time_left ? std::optional(to_seconds(*job->time_left)) : std::nullopt});
       if (job->state == Job::State::Hopeless)
         listener_.on_exited(executor.id,
                             fmt::format("job {} can never start: {}", job->id, job->reason));
@@ -218,8 +258,8 @@ class JobLauncher : public Launcher {
     Strings parts{executor.job.empty() ? "its job is not there"
                                        : fmt::format("job {} has ended", executor.job)};
     if (job != nullptr) parts[0] += " as " + job->reason;
-    if (result.autopsies.contains(executor.name))
-      parts.push_back(result.autopsies.at(executor.name));
+    if (result.exit_reasons.contains(executor.job_name()))
+      parts.push_back(result.exit_reasons.at(executor.job_name()));
     parts.push_back(last_words(
         read_tail(resolve_path(site_.study_dir, layout::executor_log(executor.name)), 4096), 2));
     std::erase(parts, "");
@@ -237,8 +277,8 @@ class JobLauncher : public Launcher {
   }
 
   // An outage must not hold up the trials that it ran. Its job is cancelled when that is over.
-  static bool ends(const std::string& name, const Release& release, const RoundResult& result) {
-    const Job* job = result.jobs ? find_job(*result.jobs, name) : nullptr;
+  static bool ends(const Release& release, const RoundResult& result) {
+    const Job* job = result.jobs ? find_job(*result.jobs, release.name) : nullptr;
     if (job != nullptr && job->is_live() && Clock::now() < release.since + kLongestRelease)
       return false;
     release.then(job != nullptr && job->took_its_processes);
@@ -248,16 +288,21 @@ class JobLauncher : public Launcher {
   const Site& site_;
   std::string kind_;
   Listener listener_;
-  std::map<std::string, Wanted> wanted_;  // These three are by the executor's name.
-  std::map<std::string, Release> releases_;
+  ListingPace pace_;
+  std::map<std::string, Wanted> wanted_;  // These two are by the job's name.
   std::map<std::string, Clock::time_point> cancel_at_;
+  std::vector<Release> releases_;
+  std::vector<Executor> inquiries_;
+  std::vector<Executor> asked_;  // The listing that is under way answers these inquiries.
   std::set<std::string> cancelled_ids_;
-  std::vector<Job> live_;  // At the last listing that succeeded.
-  bool has_listing_ = false;
+  std::vector<Job> live_;  // These were in the last listing that succeeded, or submitted since.
+  Clock::time_point listed_at_;
+  Clock::time_point next_staging_;
+  // Only a listing shows what an earlier driver or a failed submission has left.
+  bool knows_jobs_ = !site_.has_launched;
   bool may_have_jobs_ = site_.has_launched;
+  bool is_winding_down_ = false;
   std::string trouble_;
-  Clock::time_point last_change_ = Clock::now();
-  Clock::time_point next_round_;
   std::atomic<bool> cancelled_ = false;
   std::unique_ptr<Scheduler> scheduler_;  // It belongs to the worker's thread.
   WorkQueue queue_;

@@ -17,7 +17,8 @@ namespace assay {
 class Launcher {
  public:
   struct Listener {
-    std::function<void(const Executor&)> on_sighted;  // See StudyMachine for these three.
+    std::function<void(const ExecutorNews&)> on_sighted;  // See StudyMachine for these four.
+    std::function<void(ExecutorId, bool)> on_answer;
     std::function<void(ExecutorId, const std::string&)> on_exited;
     std::function<void(const std::string&)> on_trouble;
     std::function<void(const std::string&)> on_news;  // For the log.
@@ -30,6 +31,8 @@ class Launcher {
   virtual void launch(const Executor& executor, const Strings& avoided_nodes) = 0;
   // An earlier driver launched it.
   virtual void adopt(const Executor& /*executor*/) {}
+  virtual void inquire(const Executor& /*executor*/) {}  // See Inquire.
+  virtual void wind_down() {}  // The study is ending, and the user waits for its jobs to go.
   // Ends its job, if it has one. One that `is_leaving` gets a moment to end by itself.
   virtual void release(const Executor& /*executor*/, bool /*is_leaving*/, const Released& then) {
     then(false);

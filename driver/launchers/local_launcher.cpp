@@ -22,7 +22,7 @@ class LocalLauncher : public Launcher {
   void launch(const Executor& executor, const Strings& /*avoided_nodes*/) override {
     Executor seen = executor;
     const auto failure = failure_of([&] { seen.process = start(executor); });
-    failure ? listener_.on_exited(executor.id, *failure) : listener_.on_sighted(seen);
+    failure ? listener_.on_exited(executor.id, *failure) : listener_.on_sighted({seen});
   }
 
   void poll() override {

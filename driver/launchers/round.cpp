@@ -14,15 +14,15 @@ void submit(Scheduler& scheduler, const RoundPlan& plan, RoundResult& result) {
   const Clock::time_point until = Clock::now() + kTimeToSubmit;
   bool has_failed = false;
   for (const RoundPlan::Order& order : plan.to_submit) {
-    RoundResult::JobResult& errand = result.job_results[order.executor.name];
-    errand.is_put_off = has_failed || Clock::now() > until;
-    if (errand.is_put_off) continue;
-    errand.failure =
+    RoundResult::JobResult& outcome = result.job_results[order.executor.name];
+    outcome.is_put_off = has_failed || Clock::now() > until;
+    if (outcome.is_put_off) continue;
+    outcome.failure =
         failure_of([&] {
-          errand.job = scheduler.submit(order.executor,
-                                        scheduler.submission(order.executor, order.avoided_nodes));
+          outcome.job = scheduler.submit(order.executor,
+                                         scheduler.submission(order.executor, order.avoided_nodes));
         }).value_or("");
-    has_failed = !errand.failure.empty();
+    has_failed = !outcome.failure.empty();
   }
 }
 
@@ -34,19 +34,21 @@ RoundResult run_round(Scheduler& scheduler, const RoundPlan& plan) {
                             if (!plan.to_cancel.empty()) scheduler.cancel(plan.to_cancel, false);
                             if (!plan.to_kill.empty()) scheduler.cancel(plan.to_kill, true);
                           }).value_or("");
-  for (const Job& job : plan.to_supply) {
+  for (const Job& job : plan.to_stage) {
     const auto failure = failure_of([&] { scheduler.stage_files(job); });
-    result.job_results[job.name] = {.failure = failure.value_or(""), .has_supplied = !failure};
+    result.job_results[job.name] = {.failure = failure.value_or(""), .has_staged = !failure};
   }
   submit(scheduler, plan, result);
+  if (!plan.lists) return result;
 
   result.failure = failure_of([&] { result.jobs = scheduler.list(); }).value_or("");
   if (!result.jobs) return result;
   for (const auto& [name, id] : plan.expected) {
-    if (find_job(*result.jobs, name) == nullptr) result.autopsies[name] = scheduler.exit_reason(id);
+    if (find_job(*result.jobs, name) == nullptr)
+      result.exit_reasons[name] = scheduler.exit_reason(id);
   }
-  result.has_tidied = plan.tidies && std::ranges::none_of(*result.jobs, &Job::is_live);
-  if (result.has_tidied) failure_of([&] { scheduler.clean_up(); });
+  result.has_cleaned_up = plan.cleans_up && std::ranges::none_of(*result.jobs, &Job::is_live);
+  if (result.has_cleaned_up) failure_of([&] { scheduler.clean_up(); });
   return result;
 }
 

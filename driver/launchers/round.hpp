@@ -7,8 +7,8 @@
 
 #include "driver/launchers/scheduler.hpp"
 
-// One visit to a scheduler: cancel, supply, submit, and then list. Since the listing comes last, a
-// job that it lacks was never made or has ended, whatever its submission said.
+// One visit to a scheduler: cancel, stage, submit, and perhaps list. Since the listing comes last,
+// a job that it lacks was never made or has ended, whatever its submission said.
 namespace assay {
 
 struct RoundPlan {
@@ -19,27 +19,28 @@ struct RoundPlan {
 
   Strings to_cancel;
   Strings to_kill;
-  std::vector<Job> to_supply;
+  std::vector<Job> to_stage;
   std::vector<Order> to_submit;
-  TextMap expected;     // The ids of jobs that should be live, by executor.
-  bool tidies = false;  // If no job is live.
+  bool lists = true;
+  TextMap expected;        // The ids of jobs that should be live, by executor.
+  bool cleans_up = false;  // If no job is live.
 };
 
 struct RoundResult {
-  // What came of submitting or supplying one executor's job.
+  // What came of submitting or staging one executor's job.
   struct JobResult {
     std::string job;
     std::string failure;
     bool is_put_off = false;
-    bool has_supplied = false;
+    bool has_staged = false;
   };
 
   std::map<std::string, JobResult> job_results;  // By executor.
   std::string cancel_failure;
   std::optional<std::vector<Job>> jobs;
-  std::string failure;  // Of the listing.
-  TextMap autopsies;    // By executor.
-  bool has_tidied = false;
+  std::string failure;   // Of the listing.
+  TextMap exit_reasons;  // By executor.
+  bool has_cleaned_up = false;
 };
 
 // Blocks, and throws nothing for what the scheduler does.

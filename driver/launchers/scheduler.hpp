@@ -12,14 +12,15 @@ namespace assay {
 
 struct Job {
   // A hopeless job waits for something that will never come.
-  enum class State { Waiting, Hopeless, Running, Ending, Ended };
+  enum class State { Waiting, Hopeless, Running, Suspended, Ending, Ended };
 
   std::string id;
   std::string name;  // Of the executor or driver that it was submitted for.
   State state = State::Waiting;
   std::string node;
-  std::string reason;               // Why it waits, or how it ended.
-  bool took_its_processes = false;  // It has ended, and the scheduler saw them all go.
+  std::string reason;                 // Why it waits, or how it ended.
+  bool took_its_processes = false;    // It has ended, and the scheduler saw them all go.
+  std::optional<Duration> time_left;  // Then its trials are told of its time limit.
 
   bool is_waiting() const { return state == State::Waiting || state == State::Hopeless; }
   bool is_live() const { return state != State::Ended; }
@@ -39,6 +40,8 @@ class Scheduler {
   virtual Submission submission(const Executor& executor, const Strings& avoided_nodes) = 0;
   // Submits nothing. Throws UsageError if the scheduler would never run such a job.
   virtual void dry_run(const Submission& submission) = 0;
+  // How long the site lets a job run, if that is known. Throws UsageError if it asks for longer.
+  virtual std::optional<Duration> time_limit(const JobSpec& job) { return job.time; }
   // Returns the job's id, if that is known yet. The job may exist even if this throws.
   virtual std::string submit(const Executor& executor, const Submission& submission) = 0;
 
@@ -75,6 +78,10 @@ struct SchedulerEntry {
   std::string own_options = "{}";  // These are further keys, as the properties of a JSON Schema.
   Strings reserved_flags;          // Assay sets these itself, so `extra` may not.
   Duration shortest_time{};
+  Duration poll = std::chrono::seconds(1);  // This is the default of `poll`.
+  bool may_suspend = false;
+  bool spans_nodes = false;           // One job can hold several executors.
+  Strings site_flags;                 // The driver's job inherits these from `extra`.
   bool shares_files = true;           // This is the default of `shared`.
   bool stages_at_submission = false;  // A job that waits already has its files.
   std::string start_hint;             // Why a job that has started may have no executor yet.

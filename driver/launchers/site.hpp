@@ -16,6 +16,9 @@ struct Site {
   bool has_launched = false;  // Under an earlier driver.
   Strings recorded_jobs;      // The scheduler's ids of jobs that are known to be the study's.
 
+  const JobSpec& job_of(const Executor& executor) const {
+    return spec.launcher.pools[spec.launcher.pool_index(executor.pool)];
+  }
   // The start of every job's name. The id is random, so no other study's jobs have it.
   std::string tag() const { return "assay-" + study_id; }
   std::string tag(std::string_view of) const { return tag() + "-" + std::string(of); }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "common/os/run_program.hpp"
 #include "driver/launchers/scheduler.hpp"
@@ -13,6 +14,8 @@ namespace assay {
 class Slurm {
  public:
   static constexpr const char* kName = "slurm";
+  // A little less than once in five seconds leaves room for a burst. See squeue(1).
+  static constexpr Duration kPoll{8000};
   static Strings reserved_flags() {
     return {"--job-name", "-J", "--array",    "-a", "--wrap",
             "--wait",     "-W", "--clusters", "-M", "--requeue"};
@@ -28,22 +31,29 @@ class Slurm {
   static void dry_run(const Strings& argv, const ProgramOptions& options);
   void dry_run(const Submission& submission) const;
   // By their configuration, whether or not they are up.
-  bool has_node_for(const StudySpec& spec) const;
-  // This user's jobs whose names start with `prefix`, named by the rest.
-  std::vector<Job> list(const std::string& prefix) const;
+  bool has_node_for(const JobSpec& job, const Share& size) const;
+  std::optional<Duration> time_limit(const JobSpec& job) const;  // See Scheduler.
+  // This user's jobs on those clusters whose names start with `prefix`, named by the rest. An empty
+  // name is this host's own cluster, and the id of a job on any other ends with ";" and its name.
+  // `time_left` is until the limit itself.
+  std::vector<Job> list(const std::string& prefix, const std::set<std::string>& clusters) const;
   void cancel(const Strings& ids) const;
+  static std::string cluster_of(const std::string& id);
 
   // True only if this is that cluster, and it has seen the last of the job's processes.
   bool has_ended(const std::string& cluster, const std::string& job) const;
 
-  // `sbatch` with all but the resources and the job's extra words. USR1 comes `notice` before the
-  // time limit, or a little earlier.
+  // `sbatch` with all but the resources and the job's extra words. USR1 comes lead_of(notice)
+  // before the time limit, or up to a minute earlier.
   static Strings sbatch(const JobSpec& job, const std::string& name, const std::string& folder,
                         const std::string& output, Duration notice);
+  static std::chrono::seconds lead_of(Duration notice);
   static std::string output_option(const std::string& path);
   static std::string user_option();
-  // What one executor needs.
-  static Strings resource_options(const StudySpec& spec);
+  // The GPUs of that type, or of any, in a list such as "gpu:a100:4(S:0-1),mps:100".
+  static double gpus_in(std::string_view resources, const std::string& type);
+  // What so many executors of that size need, and then the job's extra words.
+  static Strings request(const JobSpec& job, const Share& size, std::int64_t executors = 1);
 
  private:
   ProgramOptions options_;

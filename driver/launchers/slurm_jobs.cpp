@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
@@ -11,6 +14,25 @@
 namespace assay {
 namespace {
 
+// The user's script keeps its first comments on top, which is where Slurm looks for #SBATCH.
+std::string as_step(const std::string& script, Duration notice) {
+  const auto lines = split(trim(script), '\n');
+  const auto is_comment = [](std::string_view line) {
+    return trim(line).empty() || trim(line).starts_with('#');
+  };
+  Strings result(lines.begin(), std::ranges::find_if_not(lines, is_comment));
+  const auto body = lines.begin() + std::ssize(result);
+  const std::string start =
+      fill_wrapper({}, {}, "slurm-job.sh",
+                   {{"command", std::string(trim(lines.front().substr(2)))},
+                    {"lead", std::to_string(Slurm::lead_of(notice).count())}});
+  for (const std::string_view line : split(start, '\n')) {
+    if (!is_comment(line)) result.emplace_back(line);
+  }
+  result.insert(result.end(), body, lines.end());
+  return join(result, "\n") + "\n";
+}
+
 class SlurmJobs : public Scheduler {
  public:
   SlurmJobs(const Site& site, const std::atomic<bool>& cancelled)
@@ -18,18 +40,25 @@ class SlurmJobs : public Scheduler {
         launcher_(site.spec.launcher),
         slurm_(&cancelled),
         carrier_(&cancelled, kTimeToCarry),
-        bundle_(site, cancelled) {}
+        bundle_(site, cancelled) {
+    for (const JobSpec& pool : launcher_.pools) clusters_.insert(pool.cluster);
+    for (const std::string& id : site.recorded_jobs) clusters_.insert(Slurm::cluster_of(id));
+  }
 
   Submission submission(const Executor& executor, const Strings& avoided_nodes) override {
+    const JobSpec& job = site_.job_of(executor);
     const std::string tag = site_.tag(executor.name);
+    const std::int64_t executors = launcher_.executors_per_job.value_or(1);
+    const Duration notice = notice_in(executor.pool);
+    last_pool_ = &job;
     Strings argv =
         launcher_.shared
-            ? Slurm::sbatch(launcher_.job, tag, site_.study_dir,
+            ? Slurm::sbatch(job, tag, site_.study_dir,
                             resolve_path(site_.study_dir, layout::executor_log(executor.name)),
-                            launcher_.notice)
-            : Slurm::sbatch(launcher_.job, tag, launcher_.scratch,
-                            landing_of(executor.name) + ".out", launcher_.notice);
-    argv = argv + Slurm::resource_options(site_.spec) + launcher_.job.extra;
+                            notice)
+            : Slurm::sbatch(job, tag, launcher_.scratch, landing_of(executor.name) + ".out",
+                            notice);
+    argv = argv + Slurm::request(job, executor.size, executors);
     if (!avoided_nodes.empty()) {
       // The last --exclude wins, so it repeats the user's.
       Strings nodes = avoided_nodes;
@@ -40,17 +69,26 @@ class SlurmJobs : public Scheduler {
       }
       argv.push_back("--exclude=" + join(nodes, ","));
     }
-    return {argv, executor_script(site_, executor, "slurm-executor.sh", landing_of(executor.name))};
+    const std::string options = executors > 1 && executor.size.gpus > 0
+                                    ? "--task-gpus " + format_number(executor.size.gpus)
+                                    : "";
+    const std::string script = executor_script(site_, executor, "slurm-executor.sh",
+                                               landing_of(executor.name), notice, options);
+    leads_[executor.name] = Slurm::lead_of(notice);
+    return {argv, as_step(script, notice)};
   }
 
   void dry_run(const Submission& submission) override try {
     slurm_.dry_run(submission);
   } catch (const UsageError& refusal) {
     // Slurm says the same of nodes that are only down.
-    if (contains(refusal.what(), "node configuration") && slurm_.has_node_for(site_.spec))
+    if (contains(refusal.what(), "node configuration") && last_pool_ != nullptr &&
+        slurm_.has_node_for(*last_pool_, usual_job_size(site_.spec)))
       throw Error(refusal.what());
     throw;
   }
+
+  std::optional<Duration> time_limit(const JobSpec& job) override { return slurm_.time_limit(job); }
 
   std::string submit(const Executor& /*executor*/, const Submission& submission) override {
     if (!launcher_.shared) bundle_.pack();  // So that a failure here costs no allocation.
@@ -58,9 +96,12 @@ class SlurmJobs : public Scheduler {
   }
 
   std::vector<Job> list() override {
-    std::vector<Job> jobs = slurm_.list(site_.tag(""));
+    std::vector<Job> jobs = slurm_.list(site_.tag(""), clusters_);
     std::erase_if(jobs, [](const Job& job) { return !job.name.starts_with(Slurm::kName); });
     for (Job& job : jobs) {
+      if (job.time_left)
+        *job.time_left -=
+            leads_.contains(job.name) ? leads_.at(job.name) : Slurm::lead_of(notice_in(0));
       if (job.is_live() || launcher_.shared || job.node.empty()) continue;
       job.reason += fmt::format(", with its output in {}:{}.out", job.node, landing_of(job.name));
     }
@@ -81,6 +122,15 @@ class SlurmJobs : public Scheduler {
   void clean_up() override { bundle_.discard(); }
 
  private:
+  // The site is asked for its limit until it has once answered.
+  Duration notice_in(std::int64_t pool) {
+    const std::size_t index = launcher_.pool_index(pool);
+    const JobSpec& job = launcher_.pools[index];
+    if (!job.time && !limits_.contains(index))
+      failure_of([&] { limits_.emplace(index, slurm_.time_limit(job)); });
+    return launcher_.notice_for(limits_.contains(index) ? limits_.at(index) : job.time);
+  }
+
   std::string landing_of(const std::string& executor) const {
     return resolve_path(launcher_.scratch, site_.tag(executor));
   }
@@ -90,6 +140,10 @@ class SlurmJobs : public Scheduler {
   Slurm slurm_;
   Slurm carrier_;
   JobBundle bundle_;
+  std::set<std::string> clusters_;
+  std::map<std::size_t, std::optional<Duration>> limits_;  // They are by pool.
+  std::map<std::string, std::chrono::seconds> leads_;      // They are by job.
+  const JobSpec* last_pool_ = nullptr;                     // This is of the latest submission.
 };
 
 std::optional<JobIdentity> own_slurm_job() {
@@ -114,11 +168,17 @@ SchedulerEntry slurm_jobs_entry() {
       .program = "sbatch",
       .make = make_scheduler<SlurmJobs>,
       .options = {"executors", "slots", "setup", "extra", "template", "partition", "queue", "time",
-                  "shared", "scratch", "files", "account", "driver"},
+                  "shared", "scratch", "files", "account", "driver", "qos", "gpu_type", "cluster",
+                  "poll", "pools"},
       .own_options =
           R"({"srun": {"type": "boolean", "description": "Run as steps of the present allocation"}})",
       .reserved_flags = Slurm::reserved_flags(),
       .shortest_time = std::chrono::minutes(1),
+      .poll = Slurm::kPoll,
+      .may_suspend = true,
+      .spans_nodes = true,
+      .site_flags = {"--qos", "-q", "--account", "-A", "--partition", "-p", "--reservation",
+                     "--wckey", "--comment", "--mcs-label"},
       .own_job = own_slurm_job,
       .has_ended = has_slurm_job_ended};
 }

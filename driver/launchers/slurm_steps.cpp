@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <map>
 
@@ -27,18 +28,18 @@ class SlurmSteps : public Scheduler {
 
   Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
     // A step that names no memory would keep all of its node's from the others.
-    const Strings srun{"srun",
-                       "--job-name=" + site_.tag(executor.name),
-                       "--nodes=1",
-                       "--ntasks=1",
-                       "--exact",
-                       "--mem=0",
-                       "--input=none",
-                       Slurm::output_option(log_of(executor)),
-                       "--open-mode=append"};
-    return {srun + Slurm::resource_options(site_.spec) + site_.spec.launcher.job.extra +
+    const Strings srun{
+        "srun",         "--job-name=" + site_.tag(executor.name), "--exact",           "--mem=0",
+        "--input=none", Slurm::output_option(log_of(executor)),   "--open-mode=append"};
+    Share size = executor.size;
+    const Resources& resources = site_.spec.resources;
+    if (resources.cpus == 0 && size.cpus < task_share().cpus) size.cpus = task_share().cpus;
+    if (!resources.gpus) size.gpus = task_share().gpus;
+    const Strings no_gpus = resources.gpus == 0 ? Strings{"--gres=none"} : Strings();
+    return {srun + no_gpus + Slurm::request(site_.job_of(executor), size) +
                 Strings{"bash", script_of(executor)},
-            executor_script(site_, executor, "slurm-executor.sh", "")};
+            executor_script(site_, executor, "slurm-executor.sh", "",
+                            site_.spec.launcher.notice_for({}))};
   }
 
   void dry_run(const Submission& submission) override {
@@ -91,6 +92,27 @@ class SlurmSteps : public Scheduler {
   }
 
  private:
+  // A step that names no GPUs would take all of its node's, and the others would wait for it.
+  const Share& task_share() {
+    const std::string id = environment_variable("SLURM_JOB_ID");
+    if (task_share_ || id.empty()) return task_share_ ? *task_share_ : task_share_.emplace();
+    const std::string text = slurm_.run({"scontrol", "--details", "--oneliner", "show", "job", id});
+    const auto field = [&](const std::string& label) {
+      const std::size_t at = text.find(" " + label + "=");
+      return at == std::string::npos
+                 ? ""
+                 : split(std::string_view(text).substr(at + label.size() + 2), ' ').front();
+    };
+    const double nodes = parse_float(field("NumNodes")).value_or(1);
+    const auto executors =
+        static_cast<double>(site_.spec.executors.value_or(site_.spec.parallel.value_or(1)));
+    const double tasks =
+        nodes * std::ceil(std::max(executors, parse_float(field("NumTasks")).value_or(1)) / nodes);
+    const double gpus = Slurm::gpus_in(field("JOB_GRES"), "");
+    return task_share_.emplace(Share{std::floor(parse_float(field("NumCPUs")).value_or(0) / tasks),
+                                     0, gpus > 0 ? std::max(std::floor(gpus / tasks), 1.0) : 0});
+  }
+
   std::string log_of(const Executor& executor) const {
     return resolve_path(site_.study_dir, layout::executor_log(executor.name));
   }
@@ -100,6 +122,7 @@ class SlurmSteps : public Scheduler {
 
   const Site& site_;
   Slurm slurm_;
+  std::optional<Share> task_share_;
   std::map<std::string, pid_t> children_;  // By executor. Not reaped, so the pids are still theirs.
 };
 
@@ -124,9 +147,10 @@ SchedulerEntry slurm_steps_entry() {
           .program = "srun",
           .make = make_scheduler<SlurmSteps>,
           .mode_of = Slurm::kName,
-          .options = {"executors", "slots", "setup", "extra", "template"},
+          .options = {"executors", "slots", "setup", "extra", "template", "poll"},
           .own_options = R"({"srun": {"type": "boolean"}})",
           .reserved_flags = Slurm::reserved_flags(),
+          .poll = Slurm::kPoll,
           .check_host = require_allocation,
           .executors_allocated = tasks_of_allocation};
 }

@@ -92,20 +92,28 @@ std::string fill_wrapper(const Site& site, const JobSpec& job, const std::string
 }
 
 std::string executor_script(const Site& site, const Executor& executor, const std::string& name,
-                            const std::string& bundle, const Strings& more_options) {
+                            const std::string& bundle, Duration notice,
+                            const std::string& more_options) {
   const LauncherSpec& launcher = site.spec.launcher;
-  const std::string options =
-      shell_line(executor_options(site, executor) +
-                 Strings{"--notice", fmt::format("{}ms", launcher.notice.count())} + more_options);
+  const JobSpec& job = site.job_of(executor);
+  Strings words =
+      executor_options(site, executor) + Strings{"--notice", fmt::format("{}ms", notice.count())};
+  // The executors of one job have ids that follow each other.
+  const bool has_others = launcher.executors_per_job > 1;
+  if (has_others) words.erase(words.begin(), words.begin() + 2);
+  const std::string options = (has_others ? fmt::format("--launched-as {}-$(({} + SLURM_PROCID)) ",
+                                                        executor.launcher, executor.id)
+                                          : "") +
+                              shell_line(words) + (more_options.empty() ? "" : " " + more_options);
   const std::string setup = join(launcher.setup, "\n");
   if (launcher.shared) {
     return fill_wrapper(
-        site, launcher.job, name,
+        site, job, name,
         {{"parcel", "''"},
          {"setup", setup},
          {"command", shell_line({executor_program(), "--join", site.study_dir}) + " " + options}});
   }
-  return fill_wrapper(site, launcher.job, name,
+  return fill_wrapper(site, job, name,
                       {{"parcel", bundle},
                        {"setup", setup},
                        {"work_dir", fmt::format("\"$parcel\"/{}", layout::kBundleCode)},

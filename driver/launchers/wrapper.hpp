@@ -18,8 +18,10 @@ Strings executor_options(const Site& site, const Executor& executor);
 std::string fill_wrapper(const Site& site, const JobSpec& job, const std::string& name,
                          const TextMap& values);
 
-// `bundle` is shell text for where the job's bundle is unpacked, if files travel.
+// `bundle` is shell text for where the job's bundle is unpacked, if files travel. `more_options`
+// are shell text too.
 std::string executor_script(const Site& site, const Executor& executor, const std::string& name,
-                            const std::string& bundle, const Strings& more_options = {});
+                            const std::string& bundle, Duration notice,
+                            const std::string& more_options = "");
 
 }  // namespace assay

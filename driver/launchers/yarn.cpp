@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
@@ -70,6 +71,7 @@ class Yarn : public Scheduler {
         users_{option("user"), environment_variable("HADOOP_USER_NAME"), login_name()} {}
 
   Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
+    const JobSpec& job = site_.job_of(executor);
     const std::string script = layout::executor_script(executor.name);
     const std::string files =
         resolve_path(site_.study_dir, script) + (launcher_.shared ? "" : "," + bundle_.path());
@@ -92,25 +94,24 @@ class Yarn : public Scheduler {
                  "-master_memory",
                  "512",
                  "-container_memory",
-                 std::to_string(mebibytes()),
+                 std::to_string(mebibytes(executor.size)),
                  "-container_vcores",
-                 std::to_string(vcores()),
+                 std::to_string(vcores(executor.size)),
                  "-localize_files",
                  files,
                  "-shell_command",
                  "exec bash " + script.substr(script.rfind('/') + 1)};
-    if (site_.spec.resources.gpus > 0)
-      argv = argv + Strings{"-container_resources",
-                            fmt::format("yarn.io/gpu={}",
-                                        gpus_for(site_.spec.resources, launcher_.slots))};
-    if (!launcher_.job.queue.empty()) argv = argv + Strings{"-queue", launcher_.job.queue};
-    Strings options;
-    if (launcher_.job.time)
-      options = {"--leave-after",
-                 fmt::format("{}ms", (*launcher_.job.time - launcher_.notice).count())};
+    if (executor.size.gpus > 0)
+      argv = argv +
+             Strings{"-container_resources", "yarn.io/gpu=" + format_number(executor.size.gpus)};
+    if (!job.queue.empty()) argv = argv + Strings{"-queue", job.queue};
+    const Duration notice = launcher_.notice_for(job.time);
+    const std::string options =
+        job.time ? fmt::format("--leave-after {}ms", (*job.time - notice).count()) : "";
     // Of an option that is given twice, the client takes the first.
-    argv.insert(argv.begin() + 2, launcher_.job.extra.begin(), launcher_.job.extra.end());
-    return {argv, executor_script(site_, executor, "yarn-executor.sh", "$PWD/parcel", options)};
+    argv.insert(argv.begin() + 2, job.extra.begin(), job.extra.end());
+    return {argv,
+            executor_script(site_, executor, "yarn-executor.sh", "$PWD/parcel", notice, options)};
   }
 
   // The client learns the cluster's limits, and would quietly cut the request down to them. With a
@@ -128,16 +129,20 @@ class Yarn : public Scheduler {
       for (const char* label :
            {"not present in scheduler configuration", "Unrecognized option", "Unknown resource"}) {
         for (const std::string_view line : split(result.err, '\n')) {
-          if (contains(line, label)) throw UsageError(printable(trim(line), 400));
+          if (!contains(line, label)) continue;
+          throw UsageError(printable(trim(line), 400) + (contains(line, "-localize_files")
+                                                             ? ". Assay needs Hadoop 3.3 or later"
+                                                             : ""));
         }
       }
       throw Error(fmt::format("yarn did not say what fits ({}): {}", result.ending,
                               last_words(result.err, 1)));
     }
-    if (mebibytes() > *most_mebibytes || vcores() > *most_vcores) {
+    const Share size = usual_job_size(site_.spec);
+    if (mebibytes(size) > *most_mebibytes || vcores(size) > *most_vcores) {
       throw UsageError(fmt::format(
           "an executor needs {} MiB and {}, and the largest container has {} MiB and {}",
-          mebibytes(), count_of(vcores(), "vcore"), *most_mebibytes,
+          mebibytes(size), count_of(vcores(size), "vcore"), *most_mebibytes,
           count_of(*most_vcores, "vcore")));
     }
   }
@@ -225,16 +230,15 @@ class Yarn : public Scheduler {
 
   std::string staging() const { return resolve_path(launcher_.scratch, site_.tag()); }
 
-  std::int64_t mebibytes() const {
-    const std::int64_t each = site_.spec.resources.memory_bytes;
+  std::int64_t mebibytes(const Share& size) const {
     if (const auto bytes = parse_bytes(option("memory"))) return to_mebibytes(*bytes);
-    return to_mebibytes(each > 0 ? launcher_.slots * each + kExecutorBytes
-                                 : launcher_.slots * kUsualBytesPerSlot);
+    return to_mebibytes(size.memory_bytes > 0 ? size.memory_bytes + kExecutorBytes
+                                              : launcher_.slots * kUsualBytesPerSlot);
   }
 
-  std::int64_t vcores() const {
+  std::int64_t vcores(const Share& size) const {
     return parse_integer(option("vcores"))
-        .value_or(launcher_.slots * std::max<std::int64_t>(site_.spec.resources.cpus, 1));
+        .value_or(std::max<std::int64_t>(std::llround(size.cpus), 1));
   }
 
   const std::string& jar() {

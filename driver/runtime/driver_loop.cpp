@@ -16,6 +16,7 @@
 #include "common/wire/sockets.hpp"
 #include "driver/exports/copies.hpp"
 #include "driver/runtime/file_service.hpp"
+#include "driver/runtime/hooks.hpp"
 #include "driver/runtime/store_writer.hpp"
 #include "driver/runtime/supervisor.hpp"
 #include "driver/terminal/progress_display.hpp"
@@ -54,6 +55,7 @@ class DriverLoop {
                 [this](const std::string& text) { complain(text); }),
         supervisor_(study.site(), machine, log_, display_),
         files_(study.dir(), machine),
+        hooks_(study.dir(), machine, [this](const std::string& text) { warn(text); }),
         writer_(study, [this](const std::string& text) { warn(text); }) {}
 
   DriveResult run() {
@@ -70,9 +72,11 @@ class DriverLoop {
       for (flush(); !is_done(); flush()) take_events();
     } catch (const Error& failure) {
       log_.warn(failure.what());
+      hooks_.finish();
       abandon(failure);
     }
     remove_address(study_.dir());
+    hooks_.finish();
     if (!machine_.is_over()) {
       log_.info("this driver's job is ending, and its executors wait for the next");
       return {};
@@ -123,8 +127,12 @@ class DriverLoop {
   }
 
   void take_events() {
-    enum Source { kSignals, kStoreWriter, kFiles, kModel, kMessages, kFirstConnectionFd };
-    std::vector<int> fds{signals_.fd(), writer_.fd(), files_.fd(), study_.model_wakeup().fd(),
+    enum Source { kSignals, kStoreWriter, kFiles, kHooks, kModel, kMessages, kFirstConnectionFd };
+    std::vector<int> fds{signals_.fd(),
+                         writer_.fd(),
+                         files_.fd(),
+                         hooks_.fd(),
+                         study_.model_wakeup().fd(),
                          is_gathering_ ? -1 : socket_.fd()};
     for (const int fd : socket_.connection_fds()) fds.push_back(fd);
     const auto first_supervised = std::ssize(fds);
@@ -135,6 +143,7 @@ class DriverLoop {
     machine_.on_clock(to_seconds(Clock::now() - started_));
     if (ready[kStoreWriter]) writer_.run_completions();
     if (ready[kFiles]) files_.run_completions();
+    if (ready[kHooks]) hooks_.run_completions();
     if (ready[kModel]) study_.model_wakeup().clear();
     read_messages();
     if (std::count(ready.begin() + kFirstConnectionFd, supervised, true) > 0)
@@ -176,8 +185,8 @@ class DriverLoop {
       const auto* request = std::get_if<Request>(&received->message.body);
       if (request != nullptr && request->verb == Verb::CopyStore) {
         writer_.serve_store_copy(*request, answer());
-      } else if (auto* errand = std::get_if<FileRequest>(&received->message.body)) {
-        files_.serve(std::move(*errand), answer());
+      } else if (auto* transfer = std::get_if<FileRequest>(&received->message.body)) {
+        files_.serve(std::move(*transfer), answer());
       } else {
         machine_.on_message(received->peer, received->message);
       }
@@ -227,6 +236,7 @@ class DriverLoop {
         perform(batch);
       }
     }
+    if (machine_.conclusion()) supervisor_.wind_down();
     if (!machine_.is_over()) writer_.export_if_due();
     display_.draw_if_due();
   }
@@ -241,6 +251,7 @@ class DriverLoop {
           Overloaded{
               [&](const Send& send) { socket_.send(send.peer, send.message); },
               [&](const Launch& launch) { supervisor_.launch(launch); },
+              [&](const Inquire& order) { supervisor_.inquire(order); },
               [&](const Reap& order) { supervisor_.reap(order); },
               [&](const Forget& forget) {
                 remove_tree(resolve_path(study_.dir(), layout::executor_spool(forget.executor)));
@@ -254,6 +265,7 @@ class DriverLoop {
           action);
     }
     if (!batch.changes) return;
+    hooks_.on_committed(*batch.changes);
     for (const Executor& executor : batch.changes->executors) {
       if (!executor.is_launched() && executor.state != ExecutorState::Ending &&
           executor.state != ExecutorState::Gone)
@@ -313,14 +325,16 @@ class DriverLoop {
         ask_to_end(process_of(executor.process));
       if (!await_end(executor.process, until)) ++staying;
     }
-    throw Error(fmt::format(
+    const std::string text = fmt::format(
         "{}\nNo recorded result is lost. Mend that, and run the same command to continue.{}{}",
         cause.what(),
         supervisor_.remaining_jobs().empty() ? "" : " `assay clean` cancels jobs that still wait.",
         staying == 0 ? ""
                      : fmt::format(" Results that could not be saved wait in {} for up to {}.",
                                    count_of(staying, "executor"),
-                                   format_duration(study_.spec().recovery.driver_timeout))));
+                                   format_duration(study_.spec().recovery.driver_timeout)));
+    if (was_ousted) throw StudyIsOwned(text);
+    throw Error(text);
   }
 
   // Before anything that starts a thread.
@@ -333,6 +347,7 @@ class DriverLoop {
   ServerSocket socket_;
   Supervisor supervisor_;
   FileService files_;
+  Hooks hooks_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point last_tick_ = started_;
   Clock::time_point last_commit_;
@@ -348,8 +363,17 @@ class DriverLoop {
 }  // namespace
 
 DriveResult drive(OwnedStudy& study, StudyMachine& machine, const DriveOptions& options) {
-  DriveResult result = DriverLoop(study, machine, options).run();
-  export_study(study.view());
+  DriveResult result;
+  try {
+    result = DriverLoop(study, machine, options).run();
+    export_study(study.view());
+  } catch (const StudyIsOwned&) {
+    throw;  // The driver that has taken over will see to the hook.
+  } catch (const Error& failure) {
+    run_end_hook(study, failure.what());
+    throw;
+  }
+  if (result.conclusion) run_end_hook(study);
   return result;
 }
 

@@ -38,6 +38,10 @@ void Supervisor::launch(const Launch& order) {
   launcher_for(order.executor.launcher).launch(order.executor, order.avoided_nodes);
 }
 
+void Supervisor::inquire(const Inquire& order) {
+  launcher_for(order.executor.launcher).inquire(order.executor);
+}
+
 void Supervisor::reap(const Reap& order) {
   launcher_for(order.executor.launcher)
       .release(order.executor, order.is_leaving,
@@ -85,6 +89,10 @@ void Supervisor::poll() {
   for (const ExecutorId id : exits_.collect()) machine_.on_exited(id, "its process ended");
 }
 
+void Supervisor::wind_down() {
+  for (const auto& [kind, launcher] : launchers_) launcher->wind_down();
+}
+
 std::string Supervisor::remaining_jobs() const {
   Strings reasons;
   for (const auto& [kind, launcher] : launchers_) reasons.push_back(launcher->remaining_jobs());
@@ -96,7 +104,9 @@ Launcher& Supervisor::launcher_for(const std::string& kind) {
   std::unique_ptr<Launcher>& launcher = launchers_[is_cluster(kind) ? kind : kLocalLauncher];
   if (launcher) return *launcher;
   const Launcher::Listener listener{
-      .on_sighted = [this](const Executor& seen) { machine_.on_sighted(seen); },
+      .on_sighted = [this](const ExecutorNews& news) { machine_.on_sighted(news); },
+      .on_answer = [this](ExecutorId id,
+                          bool is_suspended) { machine_.on_answer(id, is_suspended); },
       .on_exited = [this](ExecutorId id, const std::string& how) { machine_.on_exited(id, how); },
       .on_trouble = [this](const std::string& text) { machine_.on_scheduler_trouble(text); },
       .on_news = [this](const std::string& text) { log_.info(text); }};

@@ -26,6 +26,8 @@ class Supervisor {
   void adopt();
 
   void launch(const Launch& order);
+  void inquire(const Inquire& order);
+  void wind_down();  // See Launcher.
   void reap(const Reap& order);
   void watch(const Executor& executor);  // One that the user started.
   void hurry() { hurry_ = true; }        // The user will not wait for a grace period.

@@ -104,6 +104,22 @@ ALTER TABLE runs ADD COLUMN start_steps REAL;
 ALTER TABLE progress ADD COLUMN run_seconds REAL NOT NULL DEFAULT 0;
 ALTER TABLE progress ADD COLUMN gpu_seconds REAL NOT NULL DEFAULT 0;
 UPDATE progress SET run_seconds = (SELECT total(seconds) FROM runs);
+)sql",
+                                        R"sql(
+ALTER TABLE runs ADD COLUMN peak_memory REAL;
+ALTER TABLE runs ADD COLUMN peak_gpu_memory REAL;
+ALTER TABLE runs ADD COLUMN gpu_share REAL;
+ALTER TABLE runs ADD COLUMN cpu_load REAL;
+ALTER TABLE runs ADD COLUMN least_memory_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN least_gpus REAL NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN shares TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE executors ADD COLUMN pool INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE executors ADD COLUMN leader TEXT NOT NULL DEFAULT '';
+ALTER TABLE executors ADD COLUMN held_seconds REAL NOT NULL DEFAULT 0;
+ALTER TABLE progress ADD COLUMN allocated_gpu_seconds REAL NOT NULL DEFAULT 0;
+ALTER TABLE progress ADD COLUMN discarded_seconds REAL NOT NULL DEFAULT 0;
+ALTER TABLE progress ADD COLUMN discarded_gpu_seconds REAL NOT NULL DEFAULT 0;
+UPDATE progress SET allocated_gpu_seconds = gpu_seconds;
 )sql"};
 
 inline constexpr auto kVersion = static_cast<std::int64_t>(kMigrations.size());

@@ -54,17 +54,39 @@ JobPreview dry_run_jobs(LoadedStudy& study, Purpose purpose) {
   const auto scheduler = scheduler_for(spec.launcher.kind).make(site, never);
   JobPreview preview;
   std::optional<std::string> doubt;
+  const std::vector<JobSpec>& pools = spec.launcher.pools;
+  std::string subject = "its jobs";
+  std::optional<Duration> longest = Duration();
   try {
-    preview.executor = scheduler->submission(executor_to_launch(next, spec.launcher), {});
     if (DriverChain::fits(spec) && purpose != Purpose::Run)
       preview.driver = DriverChain(site).submission(1);
-    if (!unreachable) scheduler->dry_run(*preview.executor);
-    if (preview.driver && purpose == Purpose::Submit) scheduler->dry_run(*preview.driver);
+    for (std::int64_t pool = 0; pool < std::ssize(pools); ++pool) {
+      if (pools.size() > 1) subject = fmt::format("the jobs of pool {}", pool + 1);
+      const Submission submission = scheduler->submission(
+          executor_to_launch(next, spec.launcher, pool, usual_job_size(spec)), {});
+      if (pool == 0) preview.executor = submission;
+      if (!unreachable) scheduler->dry_run(submission);
+      const auto limit = unreachable ? pools[pool].time : scheduler->time_limit(pools[pool]);
+      longest = limit && longest ? std::max(longest, limit) : std::nullopt;
+    }
+    preview.time_limit = longest;
+    subject = "the driver's job";
+    if (preview.driver && purpose == Purpose::Submit) {
+      scheduler->dry_run(*preview.driver);
+      scheduler->time_limit(spec.launcher.driver_job);
+    }
   } catch (const UsageError& refusal) {
-    place.fail(fmt::format("its jobs can never run: {}", refusal.what()));
+    place.fail(fmt::format("{} can never run: {}", subject, refusal.what()));
   } catch (const Error& failure) {
     doubt = failure.what();
   }
+  if (!preview.time_limit)
+    preview.time_limit = pools.size() == 1 ? pools.front().time : std::nullopt;
+  if (preview.time_limit && spec.timeout > preview.time_limit && !spec.can_continue)
+    study.definition.document.find("timeout")->fail(fmt::format(
+        "a run may take {}, which can never fit in a job's `time` of {}, and nothing shows that it "
+        "can continue in the next job. Raise `time`, or save checkpoints in {{checkpoint_dir}}",
+        format_duration(spec.timeout.value_or(Duration())), format_duration(*preview.time_limit)));
   if (unreachable || doubt)
     study.warnings.push_back(fmt::format("{} did not confirm that the jobs fit: {}",
                                          scheduler_for(spec.launcher.kind).title,

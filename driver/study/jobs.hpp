@@ -14,6 +14,7 @@ enum class Purpose { Check, Run, Submit };
 struct JobPreview {
   std::optional<Submission> executor;
   std::optional<Submission> driver;
+  std::optional<Duration> time_limit;  // This is the longest that a job may run, if that is known.
 };
 
 // Asks the scheduler whether the study's jobs could ever run, and throws UsageError if not. Where

@@ -184,8 +184,8 @@ void OwnedStudy::limit_adoption(const StudySpec& before) {
   const LauncherSpec& old = before.launcher;
   const LauncherSpec& now = spec().launcher;
   // Their slots were cut for other runs, or they look for their files elsewhere.
-  if (before.resources != spec().resources || old.shared != now.shared || old.setup != now.setup ||
-      old.files != now.files)
+  if (before.resources != spec().resources || old.executors_per_job != now.executors_per_job ||
+      old.shared != now.shared || old.setup != now.setup || old.files != now.files)
     options_.adopt = false;
   if (old.kind != now.kind && (is_cluster(old.kind) || is_cluster(now.kind)))
     options_.adopt = false;
@@ -194,8 +194,8 @@ void OwnedStudy::limit_adoption(const StudySpec& before) {
   const bool has_old_address = is_cluster(now.kind) &&
                                scheduler_for(now.kind).stages_at_submission && !now.shared &&
                                (!address || address->host != host_name());
-  adopts_waiting_ = old.job == now.job && old.slots == now.slots && old.options == now.options &&
-                    !has_old_address;
+  adopts_waiting_ = old.pools == now.pools && old.slots == now.slots &&
+                    old.options == now.options && !has_old_address;
 }
 
 void OwnedStudy::freeze_code() {

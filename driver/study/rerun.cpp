@@ -118,7 +118,7 @@ LoadedStudy define_rerun(const std::string& study_dir, const RerunRequest& reque
     return is_listed(child.key,
                      {"parameters", "constraints", "require", "search", "stopping", "start_with",
                       "guess", "repeats", "retest", "total_steps", "total_time", "total_gpu_time",
-                      "learn_from", "deadline", "keep", "pack"});
+                      "learn_from", "deadline", "keep", "pack", "hooks"});
   });
   fix_parameters(definition, values, changed, document);
   for (const std::string& setting : settings) config::apply_setting(document, setting);

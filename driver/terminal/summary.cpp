@@ -31,6 +31,26 @@ std::string headline(const StudyView& study, const Progress& progress) {
                      counts.empty() ? "" : ": ", join(counts, ", "));
 }
 
+// Without GPUs, only waste that matters is worth a line.
+std::string usage_text(const Progress& progress) {
+  constexpr double kNotableShare = 0.01;
+  const auto hours = [](double seconds) {
+    return fmt::format("{:.{}f}", seconds / 3600,
+                       seconds == 0 || seconds >= 36'000 ? 0
+                       : seconds >= 360                  ? 2
+                                                         : 4);
+  };
+  if (const double allocated = allocated_gpu_seconds(progress); allocated > 0)
+    return fmt::format("GPU hours: {} allocated, {} used ({:.0f}%), {} discarded\n",
+                       hours(allocated), hours(progress.gpu_seconds),
+                       100 * progress.gpu_seconds / allocated,
+                       hours(progress.discarded_gpu_seconds));
+  if (progress.discarded_seconds <= std::max(kNotableShare * progress.run_seconds, 1.0)) return "";
+  return fmt::format("Run time: {} used, {} discarded when runs had to start again\n",
+                     format_duration(from_seconds(progress.run_seconds)),
+                     format_duration(from_seconds(progress.discarded_seconds)));
+}
+
 std::string executors_table(const std::vector<ExecutorRow>& live) {
   std::vector<Strings> rows{{"executor", "host", "pid or job", "state", "slots", "trials", ""}};
   for (const auto& [executor, trials] : live) {
@@ -175,7 +195,7 @@ std::string retest_text(const StudyView& study, const std::vector<Finalist>& fin
 
 std::string status_text(const StudyView& study) {
   const Progress progress = study.progress();
-  std::string text = headline(study, progress);
+  std::string text = headline(study, progress) + usage_text(progress);
   const core::Retest retest = retest_of(study);
   if (!retest.failure.empty() || (!progress.best && progress.count(TrialState::Completed) > 0)) {
     text += fmt::format("There is no winner. `assay best {}` says why.\n", argument_for(study));
@@ -231,7 +251,7 @@ std::string winners_text(const StudyView& study, bool is_closing) {
 
 std::string closing_summary(const StudyView& study) {
   const Progress progress = study.progress();
-  std::string text = headline(study, progress) + "\n";
+  std::string text = headline(study, progress) + usage_text(progress) + "\n";
   if (!has_result(study)) {
     std::string reason = why_no_winner(study);
     reason.front() = static_cast<char>(std::toupper(reason.front()));

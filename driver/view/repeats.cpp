@@ -25,6 +25,7 @@ Run overall_run(const Trial& trial) {
   for (const Run& run : trial.runs) {
     if (run.is_retest) continue;
     all.attempts += run.attempts;
+    all.usage.raise_to(run.usage);
     if (run.state == TrialState::Failed && trial.state != TrialState::Failed) {
       if (all.reason.empty())
         all.reason = fmt::format("the run with {} failed: {}", name_of_run(trial, run), run.reason);

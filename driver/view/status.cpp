@@ -20,6 +20,11 @@ std::string note_of(const StudyView& study, const Progress& progress) {
   return has_crashed(study, progress) ? "its driver died" : progress.note;
 }
 
+// An executor that is lost takes its last few seconds with it.
+double allocated_gpu_seconds(const Progress& progress) {
+  return std::max(progress.allocated_gpu_seconds, progress.gpu_seconds);
+}
+
 std::vector<ExecutorRow> executor_rows(const StudyView& study) {
   std::vector<ExecutorRow> live;
   if (!study.driver) return live;
@@ -86,6 +91,11 @@ Map status_json(const StudyView& study) {
       {"seed", progress.seed},
       {"seconds", progress.seconds},
       {"steps", progress.steps},
+      {"usage", Map{{"run_seconds", progress.run_seconds},
+                    {"gpu_seconds", progress.gpu_seconds},
+                    {"allocated_gpu_seconds", allocated_gpu_seconds(progress)},
+                    {"discarded_seconds", progress.discarded_seconds},
+                    {"discarded_gpu_seconds", progress.discarded_gpu_seconds}}},
       {"total", progress.total},
       {"finished", progress.finished()},
       {"counts", counts},

@@ -8,6 +8,8 @@ bool has_crashed(const StudyView& study, const Progress& progress);
 std::string state_of(const StudyView& study, const Progress& progress);
 std::string note_of(const StudyView& study, const Progress& progress);
 
+double allocated_gpu_seconds(const Progress& progress);
+
 // What is unsure about how the objectives were read.
 Strings doubts_of(const StudyView& study, const Progress& progress);
 

@@ -72,8 +72,10 @@ void add_names(const Map& fields, Strings& names) {
 Map metrics_of(const Run& run) {
   Map metrics;
   for (const auto& [name, sample] : run.metrics) metrics.push_back({name, sample.value});
-  if (is_finished(run.state) && find_field(metrics, kSecondsMetric) == nullptr) {
-    metrics.push_back({std::string(kSecondsMetric), run.seconds});
+  for (const std::string_view name : kBuiltInMetrics) {
+    const auto value = measured(run, name);
+    if (is_finished(run.state) && value && find_field(metrics, name) == nullptr)
+      metrics.push_back({std::string(name), *value});
   }
   return metrics;
 }

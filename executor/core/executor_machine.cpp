@@ -264,7 +264,7 @@ void ExecutorMachine::interrupt(std::int64_t slot, const std::string& reason) {
   if (held.stop_reason) return;
   held.stop_reason = reason;
   effects_.emplace_back(Remark{fmt::format("trial {} is stopped early: {}", held.trial, reason)});
-  effects_.emplace_back(Terminate{slot, reason, is_leaving(), is_out_of_time()});
+  effects_.emplace_back(Terminate{slot, reason, is_leaving(), is_out_of_time(), is_preempted()});
 }
 
 void ExecutorMachine::leave(Phase phase, Exit exit) {

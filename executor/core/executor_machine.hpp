@@ -45,6 +45,7 @@ struct Terminate {
   std::string reason;
   bool is_urgent = false;  // The executor is leaving.
   bool at_time_limit = false;
+  bool is_preempted = false;
 };
 
 // Replace the spool with these messages, durably. Answered by on_spooled().

@@ -17,6 +17,7 @@
 #include "executor/reporters/reporter.hpp"
 #include "executor/runners/dataset_maker.hpp"
 #include "executor/runners/evaluator.hpp"
+#include "executor/runners/shortage.hpp"
 #include "executor/runners/trial_environment.hpp"
 #include "executor/runners/trial_process.hpp"
 
@@ -65,6 +66,14 @@ class CommandRunner : public Runner {
     if (phase_ == Phase::Running) process_.halt(halt);
     if (evaluator_) evaluator_->cancel(halt.grace.value_or(run_.grace));
   }
+
+  void excuse(Duration suspension) override {
+    assigned_at_ += suspension;
+    started_ += suspension;
+    if (reporter_) reporter_->health().note_activity(Clock::now());
+  }
+
+  pid_t guardian() const override { return process_.guardian_pid(); }
 
   std::vector<int> fds(bool reads_output) const override {
     std::vector<int> fds = evaluator_ ? evaluator_->fds() : std::vector<int>();
@@ -260,6 +269,9 @@ class CommandRunner : public Runner {
     outcome_.seconds =
         to_seconds(Clock::now() - started_ - process_.warm_up().value_or(Duration()));
     outcome_.code = code_;
+    if (outcome_.ending == Ending::Failed) read_shortage(end->last_errors, outcome_);
+    if (end->largest_bytes > 0)
+      outcome_.usage.memory = static_cast<double>(end->largest_bytes) / kMebibyte;
     result_ = std::move(end->result);
     if (end->left_processes)
       log_.warn(fmt::format("trial {} left processes behind, which were ended", run_.trial));
@@ -307,8 +319,8 @@ class CommandRunner : public Runner {
     if (reporter_) {
       reporter_->finish(outcome_);
       news.points = reporter_->take_points();
-      outcome_.has_checkpoints =
-          outcome_.ending == Ending::Interrupted && has_checkpoints(folder_.path);
+      outcome_.has_checkpoints = (outcome_.ending != Ending::Exited || outcome_.seconds >= 1) &&
+                                 has_checkpoints(folder_.path);
     }
     reporter_.reset();
     verdict_.reset();

@@ -169,7 +169,7 @@ bool Evaluator::read_output() {
 
 void Evaluator::conclude() {
   if (!job_ || !guardian_) return;
-  const std::optional<TreeExit> tree_exit = guardian_->await_obituary();
+  const std::optional<TreeExit> tree_exit = guardian_->await_tree_exit();
   while (read_output()) {
   }
   if (!tree_exit) guardian_.reset();

@@ -1,8 +1,10 @@
 #include "executor/runners/guardian.hpp"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "common/base/error.hpp"
@@ -17,6 +19,8 @@ namespace {
 constexpr Duration kLinger(100);
 // What a process forks while the tree is being killed is found by the next round.
 constexpr Duration kKillRound(100);
+// A scheduler that signals all of a job's processes has reached the guardian by then.
+constexpr Duration kTimeForSchedulersSignal(300);
 
 // One trial's processes, from their start until the last is reaped.
 class Tree {
@@ -34,10 +38,13 @@ class Tree {
   bool reap() {
     int status = 0;
     pid_t ended = 0;
-    while ((ended = ::waitpid(-1, &status, WNOHANG)) > 0) {
+    rusage usage{};
+    while ((ended = ::wait4(-1, &status, WNOHANG, &usage)) > 0) {
+      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-union-access): glibc declares it so.
+      tree_exit_.largest_bytes = std::max(tree_exit_.largest_bytes, usage.ru_maxrss * 1024);
       if (ended != leader_) continue;
       leader_ = 0;
-      obituary_.wait_status = status;
+      tree_exit_.wait_status = status;
       if (!timer_) timer_ = Clock::now() + kLinger;
     }
     return ended < 0;
@@ -45,25 +52,39 @@ class Tree {
 
   void set_grace(Duration grace) { grace_ = grace; }
 
-  void terminate() {
+  // Slurm's daemons run as root.
+  void note_term_from_root() { has_term_from_root_ = true; }
+
+  void terminate(bool may_be_signalled = false) {
     if (std::exchange(terminated_, true)) return;
-    (leader_ != 0 ? obituary_.was_ended : obituary_.left_processes) = true;
-    signal_all(SIGTERM);
-    signal_all(SIGCONT);
-    timer_ = Clock::now() + grace_;
+    (leader_ != 0 ? tree_exit_.was_ended : tree_exit_.left_processes) = true;
+    owes_term_ = may_be_signalled;
+    if (!owes_term_) ask_to_end();
+    timer_ = Clock::now() + (owes_term_ ? kTimeForSchedulersSignal : grace_);
   }
 
   void on_timer() {
     if (!timer_ || Clock::now() < *timer_) return;
     if (!terminated_) return terminate();
+    if (std::exchange(owes_term_, false)) {
+      // Many programs take a second TERM as the order to drop everything.
+      if (!has_term_from_root_) ask_to_end();
+      timer_ = Clock::now() + grace_;
+      return;
+    }
     signal_all(SIGKILL);
     timer_ = Clock::now() + kKillRound;
   }
 
   std::optional<Clock::time_point> timer() const { return timer_; }
-  const TreeExit& tree_exit() const { return obituary_; }
+  const TreeExit& tree_exit() const { return tree_exit_; }
 
  private:
+  void ask_to_end() const {
+    signal_all(SIGTERM);
+    signal_all(SIGCONT);
+  }
+
   // A signal to the group also reaches what is being forked. Its id is safe only while the leader
   // is unreaped.
   void signal_all(int number) const {
@@ -78,11 +99,15 @@ class Tree {
   Duration grace_;
   pid_t leader_;
   bool terminated_ = false;
+  bool owes_term_ = false;
+  bool has_term_from_root_ = false;
   std::optional<Clock::time_point> timer_;
-  TreeExit obituary_;
+  TreeExit tree_exit_;
 };
 
 TreeExit guard(const Order& order, const Signals& signals) {
+  while (signals.next()) {  // These came too early to have reached this tree.
+  }
   std::optional<Tree> tree;
   try {
     tree.emplace(order);
@@ -94,13 +119,14 @@ TreeExit guard(const Order& order, const Signals& signals) {
   int orders = kOrdersFd;
   while (true) {
     const bool ordered = wait_readable({orders, signals.fd()}, tree->timer())[0];
-    while (signals.next()) {
+    for (bool is_from_root = false; const auto number = signals.next(&is_from_root);) {
+      if (*number == SIGTERM && is_from_root) tree->note_term_from_root();
     }
     const auto next = ordered ? receive_order(orders) : std::nullopt;
     if (next) tree->set_grace(next->grace);
     if (ordered && !next) orders = -1;
     if (tree->reap()) return tree->tree_exit();
-    if (ordered) tree->terminate();
+    if (ordered) tree->terminate(next && next->may_be_signalled);
     tree->on_timer();
   }
 }
@@ -113,7 +139,7 @@ int run_guardian() {
   // It must outlast a signal to the whole job. It ends when its executor does.
   const Signals signals{SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2};
   while (const auto order = receive_order(kOrdersFd)) {
-    if (!order->program.empty()) send_obituary(kOrdersFd, guard(*order, signals));
+    if (!order->program.empty()) send_tree_exit(kOrdersFd, guard(*order, signals));
   }
   return kExitDone;
 }

@@ -77,11 +77,13 @@ void GuardianLink::start(const Order& order) {
   send_order(orders_.get(), order);
 }
 
-void GuardianLink::terminate(Duration grace) const { send_order(orders_.get(), {.grace = grace}); }
+void GuardianLink::terminate(Duration grace, bool may_be_signalled) const {
+  send_order(orders_.get(), {.grace = grace, .may_be_signalled = may_be_signalled});
+}
 
 void GuardianLink::ensure(std::optional<GuardianLink>& link, ProcessTag tag) {
   if (link && link->has_answer()) {
-    link->await_obituary();
+    link->await_tree_exit();
     link.reset();
   }
   if (!link) link.emplace(tag);
@@ -114,8 +116,8 @@ bool GuardianLink::is_writing_any(const Strings& files) const {
       files, [&](const std::string& file) { return written.contains(absolute_path(file)); });
 }
 
-std::optional<TreeExit> GuardianLink::await_obituary() const {
-  if (auto tree_exit = receive_obituary(orders_.get())) return tree_exit;
+std::optional<TreeExit> GuardianLink::await_tree_exit() const {
+  if (auto tree_exit = receive_tree_exit(orders_.get())) return tree_exit;
   ::waitpid(guardian_, nullptr, 0);  // Only then have its children come to this process.
   guardians().erase(guardian_);
   kill_strays();

@@ -24,7 +24,8 @@ class GuardianLink {
 
   // Nothing is lost if the guardian has died: that shows when its answer is read.
   void start(const Order& order);
-  void terminate(Duration grace) const;
+  void terminate(Duration grace, bool may_be_signalled = false) const;  // See Order.
+  pid_t pid() const { return guardian_; }
 
   // Replaces a guardian that is missing, or has died while it was idle.
   static void ensure(std::optional<GuardianLink>& link, ProcessTag tag);
@@ -40,7 +41,7 @@ class GuardianLink {
 
   // Blocks until the tree is gone. If the guardian has died, it kills the tree itself and returns
   // nothing, and the link is of no more use.
-  std::optional<TreeExit> await_obituary() const;
+  std::optional<TreeExit> await_tree_exit() const;
 
  private:
   Fd orders_;

@@ -44,7 +44,7 @@ std::string describe_failure(const std::optional<TreeExit>& tree_exit,
 
 bool send_order(int fd, const Order& order) {
   Strings words{order.program, order.work_dir, std::to_string(order.grace.count()),
-                std::to_string(order.argv.size())};
+                std::to_string(order.argv.size()), order.may_be_signalled ? "1" : "0"};
   words.insert(words.end(), order.argv.begin(), order.argv.end());
   words.insert(words.end(), order.env.begin(), order.env.end());
   return send_words(fd, words);
@@ -53,21 +53,23 @@ bool send_order(int fd, const Order& order) {
 std::optional<Order> receive_order(int fd) {
   const auto words = receive_words(fd);
   if (!words) return std::nullopt;
-  const auto argv = words->begin() + 4;
+  const auto argv = words->begin() + 5;
   const auto env = argv + number(words->at(3));
-  return Order{
-      words->at(0), words->at(1), Duration(number(words->at(2))), {argv, env}, {env, words->end()}};
+  return Order{words->at(0), words->at(1),        Duration(number(words->at(2))),
+               {argv, env},  {env, words->end()}, words->at(4) == "1"};
 }
 
-bool send_obituary(int fd, const TreeExit& tree_exit) {
+bool send_tree_exit(int fd, const TreeExit& tree_exit) {
   return send_words(fd, {std::to_string(tree_exit.wait_status), tree_exit.was_ended ? "1" : "0",
-                         tree_exit.left_processes ? "1" : "0", tree_exit.start_failure});
+                         tree_exit.left_processes ? "1" : "0", tree_exit.start_failure,
+                         std::to_string(tree_exit.largest_bytes)});
 }
 
-std::optional<TreeExit> receive_obituary(int fd) {
+std::optional<TreeExit> receive_tree_exit(int fd) {
   const auto words = receive_words(fd);
   if (!words) return std::nullopt;
-  return TreeExit{number(words->at(0)), words->at(1) == "1", words->at(2) == "1", words->at(3)};
+  return TreeExit{number(words->at(0)), words->at(1) == "1", words->at(2) == "1", words->at(3),
+                  number(words->at(4))};
 }
 
 }  // namespace assay::executor

@@ -23,6 +23,8 @@ struct Order {
   Duration grace{};
   Strings argv;
   Strings env;
+  // Slurm has signalled the executor, and at some sites it signals all of a job's processes.
+  bool may_be_signalled = false;
 };
 
 // Sent when the whole tree is gone.
@@ -31,18 +33,19 @@ struct TreeExit {
   bool was_ended = false;       // The program was still running when it was told to end.
   bool left_processes = false;  // Others outlived the program, and were ended.
   std::string start_failure;
+  std::int64_t largest_bytes = 0;  // This is the peak memory of its largest process.
 
   bool succeeded() const { return wait_status == 0 && !was_ended && start_failure.empty(); }
 };
 
-// Without an tree_exit, the guardian itself has died.
+// Without a `tree_exit`, the guardian itself has died.
 std::string describe_failure(const std::optional<TreeExit>& tree_exit,
                              const std::string& last_words);
 
 // Sending returns false, and receiving nothing, once the other side is gone.
 bool send_order(int fd, const Order& order);
 std::optional<Order> receive_order(int fd);
-bool send_obituary(int fd, const TreeExit& tree_exit);
-std::optional<TreeExit> receive_obituary(int fd);
+bool send_tree_exit(int fd, const TreeExit& tree_exit);
+std::optional<TreeExit> receive_tree_exit(int fd);
 
 }  // namespace assay::executor

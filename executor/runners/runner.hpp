@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <vector>
 
@@ -11,6 +13,7 @@ struct Halt {
   std::string reason;
   bool is_urgent = false;  // Otherwise a client library gets a moment to end the trial itself.
   std::optional<Duration> grace;  // In place of the run's own.
+  bool may_be_signalled = false;  // See Order.
 };
 
 // Serves the attempts of one slot, one at a time, from the executor's event loop.
@@ -29,6 +32,8 @@ class Runner {
   virtual void release(Strings peers) = 0;
   virtual void resume(std::optional<double> next_decision) = 0;
   virtual void terminate(const Halt& halt) = 0;
+  virtual void excuse(Duration suspension) = 0;  // That time does not count as the attempt's.
+  virtual pid_t guardian() const = 0;  // The attempt's processes descend from it. It may be 0.
 
   // What to wait for. Without `reads_output` the attempt is left to block on its own output.
   virtual std::vector<int> fds(bool reads_output) const = 0;

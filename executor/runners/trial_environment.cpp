@@ -26,6 +26,10 @@ TextMap inherited_variables() {
   // These would be from a study in whose trial this one runs.
   variables.erase("ASSAY_SOCKET");
   variables.erase("ASSAY_FOLD");
+  // These describe the executor's task. Lightning would take its rank from them, and train alone.
+  for (const char* name : {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_NODE", "SLURM_PROCID",
+                           "SLURM_LOCALID", "SLURM_NODEID"})
+    variables.erase(name);
   variables.emplace("PYTHONUNBUFFERED", "1");  // For a script whose output a wrapper pipes on.
   return variables;
 }
@@ -54,6 +58,8 @@ TextMap rank_variables(const RunSpec& run, const RunContext& context, std::int64
       {"LOCAL_RANK",
        std::to_string(std::ranges::find(run.local_slots, slot) - run.local_slots.begin())},
       {"LOCAL_WORLD_SIZE", std::to_string(run.local_slots.size())},
+      {"NODE_RANK", std::to_string(run.node_rank)},
+      {"GROUP_RANK", std::to_string(run.node_rank)},
       {"MASTER_ADDR", master.substr(0, master.rfind(':'))},
       {"MASTER_PORT", master.substr(master.rfind(':') + 1)},
       {"ASSAY_RANK_DIR", resolve_path(context.folder, layout::rank_folder(run.rank))}};
@@ -69,8 +75,13 @@ TextMap variables_of_run(const RunSpec& run, const RunContext& context, TextMap 
   if (!peers.empty()) variables.merge(rank_variables(run, context, slot, peers));
   if (run.resources.gpus) {
     // Ranks on one executor see each other's devices, since scripts pick theirs by LOCAL_RANK.
-    variables["CUDA_VISIBLE_DEVICES"] =
-        join(gpus_of_slots(own_capacity(), run.resources, run.local_slots), ",");
+    Strings positions;
+    while (positions.size() < run.devices.size())
+      positions.push_back(std::to_string(positions.size()));
+    // AMD's runtime reads CUDA's variable too, as positions among the devices that ROCR's leaves.
+    const bool is_rocr = gpu_variable() == "ROCR_VISIBLE_DEVICES";
+    variables[gpu_variable()] = join(run.devices, ",");
+    variables["CUDA_VISIBLE_DEVICES"] = join(is_rocr ? positions : run.devices, ",");
   }
   variables.merge(of_study);
   return variables;

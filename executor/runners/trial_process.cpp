@@ -16,6 +16,8 @@ constexpr Duration kSettlingTime(5);
 // more than a new worker does.
 constexpr Duration kTimeToHear(5000);
 
+constexpr std::size_t kLastErrorBytes = 2000;
+
 Strings identity_of(const TrialProcess::Job& job) {
   const CommandSpec& command = job.run.command;
   Strings identity = Strings{name_of(command.kind), command.work_dir, job.code} + command.words;
@@ -38,7 +40,7 @@ void TrialProcess::prepare() {
 }
 
 void TrialProcess::bury_worker() {
-  const bool is_guarded = guardian_->await_obituary().has_value();
+  const bool is_guarded = guardian_->await_tree_exit().has_value();
   discard_output();
   if (!is_guarded) guardian_.reset();
   conversation_->dismiss_worker();
@@ -81,6 +83,7 @@ void TrialProcess::launch() try {
 void TrialProcess::halt(const Halt& halt) {
   Attempt& attempt = *attempt_;
   attempt.grace = halt.grace.value_or(attempt.grace);
+  attempt.may_be_signalled = halt.may_be_signalled;
   if (conversation_->heard().done && !attempt.is_halted) return signal();  // Its result stands.
   const bool was_halted = std::exchange(attempt.is_halted, true);
   if (attempt.awaits_predecessor || attempt.start_failure) return;
@@ -92,7 +95,7 @@ void TrialProcess::halt(const Halt& halt) {
 void TrialProcess::signal() {
   attempt_->signal_at.reset();
   attempt_->is_signalled = true;
-  guardian_->terminate(attempt_->grace);
+  guardian_->terminate(attempt_->grace, attempt_->may_be_signalled);
 }
 
 std::vector<int> TrialProcess::fds(bool reads_output) const {
@@ -122,10 +125,13 @@ std::optional<TrialProcess::End> TrialProcess::poll(bool reads_output) {
     return std::nullopt;
   }
   if (is_gone) {
-    const std::optional<TreeExit> tree_exit = guardian_->await_obituary();
+    const std::optional<TreeExit> tree_exit = guardian_->await_tree_exit();
     read_all();
     End end = classify(tree_exit);
     end.left_processes = tree_exit && tree_exit->left_processes;
+    // A worker's peak may be that of an earlier trial.
+    if (tree_exit && (!worker_ || worker_->trials == 0))
+      end.largest_bytes = tree_exit->largest_bytes;
     if (!tree_exit) guardian_.reset();
     conversation_->dismiss_worker();
     worker_.reset();
@@ -154,6 +160,9 @@ std::optional<TrialProcess::End> TrialProcess::poll(bool reads_output) {
 bool TrialProcess::read_output() {
   return guardian_->read_output([this](Channel channel, std::string_view bytes) {
     attempt_->job.reporter.consume(channel, bytes);
+    if (channel != Channel::Stderr) return;
+    std::string& errors = attempt_->last_errors += bytes;
+    errors.erase(0, errors.size() - std::min(errors.size(), kLastErrorBytes));
   });
 }
 
@@ -195,6 +204,7 @@ TrialProcess::End TrialProcess::classify(const std::optional<TreeExit>& tree_exi
 
 TrialProcess::End TrialProcess::conclude(End end) {
   conversation_->end();
+  if (end.ending == Ending::Failed) end.last_errors = std::move(attempt_->last_errors);
   return end;
 }
 

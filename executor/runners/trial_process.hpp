@@ -28,6 +28,8 @@ class TrialProcess {
     std::string failure;
     std::optional<Value> result;  // What a warm process returned.
     bool left_processes = false;
+    std::int64_t largest_bytes = 0;  // See TreeExit.
+    std::string last_errors;         // This is the end of its stderr, if it has failed.
   };
 
   TrialProcess(ProcessTag tag, Log log) : tag_(tag), log_(std::move(log)) {}
@@ -35,6 +37,7 @@ class TrialProcess {
   void prepare();  // Before each start(). Throws Error.
   const std::string& address() const { return conversation_->address(); }
   const GuardianLink& guardian() const { return *guardian_; }
+  pid_t guardian_pid() const { return guardian_ ? guardian_->pid() : 0; }
 
   void start(Job job);
   void halt(const Halt& halt);
@@ -67,6 +70,8 @@ class TrialProcess {
     bool is_signalled = false;
     Duration grace{};
     std::optional<Clock::time_point> signal_at;
+    bool may_be_signalled = false;
+    std::string last_errors;
   };
 
   void launch();

@@ -15,7 +15,9 @@
 #include "common/wire/codec.hpp"
 #include "executor/runners/command_runner.hpp"
 #include "executor/runners/guardian_link.hpp"
+#include "executor/runtime/allocation.hpp"
 #include "executor/runtime/driver_link.hpp"
+#include "executor/runtime/usage_watch.hpp"
 #include "executor/staging/log_relay.hpp"
 
 namespace assay::executor {
@@ -29,11 +31,6 @@ std::string make_up_name() {
   host = host.substr(0, host.find('.'));
   std::ranges::replace_if(host, [](char c) { return !is_word_char(c); }, '-');
   return fmt::format("{}-{}-{}", host, ::getpid(), random_token().substr(0, 4));
-}
-
-bool is_under_scheduler() {
-  return !environment_variable("SLURM_JOB_ID").empty() ||
-         environment_variable("CONTAINER_ID").starts_with("container_");
 }
 
 // A slot's runner and what it waits for, so that news of one slot costs the others nothing.
@@ -59,8 +56,15 @@ class ExecutorLoop {
         signals_(signals),
         log_(layout::executor_log(name_)),
         link_(keys, name_, travels()),
-        machine_({name_, identify(::getpid()), settings.slots, {}, own_capacity()},
-                 settings.patience, is_under_scheduler()) {
+        machine_({name_,
+                  identify(::getpid()),
+                  settings.slots,
+                  {},
+                  allocation_.capacity,
+                  allocation_.node},
+                 settings.patience, allocation_.is_scheduled),
+        usage_(allocation_.capacity,
+               [this](std::int64_t slot) { return slot_runners_.at(slot).runner->guardian(); }) {
     if (travels()) relay_.emplace(staging_);
   }
 
@@ -70,6 +74,9 @@ class ExecutorLoop {
       const std::vector<bool> ready = wait();
       const bool ticks = Clock::now() >= last_tick_ + machine_.tick_interval();
       if (ready[kSignals]) read_signals();
+      awake_at_ = Clock::now();
+      if (const auto slot = usage_.poll())
+        slot_runners_.at(*slot).runner->terminate({"memory is running out", true, Duration()});
       // Before new assignments, so that a slot that has just become free takes them.
       for (auto& [slot, slot_runner] : slot_runners_) {
         if (ticks || slot_runner.is_due(ready)) poll_runner(slot, slot_runner);
@@ -104,8 +111,9 @@ class ExecutorLoop {
   }
 
   std::vector<bool> wait() {
-    std::vector<int> fds{signals_.fd(), link_.link_fd(), link_.fd()};
+    std::vector<int> fds{signals_.fd(), link_.link_fd(), link_.fd(), usage_.fd()};
     Clock::time_point until = last_tick_ + machine_.tick_interval();
+    until = std::min(until, usage_.next_timer().value_or(until));
     if (!gathered_.empty()) until = std::min(until, gathered_until_);
     for (auto& [slot, slot_runner] : slot_runners_) {
       slot_runner.first_fd = std::ssize(fds);
@@ -123,11 +131,30 @@ class ExecutorLoop {
     while (const auto number = signals_.next()) {
       if (*number == SIGCHLD) {
         wake_stopped_guardians();
+      } else if (*number == SIGCONT) {
+        excuse_suspension();
       } else {
-        *number == SIGUSR1 || *number == SIGALRM ? machine_.on_time_limit()
-                                                 : machine_.on_preempted();
+        // Slurm's warning comes as URG, which reaches the trials too and does them no harm.
+        *number == SIGUSR1 || *number == SIGURG || *number == SIGALRM ? machine_.on_time_limit()
+                                                                      : machine_.on_preempted();
       }
     }
+  }
+
+  void excuse_suspension() {
+    const auto absence = std::chrono::duration_cast<Duration>(Clock::now() - awake_at_);
+    if (!allocation_.is_scheduled || absence <= 2 * machine_.tick_interval()) return;
+    log_.info("its job was suspended for " + format_duration(absence));
+    awake_at_ = Clock::now();
+    suspended_ += absence;
+    for (auto& [slot, slot_runner] : slot_runners_) slot_runner.runner->excuse(absence);
+  }
+
+  Halt halt_for(const Terminate& order) const {
+    const bool is_in_grace_time = order.is_preempted && allocation_.has_grace_time;
+    return {order.reason, order.is_urgent,
+            order.at_time_limit || is_in_grace_time ? settings_.notice : std::nullopt,
+            is_in_grace_time};
   }
 
   void poll_runner(std::int64_t slot, SlotRunner& slot_runner) {
@@ -138,6 +165,7 @@ class ExecutorLoop {
     if (news.awaits_decision) machine_.on_waiting(slot);
     if (!news.outcome) return;
     read_signals();  // A signal that came before the outcome changes what it means.
+    usage_.on_ended(slot, *news.outcome);
     machine_.on_ended(slot, std::move(*news.outcome));
   }
 
@@ -145,26 +173,26 @@ class ExecutorLoop {
     for (auto effects = machine_.take_effects(); !effects.empty();
          effects = machine_.take_effects()) {
       for (Effect& effect : effects) {
-        std::visit(
-            Overloaded{
-                [&](Transmit& transmit) { send(std::move(transmit.message)); },
-                [&](Start& start) { runner_for(start).start(std::move(start.run)); },
-                [&](Release& release) {
-                  slot_runners_.at(release.slot).runner->release(std::move(release.peers));
-                },
-                [&](Resume& order) {
-                  slot_runners_.at(order.slot).runner->resume(order.next_decision);
-                },
-                [&](Terminate& order) {
-                  slot_runners_.at(order.slot)
-                      .runner->terminate({order.reason, order.is_urgent,
-                                          order.at_time_limit ? settings_.notice : std::nullopt});
-                },
-                [&](Spool& spool) { machine_.on_spooled(write_spool(spool)); },
-                [&](Remark& remark) { say(remark.text); },
-                [&](Exit& exit) { exit_ = exit; },
-            },
-            effect);
+        std::visit(Overloaded{
+                       [&](Transmit& transmit) { send(std::move(transmit.message)); },
+                       [&](Start& start) {
+                         usage_.on_started(start.slot, start.run);
+                         runner_for(start).start(std::move(start.run));
+                       },
+                       [&](Release& release) {
+                         slot_runners_.at(release.slot).runner->release(std::move(release.peers));
+                       },
+                       [&](Resume& order) {
+                         slot_runners_.at(order.slot).runner->resume(order.next_decision);
+                       },
+                       [&](Terminate& order) {
+                         slot_runners_.at(order.slot).runner->terminate(halt_for(order));
+                       },
+                       [&](Spool& spool) { machine_.on_spooled(write_spool(spool)); },
+                       [&](Remark& remark) { say(remark.text); },
+                       [&](Exit& exit) { exit_ = exit; },
+                   },
+                   effect);
       }
     }
   }
@@ -173,9 +201,18 @@ class ExecutorLoop {
     for (const Message& message : std::exchange(gathered_, {})) link_.send(message);
   }
 
+  double seconds_at_work() const {
+    return own_age_seconds() - age_at_start_ - to_seconds(suspended_);
+  }
+
   void send(Message message) {
+    if (auto* heartbeat = std::get_if<Heartbeat>(&message.body)) {
+      heartbeat->seconds = seconds_at_work();
+      heartbeat->memory_suspect = usage_.memory_suspect();
+    }
+    auto* leave = std::get_if<Leave>(&message.body);
+    if (leave != nullptr) leave->seconds = seconds_at_work();
     // After this word the driver may end, or have the job cancelled.
-    const auto* leave = std::get_if<Leave>(&message.body);
     if (relay_ && leave != nullptr && leave->gone) relay_->send_last();
     if (gathered_.empty()) gathered_until_ = Clock::now() + kGatheringTime;
     const bool can_wait = std::holds_alternative<Finish>(message.body) && machine_.has_long_line();
@@ -208,10 +245,16 @@ class ExecutorLoop {
   const Signals& signals_;
   Log log_;
   DriverLink link_;
+  const Allocation allocation_ = own_allocation(settings_.task_gpus);
   ExecutorMachine machine_;
+  UsageWatch usage_;
   std::optional<LogRelay> relay_;
   std::map<std::int64_t, SlotRunner> slot_runners_;  // By slot.
   Clock::time_point last_tick_ = Clock::now();
+  Clock::time_point awake_at_ = last_tick_;
+  Duration suspended_{};
+  // One that the user started may have served under another name before.
+  double age_at_start_ = settings_.name.empty() ? own_age_seconds() : 0;
   std::vector<Message> gathered_;
   Clock::time_point gathered_until_;
   std::optional<Exit> exit_;

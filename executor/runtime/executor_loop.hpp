@@ -9,10 +9,11 @@
 namespace assay::executor {
 
 struct Settings {
-  std::string name;        // Empty to make one up.
-  std::int64_t slots = 0;  // See Register.
+  std::string name;            // Empty to make one up.
+  std::int64_t slots = 0;      // See Register.
+  std::int64_t task_gpus = 0;  // See own_allocation().
   Duration patience{};
-  std::optional<Duration> notice;  // The grace of trials at the job's time limit.
+  std::optional<Duration> notice;  // The grace of trials at the job's time limit, or on preemption.
   std::string code_dir;            // Set if it travels: its folder is then not the study's own.
   bool talks = false;              // It also writes its log to stderr.
 };

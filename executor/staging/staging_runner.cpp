@@ -54,6 +54,9 @@ class StagingRunner : public Runner {
     inner_->terminate(halt);
   }
 
+  void excuse(Duration suspension) override { inner_->excuse(suspension); }
+  pid_t guardian() const override { return inner_->guardian(); }
+
   std::vector<int> fds(bool reads_output) const override {
     std::vector<int> fds = inner_->fds(reads_output);
     fds.push_back(queue_.fd());
@@ -99,12 +102,12 @@ class StagingRunner : public Runner {
         });
   }
 
-  // `errand` runs on the worker, and `then` on the loop, with empty text if all went well.
-  void carry(std::function<void()> errand, std::function<void(const std::string&)> then) {
+  // `transfer` runs on the worker, and `then` on the loop, with empty text if all went well.
+  void carry(std::function<void()> transfer, std::function<void(const std::string&)> then) {
     queue_.post(
-        [this, errand = std::move(errand), then = std::move(then)]() -> WorkQueue::Completion {
+        [this, transfer = std::move(transfer), then = std::move(then)]() -> WorkQueue::Completion {
           const Clock::time_point start = Clock::now();
-          const std::string failure = failure_of(errand).value_or("");
+          const std::string failure = failure_of(transfer).value_or("");
           return [this, then, failure, cost = Clock::now() - start] {
             next_send_ =
                 Clock::now() + std::max<Clock::duration>(kShortestPause, kPausePerSendTime * cost);

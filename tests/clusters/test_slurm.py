@@ -253,12 +253,12 @@ def test_files_travel_where_nodes_cannot_see_the_study(slurm, project, tmp_path)
     assert [path.suffix for path in (tmp_path / "scratch").iterdir()] == [".out"]
 
 
-def test_ranks_span_jobs_and_end_together(slurm, project):
+def test_ranks_are_one_job_and_end_together(slurm, project):
     script = "note $$ $SLURM_JOB_ID $RANK $ASSAY_ATTEMPT; hold $ASSAY_ATTEMPT; echo loss=$RANK"
     resources = {"ranks": 3, "metrics_from": "mean"}
     driver = slurm.define(project, script, resources=resources, parameters={"x": 1}).start()
     ranks = project.await_ledger(3)
-    assert len({rank[1] for rank in ranks}) == 3
+    assert len({rank[1] for rank in ranks}) == 1
     slurm.cancel(ranks[0][1])
     assert sorted(line[2:] for line in project.await_ledger(6)[3:]) == [[n, "2"] for n in "012"]
     assert not any(is_alive(rank[0]) for rank in ranks)

@@ -19,7 +19,7 @@ TEST(Attempts, APrefetchedAttemptRunsOnceTheSlotIsVacated) {
   test::Parts parts;
   const ExecutorId executor = parts.join("a");
   const AttemptId first = parts.start_next();
-  parts.attempts.assign(*parts.search.next_run(), {{executor, 0}});
+  parts.attempts.assign(*parts.search.next_run(), {.ranks = {{executor, 0}}});
   EXPECT_EQ(parts.trials[1].state, TrialState::Queued);
   parts.attempts.on_report(executor, {.attempt = first, .sequence = 1, .frees_slot = true});
   EXPECT_EQ(parts.attempts.open().at(first).phase, AttemptPhase::Ending);

@@ -8,7 +8,8 @@ TEST(Fleet, RanksShareAsFewExecutorsAsPossible) {
   parts.join("small");
   EXPECT_FALSE(parts.fleet.has_room_for_run());
   const ExecutorId large = parts.join("large", 2);
-  for (const Rank& place : parts.fleet.places_for_run()) EXPECT_EQ(place.executor, large);
+  const Placement placement = parts.fleet.place({}).value();
+  for (const Rank& place : placement.ranks) EXPECT_EQ(place.executor, large);
 }
 
 TEST(Fleet, ASilentExecutorIsLostAndTurnedAway) {
@@ -25,10 +26,38 @@ TEST(Fleet, ASilentExecutorIsLostAndTurnedAway) {
 
 TEST(Fleet, ItLaunchesForTheWorkThatIsLeftAndReleasesTheYoungest) {
   test::Parts parts("launcher: {slurm: {executors: 3}}");
-  parts.fleet.resize(10, 0);
+  parts.fleet.resize({.runs = 10});
   EXPECT_EQ(parts.take<Launch>().size(), 3U);
-  parts.fleet.resize(2, 0);
+  parts.fleet.resize({.runs = 2});
   EXPECT_EQ(parts.take<Reap>().at(0).executor.name, "slurm-3");
+}
+
+TEST(Fleet, ASilentJobIsGivenUpOnlyOnceItsSchedulerSaysThatItRuns) {
+  test::Parts parts("launcher: slurm\nrecovery: {executor_timeout: 5s}");
+  parts.fleet.resize({.runs = 1});
+  const ExecutorId id = parts.join("slurm-1");
+  for (const bool is_suspended : {true, true, false}) {
+    for (int tick = 0; tick < 50; ++tick) parts.fleet.on_tick();
+    EXPECT_EQ(parts.take<Inquire>().size(), 1U);
+    EXPECT_EQ(parts.fleet[id].phase, ExecutorPhase::Active);
+    parts.fleet.on_answer(id, is_suspended);
+  }
+  for (int tick = 0; tick < 5; ++tick) parts.fleet.on_tick();
+  EXPECT_EQ(parts.fleet[id].phase, ExecutorPhase::Lost);
+}
+
+TEST(Fleet, TheExecutorsOfOneJobKeepARunToThemselvesAndGoTogether) {
+  test::Parts parts("resources: {ranks: 2}\nlauncher: {slurm: {executors: 5}}");
+  parts.fleet.resize({.runs = 9});
+  EXPECT_EQ(parts.take<Launch>().size(), 4U);
+  const ExecutorId first = parts.join("slurm-1");
+  parts.join("slurm-3");
+  EXPECT_FALSE(parts.fleet.place({}));
+  const ExecutorId second = parts.join("slurm-2");
+  EXPECT_TRUE(parts.fleet.place({}));
+  parts.fleet.lose(second, "its node failed");
+  EXPECT_TRUE(parts.fleet[first].is_given_up());
+  EXPECT_EQ(parts.take<Reap>().size(), 2U);
 }
 
 TEST(Fleet, TrialsThatFailOnOneHostAloneRunAgainElsewhere) {

@@ -36,7 +36,7 @@ struct Parts {
 
   // Returns the attempt's id.
   AttemptId start_next() {
-    attempts.assign(search.next_run().value(), fleet.places_for_run());
+    attempts.assign(search.next_run().value(), fleet.place({}).value());
     return attempts.last_id();
   }
 

@@ -53,7 +53,7 @@ TEST(Round, EndsJobsFirstAndListsLast) {
   FakeScheduler scheduler;
   run_round(scheduler, {.to_cancel = {"7"},
                         .to_kill = {"8"},
-                        .to_supply = {{.id = "9"}},
+                        .to_stage = {{.id = "9"}},
                         .to_submit = {order_for("a")}});
   EXPECT_THAT(scheduler.calls, ElementsAre("cancel 7", "kill 8", "supply 9", "submit a", "list"));
 }
@@ -72,10 +72,10 @@ TEST(Round, FindsAJobWhoseSubmissionSeemedToFailAndPutsOffTheRest) {
 TEST(Round, ConcludesNothingFromAListingThatFails) {
   FakeScheduler scheduler;
   scheduler.unanswered = {"list"};
-  const RoundResult result = run_round(scheduler, {.expected = {{"a", "1"}}, .tidies = true});
-  EXPECT_FALSE(result.jobs || result.has_tidied);
+  const RoundResult result = run_round(scheduler, {.expected = {{"a", "1"}}, .cleans_up = true});
+  EXPECT_FALSE(result.jobs || result.has_cleaned_up);
   EXPECT_EQ(result.failure, "timed out");
-  EXPECT_TRUE(result.autopsies.empty());
+  EXPECT_TRUE(result.exit_reasons.empty());
 }
 
 TEST(Round, GoesOnAfterACancellationOrASupplyFails) {
@@ -83,25 +83,25 @@ TEST(Round, GoesOnAfterACancellationOrASupplyFails) {
   scheduler.unanswered = {"cancel 7", "supply 9"};
   const RoundResult result = run_round(
       scheduler,
-      {.to_cancel = {"7"}, .to_supply = {{.id = "9", .name = "b"}}, .to_submit = {order_for("a")}});
+      {.to_cancel = {"7"}, .to_stage = {{.id = "9", .name = "b"}}, .to_submit = {order_for("a")}});
   EXPECT_EQ(result.cancel_failure, "timed out");
-  EXPECT_FALSE(result.job_results.at("b").has_supplied);
+  EXPECT_FALSE(result.job_results.at("b").has_staged);
   EXPECT_EQ(result.job_results.at("a").job, "1");
 }
 
 TEST(Round, AsksWhatBecameOfOnlyTheJobsThatAreGone) {
   FakeScheduler scheduler;
   scheduler.jobs = {{.id = "1", .name = "a"}};
-  EXPECT_EQ(run_round(scheduler, {.expected = {{"a", "1"}, {"b", "2"}}}).autopsies,
+  EXPECT_EQ(run_round(scheduler, {.expected = {{"a", "1"}, {"b", "2"}}}).exit_reasons,
             (TextMap{{"b", "job 2 ran out of memory"}}));
 }
 
 TEST(Round, TidiesOnlyOnceNoJobIsLive) {
   FakeScheduler scheduler;
   scheduler.jobs = {{.id = "1", .name = "a", .state = Job::State::Ending}};
-  EXPECT_FALSE(run_round(scheduler, {.tidies = true}).has_tidied);
+  EXPECT_FALSE(run_round(scheduler, {.cleans_up = true}).has_cleaned_up);
   scheduler.jobs.front().state = Job::State::Ended;
-  EXPECT_TRUE(run_round(scheduler, {.tidies = true}).has_tidied);
+  EXPECT_TRUE(run_round(scheduler, {.cleans_up = true}).has_cleaned_up);
   EXPECT_THAT(scheduler.calls, ElementsAre("list", "list", "tidy"));
 }
 

@@ -3,7 +3,7 @@
 namespace assay::core {
 namespace {
 
-Trial scored(TrialId id, std::vector<double> values) {
+Trial scored(TrialId id, const std::vector<double>& values) {
   return {.id = id,
           .state = TrialState::Completed,
           .values = values,

@@ -107,6 +107,12 @@ void DriverHost::perform(const Action& action) {
   std::visit(Overloaded{
                  [&](const Send& send) { cluster_.send_to_executor(send); },
                  [&](const Launch& order) { launch(order.executor); },
+                 [&](const Inquire& order) {
+                   later(world_.between(1, 300), [this, id = order.executor.id,
+                                                  is_suspended = world_.chance(0.3)] {
+                     handle([&](StudyMachine& machine) { machine.on_answer(id, is_suspended); });
+                   });
+                 },
                  [&](const Reap& order) { later(1, [this, order] { reap(order, false); }); },
                  [&](const Discard& order) {
                    for (const std::string& folder : order.folders) {

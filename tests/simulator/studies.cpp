@@ -73,6 +73,17 @@ void draw_rulings(std::uint64_t seed, Cluster& cluster) {
   if (spec.trials && !cluster.has_quick_trials && random.uniform() < 0.4) spec.folds = {"0", "1"};
 }
 
+void draw_jobs(std::uint64_t seed, StudySpec& spec) {
+  Random random = Random(seed).derive("jobs");
+  LauncherSpec& launcher = spec.launcher;
+  if (!is_cluster(launcher.kind)) return;
+  launcher.may_suspend = random.uniform() < 0.5;
+  if (random.uniform() < 0.6)
+    launcher.executors_per_job = (spec.resources.ranks + launcher.slots - 1) / launcher.slots;
+  if (random.uniform() < 0.3)
+    launcher.pools = {{.executors = launcher.executors_per_job.value_or(1)}, {}};
+}
+
 }  // namespace
 
 void draw_study(std::uint64_t seed, Cluster& cluster) {
@@ -80,6 +91,7 @@ void draw_study(std::uint64_t seed, Cluster& cluster) {
   cluster.spec = draw_spec(cluster);
   if (seed % 3 == 1) draw_repeats(seed, cluster.spec);
   draw_keeping(seed, cluster.spec);
+  draw_jobs(seed, cluster.spec);
   if (seed % 5 < 2) draw_methods(seed, cluster.spec);
   if (seed % 7 >= 4) draw_rulings(seed, cluster);
 }

@@ -62,9 +62,10 @@ class Slurm(Cluster):
     controller = "ctld"
     variables = ("SLURM_CONF",)
 
-    def __init__(self):
+    def __init__(self, **knobs):
         super().__init__()
-        self.usual_options = {}
+        self.usual_options = {"poll": "500ms"}
+        self.env |= knobs
         # Commands then give up on a dead controller in two seconds.
         self.env["SANDBOX_EXTRA"] = "MessageTimeout=3"
         self.env["SLURM_CONF"] = str(self.folder / "slurm.conf")
@@ -85,6 +86,22 @@ class Slurm(Cluster):
 
     def controller_pid(self):
         return int(read(self.folder / "run/slurmctld.pid"))
+
+
+class SlurmSite(Slurm):
+    """See SANDBOX_SITE in the sandbox's script."""
+
+    port = "18817"
+
+    def __init__(self):
+        super().__init__(SANDBOX_SITE="1")
+
+    def count_calls(self, project, program):
+        """Returns a function that says how often the project has run that command."""
+        wrapper = f'#!/bin/sh\necho >>"{project.folder}/calls"\nexec /usr/bin/{program} "$@"\n'
+        project.write(f"bin/{program}", wrapper).chmod(0o755)
+        project.env["PATH"] = f"{project.folder}/bin:{project.env['PATH']}"
+        return lambda: len(read(project.folder / "calls"))
 
 
 class Yarn(Cluster):

@@ -1,0 +1,98 @@
+// Which queued run goes into which free slots.
+#include "driver/core/study_machine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+
+namespace assay {
+namespace {
+
+// Smaller runs overtake at most this many that wait for a larger executor.
+constexpr std::size_t kMostPassedOver = 8;
+
+}  // namespace
+
+void StudyMachine::dispatch() {
+  release_expiring_jobs();
+  const core::Sizes& sizes = trials_.sizes();
+  if (sizes.lacks_gpu_figures() && !std::exchange(has_warned_of_gpus_, true))
+    outbox_.warn(
+        "`gpus: auto` gives each run a whole device, since NVML has listed none of their "
+        "processes. Give a share yourself, such as `gpus: 0.25`");
+  std::set<RunId> passed_over;
+  // With no slot free nothing is looked at, so what was found before still stands.
+  if (fleet_.has_room_for_run() || trials_.in(core::RunPhase::Queued).empty()) too_big_.reset();
+  while (attempts_.running() < spec().parallel.value_or(INT64_MAX) && fleet_.has_room_for_run() &&
+         passed_over.size() < kMostPassedOver) {
+    // A trial that is proposed before there is room for it would miss the results in between.
+    if (spec().resources.least && trials_.in(core::RunPhase::Queued).size() == passed_over.size() &&
+        !fleet_.place(sizes.usual_need()))
+      return;
+    const auto run = search_.next_run(passed_over);
+    if (!run) return;
+    core::Need need;
+    if (const auto failure =
+            failure_of([&] { need = sizes.need_of(trials_[run->trial], trials_.run(*run)); })) {
+      results_.refuse(*run, "its `resources` cannot be worked out: " + *failure);
+    } else if (auto placement = fleet_.place(need)) {
+      attempts_.assign(*run, std::move(*placement));
+    } else if (!spec().resources.least || fleet_.could_ever_place(need)) {
+      return;  // Smaller runs must not take the room that it waits for.
+    } else if (pass_over(*run, need)) {
+      passed_over.insert(*run);
+    }
+  }
+}
+
+// The run fits no executor. False if it has failed for that, because no larger one can come.
+bool StudyMachine::pass_over(RunId id, const core::Need& need) {
+  Share share = need.share;
+  if (spec().resources.is_memory_auto) share.memory_bytes = need.least_memory_bytes;
+  if (spec().limits_load) share.cpus = 0;
+  // The rest of its job's executors may only be late.
+  if (!fleet_.could_ever_place(trials_.sizes().usual_need())) return true;
+  const auto refusal = spec().launcher.kind == kLocalLauncher
+                           ? std::optional<std::string>("this host has less")
+                           : fleet_.take_refusal();
+  if (refusal) {
+    results_.refuse(
+        id, fmt::format("it needs {}, which it can never get: {}", describe(share), *refusal));
+  } else if (!too_big_) {
+    too_big_ = share;
+  }
+  return !refusal;
+}
+
+void StudyMachine::release_expiring_jobs() {
+  // This covers the start of a run, and runs that are a little slower than any so far.
+  constexpr double kMargin = 1.1;
+  if (!is_cluster(spec().launcher.kind) || attempts_.can_resume() || !fleet_.has_room_for_run() ||
+      !search_.has_work())
+    return;
+  fleet_.release_expiring(kMargin * trials_.long_seconds());
+}
+
+// Assigns trials behind short ones, so that their slots need not wait for the driver.
+void StudyMachine::prefetch(const std::vector<Rank>& places) {
+  const auto has_target = [](const Objective& objective) { return objective.target.has_value(); };
+  // Until it has learned a good deal, a model should see each result before its next choice.
+  constexpr std::int64_t kEnoughObserved = 200;
+  const bool learns = policy_->traits().learns;
+  if ((learns && trials_.tally().finished() < kEnoughObserved) || spec().stopping.pauses ||
+      spec().has_compute_budget() || attempts_.running() > spec().parallel.value_or(INT64_MAX) ||
+      spec().resources.is_distributed || spec().resources.least ||
+      std::ranges::any_of(spec().objectives, has_target))
+    return;
+  for (const Rank& place : places) {
+    while (fleet_.wants_prefetch(place, learns ? 32 : 128)) {
+      const auto run = search_.next_run();
+      if (!run) return;
+      attempts_.assign(*run, fleet_.place_behind(place));
+    }
+  }
+}
+
+}  // namespace assay

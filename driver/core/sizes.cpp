@@ -1,0 +1,103 @@
+#include "driver/core/sizes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace assay::core {
+namespace {
+
+constexpr std::size_t kMostRecent = 50;
+constexpr double kGrowth = 2;
+
+// The largest of a few runs says less about the next than the largest of many.
+double margin_after(std::size_t runs) { return 1.2 + 0.5 / static_cast<double>(runs); }
+
+}  // namespace
+
+Capacity usable_capacity(Capacity capacity, const Resources& resources) {
+  if (resources.is_memory_auto) capacity.memory_bytes = capacity.spare_memory_bytes;
+  return capacity;
+}
+
+Share share_on(const Capacity& capacity, const StudySpec& spec, const Need& need,
+               std::int64_t slots) {
+  Share share = need.share;
+  const std::int64_t ranks = std::clamp<std::int64_t>(slots, 1, spec.resources.ranks);
+  const std::int64_t devices =
+      share.gpus > 0 ? std::ssize(capacity.gpus) / gpus_for(share.gpus, 1) : 1;
+  const std::int64_t at_least = std::max(ranks, std::min(devices, slots));
+  if (spec.limits_load)
+    share.cpus =
+        std::min(share.cpus, static_cast<double>(capacity.cpus) / static_cast<double>(at_least));
+  if (!spec.resources.is_memory_auto) return share;
+  share.memory_bytes =
+      std::max(need.least_memory_bytes,
+               need.is_unmeasured ? capacity.memory_bytes / at_least
+                                  : std::min(share.memory_bytes, capacity.memory_bytes / ranks));
+  return share;
+}
+
+void Sizes::observe(const Run& run) {
+  // One that failed or was stopped at once may not have got as far as training.
+  const bool is_telling =
+      run.state == TrialState::Completed || (gives_value(run.state) && run.steps > 0);
+  if (!spec_.resources.is_auto() || !is_telling || !run.usage.memory) return;
+  recent_.push_back(run.usage);
+  if (recent_.size() > kMostRecent) recent_.pop_front();
+}
+
+Need Sizes::estimate(Share declared) const {
+  // Runs of one busy thread each must not be counted as slightly more than one core.
+  constexpr double kCountedLoad = 0.9;
+  constexpr double kLeastLoad = 0.05;
+  const Resources& resources = spec_.resources;
+  Need need{std::move(declared), resources.is_memory_auto && recent_.empty()};
+  Usage most;
+  for (const Usage& usage : recent_) most.raise_to(usage);
+  const double margin = margin_after(std::max<std::size_t>(recent_.size(), 1));
+  if (resources.is_memory_auto)
+    need.share.memory_bytes = std::llround(most.memory.value_or(0) * margin * kMebibyte);
+  if (resources.are_gpus_auto)
+    need.share.gpus = std::clamp(most.gpu_share.value_or(1) * margin, kSmallestGpuShare, 1.0);
+  if (spec_.limits_load)
+    need.share.cpus = std::max(kCountedLoad * most.cpus.value_or(1), kLeastLoad);
+  return need;
+}
+
+Need Sizes::usual_need() const { return estimate(spec_.resources.smallest()); }
+
+Need Sizes::need_of(const Trial& trial, const Run& run) const {
+  Need need = estimate(share_for(spec_, trial.params));
+  if (spec_.resources.is_memory_auto) need.least_memory_bytes = run.least_memory_bytes;
+  if (spec_.resources.are_gpus_auto) need.share.gpus = std::max(need.share.gpus, run.least_gpus);
+  return need;
+}
+
+bool Sizes::lacks_gpu_figures() const {
+  return spec_.resources.are_gpus_auto && recent_.size() >= 2 &&
+         std::ranges::none_of(recent_,
+                              [](const Usage& usage) { return usage.gpu_share.has_value(); });
+}
+
+bool Sizes::enlarge(Run& run, Shortage shortage, const Share& had, const Capacity& capacity) const {
+  const Resources& resources = spec_.resources;
+  if (shortage == Shortage::GpuMemory) {
+    if (!resources.are_gpus_auto || had.gpus >= 1) return false;
+    run.least_gpus = std::min(kGrowth * std::max(had.gpus, run.usage.gpu_share.value_or(0)), 1.0);
+    return true;
+  }
+  if (!resources.is_memory_auto) return false;
+  const std::int64_t all =
+      capacity.spare_memory_bytes /
+      std::clamp<std::int64_t>(spec_.launcher.slots == 0 ? kMostSlots : spec_.launcher.slots, 1,
+                               resources.ranks);
+  const double used = run.usage.memory.value_or(0) * kMebibyte;
+  const std::int64_t more =
+      std::llround(kGrowth * std::max(static_cast<double>(had.memory_bytes), used));
+  // Only a scheduler can give it a larger executor.
+  if (had.memory_bytes >= all && !is_cluster(spec_.launcher.kind)) return false;
+  run.least_memory_bytes = had.memory_bytes < all ? std::min(more, all) : more;
+  return true;
+}
+
+}  // namespace assay::core

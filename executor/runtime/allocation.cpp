@@ -1,0 +1,22 @@
+#include "executor/runtime/allocation.hpp"
+
+#include "common/os/host.hpp"
+#include "common/os/spawn.hpp"
+
+namespace assay::executor {
+
+Allocation own_allocation(std::int64_t task_gpus) {
+  const bool is_slurm = !environment_variable("SLURM_JOB_ID").empty();
+  const bool is_yarn = environment_variable("CONTAINER_ID").starts_with("container_");
+  Allocation allocation{is_slurm || is_yarn, is_slurm, environment_variable("SLURMD_NODENAME"),
+                        own_capacity()};
+  // Where Slurm has bound each task to its own, there are too few left to divide.
+  Strings& gpus = allocation.capacity.gpus;
+  const std::int64_t first =
+      task_gpus * parse_integer(environment_variable("SLURM_LOCALID")).value_or(0);
+  if (task_gpus > 0 && first >= 0 && first + task_gpus <= std::ssize(gpus))
+    gpus = Strings(gpus.begin() + first, gpus.begin() + first + task_gpus);
+  return allocation;
+}
+
+}  // namespace assay::executor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "common/base/capacity.hpp"
+
+namespace assay::executor {
+
+// What the environment says of the job that this process runs in.
+struct Allocation {
+  bool is_scheduled = false;
+  // Its scheduler lets a preempted job finish saving, and may signal the trials itself.
+  bool has_grace_time = false;
+  std::string node;
+  Capacity capacity;
+};
+
+// With `task_gpus`, executors of the same job share this node, and each takes so many of its GPUs.
+Allocation own_allocation(std::int64_t task_gpus);
+
+}  // namespace assay::executor

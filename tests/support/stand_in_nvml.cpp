@@ -1,0 +1,61 @@
+// Stands in for libnvidia-ml.so.1, with two devices of 1,000 MiB. Each file in the folder that
+// STAND_IN_GPUS names is called after a process, and holds its device and its MiB.
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+namespace {
+
+struct Process {
+  unsigned pid;
+  std::uint64_t bytes;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
+struct Memory {
+  std::uint64_t total;
+  std::uint64_t free;
+  std::uint64_t used;
+};
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): the names are NVML's.
+extern "C" {
+
+int nvmlInit_v2() { return 0; }
+
+int nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = 2;
+  return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, std::uintptr_t* device) {
+  *device = index;
+  return 0;
+}
+
+int nvmlDeviceGetMemoryInfo(std::uintptr_t /*device*/, Memory* memory) {
+  *memory = {std::uint64_t{1000} << 20, 0, 0};
+  return 0;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(std::uintptr_t device, unsigned* count,
+                                            Process* processes) {
+  const char* folder = std::getenv("STAND_IN_GPUS");  // NOLINT(concurrency-mt-unsafe)
+  if (folder == nullptr) return 1;
+  *count = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    std::uintptr_t own = 0;
+    std::uint64_t mebibytes = 0;
+    if (std::ifstream(entry.path()) >> own >> mebibytes && own == device)
+      processes[(*count)++] = {static_cast<unsigned>(std::stoul(entry.path().filename())),
+                               mebibytes << 20, 0, 0};
+  }
+  return 0;
+}
+}
+// NOLINTEND(readability-identifier-naming)
