@@ -92,4 +92,4 @@ def test_a_template_from_windows_works_and_values_stay_text(project):
     (project.folder / "w.sh").write_bytes(b"\xef\xbb\xbf#!/bin/sh\r\n@setup@\r\nexec @command@\r\n")
     project.define(launcher={"slurm": {"template": "w.sh", "setup": ["echo @command@ a@b"]}})
     script = project.json("check")["submissions"]["executor"]["script"]
-    assert script.startswith("#!/bin/sh\necho @command@ a@b\nexec /")
+    assert script.startswith("#!/bin/sh\n") and "\necho @command@ a@b\nexec /" in script

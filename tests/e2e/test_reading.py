@@ -281,4 +281,4 @@ def test_mlflows_store_is_read_under_the_same_names_in_every_trial(project):
     project.define(script, objective={"minimize": "val/loss"}, metrics={"files": "mlruns"})
     assert warnings(project.run()) == []
     assert curves(project, "val/loss") == [[[1, 9], [2, x]] for x in (1, 2, 3)]
-    assert project.column("metrics")[0].keys() == {"val/loss", "seconds"}
+    assert project.column("metrics")[0].keys() == {"val/loss", "seconds", "peak_memory"}

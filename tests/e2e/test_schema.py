@@ -28,9 +28,11 @@ PLACES = {
     "optuna": ({"method": "optuna"}, lambda block: {"search": block}),
     "optuna_source": ({"path": "old.db"}, lambda block: {"learn_from": block}),
     "driver_job": ({}, lambda block: {"launcher": {"slurm": {"driver": block}}}),
+    "pool": ({}, lambda block: {"launcher": {"slurm": {"pools": [block]}}}),
+    "formula": ({"expr": "1"}, lambda block: {"resources": {"cpus": block}}),
     **{
         name: ({}, lambda b, n=name: {n: b})
-        for name in ("metrics", "network", "recovery", "launcher", "retest", "wandb")
+        for name in ("metrics", "network", "recovery", "launcher", "retest", "wandb", "hooks")
     },
     **{name: ({}, lambda b, n=name: {"launcher": {n: b}}) for name in ("slurm", "yarn")},
     **{

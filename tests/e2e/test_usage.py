@@ -104,14 +104,16 @@ def test_bad_resources_are_refused_at_their_place(project, resources, message):
 def test_auto_shares_a_device_and_runs_again_what_had_no_room(project):
     give_gpus(project, "0")
     code = """
+        x == 4 and hold("large")
         take_gpu(900 if x == 4 else 200)
         note(x)
         be_sampled() if x == 0 else hold("all")
         print("loss=1")"""
     keys = {"parameters": {"x": [0, 1, 4, 2, 3]}, "parallel": 4}
     driver = define(project, code, resources={"gpus": "auto"}, **keys).start()
+    assert sorted(project.await_ledger(3)) == [["0"], ["1"], ["2"]]
+    project.release("large")
     project.await_log("It runs again with more")
-    assert [line[0] for line in project.await_ledger(2)] == ["0", "1"]
     project.release("all")
     project.finish(driver)
     assert set(project.column("state")) == {"completed"} and project.column("attempts")[2] > 1
