@@ -72,7 +72,13 @@ void StudyMachine::release_expiring_jobs() {
   if (!is_cluster(spec().launcher.kind) || attempts_.can_resume() || !fleet_.has_room_for_run() ||
       !search_.has_work())
     return;
-  fleet_.release_expiring(kMargin * trials_.long_seconds());
+  double seconds = trials_.long_seconds();
+  // A slot is free a moment before its run counts as completed.
+  if (seconds == 0) {
+    for (const auto& [id, attempt] : attempts_.open())
+      seconds = std::max(seconds, attempts_.elapsed_seconds(attempt));
+  }
+  fleet_.release_expiring(kMargin * seconds);
 }
 
 // Assigns trials behind short ones, so that their slots need not wait for the driver.

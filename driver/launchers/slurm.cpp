@@ -54,6 +54,12 @@ Strings on_cluster(const char* program, const std::string& cluster) {
   return cluster.empty() ? Strings{program} : Strings{program, "--clusters=" + cluster};
 }
 
+// It covers the job's partitions, or else all, even hidden ones. sinfo refuses both at once.
+Strings sinfo_for(const JobSpec& job) {
+  return on_cluster("sinfo", job.cluster) +
+         Strings{"--noheader", job.queue.empty() ? "--all" : "--partition=" + job.queue};
+}
+
 // Of several partitions, a job's reason is that of whichever Slurm looked at last.
 bool is_final(const std::string& reason, const std::string& partitions) {
   if (is_listed(reason, {"DependencyNeverSatisfied", "launch failed requeued held"})) return true;
@@ -162,9 +168,7 @@ double Slurm::gpus_in(std::string_view resources, const std::string& type) {
 }
 
 bool Slurm::has_node_for(const JobSpec& job, const Share& size) const {
-  Strings argv = on_cluster("sinfo", job.cluster) +
-                 Strings{"--noheader", "--all", "--exact", "--format=%c|%m|%G"};
-  if (!job.queue.empty()) argv.push_back("--partition=" + job.queue);
+  const Strings argv = sinfo_for(job) + Strings{"--exact", "--format=%c|%m|%G"};
   return std::ranges::any_of(rows_of(run(argv), '|', 3), [&](const Strings& node) {
     return parse_float(node[0]) >= size.cpus &&
            parse_integer(node[1]) >= to_mebibytes(size.memory_bytes) &&
@@ -176,9 +180,7 @@ std::optional<Duration> Slurm::time_limit(const JobSpec& job) const {
   constexpr Duration kNone = Duration::max();
   Duration usual = kNone;  // A job gets this unless it asks for a time.
   std::optional<std::pair<Duration, std::string>> longest;
-  Strings argv = on_cluster("sinfo", job.cluster) +
-                 Strings{"--noheader", "--all", "--summarize", "--format=%P|%l|%L"};
-  if (!job.queue.empty()) argv.push_back("--partition=" + job.queue);
+  const Strings argv = sinfo_for(job) + Strings{"--summarize", "--format=%P|%l|%L"};
   for (const Strings& row : rows_of(run(argv), '|', 3)) {
     const std::string name = row[0].substr(0, row[0].find('*'));
     if (job.queue.empty() && name == row[0]) continue;  // A star marks the default.

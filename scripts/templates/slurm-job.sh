@@ -3,9 +3,11 @@
 if [ -z "${SLURM_STEP_ID-}" ]; then
   # Slurm tells only steps of a preemption in time, so the rest of the script runs as one.
   # Its warning of the time limit may be a minute early. Trials ignore URG, and executors heed it.
+  lead=@lead@
+  # shellcheck disable=SC2317
   warn() {
     end=$(SLURM_TIME_FORMAT=%s scontrol show job "$SLURM_JOB_ID" | sed -n 's/.* EndTime=\([0-9]*\) .*/\1/p')
-    early=$((${end:-0} - $(date +%s) - @lead@))
+    early=$((${end:-0} - $(date +%s) - lead))
     if [ "$early" -gt 0 ] && [ "$early" -le 60 ]; then sleep "$early"; fi
     scancel --signal=URG "$SLURM_JOB_ID"
   }
