@@ -14,7 +14,8 @@
   EXAMPLE_PACKAGES=(python3-sklearn)
   TEST_PACKAGES=(libgtest-dev libgmock-dev python3-venv iproute2 zsh fish sshfs openssh-sftp-server)
   BROWSER_PACKAGES=('chromium|chromium-browser' fonts-dejavu-core)
-  CLUSTER_PACKAGES=(slurm-wlm slurmdbd mariadb-server-core munge maven default-jdk-headless)
+  CLUSTER_PACKAGES=(slurm-wlm slurmdbd mariadb-server-core munge maven default-jdk-headless
+    openssh-server openssh-client gridengine-master gridengine-exec gridengine-client awscli)
   LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev shellcheck)
 }
 
@@ -46,14 +47,19 @@ can_be_root() {
   command -v sudo >/dev/null && { sudo -n true 2>/dev/null || [[ " $(id -Gn) " =~ \ (sudo|admin)\  ]]; }
 }
 
+# conda_tool SUBJECT: prints micromamba, mamba or conda, or says that SUBJECT needs one of them.
+conda_tool() {
+  local tool
+  tool=$(command -v micromamba || command -v mamba || command -v conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
+  [[ -n $tool ]] && echo "$tool" && return
+  echo "$1 from conda-forge. Put micromamba," >&2
+  echo "mamba or conda on PATH, and run this again. See docs/install.md." >&2
+  return 1
+}
+
 create_conda_environment() {
   local tool create
-  tool=$(command -v micromamba || command -v mamba || command -v conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
-  if [[ -z $tool ]]; then
-    echo "Without root and apt, the compiler and libraries come from conda-forge. Put micromamba," >&2
-    echo "mamba or conda on PATH, and run this again. See docs/install.md." >&2
-    return 1
-  fi
+  tool=$(conda_tool "Without root and apt, the compiler and libraries come") || return
   echo "Installing from conda-forge, in $1" >&2
   [[ $tool == *micromamba ]] && create=(create) || create=(env create)
   rm -rf "$1"
@@ -104,4 +110,14 @@ python_tools() {
     cp "$2" "$folder/requirements.txt"
   fi
   echo "$folder/bin"
+}
+
+# conda_program PACKAGE PROGRAM: prints the path of a program that Debian lacks, from conda-forge.
+conda_program() {
+  local folder=$CACHE/$1 tool
+  if [[ ! -x $folder/bin/$2 ]]; then
+    tool=$(conda_tool "$1 comes") || return
+    "$tool" create --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$1" >&2 || return
+  fi
+  echo "$folder/bin/$2"
 }

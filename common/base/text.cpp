@@ -92,6 +92,12 @@ std::string format_float(double number) {
   return text;
 }
 
+std::string escaped_for_glob(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) escaped.append(is_one_of(c, "*?[\\") ? 1 : 0, '\\') += c;
+  return escaped;
+}
+
 std::string count_of(std::int64_t count, std::string_view noun) {
   const std::string_view plural = noun.ends_with('s') ? "es" : "s";
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);

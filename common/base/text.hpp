@@ -51,6 +51,9 @@ std::string format_number(double number);
 // The same, but it keeps a point or an exponent: `3.0`.
 std::string format_float(double number);
 
+// A pattern that matches exactly this text.
+std::string escaped_for_glob(std::string_view text);
+
 // "1 trial", "2 trials".
 std::string count_of(std::int64_t count, std::string_view noun);
 

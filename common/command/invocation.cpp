@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/base/address.hpp"
 #include "common/base/error.hpp"
 #include "common/command/arguments.hpp"
 #include "common/command/inputs.hpp"
@@ -32,12 +33,6 @@ std::string path_of_input(std::string_view name, const CommandSpec& command,
                           const Configuration& params, const RunContext& context) {
   return name == "config" ? context.folder + "/" + config_copy_name(command)
                           : context.study_dir + "/" + dataset_copy_path(command, name, params);
-}
-
-std::string escaped_for_glob(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) escaped.append(is_one_of(c, "*?[\\") ? 1 : 0, '\\') += c;
-  return escaped;
 }
 
 class Expander {
@@ -167,7 +162,7 @@ Strings expand_globs(const Strings& globs, const CommandSpec& command, const Con
   for (const std::string& glob : globs) {
     if (const auto filled = expander.fill(glob, true))
       patterns.push_back(
-          filled->starts_with('/') ? *filled : escaped_for_glob(context.folder) + "/" + *filled);
+          filled->starts_with('/') || is_remote(*filled) ? *filled : escaped_for_glob(context.folder) + "/" + *filled);
   }
   return patterns;
 }

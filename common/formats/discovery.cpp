@@ -113,6 +113,12 @@ bool is_run_folder(const std::string& folder) {
          exists(resolve_path(folder, layout::kOutput));
 }
 
+bool may_concern_metrics(const std::string& path) {
+  const std::string name = file_name_of(path);
+  return contains(name, layout::kEventsInfix) || is_likely_text(name) || parse_mlflow_path(path) ||
+         name == kSmdebugEnd;
+}
+
 std::vector<Sighting> sightings_below(const std::string& folder) {
   std::vector<Sighting> found;
   walk(folder, 0, false, found);

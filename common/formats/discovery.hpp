@@ -19,6 +19,9 @@ struct Sighting {
 
 bool is_run_folder(const std::string& folder);
 
+// Whether a search of its folder would read a file of that path, or take it as the mark of an end.
+bool may_concern_metrics(const std::string& path);
+
 // The likely files below a folder. In a finished or running trial's folder, those are Assay's table
 // and the trial's own event files.
 std::vector<Sighting> sightings_below(const std::string& folder);

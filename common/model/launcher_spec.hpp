@@ -32,6 +32,10 @@ struct JobSpec {
   std::optional<Duration> time;
   Strings extra;
   std::string wrapper;  // A template of the user's own.
+  // A pool may be one host, which has a single executor with these GPUs and slots.
+  std::string host;
+  std::optional<Strings> devices;
+  std::optional<std::int64_t> slots;
 
   bool operator==(const JobSpec&) const = default;
 };
@@ -55,6 +59,7 @@ struct LauncherSpec {
   Strings files;  // Travel however large they are.
   Map options;    // These are particular to its scheduler.
 
+  bool has_hosts() const { return !pools.front().host.empty(); }
   // An edit may have removed the pool that an executor was launched in.
   std::size_t pool_index(std::int64_t pool) const {
     return std::min(static_cast<std::size_t>(pool), pools.size() - 1);

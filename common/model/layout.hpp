@@ -67,6 +67,7 @@ inline std::string snapshot(std::int64_t number) {
 
 // Where Assay is installed, and in a bundle.
 inline constexpr const char* kPythonModule = "share/assay/python";
+inline constexpr const char* kHdfsReader = "share/assay/java/HdfsReader.java";
 
 // In a bundle: what travels with a job that cannot see the study's folder.
 inline constexpr const char* kBundleExecutor = "bin/assay-executor";
@@ -81,6 +82,12 @@ inline std::string executor_log(const std::string& executor) {
 inline std::string executor_script(const std::string& executor) {
   return std::string(kExecutors) + "/" + executor + ".sh";
 }
+
+// In kExecutors: where its job may be, for a launcher that has no scheduler to ask.
+inline constexpr std::string_view kPlaceSuffix = ".place";
+// The commands with which the generic launcher last submitted a job.
+inline constexpr const char* kBatchCommands = "executors/batch.json";
+
 // Reports that an executor could not deliver.
 inline std::string executor_spool(const std::string& executor) {
   return std::string(kExecutors) + "/" + executor + ".spool";

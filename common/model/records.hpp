@@ -233,7 +233,7 @@ inline Executor executor_to_launch(ExecutorId id, const LauncherSpec& launcher, 
   return {.id = id,
           .name = launcher.kind + "-" + std::to_string(id),
           .launcher = launcher.kind,
-          .slots = launcher.slots,
+          .slots = launcher.pools[launcher.pool_index(pool)].slots.value_or(launcher.slots),
           .pool = pool,
           .size = std::move(size)};
 }

@@ -1,5 +1,6 @@
 #include "common/os/run_program.hpp"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -26,6 +27,15 @@ bool has_ended(pid_t pid) {
   return ::waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+Fd open_input(const ProgramOptions& options, const std::string& program) {
+  constexpr unsigned kCloseOnExec = 1;
+  if (!options.input_file.empty()) return open_file(options.input_file, O_RDONLY);
+  Fd input(static_cast<int>(::syscall(__NR_memfd_create, "input", kCloseOnExec)));
+  if (!input || !write_all(input.get(), options.input)) throw_errno("start", program);
+  ::lseek(input.get(), 0, SEEK_SET);
+  return input;
+}
+
 }  // namespace
 
 ProgramResult run_program(const Strings& argv, const ProgramOptions& options) {
@@ -34,10 +44,7 @@ ProgramResult run_program(const Strings& argv, const ProgramOptions& options) {
   options.has_terminal ? void(open_terminal(readers[0], writers[0]))
                        : open_pipe(readers[0], writers[0]);
   open_pipe(readers[1], writers[1]);
-  constexpr unsigned kCloseOnExec = 1;
-  const Fd input(static_cast<int>(::syscall(__NR_memfd_create, "input", kCloseOnExec)));
-  if (!input || !write_all(input.get(), options.input)) throw_errno("start", argv.front());
-  ::lseek(input.get(), 0, SEEK_SET);
+  const Fd input = open_input(options, argv.front());
   const pid_t pid =
       spawn({.program = find_program(
                  argv.front(), options.work_dir.empty() ? working_directory() : options.work_dir,
@@ -46,6 +53,7 @@ ProgramResult run_program(const Strings& argv, const ProgramOptions& options) {
              .env = options.env,
              .work_dir = options.work_dir,
              .fds = {input.get(), writers[0].get(), writers[1].get()},
+             .new_session = options.is_detached,
              .dies_with_parent = true});
   writers = {};
   const Fd exit = watch_exit(pid);

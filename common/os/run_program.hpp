@@ -24,6 +24,8 @@ struct ProgramOptions {
   const std::atomic<bool>* cancelled = nullptr;
   // For a program that does not end by itself: it has succeeded once this holds.
   std::function<bool(const ProgramResult&)> has_answered;
+  std::string input_file;     // If this is set, it takes the place of `input`.
+  bool is_detached = false;   // It then has no terminal on which to ask for anything.
   bool has_terminal = false;  // As its stdout.
   std::string work_dir;       // It is empty for this process's own.
 };

@@ -153,6 +153,15 @@ Strings own_environment() {
   return variables;
 }
 
+Strings own_environment_with(const std::map<std::string, std::string, std::less<>>& changes) {
+  Strings variables = own_environment();
+  std::erase_if(variables, [&](const std::string& variable) {
+    return changes.contains(variable.substr(0, variable.find('=')));
+  });
+  for (const auto& [name, value] : changes) variables.emplace_back(name).append("=").append(value);
+  return variables;
+}
+
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
   return value != nullptr ? value : "";

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,7 @@ std::string find_program(const std::string& name, const std::string& work_dir,
 std::string own_program();
 std::string installed_path(const std::string& path);  // From the folder that holds its bin/.
 Strings own_environment();                            // NAME=value.
+Strings own_environment_with(const std::map<std::string, std::string, std::less<>>& changes);
 std::string environment_variable(const char* name);   // Empty if it is not set.
 
 }  // namespace assay

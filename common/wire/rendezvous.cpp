@@ -65,10 +65,12 @@ std::optional<Keys> read_keys(const std::string& study_dir) {
   return keys;
 }
 
-Strings DriverAddress::reachable_from_here() const {
+Strings DriverAddress::reachable_from_here(const std::string& tunnel) const {
   Strings all = endpoints;
   if (host == host_name() && !is_listed(local_endpoint, all))
     all.insert(all.begin(), local_endpoint);
+  if (!tunnel.empty())
+    all.insert(all.begin(), "ipc://" + status_of(tunnel).value_or(FileStatus{.target = "/"}).target);
   return all;
 }
 

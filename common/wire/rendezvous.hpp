@@ -31,8 +31,8 @@ struct DriverAddress {
 
   bool is_copied = false;  // It came with a copy of the folder, and leads to the original.
 
-  // What a peer on this host should try.
-  Strings reachable_from_here() const;
+  // What a peer on this host should try. `tunnel` is a link to a socket that may lead to it.
+  Strings reachable_from_here(const std::string& tunnel = "") const;
 };
 
 void write_address(const std::string& study_dir, const DriverAddress& address);

@@ -10,6 +10,7 @@
 #include "driver/study/jobs.hpp"
 #include "driver/study/plan.hpp"
 #include "driver/study/policies.hpp"
+#include "driver/study/stores.hpp"
 #include "driver/view/table.hpp"
 
 namespace assay::cli {
@@ -120,6 +121,7 @@ int check_command(const Arguments& arguments) {
   LoadedStudy study = load_study(arguments);
   const StudySpec& spec = study.definition.spec;
   const Plan plan = plan_for(study);
+  probe_stores(study);
   const JobPreview jobs = dry_run_jobs(study, Purpose::Check);
   const auto policy = policy_for(spec, plan.seed);
   std::optional<std::int64_t> trials = policy->size();
@@ -169,7 +171,7 @@ int check_command(const Arguments& arguments) {
   if (jobs.executor)
     text += describe_submission(*jobs.executor, "Each executor is submitted like this");
   if (const LauncherSpec& launcher = spec.launcher; launcher.pools.size() > 1) {
-    text += fmt::format("That is for the first of {} pools.\n", launcher.pools.size());
+    text += fmt::format("That is for the first of {} {}.\n", launcher.pools.size(), launcher.has_hosts() ? "hosts" : "pools");
   } else if (jobs.time_limit) {
     text += fmt::format("A job may run for {}, and its trials get {} to save before that.\n",
                         format_duration(*jobs.time_limit),

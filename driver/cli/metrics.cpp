@@ -7,6 +7,7 @@
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
+#include "common/remote/watch.hpp"
 #include "driver/cli/commands.hpp"
 #include "driver/query/answers.hpp"
 #include "driver/query/availability.hpp"
@@ -70,7 +71,25 @@ struct Finding {
   bool has_ended = false;
 };
 
-Finding find(query::MetricReader& reader, const query::Query& query, Clock::time_point deadline) {
+// An outage is tried again until the deadline, and at least once. It never reads as no metric.
+void update_copy(remote::LocalCopy& copy, Clock::time_point deadline) {
+  for (int tries = 1;; ++tries) {
+    try {
+      copy.update();
+      return;
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& outage) {
+      if (tries > 1 && Clock::now() >= deadline) throw;
+      if (tries == 2) tell(fmt::format("{}. Assay keeps trying\n", outage.what()));
+      std::this_thread::sleep_for(remote::kPauseBetweenLooks / (tries == 1 ? 5 : 1));
+    }
+  }
+}
+
+// `copy` is null for a local path, and is up to date at first.
+Finding find(query::MetricReader& reader, const query::Query& query, remote::LocalCopy* copy,
+             Clock::time_point deadline) {
   while (true) {
     const Clock::time_point start = Clock::now();
     // First, since what is written before the mark of the end must then be seen.
@@ -85,8 +104,9 @@ Finding find(query::MetricReader& reader, const query::Query& query, Clock::time
     if (found.step.state != StepState::NotYet || start >= deadline || !reader.problems().empty())
       return found;
     const auto pause =
-        std::max<Clock::duration>(kShortestPause, kPausePerLookTime * (Clock::now() - start));
+        std::max<Clock::duration>(copy != nullptr ? remote::kPauseBetweenLooks : kShortestPause, kPausePerLookTime * (Clock::now() - start));
     std::this_thread::sleep_until(std::min(Clock::now() + pause, deadline));
+    if (copy != nullptr) update_copy(*copy, deadline);
   }
 }
 
@@ -151,20 +171,32 @@ query::Layout layout_of(const Arguments& arguments) {
 int metrics_command(const Arguments& arguments) {
   const MetricsArguments& given = arguments.metrics;
   query::Query query = query_of(given);
-  std::optional<ScratchFolder> copy;
-  see_into_packs(query.path, copy);
+  const Clock::time_point deadline = deadline_of(given);
+  check_address(given.path);
+  std::optional<ScratchFolder> unpacked;
+  std::unique_ptr<remote::LocalCopy> copy;
+  if (is_remote(given.path)) {
+    copy = std::make_unique<remote::LocalCopy>(Strings{escaped_for_glob(given.path)},
+                                               remote::LocalCopy::Content::Metrics, remote::Variables());
+    query.path = copy->path_of(remote::Address::of(given.path));
+    if (query.path.ends_with('/')) query.path.pop_back();
+    query.shown = [&](const std::string& path) { return copy->with_addresses(path); };
+    update_copy(*copy, deadline);
+  } else {
+    see_into_packs(query.path, unpacked);
+  }
   const bool waits = given.wait || given.timeout;
   if (!waits && !exists(query.path))
     throw UsageError(
-        fmt::format("{}: there is no such file or folder. Check the path", given.path));
+        fmt::format("{}: there is no such file or folder{}. Check the path", given.path, copy ? " of metrics" : ""));
 
   query::MetricReader reader(query);
-  Finding found = find(reader, query, deadline_of(given));
+  Finding found = find(reader, query, copy.get(), deadline);
   const bool may_come =
       found.step.state == StepState::NotYet && (waits || query.step) && reader.problems().empty();
   const bool has_nothing = query.step && reader.names().empty() && reader.problems().empty();
   if (found.columns.empty() && !may_come && !has_nothing)
-    refuse_empty(reader, query, shown_path(absolute_path(given.path)));
+    refuse_empty(reader, query, copy ? given.path : shown_path(absolute_path(given.path)));
   const int status = waits || query.step ? status_of_step(found.step, query.step) : kExitDone;
 
   if (!query.name.empty() && !found.columns.empty()) {

@@ -6,6 +6,7 @@
 #include "common/os/files.hpp"
 #include "driver/runtime/driver_loop.hpp"
 #include "driver/study/jobs.hpp"
+#include "driver/study/stores.hpp"
 #include "driver/terminal/failures.hpp"
 #include "driver/terminal/summary.hpp"
 #include "driver/view/review.hpp"
@@ -65,6 +66,7 @@ int drive_and_report(const Arguments& arguments, OwnedStudy& study, StudyMachine
 int run_study(const Arguments& arguments,
               const std::function<void(const OwnedStudy&)>& on_listening) {
   LoadedStudy loaded = load_study(arguments);
+  if (!arguments.as_job) probe_stores(loaded);
   if (!arguments.as_job) dry_run_jobs(loaded, Purpose::Run);
   for (const std::string& note : loaded.notes) tell(note + "\n");
   std::ranges::for_each(loaded.warnings, tell_warning);

@@ -10,6 +10,7 @@
 #include "driver/cli/run.hpp"
 #include "driver/launchers/driver_chain.hpp"
 #include "driver/study/jobs.hpp"
+#include "driver/study/stores.hpp"
 
 namespace assay::cli {
 namespace {
@@ -32,6 +33,7 @@ void leave_terminal() {
 }
 
 int submit_as_job(const Arguments& arguments, LoadedStudy loaded) {
+  probe_stores(loaded);
   dry_run_jobs(loaded, Purpose::Submit);
   std::ranges::for_each(loaded.warnings, tell_warning);
   const std::string shown = shell_quote(shown_path(loaded.dir));

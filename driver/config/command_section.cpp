@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/address.hpp"
 #include "common/command/inputs.hpp"
 #include "common/command/placeholders.hpp"
 #include "common/command/words.hpp"
@@ -71,6 +72,7 @@ Strings read_globs(const Node& node, const StudySpec& spec) {
   for (const Node& item : read_items(node)) {
     const std::string& glob = globs.emplace_back(read_template(item));
     if (glob.empty()) item.fail("the pattern is empty. Write one, such as '**/*tfevents*'");
+    at_place_of(item, [&] { check_address(glob); });
     check_placeholders(item, glob, false, spec);
   }
   return globs;

@@ -152,6 +152,8 @@ void Section::convert(const Node& node, const Value& rule, Value& into) {
     return Value(typed);
   };
   if (rule["$ref"] == reference_to("size")["$ref"]) read_bytes(node);
+  if (rule["$ref"] == reference_to("texts")["$ref"] && node.is(Node::Kind::Sequence))
+    return void(into = read_texts(node));
   into = rule["type"] == "integer"   ? as(std::int64_t{})
          : rule["type"] == "number"  ? as(0.0)
          : rule["type"] == "boolean" ? as(false)

@@ -4,6 +4,7 @@
 
 #include "common/command/words.hpp"
 #include "common/os/files.hpp"
+#include "common/os/spawn.hpp"
 #include "driver/config/keys.hpp"
 #include "driver/config/sections.hpp"
 #include "driver/launchers/scheduler.hpp"
@@ -157,7 +158,37 @@ void read_staging(const Section& block, LauncherSpec& launcher) {
   }
 }
 
-void read_cluster(const Node& node, StudySpec& spec) {
+// A preset is a file of the same options, and those that the study gives win.
+Node with_preset(Node options) {
+  constexpr std::string_view kSuffix = ".yaml";
+  const Node* preset = optional_key(options, "preset");
+  if (preset == nullptr) return options;
+  const std::string folder = installed_path("share/assay/presets");
+  Strings names;
+  for (const std::string& file : list_folder(folder)) {
+    if (file.ends_with(kSuffix)) names.push_back(stem_of(file));
+  }
+  std::ranges::sort(names);
+  const std::string path = resolve_path(folder, read_word(*preset, names).append(kSuffix));
+  for (const Node& option : parse_document(read_study_text(path, "preset"), path).children) {
+    if (options.find(option.key) == nullptr) options.children.push_back(option);
+  }
+  return options;
+}
+
+void read_own_options(const Section& block, const Map& keys, LauncherSpec& launcher) {
+  const SchedulerEntry& scheduler = scheduler_for(launcher.kind);
+  for (const std::string& key : names_in(keys)) {
+    if (block[key] == nullptr || is_listed(key, scheduler.options)) continue;
+    Field& option = launcher.options.emplace_back(Field{key, {}});
+    block.read(key, option.value);
+    if (scheduler.check_option != nullptr)
+      at_place_of(*block[key], [&] { scheduler.check_option(option); });
+  }
+}
+
+void read_cluster(const Node& written, StudySpec& spec) {
+  const Node node = with_preset(written);
   LauncherSpec& launcher = spec.launcher;
   for (const SchedulerEntry& mode : scheduler_entries()) {
     const Node* flag = mode.mode_of == launcher.kind ? optional_key(node, mode.name) : nullptr;
@@ -168,7 +199,7 @@ void read_cluster(const Node& node, StudySpec& spec) {
   read_staging(block, launcher);
   size_jobs(block, spec);
   block.read("executors", spec.executors);
-  if (spec.executors && *spec.executors * launcher.slots < spec.resources.ranks) {
+  if (spec.executors && block["hosts"] == nullptr && *spec.executors * launcher.slots < spec.resources.ranks) {
     block["executors"]->fail(
         fmt::format("one run's {} ranks can never fit in {}. Raise `executors` or `slots`",
                     spec.resources.ranks, count_of(*spec.executors * launcher.slots, "slot")));
@@ -179,10 +210,8 @@ void read_cluster(const Node& node, StudySpec& spec) {
   launcher.may_suspend = scheduler_for(launcher.kind).may_suspend;
   launcher.poll = scheduler_for(launcher.kind).poll;
   if (const Node* poll = block["poll"]) launcher.poll = read_duration(*poll, Duration(100));
-  for (const std::string& key : names_in(keys)) {
-    if (block[key] != nullptr && !is_listed(key, scheduler_for(launcher.kind).options))
-      block.read(key, launcher.options.emplace_back(Field{key, {}}).value);
-  }
+  read_own_options(block, keys, launcher);
+  if (const Node* hosts = block["hosts"]) read_hosts(*hosts, block["slots"] != nullptr, spec);
 }
 
 void read_kind_and_options(const Node& node, StudySpec& spec) {

@@ -27,6 +27,7 @@ void check_methods(const Node& study, const StudySpec& spec);
 void read_ablation(const Node& study, StudySpec& spec);
 void read_resources(const Node& study, StudySpec& spec);
 void read_launcher(const Node& study, StudySpec& spec);
+void read_hosts(const Node& node, bool has_slots, StudySpec& spec);  // It is part of the above.
 void read_placement(const Node& study, StudySpec& spec);
 void read_hooks(const Node& study, StudySpec& spec);
 void send_inputs_along(StudySpec& spec);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/base/address.hpp"
 #include "common/command/inputs.hpp"
 #include "common/command/invocation.hpp"
 #include "common/command/placeholders.hpp"
@@ -207,6 +208,11 @@ class Validation {
       const auto shared = std::ranges::find_if(
           globs, [&](const std::string& glob) { return is_shared_by_runs(spec_, glob); });
       if (shared == globs.end()) return;
+      if (is_remote(*shared))
+        return warn(*study_.find(key),
+                    fmt::format("parallel runs would all read '{}', and so each other's results. Put "
+                                "{{trial}} in the address, and any {{seed}} or {{fold}}",
+                                printable(*shared)));
       warn(*study_.find(key),
            fmt::format(
                "parallel trials would all read '{}', and so each other's results. Give each a "

@@ -82,7 +82,10 @@ std::optional<std::string> Fleet::resize(const Demand& demand) {
                                      slots);
   }
   const std::int64_t runs = std::min(demand.runs, spec_.parallel.value_or(kMostParallel));
-  const std::int64_t wanted = std::min(most_executors(), executors_for(runs, slots));
+  // Hosts differ, so a run of unknown size may fit only the last of them.
+  const bool needs_all = spec_.launcher.has_hosts() && spec_.resources.least && runs > 0;
+  const std::int64_t wanted =
+      needs_all ? most_executors() : std::min(most_executors(), executors_for(runs, slots));
   if (std::exchange(sought_, demand.too_big) != demand.too_big) enlarged_jobs_ = 0;
   if (wants_larger_job()) make_way_for_larger_job(wanted);
   if (std::ssize(launched_) == wanted && starting_.empty()) return std::nullopt;

@@ -12,6 +12,22 @@ constexpr double kGrowth = 2;
 // The largest of a few runs says less about the next than the largest of many.
 double margin_after(std::size_t runs) { return 1.2 + 0.5 / static_cast<double>(runs); }
 
+// It is the largest of the peaks, unless that is so rare that running such trials twice costs less
+// than giving every trial as much. A run that had too little also costs its neighbours.
+double cheapest_size(std::vector<double> peaks) {
+  constexpr double kCostOfShortage = 3;
+  std::ranges::sort(peaks, std::greater());
+  double best = 0;
+  double least_cost = INFINITY;
+  double larger = 0;
+  for (const double size : peaks) {
+    const double cost = size + kCostOfShortage * larger / static_cast<double>(peaks.size());
+    if (cost < least_cost) std::tie(best, least_cost) = std::pair(size, cost);
+    larger += size;
+  }
+  return best;
+}
+
 }  // namespace
 
 Capacity usable_capacity(Capacity capacity, const Resources& resources) {
@@ -52,16 +68,26 @@ Need Sizes::estimate(Share declared) const {
   constexpr double kLeastLoad = 0.05;
   const Resources& resources = spec_.resources;
   Need need{std::move(declared), resources.is_memory_auto && recent_.empty()};
+  const auto size_for = [&](std::optional<double> Usage::* kind, double if_unknown) {
+    std::vector<double> peaks;
+    for (const Usage& usage : recent_) {
+      if (const auto& peak = usage.*kind) peaks.push_back(*peak);
+    }
+    return peaks.empty() ? if_unknown : margin_after(peaks.size()) * cheapest_size(peaks);
+  };
+  if (resources.is_memory_auto)
+    need.share.memory_bytes = std::llround(size_for(&Usage::memory, 0) * kMebibyte);
+  if (resources.are_gpus_auto)
+    need.share.gpus = std::clamp(size_for(&Usage::gpu_share, 1), kSmallestGpuShare, 1.0);
+  if (spec_.limits_load)
+    need.share.cpus = std::max(kCountedLoad * largest().cpus.value_or(1), kLeastLoad);
+  return need;
+}
+
+Usage Sizes::largest() const {
   Usage most;
   for (const Usage& usage : recent_) most.raise_to(usage);
-  const double margin = margin_after(std::max<std::size_t>(recent_.size(), 1));
-  if (resources.is_memory_auto)
-    need.share.memory_bytes = std::llround(most.memory.value_or(0) * margin * kMebibyte);
-  if (resources.are_gpus_auto)
-    need.share.gpus = std::clamp(most.gpu_share.value_or(1) * margin, kSmallestGpuShare, 1.0);
-  if (spec_.limits_load)
-    need.share.cpus = std::max(kCountedLoad * most.cpus.value_or(1), kLeastLoad);
-  return need;
+  return most;
 }
 
 Need Sizes::usual_need() const { return estimate(spec_.resources.smallest()); }
@@ -81,9 +107,10 @@ bool Sizes::lacks_gpu_figures() const {
 
 bool Sizes::enlarge(Run& run, Shortage shortage, const Share& had, const Capacity& capacity) const {
   const Resources& resources = spec_.resources;
+  const double margin = margin_after(std::max<std::size_t>(recent_.size(), 1));
   if (shortage == Shortage::GpuMemory) {
     if (!resources.are_gpus_auto || had.gpus >= 1) return false;
-    run.least_gpus = std::min(kGrowth * std::max(had.gpus, run.usage.gpu_share.value_or(0)), 1.0);
+    run.least_gpus = std::min(std::max({kGrowth * had.gpus, kGrowth * run.usage.gpu_share.value_or(0), margin * largest().gpu_share.value_or(0)}), 1.0);
     return true;
   }
   if (!resources.is_memory_auto) return false;
@@ -93,7 +120,7 @@ bool Sizes::enlarge(Run& run, Shortage shortage, const Share& had, const Capacit
                                resources.ranks);
   const double used = run.usage.memory.value_or(0) * kMebibyte;
   const std::int64_t more =
-      std::llround(kGrowth * std::max(static_cast<double>(had.memory_bytes), used));
+      std::llround(std::max({kGrowth * static_cast<double>(had.memory_bytes), kGrowth * used, margin * largest().memory.value_or(0) * kMebibyte}));
   // Only a scheduler can give it a larger executor.
   if (had.memory_bytes >= all && !is_cluster(spec_.launcher.kind)) return false;
   run.least_memory_bytes = had.memory_bytes < all ? std::min(more, all) : more;

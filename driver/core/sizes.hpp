@@ -35,6 +35,7 @@ class Sizes {
 
  private:
   Need estimate(Share declared) const;
+  Usage largest() const;
 
   const StudySpec& spec_;
   std::deque<Usage> recent_;

@@ -34,8 +34,9 @@ bool belongs_to_the_node(const std::string& library) {
 void link_executor(const std::string& stage) {
   const std::string program = executor_program();
   make_link(program, resolve_path(stage, layout::kBundleExecutor));
-  if (const std::string python = installed_path(layout::kPythonModule); exists(python))
-    make_link(python, resolve_path(stage, layout::kPythonModule));
+  for (const char* part : {layout::kPythonModule, layout::kHdfsReader}) {
+    if (exists(installed_path(part))) make_link(installed_path(part), resolve_path(stage, part));
+  }
   for (const Strings& row : rows_of(run_tool({"ldd", program}, {}).out, '>', 2)) {
     const std::string name = row[0].substr(0, row[0].find(' '));
     if (belongs_to_the_node(name) || contains(name, "/")) continue;

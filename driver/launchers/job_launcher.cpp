@@ -32,6 +32,7 @@ class JobLauncher : public Launcher {
         pace_(kind == site.spec.launcher.kind ? site.spec.launcher.poll : scheduler_for(kind).poll,
               Clock::now()),
         scheduler_(scheduler_for(kind).make(site, cancelled_)) {
+    scheduler_->serve_driver();
     if (site.has_launched) pace_.want_now();
   }
   ~JobLauncher() override { cancelled_ = true; }
@@ -100,7 +101,8 @@ class JobLauncher : public Launcher {
     if (!may_have_jobs_) return "";
     if (!trouble_.empty()) return trouble_;
     Strings ids;
-    for (const Job& job : live_) ids.push_back(job.id);
+    for (const Job& job : live_)
+      ids.push_back(job.id + (job.state == Job::State::Unreachable ? " (" + job.reason + ")" : ""));
     return fmt::format("{} still lists {}", scheduler_for(kind_).title,
                        ids.empty() ? "the study's jobs" : join(ids, ", "));
   }
@@ -246,7 +248,7 @@ class JobLauncher : public Launcher {
       executor.node = job->node;
       executor.note = note_on(*job, wanted);
       listener_.on_sighted(
-          {executor, job->is_waiting() && !job->reason.empty(), job->state == Job::State::Suspended,
+          {executor, (job->is_waiting() || job->state == Job::State::Unreachable) && !job->reason.empty(), job->state == Job::State::Suspended,
            job->time_left ? std::optional(to_seconds(*job->time_left)) : std::nullopt});
       if (job->state == Job::State::Hopeless)
         listener_.on_exited(executor.id,
@@ -257,7 +259,7 @@ class JobLauncher : public Launcher {
       return listener_.on_exited(executor.id, wanted.failure);
     Strings parts{executor.job.empty() ? "its job is not there"
                                        : fmt::format("job {} has ended", executor.job)};
-    if (job != nullptr) parts[0] += " as " + job->reason;
+    if (job != nullptr && !job->reason.empty()) parts[0] += " as " + job->reason;
     if (result.exit_reasons.contains(executor.job_name()))
       parts.push_back(result.exit_reasons.at(executor.job_name()));
     parts.push_back(last_words(
@@ -271,6 +273,7 @@ class JobLauncher : public Launcher {
     if (job.is_waiting())
       return fmt::format("job {} is pending{}", job.id,
                          job.reason.empty() ? "" : " (" + job.reason + ")");
+    if (job.state == Job::State::Unreachable) return job.reason;
     if (!wanted.failure.empty()) return wanted.failure;
     return fmt::format("job {} has started, and its executor has not joined yet{}", job.id,
                        scheduler_for(kind_).start_hint);
@@ -279,7 +282,7 @@ class JobLauncher : public Launcher {
   // An outage must not hold up the trials that it ran. Its job is cancelled when that is over.
   static bool ends(const Release& release, const RoundResult& result) {
     const Job* job = result.jobs ? find_job(*result.jobs, release.name) : nullptr;
-    if (job != nullptr && job->is_live() && Clock::now() < release.since + kLongestRelease)
+    if (job != nullptr && job->is_live() && job->state != Job::State::Unreachable && Clock::now() < release.since + kLongestRelease)
       return false;
     release.then(job != nullptr && job->took_its_processes);
     return true;

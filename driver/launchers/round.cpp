@@ -44,7 +44,7 @@ RoundResult run_round(Scheduler& scheduler, const RoundPlan& plan) {
   result.failure = failure_of([&] { result.jobs = scheduler.list(); }).value_or("");
   if (!result.jobs) return result;
   for (const auto& [name, id] : plan.expected) {
-    if (find_job(*result.jobs, name) == nullptr)
+    if (const Job* job = find_job(*result.jobs, name); job == nullptr || !job->is_live())
       result.exit_reasons[name] = scheduler.exit_reason(id);
   }
   result.has_cleaned_up = plan.cleans_up && std::ranges::none_of(*result.jobs, &Job::is_live);

@@ -11,8 +11,9 @@
 namespace assay {
 
 struct Job {
-  // A hopeless job waits for something that will never come.
-  enum class State { Waiting, Hopeless, Running, Suspended, Ending, Ended };
+  // A hopeless job waits for something that will never come. An unreachable one is on a host that
+  // does not answer, and may still run there.
+  enum class State { Waiting, Hopeless, Running, Suspended, Unreachable, Ending, Ended };
 
   std::string id;
   std::string name;  // Of the executor or driver that it was submitted for.
@@ -36,6 +37,10 @@ struct Submission {
 class Scheduler {
  public:
   virtual ~Scheduler() = default;
+
+  virtual std::string program() const = 0;  // It must be on PATH.
+  // A driver says this once. From then on, its executors are helped to reach it.
+  virtual void serve_driver() {}
 
   virtual Submission submission(const Executor& executor, const Strings& avoided_nodes) = 0;
   // Submits nothing. Throws UsageError if the scheduler would never run such a job.
@@ -68,7 +73,6 @@ struct JobIdentity {
 struct SchedulerEntry {
   std::string name;     // Study files and stores have this name.
   std::string title;    // Messages have this one.
-  std::string program;  // It must be on PATH.
   // Commands give up once `cancelled` is set. Both arguments must outlive the result.
   std::unique_ptr<Scheduler> (*make)(const Site& site,
                                      const std::atomic<bool>& cancelled) = nullptr;
@@ -86,7 +90,9 @@ struct SchedulerEntry {
   bool stages_at_submission = false;  // A job that waits already has its files.
   std::string start_hint;             // Why a job that has started may have no executor yet.
 
-  // Each of these may be null. The first throws Error if this process cannot use the scheduler.
+  // Each of these may be null. The first throws UsageError for a bad value of one of `own_options`,
+  // and the second throws Error if this process cannot use the scheduler.
+  void (*check_option)(const Field& option) = nullptr;
   void (*check_host)() = nullptr;
   std::optional<std::int64_t> (*executors_allocated)() = nullptr;
   std::optional<JobIdentity> (*own_job)() = nullptr;  // This process ends with that job.

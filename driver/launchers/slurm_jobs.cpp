@@ -45,6 +45,8 @@ class SlurmJobs : public Scheduler {
     for (const std::string& id : site.recorded_jobs) clusters_.insert(Slurm::cluster_of(id));
   }
 
+  std::string program() const override { return "sbatch"; }
+
   Submission submission(const Executor& executor, const Strings& avoided_nodes) override {
     const JobSpec& job = site_.job_of(executor);
     const std::string tag = site_.tag(executor.name);
@@ -165,7 +167,6 @@ SchedulerEntry slurm_jobs_entry() {
   return {
       .name = Slurm::kName,
       .title = "Slurm",
-      .program = "sbatch",
       .make = make_scheduler<SlurmJobs>,
       .options = {"executors", "slots", "setup", "extra", "template", "partition", "queue", "time",
                   "shared", "scratch", "files", "account", "driver", "qos", "gpu_type", "cluster",

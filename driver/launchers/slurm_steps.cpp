@@ -26,6 +26,8 @@ class SlurmSteps : public Scheduler {
   SlurmSteps(const Site& site, const std::atomic<bool>& cancelled)
       : site_(site), slurm_(&cancelled) {}
 
+  std::string program() const override { return "srun"; }
+
   Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
     // A step that names no memory would keep all of its node's from the others.
     const Strings srun{
@@ -144,7 +146,6 @@ std::optional<std::int64_t> tasks_of_allocation() {
 SchedulerEntry slurm_steps_entry() {
   return {.name = "srun",
           .title = "Slurm",
-          .program = "srun",
           .make = make_scheduler<SlurmSteps>,
           .mode_of = Slurm::kName,
           .options = {"executors", "slots", "setup", "extra", "template", "poll"},

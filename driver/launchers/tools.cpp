@@ -1,8 +1,13 @@
 #include "driver/launchers/tools.hpp"
 
 #include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
 
 #include "common/base/error.hpp"
+#include "common/os/spawn.hpp"
 
 namespace assay {
 
@@ -23,6 +28,14 @@ ProgramResult run_tool(const Strings& argv, const ProgramOptions& options) {
   const std::string words = last_words(trim(result.err).empty() ? result.out : result.err);
   throw Error(fmt::format("{} failed ({}){}", argv.front(), result.ending,
                           words.empty() ? "" : ": " + words));
+}
+
+std::string login_name() {
+  std::array<char, 4096> buffer{};
+  passwd entry{};
+  passwd* found = nullptr;
+  ::getpwuid_r(::getuid(), &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr ? found->pw_name : environment_variable("USER");
 }
 
 std::vector<Strings> rows_of(std::string_view text, char separator, std::size_t count) {

@@ -111,11 +111,13 @@ std::string executor_script(const Site& site, const Executor& executor, const st
         site, job, name,
         {{"parcel", "''"},
          {"setup", setup},
+         {"log", shell_quote(resolve_path(site.study_dir, layout::executor_log(executor.name)))},
          {"command", shell_line({executor_program(), "--join", site.study_dir}) + " " + options}});
   }
   return fill_wrapper(site, job, name,
                       {{"parcel", bundle},
                        {"setup", setup},
+                       {"log", "/dev/stderr"},
                        {"work_dir", fmt::format("\"$parcel\"/{}", layout::kBundleCode)},
                        {"command", fmt::format("\"$parcel\"/{} --parcel --join \"$parcel\" {}",
                                                layout::kBundleExecutor, options)}});

@@ -1,9 +1,6 @@
 #include <fmt/format.h>
-#include <pwd.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "common/base/error.hpp"
@@ -38,14 +35,6 @@ std::string_view logged_after(const ProgramResult& result, std::string_view labe
   return text_after(contains(result.err, label) ? result.err : result.out, label);
 }
 
-std::string login_name() {
-  std::array<char, 4096> buffer{};
-  passwd entry{};
-  passwd* found = nullptr;
-  ::getpwuid_r(::getuid(), &entry, buffer.data(), buffer.size(), &found);
-  return found != nullptr ? found->pw_name : environment_variable("USER");
-}
-
 std::string find_jar() {
   for (const std::string_view entry : split(trim(run_tool({"yarn", "classpath"}, {}).out), ':')) {
     const std::string folder = parent_of(std::string(entry));
@@ -69,6 +58,8 @@ class Yarn : public Scheduler {
         jar_(option("jar")),
         own_ids_(site.recorded_jobs),
         users_{option("user"), environment_variable("HADOOP_USER_NAME"), login_name()} {}
+
+  std::string program() const override { return "yarn"; }
 
   Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
     const JobSpec& job = site_.job_of(executor);
@@ -277,7 +268,6 @@ class Yarn : public Scheduler {
 SchedulerEntry yarn_entry() {
   return {.name = "yarn",
           .title = "YARN",
-          .program = "yarn",
           .make = make_scheduler<Yarn>,
           .options = {"executors", "slots", "setup", "extra", "template", "partition", "queue",
                       "time", "shared", "scratch", "files"},

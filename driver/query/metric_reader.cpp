@@ -84,11 +84,11 @@ double MetricReader::sample_of_bulk(Holding& holding, const Entry& entry, double
 
 void MetricReader::complain(const std::string& path, const std::string& problem) {
   if (problems_.size() < kMostRemarks)
-    problems_.push_back(fmt::format("{}: {}", shown_path(path), problem));
+    problems_.push_back(fmt::format("{}: {}", query_.shown(path), problem));
 }
 
 void MetricReader::note_torn(const std::string& path) {
-  if (torn_files_.size() < kMostRemarks) torn_files_.push_back(shown_path(path));
+  if (torn_files_.size() < kMostRemarks) torn_files_.push_back(query_.shown(path));
 }
 
 Strings MetricReader::names() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/formats/metric_files.hpp"
+#include "common/os/files.hpp"
 #include "driver/query/curve_store.hpp"
 
 // What `assay metrics` asks of a file or a folder.
@@ -20,6 +21,7 @@ struct Query {
   std::optional<Mode> mode;
   std::optional<std::string> worker;
   std::optional<Reduction> reduction;
+  std::function<std::string(const std::string&)> shown = shown_path;  // Messages name a file so.
 };
 
 enum class Kind { Scalar, Tensor, Histogram };

@@ -18,8 +18,12 @@ std::vector<Orphan> JobOrphans::list() {
   // Waiting ones first, or they would start as the others make room.
   std::ranges::stable_sort(jobs, {}, &Job::state);
   std::vector<Orphan> orphans;
+  unreachable_.clear();
   for (const Job& job : jobs) {
-    if (job.is_live())
+    if (job.state == Job::State::Unreachable)
+      unreachable_.push_back(
+          {.kind = "job", .description = job.name + ": " + job.reason, .job = job.id});
+    else if (job.is_live())
       orphans.push_back({.kind = "job",
                          .description = job.name + (job.node.empty() ? "" : " on " + job.node),
                          .job = job.id});

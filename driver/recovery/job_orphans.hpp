@@ -19,6 +19,7 @@ class JobOrphans : public OrphanSource {
   explicit JobOrphans(Scheduler& scheduler);
 
   std::vector<Orphan> list() override;
+  std::vector<Orphan> unreachable() const override { return unreachable_; }
   // These two take effect in await(), since one command for all is much faster.
   void ask_to_end(const Orphan& orphan) override { to_cancel_.push_back(orphan.job); }
   void kill(const Orphan& orphan) override { to_kill_.push_back(orphan.job); }
@@ -28,6 +29,7 @@ class JobOrphans : public OrphanSource {
  private:
   Lister lister_;
   Canceller canceller_;
+  std::vector<Orphan> unreachable_;
   Strings to_cancel_;
   Strings to_kill_;
 };

@@ -40,6 +40,7 @@ Sweep end_orphans(OrphanSource& source, Duration grace, const std::atomic<bool>&
     }
     source.await(sweep.left.front(), now + kLongestWait);
   }
+  std::ranges::move(source.unreachable(), std::back_inserter(sweep.left));
   std::erase_if(sweep.ended, [&](const Orphan& orphan) { return is_among(orphan, sweep.left); });
   return sweep;
 }

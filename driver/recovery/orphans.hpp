@@ -32,6 +32,8 @@ class OrphanSource {
 
   // Supervisors first. Throws Error: a failed listing is not an empty one.
   virtual std::vector<Orphan> list() = 0;
+  // The last listing left these out, since nothing can end them or confirm that they are gone.
+  virtual std::vector<Orphan> unreachable() const { return {}; }
 
   virtual void ask_to_end(const Orphan& orphan) = 0;
   virtual void kill(const Orphan& orphan) = 0;

@@ -9,6 +9,7 @@
 #include "common/os/files.hpp"
 #include "common/os/host.hpp"
 #include "common/os/spawn.hpp"
+#include "driver/config/readers.hpp"
 #include "driver/launchers/driver_chain.hpp"
 #include "driver/study/driver_client.hpp"
 #include "driver/study/owned_study.hpp"
@@ -16,14 +17,18 @@
 namespace assay {
 namespace {
 
-void require_program(const std::string& kind) {
-  const SchedulerEntry& scheduler = scheduler_for(kind);
-  if (failure_of([&] { find_program(scheduler.program, "/", environment_variable("PATH")); })) {
+void require_program(const SchedulerEntry& entry, const std::string& program) {
+  if (failure_of([&] { find_program(program, "/", environment_variable("PATH")); })) {
     throw Error(fmt::format(
         "`{}` is not on PATH. Run this on the cluster's login node, with {}'s module loaded",
-        scheduler.program, scheduler.title));
+        program, entry.title));
   }
-  if (scheduler.check_host != nullptr) scheduler.check_host();
+  if (entry.check_host != nullptr) entry.check_host();
+}
+
+std::string jobs_of_pool(const LauncherSpec& launcher, std::size_t pool) {
+  if (launcher.has_hosts()) return "its executor on " + launcher.pools[pool].host;
+  return launcher.pools.size() > 1 ? fmt::format("the jobs of pool {}", pool + 1) : "its jobs";
 }
 
 // Nothing if there is none, or if it came with a copy of the folder.
@@ -48,49 +53,55 @@ JobPreview dry_run_jobs(LoadedStudy& study, Purpose purpose) {
   }
 
   const config::Node& place = *study.definition.document.find("launcher");
-  const auto unreachable = failure_of([&] { require_program(spec.launcher.kind); });
-  if (unreachable && purpose != Purpose::Check) place.fail(*unreachable);
   const std::atomic<bool> never = false;
-  const auto scheduler = scheduler_for(spec.launcher.kind).make(site, never);
+  const SchedulerEntry& entry = scheduler_for(spec.launcher.kind);
+  const auto scheduler = entry.make(site, never);
+  const std::string program = config::at_place_of(place, [&] { return scheduler->program(); });
+  const auto unreachable = failure_of([&] { require_program(entry, program); });
+  if (unreachable && purpose != Purpose::Check) place.fail(*unreachable);
+  Strings doubts = unreachable ? Strings{*unreachable} : Strings();
+  const auto vet = [&](const std::string& subject, const auto& work) {
+    try {
+      work();
+    } catch (const UsageError& refusal) {
+      place.fail(fmt::format("{} can never run: {}", subject, refusal.what()));
+    } catch (const Error& failure) {
+      if (!unreachable && !is_listed(failure.what(), doubts)) doubts.emplace_back(failure.what());
+    }
+  };
+
   JobPreview preview;
-  std::optional<std::string> doubt;
   const std::vector<JobSpec>& pools = spec.launcher.pools;
-  std::string subject = "its jobs";
-  std::optional<Duration> longest = Duration();
-  try {
-    if (DriverChain::fits(spec) && purpose != Purpose::Run)
-      preview.driver = DriverChain(site).submission(1);
-    for (std::int64_t pool = 0; pool < std::ssize(pools); ++pool) {
-      if (pools.size() > 1) subject = fmt::format("the jobs of pool {}", pool + 1);
+  if (DriverChain::fits(spec) && purpose != Purpose::Run)
+    vet("its jobs", [&] { preview.driver = DriverChain(site).submission(1); });
+  preview.time_limit = Duration();
+  for (std::int64_t pool = 0; pool < std::ssize(pools); ++pool) {
+    std::optional<Duration> limit = pools[pool].time;
+    vet(jobs_of_pool(spec.launcher, pool), [&] {
       const Submission submission = scheduler->submission(
           executor_to_launch(next, spec.launcher, pool, usual_job_size(spec)), {});
       if (pool == 0) preview.executor = submission;
-      if (!unreachable) scheduler->dry_run(submission);
-      const auto limit = unreachable ? pools[pool].time : scheduler->time_limit(pools[pool]);
-      longest = limit && longest ? std::max(longest, limit) : std::nullopt;
-    }
-    preview.time_limit = longest;
-    subject = "the driver's job";
-    if (preview.driver && purpose == Purpose::Submit) {
+      if (unreachable) return;
+      scheduler->dry_run(submission);
+      limit = scheduler->time_limit(pools[pool]);
+    });
+    preview.time_limit =
+        limit && preview.time_limit ? std::max(preview.time_limit, limit) : std::nullopt;
+  }
+  if (preview.driver && purpose == Purpose::Submit) {
+    vet("the driver's job", [&] {
       scheduler->dry_run(*preview.driver);
       scheduler->time_limit(spec.launcher.driver_job);
-    }
-  } catch (const UsageError& refusal) {
-    place.fail(fmt::format("{} can never run: {}", subject, refusal.what()));
-  } catch (const Error& failure) {
-    doubt = failure.what();
+    });
   }
-  if (!preview.time_limit)
-    preview.time_limit = pools.size() == 1 ? pools.front().time : std::nullopt;
   if (preview.time_limit && spec.timeout > preview.time_limit && !spec.can_continue)
     study.definition.document.find("timeout")->fail(fmt::format(
         "a run may take {}, which can never fit in a job's `time` of {}, and nothing shows that it "
         "can continue in the next job. Raise `time`, or save checkpoints in {{checkpoint_dir}}",
         format_duration(spec.timeout.value_or(Duration())), format_duration(*preview.time_limit)));
-  if (unreachable || doubt)
-    study.warnings.push_back(fmt::format("{} did not confirm that the jobs fit: {}",
-                                         scheduler_for(spec.launcher.kind).title,
-                                         unreachable ? *unreachable : *doubt));
+  for (const std::string& doubt : doubts)
+    study.warnings.push_back(
+        fmt::format("{} did not confirm that the jobs fit: {}", entry.title, doubt));
   return preview;
 }
 

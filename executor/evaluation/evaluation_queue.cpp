@@ -8,13 +8,13 @@
 
 namespace assay::executor {
 
-EvaluationQueue::EvaluationQueue(const RunSpec& run, Strings globs, std::string folder,
+EvaluationQueue::EvaluationQueue(const RunSpec& run, Strings globs, NameOfPath name_of_path,
                                  const std::vector<Evaluation>& earlier)
     : spec_(run.evaluate.value_or(EvaluateSpec{})),
       halts_at_(run.halts_at),
       globs_(std::move(globs)),
       step_word_(run.metrics.step),
-      folder_(std::move(folder)) {
+      name_of_path_(std::move(name_of_path)) {
   for (const Evaluation& evaluation : earlier) {
     evaluated_.emplace(evaluation.checkpoint, evaluation.digest);
     last_counted_step_ = evaluation.step;
@@ -51,7 +51,7 @@ std::optional<EvaluationQueue::Item> EvaluationQueue::next(Clock::time_point now
     // Of those at the rung, heirs get the one that training ended with, so only that is judged.
     if (is_at_rung(checkpoint) && checkpoint.step && (!is_newest || is_being_written)) continue;
     if (!is_due || std::exchange(sighting.is_done, true)) continue;
-    const std::string name = relative_path(checkpoint.path, folder_);
+    const std::string name = name_of_path_(checkpoint.path);
     const std::string digest = fmt::format("{:016x}", digest_of(files_of(checkpoint)));
     if (evaluated_.contains({name, digest})) continue;
     return Item{checkpoint,

@@ -23,7 +23,10 @@ class EvaluationQueue {
   // Whether the trial has one of these files open for writing.
   using IsBeingWritten = std::function<bool(const Strings& files)>;
 
-  EvaluationQueue(const RunSpec& run, Strings globs, std::string folder,
+  // What the ledger calls the checkpoint at that path.
+  using NameOfPath = std::function<std::string(const std::string& path)>;
+
+  EvaluationQueue(const RunSpec& run, Strings globs, NameOfPath name_of_path,
                   const std::vector<Evaluation>& earlier);
 
   // What is there now is another trial's work, which this one starts from.
@@ -56,7 +59,7 @@ class EvaluationQueue {
   std::optional<Sighting> newest_;  // At first, the newest of those that were there before.
   Strings globs_;
   std::string step_word_;
-  std::string folder_;
+  NameOfPath name_of_path_;
   std::set<std::pair<std::string, std::string>> evaluated_;  // By earlier attempts, with digests.
   std::map<std::string, Sighting> seen_;
   std::int64_t completed_ = 0;

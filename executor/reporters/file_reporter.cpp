@@ -33,7 +33,8 @@ std::string shared_folder_of(const Strings& globs) {
 
 FileReporter::FileReporter(Strings globs, std::string folder, const RunSpec& run, bool continues,
                            PointStream& points, HealthMonitor& health)
-    : globs_(std::move(globs)),
+    : watch_(remote::Watch::of(globs, remote::LocalCopy::Content::Metrics, run.command.env)),
+      globs_(watch_ ? watch_->copy().local_globs() : std::move(globs)),
       folder_(std::move(folder)),
       run_(run),
       continues_(continues),
@@ -44,7 +45,14 @@ FileReporter::FileReporter(Strings globs, std::string folder, const RunSpec& run
         take_scalar(series, entry, role);
       }) {}
 
+bool FileReporter::awaits_store(bool has_caught_up) {
+  if (const auto warning = watch_->take_warning()) points_.warn("store", *warning);
+  if (!has_caught_up) next_look_ = Clock::now() + kShortestPause;
+  return !has_caught_up;
+}
+
 bool FileReporter::read_old() {
+  if (watch_ && awaits_store(watch_->has_looked())) return false;
   reads_old_ = true;
   if (!read(Stage::Growing)) return false;
   joiner_.flush();
@@ -54,13 +62,19 @@ bool FileReporter::read_old() {
 }
 
 void FileReporter::read_if_due() {
-  if (Clock::now() >= next_look_) read(Stage::Growing);
+  if (Clock::now() < next_look_) return;
+  // A trial whose store is silent has not stalled.
+  if (watch_ && awaits_store(!watch_->is_cut_off())) health_.note_activity(Clock::now());
+  read(Stage::Growing);
 }
 
 bool FileReporter::read_last(bool succeeded) {
+  if (!ended_at_) ended_at_ = Clock::now();
+  if (watch_ && succeeded && awaits_store(watch_->has_caught_up_with(*ended_at_))) return false;
   // A pass that was under way has gone by files that may have grown since.
   if (!has_begun_last_ && is_behind_) {
     read(Stage::Growing);
+    next_look_ = {};
     return false;
   }
   has_begun_last_ = true;
@@ -69,9 +83,9 @@ bool FileReporter::read_last(bool succeeded) {
   if (succeeded && !has_seen_a_file_) {
     points_.warn(
         "no files",
-        fmt::format("no file matched `metrics.files`: {}. A relative pattern starts in the "
-                    "run's folder, and {{work_dir}} is where the script runs",
-                    join(run_.metrics.files, ", ")));
+        fmt::format("no file matched `metrics.files`: {}. {}", join(run_.metrics.files, ", "),
+                    watch_ ? "The store answered, so check where the script writes"
+                           : "A relative pattern starts in the run's folder, and {work_dir} is where the script runs"));
   }
   return true;
 }
@@ -145,10 +159,10 @@ void FileReporter::erase(const Series& series, double from) {
 }
 
 void FileReporter::complain(const std::string& path, const std::string& problem) {
-  if (!reads_old_ || continues_)
-    points_.warn(
-        path, fmt::format("{}: {}", path.starts_with(folder_) ? relative_path(path, folder_) : path,
-                          problem));
+  const std::string shown = path.starts_with(folder_) ? relative_path(path, folder_)
+                            : watch_                  ? watch_->copy().with_addresses(path)
+                                                      : path;
+  if (!reads_old_ || continues_) points_.warn(path, fmt::format("{}: {}", shown, problem));
 }
 
 FileReporter::Route& FileReporter::route_of(const Series& series) {

@@ -11,6 +11,7 @@
 #include "common/formats/metric_files.hpp"
 #include "common/metrics/point_stream.hpp"
 #include "common/model/run_spec.hpp"
+#include "common/remote/watch.hpp"
 #include "executor/reporters/health.hpp"
 
 namespace assay::executor {
@@ -24,11 +25,14 @@ class FileReporter : private MetricFiles::Listener {
                PointStream& points, HealthMonitor& health);
 
   // These three read a slice at a time. The two that return true once they are done are called
-  // until then: before the program starts, and after it has ended.
+  // until then: before the program starts, and after it has ended. They throw Error if a remote store
+  // is beyond hope.
   bool read_old();
   void read_if_due();
   bool read_last(bool succeeded);
   Clock::time_point next_look() const { return next_look_; }
+
+  bool is_cut_off() const { return watch_ && watch_->is_cut_off(); }
 
   // Why an objective that several series fit equally cannot be believed.
   std::optional<std::string> ambiguity() const;
@@ -66,6 +70,7 @@ class FileReporter : private MetricFiles::Listener {
   void erase(const Series& series, double from) override;
   void complain(const std::string& path, const std::string& problem) override;
 
+  bool awaits_store(bool has_caught_up);
   bool read(MetricFiles::Stage stage);
   void take_scalar(const Series& series, const Entry& entry, PointRole role);
   Route& route_of(const Series& series);
@@ -73,6 +78,8 @@ class FileReporter : private MetricFiles::Listener {
 
   static std::string describe_tie(const std::string& name, const Claim& claim);
 
+  std::unique_ptr<remote::Watch> watch_;  // It is null if all files are local.
+  std::optional<Clock::time_point> ended_at_;
   Strings globs_;
   std::string folder_;
   const RunSpec& run_;

@@ -87,7 +87,7 @@ class CommandRunner : public Runner {
   std::optional<Clock::time_point> next_timer() const override {
     if (unannounced_port_ != 0) return Clock::time_point();
     if (phase_ <= Phase::MakingData) return std::nullopt;
-    if (phase_ != Phase::Running && phase_ != Phase::Evaluating) return Clock::time_point();
+    if (phase_ != Phase::Running && phase_ != Phase::Evaluating) return next_reading();
     auto timer =
         earliest(reporter_->next_flush(), evaluator_ ? evaluator_->next_timer() : std::nullopt);
     if (phase_ == Phase::Running) timer = earliest(timer, process_.next_timer());
@@ -106,11 +106,7 @@ class CommandRunner : public Runner {
     if (phase_ == Phase::ReadingOld) launch_when_ready();
     if (phase_ == Phase::Running) follow_program();
     if (phase_ == Phase::Running || phase_ == Phase::Evaluating) supervise();
-    if (phase_ == Phase::ReadingLast) {
-      FileReporter* files = reporter_->files();
-      if (files == nullptr || files->read_last(outcome_.ending == Ending::Exited))
-        phase_ = Phase::Ended;
-    }
+    if (phase_ == Phase::ReadingLast) read_last();
     if (phase_ == Phase::Ended) return conclude();
     News news{.points = reporter_->take_points(), .awaits_decision = process_.take_question()};
     if (const auto& alarm = reporter_->health().alarm())
@@ -215,8 +211,35 @@ class CommandRunner : public Runner {
     }
   }
 
+  // It is due at once, unless a remote store is being waited for.
+  Clock::time_point next_reading() const {
+    const FileReporter* files = phase_ == Phase::Ended ? nullptr : reporter_->files();
+    if (phase_ == Phase::ReadingOld && evaluator_ && !evaluator_->is_prepared())
+      return evaluator_->next_timer().value_or(Clock::time_point());
+    return files != nullptr ? files->next_look() : Clock::time_point();
+  }
+
+  // A result that could not be read is no result, and the trial is not to blame for that.
+  void read_last() {
+    FileReporter* files = reporter_->files();
+    if (files != nullptr && is_cancelled_ && files->is_cut_off() && outcome_.ending == Ending::Exited)
+      outcome_.ending = Ending::Interrupted;
+    const auto fault = failure_of([&] {
+      if (files == nullptr || files->read_last(outcome_.ending == Ending::Exited))
+        phase_ = Phase::Ended;
+    });
+    if (!fault) return;
+    outcome_.ending = Ending::Faulted;
+    outcome_.detail = *fault;
+  }
+
   void launch_when_ready() {
-    if (FileReporter* files = reporter_->files(); files != nullptr && !files->read_old()) return;
+    try {
+      if (evaluator_ && !evaluator_->prepare()) return;
+      if (FileReporter* files = reporter_->files(); files != nullptr && !files->read_old()) return;
+    } catch (const Error& fault) {
+      return end_early(Ending::Faulted, fault.what());
+    }
     started_ = Clock::now();
     if (folder_.has_checkpoints) started_ -= from_seconds(run_.seconds_so_far);
     try {

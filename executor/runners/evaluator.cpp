@@ -27,11 +27,48 @@ Evaluator::Evaluator(Setting setting, PointStream& points)
       ledger_(resolve_path(setting_.context.folder, layout::kEvaluations)) {
   const RunSpec& run = setting_.run;
   const std::vector<Evaluation> earlier = read_ledger(ledger_);
-  queue_.emplace(run, expand_globs(spec_.globs, run.command, run.params, setting_.context),
-                 setting_.context.folder, earlier);
-  if (!setting_.continues) queue_->pass_over_all();
+  const Strings globs = expand_globs(spec_.globs, run.command, run.params, setting_.context);
+  watch_ = remote::Watch::of(globs, remote::LocalCopy::Content::Checkpoints, run.command.env);
+  const auto name_of_path = [this](const std::string& path) {
+    const std::string name = watch_ ? watch_->copy().with_addresses(path) : path;
+    return is_remote(name) ? name : relative_path(path, setting_.context.folder);
+  };
+  queue_.emplace(run, watch_ ? watch_->copy().local_globs() : globs, name_of_path, earlier);
   for (const Evaluation& evaluation : earlier) record(evaluation, true);
-  if (run.halts_at) next_look_for_rung_ = Clock::now();
+}
+
+bool Evaluator::prepare() {
+  if (is_prepared_) return true;
+  if (const auto warning = watch_ ? watch_->take_warning() : std::nullopt) warn("store", *warning);
+  if (watch_ && !watch_->has_looked()) {
+    next_look_ = Clock::now() + kShortestPause;
+    return false;
+  }
+  if (!setting_.continues) queue_->pass_over_all();
+  if (setting_.run.halts_at) next_look_for_rung_ = Clock::now();
+  return is_prepared_ = true;
+}
+
+EvaluationQueue::IsBeingWritten Evaluator::writes_of(const GuardianLink& training) const {
+  return [this, &training](const Strings& files) {
+    return training.is_writing_any(files) || (watch_ && watch_->is_unsettled(files));
+  };
+}
+
+// A store's silence says nothing about checkpoints, and the last of them may not be copied yet.
+bool Evaluator::awaits_store(const GuardianLink* training) {
+  if (const auto warning = watch_->take_warning()) warn("store", *warning);
+  next_look_ = Clock::now() + kShortestPause;
+  if (watch_->is_cut_off()) idle_since_ = Clock::now();
+  if (training != nullptr) return false;
+  if (!training_ended_at_) training_ended_at_ = Clock::now();
+  try {
+    return !watch_->has_caught_up_with(*training_ended_at_);
+  } catch (const Error& fault) {
+    is_over_ = true;
+    is_needed() ? void(verdict_ = {Ending::Faulted, fault.what()}) : warn("unread", fault.what());
+    return true;
+  }
 }
 
 std::vector<int> Evaluator::fds() const {
@@ -51,11 +88,8 @@ void Evaluator::look_for_rung(const GuardianLink& training) {
   // Training goes on meanwhile, so this looks more often than look() does.
   constexpr Duration kPause(20);
   const Clock::time_point now = Clock::now();
-  const auto is_being_written = [&](const Strings& files) {
-    return training.is_writing_any(files);
-  };
   failure_of(
-      [&] { has_seen_rung_ = is_needed() && queue_->has_reached_rung(now, is_being_written); });
+      [&] { has_seen_rung_ = is_needed() && queue_->has_reached_rung(now, writes_of(training)); });
   next_look_for_rung_ =
       Clock::now() + std::max<Clock::duration>(kPause, kPausePerLookTime * (Clock::now() - now));
 }
@@ -85,9 +119,8 @@ void Evaluator::cancel(Duration grace) {
 }
 
 void Evaluator::look(const GuardianLink* training) {
-  EvaluationQueue::IsBeingWritten is_being_written;
-  if (training != nullptr)
-    is_being_written = [&](const Strings& files) { return training->is_writing_any(files); };
+  if (watch_ && awaits_store(training)) return;
+  const auto is_being_written = training != nullptr ? writes_of(*training) : nullptr;
   const Clock::time_point now = Clock::now();
   std::optional<EvaluationQueue::Item> item;
   if (const auto failure = failure_of([&] { item = queue_->next(now, is_being_written); }))
@@ -137,7 +170,7 @@ void Evaluator::start(EvaluationQueue::Item item) {
                         .integer(1, INT32_MAX);
   RunContext context = setting_.context;
   context.resuming = false;
-  context.of_checkpoint = {{"checkpoint", item.checkpoint.path},
+  context.of_checkpoint = {{"checkpoint", is_remote(evaluation.checkpoint) ? evaluation.checkpoint : item.checkpoint.path},
                            {"step", format_number(evaluation.step)},
                            {"eval_seed", std::to_string(evaluation.seed)}};
   CommandSpec command = run.command;

@@ -8,6 +8,7 @@
 #include "common/base/log.hpp"
 #include "common/command/invocation.hpp"
 #include "common/model/messages.hpp"
+#include "common/remote/watch.hpp"
 #include "executor/evaluation/evaluation_queue.hpp"
 #include "executor/runners/guardian_link.hpp"
 
@@ -27,6 +28,10 @@ class Evaluator {
 
   // Its readings and warnings go to `points`. Throws Error.
   Evaluator(Setting setting, PointStream& points);
+
+  // Notes what is there before training starts. It is called until it returns true. Throws Error.
+  bool prepare();
+  bool is_prepared() const { return is_prepared_; }
 
   // Does what is due, without blocking. `training` is null once that has succeeded.
   void poll(const GuardianLink* training);
@@ -58,6 +63,8 @@ class Evaluator {
 
   void look_for_rung(const GuardianLink& training);
   void look(const GuardianLink* training);
+  bool awaits_store(const GuardianLink* training);
+  EvaluationQueue::IsBeingWritten writes_of(const GuardianLink& training) const;
   void mind_the_wait();
   void start(EvaluationQueue::Item item);
   bool read_output();
@@ -71,6 +78,9 @@ class Evaluator {
   EvaluateSpec spec_;
   PointStream& points_;
   std::string ledger_;
+  std::unique_ptr<remote::Watch> watch_;  // It is null if all checkpoints are local.
+  std::optional<Clock::time_point> training_ended_at_;
+  bool is_prepared_ = false;
   std::optional<EvaluationQueue> queue_;
   std::optional<GuardianLink> guardian_;
   Fd output_;

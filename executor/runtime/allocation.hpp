@@ -16,6 +16,6 @@ struct Allocation {
 };
 
 // With `task_gpus`, executors of the same job share this node, and each takes so many of its GPUs.
-Allocation own_allocation(std::int64_t task_gpus);
+Allocation own_allocation(bool is_scheduled, std::int64_t task_gpus);
 
 }  // namespace assay::executor

@@ -17,8 +17,8 @@ constexpr std::int64_t kFailuresBeforeComplaint = 8;
 
 }  // namespace
 
-DriverLink::DriverLink(const Keys& keys, const std::string& name, bool travels)
-    : socket_(keys, name), travels_(travels) {}
+DriverLink::DriverLink(const Keys& keys, const std::string& name, bool travels, std::string tunnel)
+    : socket_(keys, name), travels_(travels), tunnel_(std::move(tunnel)) {}
 
 Strings DriverLink::poll(ExecutorMachine& machine, bool link_fd_is_ready) {
   Strings complaints;
@@ -69,7 +69,7 @@ void DriverLink::search() {
     throw Error(
         "this folder is a copy, and has no driver of its own. Run it first, or join the original");
   }
-  const Strings endpoints = address->reachable_from_here();
+  const Strings endpoints = address->reachable_from_here(tunnel_);
   if (endpoints.empty()) {
     throw Error(
         fmt::format("the study listens only on {} itself. Give it `launcher: manual` to "

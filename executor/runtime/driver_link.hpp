@@ -13,7 +13,7 @@ namespace assay::executor {
 class DriverLink {
  public:
   // An executor that `travels` has a copy of the address, which is never updated.
-  DriverLink(const Keys& keys, const std::string& name, bool travels);
+  DriverLink(const Keys& keys, const std::string& name, bool travels, std::string tunnel);
 
   // Passes messages and changes of the connection to `machine`, and reconnects when that is due.
   // Returns complaints, for the log. Throws Error if a driver refuses us.
@@ -32,6 +32,7 @@ class DriverLink {
 
   ClientSocket socket_;
   bool travels_;
+  std::string tunnel_;
   bool up_ = false;
   std::int64_t failures_ = 0;
   Epoch epoch_ = 0;

@@ -25,6 +25,8 @@ namespace {
 
 // Results that leave together wake the threads on their way once.
 constexpr Duration kGatheringTime(8);
+// Each of these says that the job is about to end.
+constexpr std::array kWarnings{SIGUSR1, SIGUSR2, SIGURG, SIGALRM};
 
 std::string make_up_name() {
   std::string host = host_name();
@@ -52,10 +54,10 @@ class ExecutorLoop {
   ExecutorLoop(const Settings& settings, const Keys& keys, const Signals& signals)
       : name_(settings.name.empty() ? make_up_name() : settings.name),
         settings_(settings),
-        staging_{keys, name_, settings.code_dir, settings.patience},
+        staging_{keys, name_, settings.code_dir, settings.patience, settings.tunnel},
         signals_(signals),
         log_(layout::executor_log(name_)),
-        link_(keys, name_, travels()),
+        link_(keys, name_, travels(), settings.tunnel),
         machine_({name_,
                   identify(::getpid()),
                   settings.slots,
@@ -135,8 +137,8 @@ class ExecutorLoop {
         excuse_suspension();
       } else {
         // Slurm's warning comes as URG, which reaches the trials too and does them no harm.
-        *number == SIGUSR1 || *number == SIGURG || *number == SIGALRM ? machine_.on_time_limit()
-                                                                      : machine_.on_preempted();
+        const bool is_warning = std::ranges::count(kWarnings, *number) > 0;
+        is_warning ? machine_.on_time_limit() : machine_.on_preempted();
       }
     }
   }
@@ -245,7 +247,7 @@ class ExecutorLoop {
   const Signals& signals_;
   Log log_;
   DriverLink link_;
-  const Allocation allocation_ = own_allocation(settings_.task_gpus);
+  const Allocation allocation_ = own_allocation(settings_.is_scheduled, settings_.task_gpus);
   ExecutorMachine machine_;
   UsageWatch usage_;
   std::optional<LogRelay> relay_;

@@ -15,6 +15,8 @@ struct Settings {
   Duration patience{};
   std::optional<Duration> notice;  // The grace of trials at the job's time limit, or on preemption.
   std::string code_dir;            // Set if it travels: its folder is then not the study's own.
+  std::string tunnel;              // See DriverAddress.
+  bool is_scheduled = false;       // See Allocation. Slurm's and YARN's variables also say so.
   bool talks = false;              // It also writes its log to stderr.
 };
 

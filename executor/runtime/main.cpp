@@ -33,7 +33,7 @@ int join(const std::string& folder, const Settings& settings) {
   const Keys keys = await_keys(folder);
   // As the working directory, the folder is still found if it is renamed.
   if (::chdir(folder.c_str()) != 0) throw_errno("enter", folder);
-  const Signals signals{SIGTERM, SIGINT, SIGHUP, SIGCHLD, SIGUSR1, SIGURG, SIGALRM, SIGCONT};
+  const Signals signals{SIGTERM, SIGINT, SIGHUP, SIGCHLD, SIGUSR1, SIGUSR2, SIGURG, SIGALRM, SIGCONT};
   while (true) {
     const Exit exit = serve(settings, keys, signals);
     if (!exit.may_rejoin || !settings.name.empty()) return exit.orphaned ? kExitFailed : kExitDone;
@@ -82,6 +82,8 @@ int run(int argc, char** argv) {
   app.add_option("--notice", notice, "From TERM to KILL at that point (default: the study's grace)")
       ->type_name("TIME");
   app.add_flag("--parcel", in_bundle)->group("");
+  app.add_flag("--scheduled", settings.is_scheduled)->group("");
+  app.add_option("--tunnel", settings.tunnel)->group("");
   app.add_option("--task-gpus", settings.task_gpus)->group("")->check(CLI::Range(0, 1024));
   app.add_option("--launched-as", settings.name)->group("");
   app.set_version_flag("--version", "assay-executor " ASSAY_VERSION);

@@ -16,10 +16,11 @@ constexpr Duration kLongestWait(250);  // Between looks at the patience, and bet
 
 }  // namespace
 
-FileClient::FileClient(const Keys& keys, std::string executor, Duration patience)
+FileClient::FileClient(const Keys& keys, std::string executor, Duration patience, std::string tunnel)
     : executor_(std::move(executor)),
       patience_(patience),
-      endpoints_(read_address(".").value_or(DriverAddress{}).reachable_from_here()),
+      address_(read_address(".").value_or(DriverAddress{})),
+      tunnel_(std::move(tunnel)),
       socket_(keys, "files-" + random_token()) {}
 
 FileClient::~FileClient() {
@@ -31,11 +32,14 @@ FileReply FileClient::ask(FileRequest request) {
   const std::int64_t id = request.id = ++last_id_;
   const Message message{.body = std::move(request)};
   const Clock::time_point since = Clock::now();
-  for (bool is_first = true; !endpoints_.empty() && Clock::now() < since + patience_.load();
+  for (bool is_first = true; Clock::now() < since + patience_.load();
        is_first = false) {
     if (!is_first) wait_readable({}, Clock::now() + kLongestWait);
-    if (!is_first || socket_.link() != Link::Up)
-      socket_.connect(endpoints_[(turn_ += is_first ? 0 : 1) % endpoints_.size()]);
+    if (!is_first || socket_.link() != Link::Up) {
+      const Strings endpoints = address_.reachable_from_here(tunnel_);
+      if (endpoints.empty()) break;
+      socket_.connect(endpoints[(turn_ += is_first ? 0 : 1) % endpoints.size()]);
+    }
     socket_.send(message);
     if (auto reply = await_reply(id, since)) {
       is_unanswered_ = false;

@@ -11,7 +11,7 @@ namespace assay::executor {
 // never delays a heartbeat. It blocks, and one thread uses it.
 class FileClient {
  public:
-  FileClient(const Keys& keys, std::string executor, Duration patience);
+  FileClient(const Keys& keys, std::string executor, Duration patience, std::string tunnel);
   FileClient(const FileClient&) = delete;
   FileClient& operator=(const FileClient&) = delete;
   ~FileClient();
@@ -32,7 +32,8 @@ class FileClient {
 
   std::string executor_;
   std::atomic<Duration> patience_;
-  Strings endpoints_;
+  DriverAddress address_;
+  std::string tunnel_;
   std::size_t turn_ = 0;
   std::int64_t last_id_ = 0;
   bool is_unanswered_ = false;

@@ -7,7 +7,7 @@ namespace assay::executor {
 
 LogRelay::LogRelay(const StagingOptions& staging)
     : path_(layout::executor_log(staging.executor)),
-      files_(staging.keys, staging.executor, std::chrono::seconds(2)) {}
+      files_(staging.keys, staging.executor, std::chrono::seconds(2), staging.tunnel) {}
 
 void LogRelay::send_news() {
   queue_.run_completions();

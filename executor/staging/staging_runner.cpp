@@ -21,7 +21,7 @@ class StagingRunner : public Runner {
       : inner_(std::move(inner)),
         folder_(fmt::format("slots/{}", slot)),
         staging_(staging),
-        files_(staging.keys, staging.executor, staging.patience) {}
+        files_(staging.keys, staging.executor, staging.patience, staging.tunnel) {}
 
   ~StagingRunner() override { files_.set_patience({}); }
 

@@ -12,6 +12,7 @@ struct StagingOptions {
   std::string executor;
   std::string code_dir;  // Takes the place of the study's working directory.
   Duration patience{};
+  std::string tunnel;  // See DriverAddress.
 };
 
 // Serves a slot on a host that cannot see the study's folder. It fetches the run's files before

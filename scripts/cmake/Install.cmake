@@ -33,6 +33,8 @@ provide(executor/clients/cpp/assay-config.cmake share/cmake/assay/assay-config.c
 provide(executor/clients/cpp/assay include/assay)
 provide(executor/clients/python/assay share/assay/python/assay)
 provide(scripts/templates share/assay/templates)
+provide(scripts/presets share/assay/presets)
+provide(common/remote/HdfsReader.java share/assay/java/HdfsReader.java)
 provide(${schema_file} share/assay/study.schema.json)
 provide(scripts/completions/assay.bash share/bash-completion/completions/assay)
 provide(scripts/completions/assay.zsh share/zsh/site-functions/_assay)

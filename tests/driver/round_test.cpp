@@ -14,6 +14,7 @@ using testing::ElementsAre;
 // It does what it is asked even when the answer is then lost, as a busy scheduler may.
 class FakeScheduler : public Scheduler {
  public:
+  std::string program() const override { return "fake"; }
   Submission submission(const Executor& /*executor*/, const Strings& /*avoided*/) override {
     return {};
   }

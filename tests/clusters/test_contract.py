@@ -1,10 +1,14 @@
-"""What Slurm and YARN must both do."""
+"""What every launcher with jobs must do."""
 
 import json
+import os
+import shutil
 import signal
 import sys
 
-from harness import BUILD, is_alive, kill, read, send, wait_for
+import pytest
+import yaml
+from harness import BUILD, ROOT, is_alive, kill, read, send, wait_for
 
 CHECKPOINTING = """
 trap 'exit 0' TERM
@@ -92,17 +96,60 @@ def test_a_restart_keeps_what_rejoins_kills_the_rest_and_spares_a_bystander(clus
 
 
 def test_a_request_that_can_never_fit_is_refused_before_anything_is_made(cluster, project):
-    cluster.define(project, resources={"cpus": 999})
-    assert "its jobs can never run" in project.run(status=2).stderr
-    cluster.define(project, options={"queue": "nowhere"})
+    if cluster.launcher == "ssh":
+        cluster.define(project, options={"scratch": "/nowhere"})
+    else:
+        cluster.define(project, resources={"cpus": 999})
+        assert "its jobs can never run" in project.run(status=2).stderr
+        cluster.define(project, options={"queue": "nowhere"})
     assert "nowhere" in project.command("check", status=2).stderr
     assert not project.dir.exists()
 
 
 def test_check_prints_what_would_be_submitted(cluster, project):
-    cluster.define(project, options={"setup": ["module load cuda"], "time": "2h"})
+    time = {} if cluster.launcher == "ssh" else {"time": "2h"}
+    cluster.define(project, options={"setup": ["module load cuda"], **time})
     report = json.loads(project.command("check", "--json").stdout)
     submission = report["submissions"]["executor"]
     assert "\nmodule load cuda\n" in submission["script"] and report["warnings"] == []
-    assert submission["command"][0] == {"slurm": "sbatch", "yarn": "yarn"}[cluster.launcher]
+    programs = {"slurm": "sbatch", "yarn": "yarn", "ssh": "ssh", "batch": "qsub"}
+    assert submission["command"][0] == programs[cluster.launcher]
     assert not project.dir.exists()
+
+
+def test_executors_follow_demand(cluster, project):
+    driver = cluster.define(project, HOLDING, {"executors": 2}, parameters={"x": [1, 2]}).start()
+    project.await_ledger(2)
+    project.release(1)
+    wait_for(lambda: len(cluster.jobs(project)) == 1)
+    project.release(2)
+    project.finish(driver)
+    assert cluster.jobs(project) == {} and "warning" not in driver.output()
+
+
+def test_an_odd_folder_stays_text(cluster, new_project):
+    project = new_project("""a b'c"$(touch pwned)`id`;*""")
+    cluster.define(project).run()
+    assert project.column("value") == [1, 2, 3] and "pwned" not in os.listdir(project.folder)
+
+
+@pytest.mark.parametrize("cluster", ["ssh", "batch"], indirect=True)
+def test_the_digits_example_survives_a_kill_of_the_driver(cluster, project):
+    example = ROOT / "examples/digits"
+    keys = yaml.safe_load(read(example / f"{cluster.launcher}.yaml").replace("1e-", "1.0e-"))
+    options = keys.pop("launcher")[cluster.launcher] | cluster.usual_options
+    python = os.path.dirname(shutil.which("python3"))
+    options["setup"] = [f"export PATH={python}:$PATH"]
+    project.write("train.py", read(example / "train.py"))
+    cluster.define(project, "", options, **(keys | {"name": "study", "trials": 8, "search": None}))
+    driver = project.start()
+    project.await_log("trial 1 ")
+    kill(driver.pid)
+    before = [trial for trial in project.json("trials") if trial["value"] and trial["state"] == "completed"]
+    assert cluster.jobs(project)
+    project.run()
+    after = project.json("trials")
+    assert {trial["state"] for trial in after} <= {"completed", "stopped"} and len(after) == 8
+    assert all(after[trial["id"]]["value"] == trial["value"] for trial in before)
+    assert set(project.column("attempts")) == {1} and cluster.jobs(project) == {}
+    assert project.json("clean")["ended"] == []
