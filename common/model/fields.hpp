@@ -45,6 +45,12 @@ void for_each_field(Is<Usage> auto& r, auto&& f) {
   f("cpu_load", r.cpus);
 }
 
+void for_each_field(Is<EarlierResult> auto& r, auto&& f) {
+  f("state", r.state); f("reason", r.reason); f("stop", r.stop); f("objectives", r.values);
+  f("peak", r.peak); f("peak_step", r.peak_step); f("metrics", r.metrics); f("steps", r.steps);
+  f("seconds", r.seconds); f("marks", r.rung_values); f("attempt", r.attempt);
+}
+
 void for_each_field(Is<Run> auto& r, auto&& f) {
   f("seed", r.seed); f("state", r.state); f("reason", r.reason); f("stop", r.stop);
   f("objectives", r.values); f("peak", r.peak); f("metrics", r.metrics); f("steps", r.steps);
@@ -58,6 +64,7 @@ void for_each_field(Is<Run> auto& r, auto&& f) {
   f("fold", r.fold); f("peak_step", r.peak_step); f("earlier_passes", r.earlier_passes);
   f("noise", r.noise); f("start_steps", r.start_steps); f("usage", r.usage);
   f("least_memory_bytes", r.least_memory_bytes); f("least_gpus", r.least_gpus);
+  f("earlier", r.earlier);
 }
 
 // Its runs are records of their own.

@@ -57,6 +57,21 @@ struct StopOrder {
   StopCause cause = StopCause::Rule;
 };
 
+// What a run had come to before it was run again. It stands until there is a new result.
+struct EarlierResult {
+  TrialState state = TrialState::Stopped;
+  std::string reason;
+  std::optional<StopOrder> stop;
+  std::vector<double> values;
+  std::optional<double> peak;
+  std::optional<double> peak_step;
+  std::map<std::string, Sample> metrics;
+  std::int64_t steps = 0;
+  double seconds = 0;
+  Curve rung_values;
+  std::int64_t attempt = 0;  // Its files go to attempts/<n>/ under this number.
+};
+
 struct Run {
   std::int64_t seed = 0;
   TrialState state = TrialState::Queued;
@@ -97,6 +112,7 @@ struct Run {
   // With `auto`, it has run out of room with less than this.
   std::int64_t least_memory_bytes = 0;
   double least_gpus = 0;
+  std::vector<EarlierResult> earlier;  // It has one at most, and none once the run has finished.
 
   Strings folders() const { return earlier_folders + Strings{folder}; }
   // A completed run has a reason only if its value may not be its last.
@@ -143,6 +159,8 @@ struct RunId {
   TrialId trial = 0;
   std::int64_t repeat = 0;
 
+  // The points of the run's earlier result are stored under this id.
+  RunId earlier() const { return {trial, -1 - repeat}; }
   auto operator<=>(const RunId&) const = default;
 };
 

@@ -28,6 +28,7 @@ struct MetricsArguments {
 
 // Every command's arguments. Each uses its own few.
 struct Arguments : StudyArguments {
+  Strings more_studies;
   bool json = false;
   bool events = false;
   bool accept_changes = false;
@@ -67,6 +68,8 @@ int submit_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int status_command(const Arguments& arguments);
 int trials_command(const Arguments& arguments);
+int list_command(const Arguments& arguments);
+int compare_command(const Arguments& arguments);
 int best_command(const Arguments& arguments);
 int ablation_command(const Arguments& arguments);
 int importance_command(const Arguments& arguments);

@@ -14,11 +14,12 @@ namespace assay::cli {
 
 int dashboard_command(const Arguments& arguments) {
   constexpr int kNiceness = 10;  // The driver and its trials come first.
-  const std::string dir = locate_study(arguments);
-  StudyReader(dir).view();  // A damaged study is better reported here than in the browser.
+  const Strings dirs = locate_studies(arguments, arguments.more_studies);
+  // With nothing else to show, a damaged study is better reported here than in the browser.
+  if (dirs.size() == 1) StudyReader(dirs.front()).view();
   ::setpriority(PRIO_PROCESS, 0, kNiceness);
   const Signals signals{SIGINT, SIGTERM, SIGHUP};
-  const web::Server server(dir, arguments.host, arguments.port);
+  const web::Server server(dirs, arguments.host, arguments.port);
 
   const bool is_everywhere = arguments.host == "0.0.0.0";
   const std::string url =

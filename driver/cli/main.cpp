@@ -254,7 +254,18 @@ class Grammar {
         ->type_name("METRIC");
   }
 
+  void add_more_studies(CLI::App& app) {
+    app.add_option("MORE", arguments_.more_studies, "Other studies. A folder of them stands for all")
+        ->type_name("");
+  }
+
   void add_pages() {
+    commands_["list"] = list_command;
+    CLI::App& list = *app_.add_subcommand("list", "The studies below a folder, with their best");
+    list.add_option("DIR", arguments_.study, "This one, and not the current folder")->type_name("");
+    list.add_flag("--json", arguments_.json, "Print the result as JSON");
+    list.footer("");
+    add_more_studies(command("compare", "What differs between studies, their winners and their costs", compare_command));
     CLI::App& dashboard = command("dashboard", "Serve a live page of the study", dashboard_command);
     dashboard.add_option("--port", arguments_.port, "This one, and not any that is free")
         ->type_name("N")
@@ -267,6 +278,8 @@ class Grammar {
                     "Here, and not in the study's folder. - is stdout")
         ->type_name("FILE");
     report.add_flag("--no-logs", arguments_.no_logs, "Leave the trials' output out");
+    add_more_studies(dashboard);
+    add_more_studies(report);
   }
 
   void add_metrics() {
@@ -274,7 +287,7 @@ class Grammar {
     CLI::App& app =
         *app_.add_subcommand("metrics", "Series from a trial's folder or any metric file");
     MetricsArguments& given = arguments_.metrics;
-    app.add_option("PATH", given.path, "A file or a folder")->required()->type_name("");
+    app.add_option("PATH", given.path, "A file or a folder, which may be in s3:// or hdfs://")->required()->type_name("");
     app.add_option("NAME", given.name, "One metric, such as loss or eval/loss")->type_name("");
     app.add_flag("--json", arguments_.json, "Print {name: [[step, value], ...]}");
     app.add_flag("--jsonl", given.json_lines, "Print one object per step")->excludes("--json");

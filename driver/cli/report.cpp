@@ -5,7 +5,6 @@
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
 #include "driver/cli/commands.hpp"
-#include "driver/study/driver_client.hpp"
 
 namespace assay::cli {
 namespace {
@@ -25,8 +24,9 @@ void check_replaceable(const std::string& path) {
 }  // namespace
 
 int report_command(const Arguments& arguments) {
-  const std::string dir = locate_study(arguments);
-  const std::string html = web::report_of(StudyReader(dir).view(), !arguments.no_logs);
+  const Strings dirs = locate_studies(arguments, arguments.more_studies);
+  const std::string dir = dirs.size() == 1 ? dirs.front() : parent_of(dirs.front());
+  const std::string html = web::report_of(dirs, !arguments.no_logs);
   if (arguments.output == "-") {
     print(html);
     return kExitDone;

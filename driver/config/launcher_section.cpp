@@ -170,7 +170,9 @@ Node with_preset(Node options) {
   }
   std::ranges::sort(names);
   const std::string path = resolve_path(folder, read_word(*preset, names).append(kSuffix));
+  const bool has_own_request = options.find("submit") != nullptr;
   for (const Node& option : parse_document(read_study_text(path, "preset"), path).children) {
+    if (has_own_request && option.key == "dry_run") continue;  // It would try another request.
     if (options.find(option.key) == nullptr) options.children.push_back(option);
   }
   return options;

@@ -33,6 +33,7 @@ struct PointChange {
   bool erase_all = false;  // The run starts over.
   std::vector<Point> points;
   std::string erased_metric;  // The run loses all of its points of this name.
+  std::optional<RunId> moved_from;  // After any erasing, the points stored there become the run's.
 };
 
 // One transaction. Records replace those with the same id, and point changes apply in order.

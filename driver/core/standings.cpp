@@ -11,6 +11,7 @@
 namespace assay::core {
 
 std::pair<Ruling, Standings::Chance> Standings::rule_without_bar(const Trial& trial) const {
+  if (has_earlier_result(trial)) return rule_without_bar(as_before_retry(trial));
   if (trial.is_discarded) return {Ruling::Discarded, Chance::None};
   if (!trial.outdated.empty()) return {Ruling::Outdated, Chance::None};
   if (trial.values.empty()) return {Ruling::NoValue, Chance::None};
@@ -37,6 +38,7 @@ Ruling Standings::rule(const Trial& trial) const {
 }
 
 std::string Standings::why_not(const Trial& trial) const {
+  if (has_earlier_result(trial)) return why_not(as_before_retry(trial));
   const std::int64_t missing = runs_without_value(trial, spec_);
   std::string lack =
       missing == 0

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "common/model/layout.hpp"
 
 namespace assay::core {
 namespace {
@@ -209,6 +210,7 @@ void Trials::finish(RunId id, TrialState ending, std::string reason) {
         track != nullptr ? track->histories() : std::vector<MetricHistory>(spec_.objectives.size()),
         spec_.objectives);
   }
+  if (!run.earlier.empty()) ending = settle_retry(id, ending);
   if (run.is_retest) curves_.tracks.erase(id);
   curves_.ranks.erase(id);
   set_state(id, ending);
@@ -216,6 +218,28 @@ void Trials::finish(RunId id, TrialState ending, std::string reason) {
   const bool ends_trial = !run.is_retest && is_finished(table_[id.trial].state);
   if (ends_trial) close_tracks(table_[id.trial]);
   outbox_.add(Announce{id, ends_trial});
+}
+
+// The new result replaces the earlier one if it has a value, from a run that got as far.
+TrialState Trials::settle_retry(RunId id, TrialState ending) {
+  constexpr std::string_view kMark = ". It was run again";
+  Run& run = edit(id);
+  const EarlierResult& earlier = run.earlier.front();
+  if (!run.values.empty() && (ending == TrialState::Completed || run.steps >= earlier.steps)) {
+    run.earlier.clear();
+    curves_.unstored.push_back({.run = id.earlier(), .erase_all = true});
+    return ending;
+  }
+  const std::string note = fmt::format(
+      "{} and {} ({}), so this result stands{}", kMark, name_of(ending), printable(run.reason, 300),
+      run.attempts > earlier.attempt
+          ? fmt::format(", with its files in {}/{}", layout::kAttempts, earlier.attempt)
+          : "");
+  restore_earlier_result(run);
+  run.reason = run.reason.substr(0, run.reason.find(kMark)) + note;
+  curves_.tracks.erase(id);
+  curves_.unstored.push_back({.run = id, .erase_all = true, .moved_from = id.earlier()});
+  return run.state;
 }
 
 void Trials::close_tracks(const Trial& trial) {
@@ -241,7 +265,8 @@ void Trials::start_over(RunId id) {
          .is_retest = run.is_retest,
          .fold = run.fold,
          .least_memory_bytes = run.least_memory_bytes,
-         .least_gpus = run.least_gpus};
+         .least_gpus = run.least_gpus,
+         .earlier = run.earlier};
   curves_.tracks.erase(id);
   curves_.ranks.erase(id);
   curves_.unstored.push_back({.run = id, .erase_all = true});
@@ -251,11 +276,17 @@ void Trials::start_over(RunId id) {
 
 void Trials::retry(TrialId trial, bool only_failed) {
   for (const RunId id : runs_of(table_[trial])) {
-    const TrialState state = run(id).state;
+    Run& run = table_[trial].runs[id.repeat];
+    const TrialState state = run.state;
     const bool falls_short =
-        is_finished(state) && (state != TrialState::Completed || run(id).is_in_doubt());
+        is_finished(state) && (state != TrialState::Completed || run.is_in_doubt());
     if (only_failed ? state != TrialState::Failed : !falls_short) continue;
-    edit(id).failures = 0;
+    run.failures = 0;
+    if (!run.values.empty() && gives_value(state)) {
+      run.earlier = {{state, run.reason, run.stop, run.values, run.peak, run.peak_step, run.metrics,
+                      run.steps, run.seconds, run.rung_values, run.attempts}};
+      curves_.unstored.push_back({.run = id.earlier(), .erase_all = true, .moved_from = id});
+    }
     start_over(id);
   }
 }

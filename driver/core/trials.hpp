@@ -102,6 +102,7 @@ class Trials {
  private:
   void index(RunId id, RunPhase phase);
   void set_first_budget(const Trial& trial, Run& run) const;
+  TrialState settle_retry(RunId id, TrialState ending);
   void close_tracks(const Trial& trial);
   // These are in spending.cpp.
   void count_against_budget(const Trial& trial, int sign);

@@ -104,6 +104,32 @@ double value_by(Use use, const Run& run, const MetricHistory& history, const Obj
                            (last != nullptr ? *last : history.curve.back()).value);
 }
 
+bool has_earlier_result(const Trial& trial) {
+  return std::ranges::any_of(trial.runs,
+                             [](const Run& run) { return !run.earlier.empty() && !run.is_retest; });
+}
+
+void restore_earlier_result(Run& run) {
+  for (EarlierResult& result : std::exchange(run.earlier, {})) {
+    run.state = result.state;
+    run.reason = std::move(result.reason);
+    run.stop = std::move(result.stop);
+    run.values = std::move(result.values);
+    run.peak = result.peak;
+    run.peak_step = result.peak_step;
+    run.metrics = std::move(result.metrics);
+    run.steps = result.steps;
+    run.seconds = result.seconds;
+    run.rung_values = std::move(result.rung_values);
+  }
+}
+
+Trial as_before_retry(Trial trial) {
+  std::ranges::for_each(trial.runs, restore_earlier_result);
+  aggregate(trial);
+  return trial;
+}
+
 void aggregate(Trial& trial) {
   const auto any_is = [&](TrialState state) {
     return std::ranges::any_of(
@@ -117,6 +143,10 @@ void aggregate(Trial& trial) {
   }
   trial.values.clear();
   trial.peak.reset();
+  if (has_earlier_result(trial)) {
+    const Trial before = as_before_retry(trial);
+    std::tie(trial.values, trial.peak) = std::tie(before.values, before.peak);
+  }
   if (!gives_value(trial.state)) return;
   const auto counts = [](const Run& run) { return !run.values.empty() && !run.is_retest; };
   const auto valued = static_cast<double>(std::ranges::count_if(trial.runs, counts));
@@ -173,6 +203,11 @@ std::map<std::string, double> final_metrics(const Trial& trial) {
 void check_requirements(Trial& trial, const StudySpec& spec) {
   trial.unmet.clear();
   trial.shortfall.reset();
+  if (has_earlier_result(trial)) {
+    Trial before = as_before_retry(trial);
+    check_requirements(before, spec);
+    std::tie(trial.unmet, trial.shortfall) = std::tie(before.unmet, before.shortfall);
+  }
   if (spec.requirements.empty() || !is_finished(trial.state)) return;
   const Strings names = spec.space.names + spec.required_metrics;
   const Bindings bindings = bindings_of(trial, spec);
@@ -238,7 +273,7 @@ Observation observation_of(const Trial& trial, const StudySpec& spec) {
                           .params = trial.params,
                           .key = trial.exact_key,
                           .state = trial.state,
-                          .values = trial.values,
+                          .values = is_finished(trial.state) ? trial.values : std::vector<double>(),
                           .rung_values = mean_rung_values(trial),
                           .budget = typical.budget,
                           .parent = trial.parent,

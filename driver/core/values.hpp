@@ -20,6 +20,12 @@ double value_by(Use use, const Run& run, const MetricHistory& history, const Obj
 // Sets the trial's state and values from those of its runs.
 void aggregate(Trial& trial);
 
+// A run that is run again keeps its earlier result, which goes on counting for the trial's values
+// and its ruling. The second of these puts that result in the run's place.
+bool has_earlier_result(const Trial& trial);
+void restore_earlier_result(Run& run);
+Trial as_before_retry(Trial trial);
+
 // The first objective of each seed whose runs all went to their end, in the search or in the
 // retest.
 statistics::BySeed completed_values(const Trial& trial, bool of_retest);

@@ -60,17 +60,16 @@ void check_batch_option(const Field& option) {
   };
   if (option.name == "pattern") check_listing_pattern(to_text(option.value));
   if (option.name == "list") fill_command(option.value, fillings_of_user());
-  if (option.name == "dry_run" && !to_text(option.value).empty()) fill_command(option.value, {});
   if (option.name == "cancel") {
     fill_command(option.value, fillings_of_ids({"1"}));
     require("ids", "so that only this study's jobs are cancelled");
   }
-  if (option.name == "submit") {
+  if (option.name == "submit" || (option.name == "dry_run" && option.value != "")) {
     Fillings all = fillings_of_job({}, {});
     for (auto& [name, filling] : all) filling = {{name}};
     fill_command(option.value, all);
-    require("name", "since Assay finds its jobs by their names");
   }
+  if (option.name == "submit") require("name", "since Assay finds its jobs by their names");
 }
 
 // As in `123`, `123.server`, `Job <123> is submitted` and `123;cluster`. It may be empty.
@@ -96,10 +95,8 @@ class SiteScheduler : public Scheduler {
 
   Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
     const JobSpec& job = site_.job_of(executor);
-    Strings argv = fill_command(command("submit"), fillings_of_job(site_, executor));
-    if (!has_placeholder(command("submit"), "extra"))
-      argv.insert(argv.begin() + 1, job.extra.begin(), job.extra.end());
-    last_script_ = resolve_path(site_.study_dir, layout::executor_script(executor.name));
+    const Strings argv = request("submit", fillings_of_job(site_, executor));
+    last_executor_ = executor;
     const Duration notice = site_.spec.launcher.notice_for(job.time);
     return {argv, executor_script(site_, executor, "batch-executor.sh", "", notice,
                                   "--scheduled" + leaving_option(job, notice))};
@@ -110,10 +107,9 @@ class SiteScheduler : public Scheduler {
     listing();  // If this works, a refusal below is not for an outage.
     if (options_["dry_run"].is_null() || options_["dry_run"] == "") return;
     // The study's folder may not be there yet, so the script is read from stdin.
-    Strings argv = submission.argv;
-    std::ranges::replace(argv, last_script_, std::string("/dev/stdin"));
-    const Strings words = fill_command(options_["dry_run"], {});
-    argv.insert(argv.begin() + 1, words.begin(), words.end());
+    Fillings fillings = fillings_of_job(site_, last_executor_);
+    fillings["script"] = {{"/dev/stdin"}};
+    const Strings argv = request("dry_run", fillings);
     if (const auto refusal = failure_of([&] { run(argv, submission.script); }))
       throw UsageError(*refusal);
   }
@@ -121,7 +117,7 @@ class SiteScheduler : public Scheduler {
   std::string submit(const Executor& executor, const Submission& submission) override {
     make_folder(parent_of(commands_path()));
     replace_file(commands_path(), to_pretty_json(options_));
-    replace_file(last_script_, submission.script, Durability::Cached, 0777);
+    replace_file(resolve_path(site_.study_dir, layout::executor_script(executor.name)), submission.script, Durability::Cached, 0777);
     std::string id = id_in(run(submission.argv, submission.script));
     unlisted_[executor.name] = {id, Clock::now()};
     return id;
@@ -179,6 +175,14 @@ class SiteScheduler : public Scheduler {
         name));
   }
 
+  Strings request(const char* name, const Fillings& fillings) const {
+    Strings argv = fill_command(command(name), fillings);
+    const Strings& extra = fillings.at("extra").words;
+    if (!has_placeholder(command(name), "extra"))
+      argv.insert(argv.begin() + 1, extra.begin(), extra.end());
+    return argv;
+  }
+
   std::string run(const Strings& argv, const std::string& input = "") const {
     return run_tool(argv, {.input = input, .cancelled = &cancelled_}).out;
   }
@@ -202,7 +206,7 @@ class SiteScheduler : public Scheduler {
   const Site& site_;
   const std::atomic<bool>& cancelled_;
   Value options_;
-  std::string last_script_;  // This is the path of the latest submission's.
+  Executor last_executor_;  // This is of the latest submission.
   std::map<std::string, Submitted> unlisted_;  // No listing has shown these executors' jobs yet.
   Strings never_listed_;
 };
@@ -220,7 +224,7 @@ SchedulerEntry batch_entry() {
             "submit": {"$ref": "#/$defs/texts", "description": "Submits a job called {name}"},
             "list": {"$ref": "#/$defs/texts", "description": "Prints each job's id, name and state"},
             "cancel": {"$ref": "#/$defs/texts", "description": "Cancels the jobs {ids}"},
-            "dry_run": {"$ref": "#/$defs/texts", "description": "Words that make `submit` only try"},
+            "dry_run": {"$ref": "#/$defs/texts", "description": "Tries a request, and submits nothing"},
             "pattern": {"$ref": "#/$defs/text", "description": "Finds one job in the listing"},
             "empty": {"$ref": "#/$defs/text", "description": "`list` fails with this for no jobs"},
             "waiting": {"$ref": "#/$defs/texts"}, "hopeless": {"$ref": "#/$defs/texts"},

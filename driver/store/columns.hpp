@@ -38,6 +38,8 @@ Value to_value(const Type& item) {
   Map entries;
   if constexpr (HasFieldList<Type>) {
     for_each_field(item, [&](const char*, const auto& field) { items.push_back(to_value(field)); });
+  } else if constexpr (requires { item.has_value(); }) {
+    return item ? to_value(*item) : Value();
   } else if constexpr (std::is_enum_v<Type>) {
     return name_of(item);
   } else if constexpr (std::same_as<Type, double>) {
@@ -150,6 +152,8 @@ class Reader {
       if (parts.size() != count_fields(into)) fail();
       auto part = parts.begin();
       for_each_field(into, [&](const char*, auto& field) { from_value(*part++, field); });
+    } else if constexpr (requires { into.has_value(); }) {
+      if (!value.is_null()) from_value(value, into.emplace());
     } else if constexpr (std::is_enum_v<Type>) {
       into = must(from_name<Type>(must_be<std::string>(value)));
     } else if constexpr (std::same_as<Type, double>) {

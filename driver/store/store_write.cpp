@@ -27,6 +27,9 @@ void write(sql::Database& db, const PointChange& change) {
   const auto [trial, repeat] = change.run;
   if (change.erase_all)
     db.run("DELETE FROM points WHERE trial = ? AND repeat = ?", {trial, repeat});
+  if (change.moved_from)
+    db.run("UPDATE points SET repeat = ? WHERE trial = ? AND repeat = ?",
+           {repeat, trial, change.moved_from->repeat});
   if (!change.erased_metric.empty())
     db.run("DELETE FROM points WHERE trial = ? AND repeat = ? AND name = ?",
            {trial, repeat, change.erased_metric});

@@ -72,6 +72,11 @@ Reply record_request(const std::string& dir, const Request& request, bool take_o
   Reply reply = machine.on_request(request);
   if (!reply.ok || reply.trials.empty()) return reply;
 
+  if (request.verb == Verb::Stop && !machine.trials().copy_of(reply.trials.front()).is_done())
+    reply.text = fmt::format(
+        "no driver is running, so trial {} may still be training. The stop waits for the next "
+        "`assay run`, and `assay clean` ends it now",
+        reply.trials.front());
   Changes changes = machine.take_records().changes.value_or(Changes{});
   const bool is_discard = request.verb == Verb::Discard || request.verb == Verb::Restore;
   const bool reopened = before.state == StudyState::Finished && request.verb != Verb::Stop &&

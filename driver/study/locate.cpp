@@ -7,6 +7,7 @@
 #include "common/base/error.hpp"
 #include "common/model/layout.hpp"
 #include "common/os/files.hpp"
+#include "common/os/glob.hpp"
 #include "driver/config/inputs.hpp"
 #include "driver/config/overrides.hpp"
 #include "driver/config/study_file.hpp"
@@ -19,6 +20,21 @@ namespace assay {
 namespace {
 
 bool is_study_folder(const std::string& path) { return exists(resolve_path(path, layout::kStore)); }
+
+// A study that has lost its store still has its keys, and should be named as damaged.
+void collect_studies(const std::string& folder, int depth, Strings& found) {
+  constexpr int kDeepest = 6;
+  if (is_study_folder(folder) || (exists(resolve_path(folder, layout::kKeys)) &&
+                                  is_folder(resolve_path(folder, layout::kExecutors))))
+    return found.push_back(folder);
+  if (depth == kDeepest || exists(resolve_path(folder, "pyvenv.cfg"))) return;
+  for (const std::string& name : visible_names(folder)) {
+    const std::string path = resolve_path(folder, name);
+    // `runs` is often a link to a larger disk.
+    if (!name.starts_with('.') && (name == "runs" ? is_folder(path) : is_real_folder(path)))
+      collect_studies(path, depth + 1, found);
+  }
+}
 
 // " Did you mean ...?", if the folder has a study file with a name like this one.
 std::string suggest_file(const std::string& path) {
@@ -115,6 +131,30 @@ std::string locate_study(const StudyArguments& arguments) {
       "{} has not been run yet: {} is not a study's folder. Start it with `assay run`, or "
       "name its folder",
       shown_path(file), shown_path(dir)));
+}
+
+Strings find_studies(const std::string& folder) {
+  Strings found;
+  collect_studies(absolute_path(folder), 0, found);
+  return found;
+}
+
+Strings locate_studies(const StudyArguments& arguments, const Strings& more) {
+  constexpr std::size_t kMostStudies = 100;
+  if (!more.empty() && !arguments.dir.empty())
+    throw UsageError("--dir is for one study. Name each study's folder instead");
+  Strings dirs;
+  for (const std::string& given : Strings{arguments.study} + more) {
+    const bool is_above = is_folder(given) && !exists(resolve_path(given, layout::kStudyFile));
+    Strings found = is_above ? find_studies(given) : Strings();
+    if (found.empty()) found = {locate_study({.study = given, .dir = arguments.dir})};
+    for (const std::string& dir : found) {
+      if (!is_listed(dir, dirs)) dirs.push_back(dir);
+    }
+  }
+  if (dirs.size() > kMostStudies)
+    throw UsageError(fmt::format("these are {} studies. Name up to {}", dirs.size(), kMostStudies));
+  return dirs;
 }
 
 LoadedStudy load_study(const StudyArguments& arguments, bool runs_commands) {

@@ -26,6 +26,12 @@ struct StudyArguments {
 // The absolute folder of a study that has been run. Throws UsageError.
 std::string locate_study(const StudyArguments& arguments);
 
+// The studies' folders at or below `folder`, in natural order.
+Strings find_studies(const std::string& folder);
+
+// Each of these names a study, or a folder with studies below it. Throws UsageError.
+Strings locate_studies(const StudyArguments& arguments, const Strings& more);
+
 struct LoadedStudy {
   std::string dir;  // It may not exist yet.
   Definition definition;

@@ -236,6 +236,7 @@ void OwnedStudy::reevaluate(Changes& changes, const Objective& before) {
   for (Trial& trial : changes.trials) {
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat) {
       Run& run = trial.runs[id.repeat];
+      run.earlier.clear();  // Its value was by the earlier objective.
       const std::vector<MetricHistory> histories = store_.histories(id, spec().objectives);
       run.rung_values = rung_values_for(run, histories.front(), spec(), compares_latest);
       run.steps = std::ssize(histories.front().curve);

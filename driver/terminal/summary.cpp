@@ -5,6 +5,7 @@
 #include "common/command/words.hpp"
 #include "common/os/files.hpp"
 #include "driver/view/ablation_report.hpp"
+#include "driver/view/advice.hpp"
 #include "driver/view/finalists.hpp"
 #include "driver/view/review.hpp"
 #include "driver/view/status.hpp"
@@ -167,6 +168,12 @@ std::string doubts_text(const StudyView& study) {
   return text;
 }
 
+std::string advice_text(const StudyView& study) {
+  std::string text;
+  for (const Advice& advice : advice_for(study)) text += "- " + printable(advice.text, 600) + "\n";
+  return text.empty() ? "" : "\nWhat next?\n" + text;
+}
+
 std::string retest_text(const StudyView& study, const std::vector<Finalist>& finalists) {
   if (!study.spec.retest) return "";
   if (finalists.empty())
@@ -209,7 +216,7 @@ std::string status_text(const StudyView& study) {
   if (study.driver)
     text += fmt::format("Driver: pid {} on {}\n", study.driver->pid, study.driver->host);
   if (const auto live = executor_rows(study); !live.empty()) text += "\n" + executors_table(live);
-  text += next_steps(study, progress);
+  text += advice_text(study) + next_steps(study, progress);
   if (has_crashed(study, progress))
     text += fmt::format("`assay clean {}` ends whatever it left behind.\n", argument_for(study));
   return text;
@@ -260,7 +267,7 @@ std::string closing_summary(const StudyView& study) {
     text += study.spec.variants.empty() ? winners_text(study, true)
                                         : ablation_table(study) + doubts_text(study);
   }
-  return text + fmt::format("\nResults are in {}\n", shown_path(study.dir)) +
+  return text + advice_text(study) + fmt::format("\nResults are in {}\n", shown_path(study.dir)) +
          next_steps(study, progress);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/space/json.hpp"
 #include "driver/view/table.hpp"
 
 namespace assay {
@@ -13,34 +14,28 @@ namespace {
 using statistics::Crowding;
 
 // Half as wide again on its own scale, and a log range by at least a factor of 3. It stays on its
-// side of zero, and an integer above it.
-std::string wider_range(double low, double high, bool is_log, bool is_integer, Crowding end) {
+// side of zero, and an integer above it. What looks like a share stays below 1.
+std::string widened(double low, double high, bool is_log, bool is_integer, Crowding end) {
   const double factor = std::clamp(std::sqrt(high / low), 3.0, 100.0);
   const double margin = (high - low) / 2;
   double moved = end == Crowding::Low ? (is_log ? low / factor : low - margin)
                                       : (is_log ? high * factor : high + margin);
-  if (low > 0) moved = std::max(moved, is_integer && low > 1 ? 1.0 : 0.0);
+  if (low >= 0) moved = std::max(moved, is_integer && low >= 1 ? 1.0 : 0.0);
+  if (low >= 0 && high <= 1 && !is_integer) moved = std::min(moved, is_log ? 1 : (high + 1) / 2);
   if (is_integer) moved = end == Crowding::Low ? std::floor(moved) : std::ceil(moved);
-  if (is_log && moved <= 0) return "";
+  if ((is_log && moved <= 0) || moved == (end == Crowding::Low ? low : high)) return "";
   const std::string text =
       is_integer ? format_number(moved) : fmt::format("{:.{}g}", moved, is_log ? 1 : 6);
   return end == Crowding::Low ? fmt::format("[{}, {}]", text, format_number(high))
                               : fmt::format("[{}, {}]", format_number(low), text);
 }
 
+// It is empty for a range that cannot go further.
 std::string advice_on(const Domain& domain, Crowding end) {
-  std::string range;
-  if (const auto* floats = std::get_if<FloatRange>(&domain.shape))
-    range = wider_range(floats->low, floats->high, floats->log, false, end);
-  if (const auto* steps = std::get_if<SteppedRange>(&domain.shape)) {
-    const auto number_at = [&](std::int64_t index) {
-      return value_at(domain, index).number().value_or(0);
-    };
-    range =
-        wider_range(number_at(0), number_at(steps->count - 1), steps->log, !steps->decimals, end);
-  }
-  return range.empty() ? fmt::format("add {} values", end == Crowding::Low ? "smaller" : "larger")
-                       : "widen its range to " + range;
+  if (std::holds_alternative<Choice>(domain.shape))
+    return fmt::format("add {} values", end == Crowding::Low ? "smaller" : "larger");
+  const std::string range = wider_range(domain, end);
+  return range.empty() ? "" : "widen its range to " + range;
 }
 
 Strings warnings_on(const statistics::Importance& importance, const Space& space) {
@@ -56,6 +51,7 @@ Strings warnings_on(const statistics::Importance& importance, const Space& space
   for (const auto& [name, share, end] : importance.shares) {
     if (end == Crowding::None || importance.fit < kPoorFit) continue;
     const Domain& domain = std::ranges::find(space.parameters, name, &Parameter::name)->domain;
+    if (advice_on(domain, end).empty()) continue;
     warnings.push_back(
         fmt::format("the best trials crowd against the {} bound of '{}'. If it can go further, {}",
                     end == Crowding::Low ? "lower" : "upper", name, advice_on(domain, end)));
@@ -64,6 +60,44 @@ Strings warnings_on(const statistics::Importance& importance, const Space& space
 }
 
 }  // namespace
+
+std::string wider_range(const Domain& domain, Crowding end) {
+  if (end == Crowding::None) return "";
+  if (const auto* floats = std::get_if<FloatRange>(&domain.shape))
+    return widened(floats->low, floats->high, floats->log, false, end);
+  const auto* steps = std::get_if<SteppedRange>(&domain.shape);
+  const auto number_at = [&](std::int64_t index) {
+    return value_at(domain, index).number().value_or(0);
+  };
+  return steps == nullptr ? ""
+                          : widened(number_at(0), number_at(steps->count - 1), steps->log,
+                                    !steps->decimals, end);
+}
+
+std::string with_range(const Parameter& parameter, const std::string& range) {
+  const auto* floats = std::get_if<FloatRange>(&parameter.domain.shape);
+  const auto* steps = std::get_if<SteppedRange>(&parameter.domain.shape);
+  Strings parts{(steps != nullptr && !steps->decimals ? "int: " : "float: ") + range};
+  if (steps != nullptr && (steps->decimals || steps->step != 1))
+    parts.push_back("step: " + format_number(static_cast<double>(steps->step) /
+                                             std::pow(10, steps->decimals.value_or(0))));
+  if (steps != nullptr ? steps->log : floats->log) parts.emplace_back("log: true");
+  if (const auto points = steps != nullptr ? steps->points : floats->points)
+    parts.push_back(fmt::format("points: {}", *points));
+  if (parameter.condition) parts.push_back("when: " + to_json(parameter.condition->text()));
+  return "{" + join(parts, ", ") + "}";
+}
+
+// A trial that was stopped or is infeasible cannot win, but its value is still that of this study.
+bool is_telling(const core::Standings& standings, const Trial& trial) {
+  return !trial.is_excluded() && standings.rule(trial) != core::Ruling::MissingRuns &&
+         (trial.state == TrialState::Diverged || !trial.values.empty());
+}
+
+statistics::Finding finding_of(const Trial& trial, const Objective& objective, std::size_t index) {
+  return {trial.params,
+          trial.values.empty() ? INFINITY : to_loss(objective.direction, trial.values[index])};
+}
 
 ImportanceReport assess_importance(const StudyView& study, std::size_t objective) {
   const Space& space = study.spec.space;
@@ -74,13 +108,8 @@ ImportanceReport assess_importance(const StudyView& study, std::size_t objective
   std::vector<statistics::Finding> findings;
   const core::Standings standings = study.standings();
   study.for_each_trial([&](const Trial& trial) {
-    // A trial that was stopped or is infeasible cannot win, but its value is still that of this
-    // study.
-    if (trial.is_excluded() || standings.rule(trial) == core::Ruling::MissingRuns) return;
-    if (trial.state == TrialState::Diverged) findings.push_back({trial.params, INFINITY});
-    if (!trial.values.empty())
-      findings.push_back({trial.params, to_loss(study.spec.objectives[objective].direction,
-                                                trial.values[objective])});
+    if (is_telling(standings, trial))
+      findings.push_back(finding_of(trial, study.spec.objectives[objective], objective));
   });
   ImportanceReport report{statistics::importance_of(space, findings)};
   if (report.importance.shares.empty()) {

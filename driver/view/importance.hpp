@@ -15,6 +15,15 @@ struct ImportanceReport {
 
 ImportanceReport assess_importance(const StudyView& study, std::size_t objective = 0);
 
+// Whether a model of the parameters should learn from the trial, and what it then learns.
+bool is_telling(const core::Standings& standings, const Trial& trial);
+statistics::Finding finding_of(const Trial& trial, const Objective& objective, std::size_t index);
+
+// "[1e-05, 0.1]". It is empty unless the domain is a range that can go further at that end.
+std::string wider_range(const Domain& domain, statistics::Crowding end);
+// The declaration of such a parameter in a study file, with that range in place of its own.
+std::string with_range(const Parameter& parameter, const std::string& range);
+
 Map importance_json(const ImportanceReport& report);
 std::string importance_table(const ImportanceReport& report, const Objective& objective);
 

@@ -12,6 +12,11 @@
 namespace assay {
 
 Run overall_run(const Trial& trial) {
+  if (core::has_earlier_result(trial)) {
+    Run run = overall_run(core::as_before_retry(trial));
+    run.reason = "it is run again, and this result stands until there is a new one";
+    return run;
+  }
   const std::int64_t repeats = trial.repeats();
   if (repeats == 1) return trial.runs.front();
   Run all = *std::ranges::find(trial.runs, trial.state, &Run::state);
@@ -73,11 +78,15 @@ std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed,
                   folds.front().empty() ? "" : ". Its folds are " + join(folds, ", ")));
 }
 
+RunId points_of(const Trial& trial, RunId id) {
+  return trial.runs[id.repeat].earlier.empty() ? id : id.earlier();
+}
+
 Curve mean_curve(Store& store, const Trial& trial, const std::string& metric) {
-  if (trial.repeats() == 1) return store.curve({trial.id, 0}, metric);
+  if (trial.repeats() == 1) return store.curve(points_of(trial, {trial.id, 0}), metric);
   std::map<double, std::pair<double, double>> sums;
   for (const RunId id : core::repeats_of(trial)) {
-    for (const auto& [step, value] : store.curve(id, metric)) {
+    for (const auto& [step, value] : store.curve(points_of(trial, id), metric)) {
       auto& [total, count] = sums[step];
       total += value;
       ++count;
@@ -89,6 +98,7 @@ Curve mean_curve(Store& store, const Trial& trial, const std::string& metric) {
 }
 
 statistics::Estimate estimate_of(const Trial& trial, std::size_t objective) {
+  if (core::has_earlier_result(trial)) return estimate_of(core::as_before_retry(trial), objective);
   std::vector<double> values;
   for (const Run& run : trial.runs) {
     if (!run.is_retest && objective < run.values.size()) values.push_back(run.values[objective]);

@@ -21,6 +21,9 @@ Trial with_only(const Trial& trial, std::int64_t repeat);
 std::int64_t choose_repeat(const Trial& trial, std::optional<std::int64_t> seed,
                            const std::string& fold);
 
+// Where the curves that go with the run's value are stored.
+RunId points_of(const Trial& trial, RunId id);
+
 // At each step, the mean of the repeats that reported there.
 Curve mean_curve(Store& store, const Trial& trial, const std::string& metric);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/view/advice.hpp"
 #include "driver/view/trial_json.hpp"
 
 namespace assay {
@@ -59,7 +60,7 @@ Value winners_json(const StudyView& study) {
   return winners.empty() ? Value() : winners.front();
 }
 
-Map status_json(const StudyView& study) {
+Map status_json(const StudyView& study, bool has_advice) {
   const Progress progress = study.progress();
   Map counts;
   for (const char* name : names_of(TrialState{}))
@@ -103,7 +104,8 @@ Map status_json(const StudyView& study) {
       {"driver", study.driver ? Value(Map{{"host", study.driver->host}, {"pid", study.driver->pid}})
                               : Value()},
       {"executors", executors},
-      {"doubts", doubts_of(study, progress)}};
+      {"doubts", doubts_of(study, progress)},
+      {"advice", has_advice ? advice_json(advice_for(study)) : List()}};
 }
 
 }  // namespace assay

@@ -21,8 +21,8 @@ struct ExecutorRow {
 std::vector<ExecutorRow> executor_rows(const StudyView& study);
 
 // The study's result.json, and the JSON of `status` and `run`. With one objective these two read
-// only counters and single rows.
-Map status_json(const StudyView& study);
+// only counters and single rows, apart from the advice.
+Map status_json(const StudyView& study, bool has_advice = true);
 Value winners_json(const StudyView& study);  // An object or null, or a list for several objectives.
 
 }  // namespace assay

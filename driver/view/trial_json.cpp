@@ -162,7 +162,7 @@ Map curves_json(Store& store, const Trial& trial) {
   Map json;
   std::set<std::string> names;
   for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat)
-    names.merge(store.metric_names(id));
+    names.merge(store.metric_names(points_of(trial, id)));
   for (const std::string& name : names) {
     List pairs;
     for (const auto& [step, value] : mean_curve(store, trial, name))

@@ -13,4 +13,11 @@ namespace assay::web {
 
 std::string_view page() { return kPageText; }
 
+std::string page_with(const std::string& data, bool has_several) {
+  constexpr std::string_view kPlace = "<!--data-->";
+  std::string html(page());
+  return html.replace(html.find(kPlace), kPlace.size(),
+                      (has_several ? R"(<template id="several"></template>)" : "") + data);
+}
+
 }  // namespace assay::web

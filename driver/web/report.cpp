@@ -8,6 +8,8 @@
 
 #include "common/base/error.hpp"
 #include "common/space/json.hpp"
+#include "driver/study/comparison.hpp"
+#include "driver/study/driver_client.hpp"
 #include "driver/view/repeats.hpp"
 #include "driver/web/documents.hpp"
 #include "driver/web/page.hpp"
@@ -23,13 +25,21 @@ constexpr std::size_t kEmbeddedLogBytes = 8192;
 // The routes' answers, as one JSON object that is safe inside a script element.
 class Answers {
  public:
+  // The routes that follow are of one study, which gets an even share of the room.
+  void begin_study(std::size_t index, std::size_t count) {
+    prefix_ = count > 1 ? fmt::format("studies/{}/", index) : "";
+    const std::size_t used = page().size() + text_.size();
+    aim_bytes_ = text_.size() + (kAimBytes - std::min(kAimBytes, used)) / (count - index);
+    least_bytes_ = kLeastRoomBytes / count;
+  }
+
   void add(const std::string& route, const Value& answer) {
-    text_ += (text_.empty() ? "{" : ",") + to_json(route) + ":";
+    text_ += (text_.empty() ? "{" : ",") + to_json(prefix_ + route) + ":";
     for (const char c : to_json(answer)) c == '<' ? text_ += "\\u003c" : text_ += c;
   }
 
   std::size_t room() const {
-    return std::max(kAimBytes - std::min(kAimBytes, page().size() + text_.size()), kLeastRoomBytes);
+    return std::max(aim_bytes_ - std::min(aim_bytes_, text_.size()), least_bytes_);
   }
   std::size_t size() const { return text_.size(); }
   std::string element() const {
@@ -38,6 +48,9 @@ class Answers {
 
  private:
   std::string text_;
+  std::string prefix_;
+  std::size_t aim_bytes_ = 0;
+  std::size_t least_bytes_ = 0;
 };
 
 // The winners, a few failures, and then the rest by rank.
@@ -77,17 +90,10 @@ void add_details(const StudyView& study, const std::vector<Trial>& trials, bool 
   }
 }
 
-}  // namespace
-
-std::string report_of(const StudyView& study, bool with_logs) {
+void add_study(const StudyView& study, bool with_logs, Answers& answers) {
   constexpr std::size_t kBytesPerPoint = 16;
   constexpr std::size_t kFewestPoints = 3;
-  std::string html(page());
-  if (html.empty())
-    throw Error("this build has no page. Install Node.js and build again, with -DASSAY_PAGE=ON");
   const Listing listing = list_trials(study);
-  Answers answers;
-  answers.add("written", fmt::format("{:%F %R} UTC", fmt::gmtime(std::time(nullptr))));
   answers.add("study", study_document(study));
   answers.add("trials", trials_document(study, listing));
   answers.add("importance", importance_document(study));
@@ -96,7 +102,26 @@ std::string report_of(const StudyView& study, bool with_logs) {
   answers.add("curves", curves_document(study, listing.trials, study.spec.objectives.front().metric,
                                         std::clamp(points, kFewestPoints, kMostPointsPerCurve)));
   add_details(study, listing.trials, with_logs, answers);
-  return html.replace(html.find(kPlaceOfData), kPlaceOfData.size(), answers.element());
+}
+
+}  // namespace
+
+std::string report_of(const Strings& study_dirs, bool with_logs) {
+  if (page().empty())
+    throw Error("this build has no page. Install Node.js and build again, with -DASSAY_PAGE=ON");
+  const bool has_several = study_dirs.size() > 1;
+  Answers answers;
+  answers.add("written", fmt::format("{:%F %R} UTC", fmt::gmtime(std::time(nullptr))));
+  if (has_several) answers.add("studies", compare_studies(study_dirs));
+  for (std::size_t index = 0; index < study_dirs.size(); ++index) {
+    answers.begin_study(index, study_dirs.size());
+    try {
+      add_study(StudyReader(study_dirs[index]).view(), with_logs, answers);
+    } catch (const Error&) {
+      if (!has_several) throw;  // Otherwise the comparison names it.
+    }
+  }
+  return page_with(answers.element(), has_several);
 }
 
 }  // namespace assay::web

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "common/base/error.hpp"
 #include "common/command/words.hpp"
 #include "common/os/files.hpp"
 #include "driver/recovery/ownership.hpp"
+#include "driver/study/comparison.hpp"
 #include "driver/view/repeats.hpp"
 #include "driver/web/documents.hpp"
 
@@ -16,6 +19,10 @@ constexpr std::size_t kMostCurvesAsked = 200;
 constexpr std::size_t kLogBytes = 131'072;
 constexpr Duration kShortestLifeOfCopy(5000);
 constexpr int kLifePerCopyTime = 200;
+
+Clock::time_point expiry_of_copy(Clock::time_point start) {
+  return start + std::max<Clock::duration>(kShortestLifeOfCopy, kLifePerCopyTime * (Clock::now() - start));
+}
 
 Answer refusal(int status, const std::string& reason) { return {status, Map{{"error", reason}}}; }
 
@@ -66,36 +73,57 @@ Answer document_for(const Call& call, const StudyView& study) {
 
 }  // namespace
 
-Routes::Routes(std::string study_dir) : dir_(std::move(study_dir)) {}
+// Without `studies/N/`, a route is of the first study.
+Answer Routes::answer(Call call) try {
+  constexpr std::string_view kPrefix = "studies/";
+  if (call.path == "studies" && call.method != "POST") return {.body = comparison()};
+  if (!call.path.starts_with(kPrefix)) return studies_.front().answer(call);
+  const std::string number(split(call.path, '/')[1]);
+  const std::int64_t index = number_in(number);
+  if (index < 0 || index >= std::ssize(studies_)) return refusal(404, "there is no such study");
+  call.path.erase(0, kPrefix.size() + number.size() + 1);
+  return studies_[index].answer(call);
+} catch (const UsageError& failure) {
+  return refusal(400, failure.what());
+} catch (const Error& failure) {
+  return refusal(503, failure.what());
+}
 
-Answer Routes::answer(const Call& call) {
-  try {
-    if (call.method != "POST") return read(call);
-    const auto parts = split(call.path, '/');
-    if (parts.size() != 3 || parts[0] != "trials" || (parts[2] != "stop" && parts[2] != "retry"))
-      return refusal(404, "there is no such route");
-    return steer(parts[2] == "stop" ? Verb::Stop : Verb::Retry, number_in(parts[1]));
-  } catch (const UsageError& failure) {
-    return refusal(400, failure.what());
-  } catch (const Error& failure) {
-    return refusal(503, failure.what());
-  }
+// It is kept as a copy of a store is, wherever a driver would have had to make one.
+Value Routes::comparison() {
+  const std::scoped_lock lock(mutex_);
+  const Clock::time_point start = Clock::now();
+  if (start < comparison_expires_) return comparison_;
+  comparison_ = compare_studies(dirs_);
+  const auto burdens_driver = [](const std::string& dir) {
+    const auto owner = find_owner(dir);
+    return owner && !shares_locks(dir, owner);
+  };
+  if (std::ranges::any_of(dirs_, burdens_driver)) comparison_expires_ = expiry_of_copy(start);
+  return comparison_;
+}
+
+Answer StudyRoutes::answer(const Call& call) {
+  if (call.method != "POST") return read(call);
+  const auto parts = split(call.path, '/');
+  if (parts.size() != 3 || parts[0] != "trials" || (parts[2] != "stop" && parts[2] != "retry"))
+    return refusal(404, "there is no such route");
+  return steer(parts[2] == "stop" ? Verb::Stop : Verb::Retry, number_in(parts[1]));
 }
 
 // A local reader costs the driver nothing, if it is brief. On a network file system the driver has
 // to make a copy, so one is kept for long enough that this takes a 200th of its time at most.
-Answer Routes::read(const Call& call) {
+Answer StudyRoutes::read(const Call& call) {
   if (shares_locks(dir_, find_owner(dir_))) return document_for(call, StudyReader(dir_).view());
   const std::scoped_lock lock(mutex_);
   if (const Clock::time_point start = Clock::now(); !copy_ || start >= copy_expires_) {
     copy_.emplace(dir_);
-    const Clock::duration cost = Clock::now() - start;
-    copy_expires_ = start + std::max<Clock::duration>(kShortestLifeOfCopy, kLifePerCopyTime * cost);
+    copy_expires_ = expiry_of_copy(start);
   }
   return document_for(call, copy_->view());
 }
 
-Answer Routes::steer(Verb verb, TrialId trial) {
+Answer StudyRoutes::steer(Verb verb, TrialId trial) {
   const std::scoped_lock lock(mutex_);
   copy_.reset();
   const Request request{.verb = verb, .trials = {trial}};

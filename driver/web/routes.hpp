@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -20,10 +21,10 @@ struct Answer {
   Value body;
 };
 
-// The JSON behind the live page. Any thread may call it.
-class Routes {
+// The JSON of one study. Any thread may call it. Throws Error.
+class StudyRoutes {
  public:
-  explicit Routes(std::string study_dir);
+  explicit StudyRoutes(std::string study_dir) : dir_(std::move(study_dir)) {}
 
   Answer answer(const Call& call);
 
@@ -35,6 +36,25 @@ class Routes {
   std::mutex mutex_;
   std::optional<StudyReader> copy_;
   Clock::time_point copy_expires_;
+};
+
+// The JSON behind the live page. Any thread may call it.
+class Routes {
+ public:
+  explicit Routes(const Strings& study_dirs)
+      : dirs_(study_dirs), studies_(study_dirs.begin(), study_dirs.end()) {}
+
+  bool has_several() const { return dirs_.size() > 1; }
+  Answer answer(Call call);
+
+ private:
+  Value comparison();
+
+  Strings dirs_;
+  std::deque<StudyRoutes> studies_;
+  std::mutex mutex_;
+  Value comparison_;
+  Clock::time_point comparison_expires_;
 };
 
 }  // namespace assay::web

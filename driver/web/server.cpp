@@ -48,15 +48,15 @@ void serve(const Gate& gate, Routes& routes, const httplib::Request& request,
                                          request.path.substr(kRoutes.size()),
                                          {request.params.begin(), request.params.end()}}));
   if (request.path == "/" && !page().empty())
-    return send(response, 200, std::string(page()), "text/html; charset=utf-8");
+    return send(response, 200, page_with("", routes.has_several()), "text/html; charset=utf-8");
   send(response, {404, Map{{"error", page().empty() ? "this build has only the routes under /api/"
                                                     : "there is no such page"}}});
 }
 
 }  // namespace
 
-Server::Server(const std::string& study_dir, const std::string& listen, int port)
-    : gate_(listen), routes_(study_dir), http_(std::make_unique<httplib::Server>()), port_(port) {
+Server::Server(const Strings& study_dirs, const std::string& listen, int port)
+    : gate_(listen), routes_(study_dirs), http_(std::make_unique<httplib::Server>()), port_(port) {
   http_->new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   http_->set_address_family(AF_INET);
   http_->set_tcp_nodelay(true);

@@ -17,7 +17,7 @@ namespace assay::web {
 class Server {
  public:
   // Port 0 is any free one. Throws Error.
-  Server(const std::string& study_dir, const std::string& listen, int port);
+  Server(const Strings& study_dirs, const std::string& listen, int port);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();

@@ -38,6 +38,30 @@ List parameters_of(const Space& space) {
   return parameters;
 }
 
+// Their driver has died, and their executors may not have.
+std::vector<TrialId> unwatched_trials(const StudyView& study) {
+  std::set<TrialId> ids;
+  for (const Attempt& attempt : study.driver ? std::vector<Attempt>() : study.store.open_attempts()) {
+    if (study.store.trial(attempt.run.trial)->state == TrialState::Running) ids.insert(attempt.run.trial);
+  }
+  return {ids.begin(), ids.end()};
+}
+
+Map setup_of(const StudyView& study, const Progress& progress) {
+  Strings limits;
+  for (const Expression& requirement : study.spec.requirements) limits.push_back(requirement.text());
+  Strings readings;
+  for (const SeriesChoice& choice : progress.series) {
+    if (!choice.text.empty()) readings.push_back(choice.text);
+  }
+  const auto guess = guess_of(study);
+  return {{"require", limits},
+          {"folds", study.spec.has_folds() ? study.spec.folds : Strings()},
+          {"readings", readings},
+          {"guess", guess ? Value(guess->id) : Value()},
+          {"has_retest", study.spec.retest.has_value()}};
+}
+
 }  // namespace
 
 Map study_document(const StudyView& study) {
@@ -54,6 +78,8 @@ Map study_document(const StudyView& study) {
                {"no_winner", has_result(study) || progress.count(TrialState::Completed) == 0
                                  ? Value()
                                  : Value(why_no_winner(study))},
+               {"unwatched", unwatched_trials(study)},
+               {"setup", setup_of(study, progress)},
                {"objectives", objectives},
                {"parameters", parameters_of(spec.space)},
                {"search", spec.search.name},

@@ -5,6 +5,7 @@
 #include "common/metrics/terminal_text.hpp"
 #include "common/os/files.hpp"
 #include "driver/view/logs.hpp"
+#include "driver/view/repeats.hpp"
 #include "driver/view/trial_json.hpp"
 #include "driver/web/documents.hpp"
 
@@ -18,7 +19,7 @@ constexpr std::size_t kMostLines = 2000;
 List curves_of(const StudyView& study, const Trial& trial, std::size_t most_points) {
   std::set<std::string> reported;
   for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs); ++id.repeat)
-    reported.merge(study.store.metric_names(id));
+    for (const RunId stored : {id, id.earlier()}) reported.merge(study.store.metric_names(stored));
   Strings names(reported.begin(), reported.end());
   std::ranges::stable_partition(names, [&](const std::string& name) {
     return is_listed(name, study.spec.metrics.objectives);
@@ -27,11 +28,14 @@ List curves_of(const StudyView& study, const Trial& trial, std::size_t most_poin
   for (const std::string& name : names) {
     for (RunId id{trial.id, 0}; id.repeat < std::ssize(trial.runs) && curves.size() < kMostCurves;
          ++id.repeat) {
-      Map curve = thinned(study.store.curve(id, name), most_points);
-      curve.insert(curve.begin(), {{"metric", name},
-                                   {"seed", trial.runs[id.repeat].seed},
-                                   {"fold", trial.runs[id.repeat].fold}});
-      curves.emplace_back(std::move(curve));
+      for (const RunId stored : std::set{points_of(trial, id), id}) {
+        Map curve = thinned(study.store.curve(stored, name), most_points);
+        curve.insert(curve.begin(), {{"metric", name},
+                                     {"seed", trial.runs[id.repeat].seed},
+                                     {"fold", trial.runs[id.repeat].fold}});
+        if (stored != id) curve.push_back({"earlier", true});
+        curves.emplace_back(std::move(curve));
+      }
     }
   }
   return curves;

@@ -69,15 +69,18 @@ Map row_of(const Trial& trial, const Strings& params, const Strings& metrics,
     cells.push_back(value != nullptr ? *value : Value());
   }
   row.push_back({"params", std::exchange(cells, {})});
-  for (const std::string& name : metrics) {
-    const auto last = run.metrics.find(name);
-    cells.push_back(last != run.metrics.end() ? rounded(last->second.value) : Value());
-  }
+  const Value last = metrics_of(run);
+  for (const std::string& name : metrics)
+    cells.push_back(last[name].is_null() ? Value() : rounded(last[name].number().value_or(0)));
   row.insert(row.end(), {{"metrics", cells},
                          {"steps", run.steps},
                          {"step", step_reached(run, objective)},
                          {"seconds", rounded(run.seconds)}});
   if (!run.reason.empty()) row.push_back({"reason", printable(run.reason, 120)});
+  if (run.attempts != 1) row.push_back({"attempts", run.attempts});
+  if (!trial.method.empty()) row.push_back({"method", trial.method});
+  if (!trial.unmet.empty()) row.push_back({"feasible", false});
+  if (trial.is_discarded) row.push_back({"discarded", true});
   if (!trial.variant.empty()) row.push_back({"variant", trial.variant});
   if (trial.repeats() > 1) {
     const statistics::Estimate estimate = estimate_of(trial);
@@ -123,6 +126,12 @@ Map trials_document(const StudyView& study, const Listing& listing) {
       if (metrics.size() < kMostMetrics) note_name(name, metrics);
     }
   }
+  const auto note_if_measured = [&](std::string_view name) {
+    const auto has_it = [&](const Trial& trial) { return measured(trial.runs.front(), name).has_value(); };
+    if (std::ranges::any_of(listing.trials, has_it)) note_name(std::string(name), metrics);
+  };
+  note_if_measured(kPeakMemoryMetric);
+  note_if_measured(kPeakGpuMemoryMetric);
   const auto end_times = study.store.end_times();
   const core::Standings standings = study.standings();
   List rows;

@@ -11,7 +11,7 @@ SLURM = {
     "submit": "sbatch --job-name={name} --output={log} (--time={minutes}) {script}",
     "list": "squeue --noheader --user={user} --format='%i %j %T'",
     "cancel": "scancel {ids}",
-    "dry_run": "--test-only",
+    "dry_run": "sbatch --test-only (--time={minutes}) {script}",
     "poll": "500ms",
 }
 

@@ -67,7 +67,7 @@ def test_a_job_that_is_killed_mid_trial_is_replaced(cluster, project):
 def test_a_restart_keeps_what_rejoins_kills_the_rest_and_spares_a_bystander(cluster, new_project):
     project, bystander = new_project("project"), new_project("bystander")
     keys = {"parameters": {"x": [1, 2]}, "recovery": {"executor_timeout": "5s"}}
-    other = cluster.define(bystander, HOLDING, **keys).start()
+    other = cluster.define(bystander, HOLDING, {"executors": 1}, **keys).start()
     driver = cluster.define(project, HOLDING, {"executors": 2}, **keys).start()
     trials = project.await_ledger(2)
     [[bystanding, *_]] = bystander.await_ledger(1)

@@ -9,6 +9,7 @@ echo "$@" >>submitted
 while [[ $1 != -[NJ] ]]; do shift; done
 script=$(cat)
 setsid bash -c "$script" </dev/null >/dev/null 2>&1 &
+until [ "$(cut -d ' ' -f 6 /proc/$!/stat)" = $! ]; do :; done
 echo "$2" >"jobs/$!"
 """
 EACH_JOB = """#!/bin/bash

@@ -49,6 +49,8 @@ void MemoryStore::commit(const Changes& changes) {
   for (const Executor& executor : changes.executors) executors[executor.id] = executor;
   for (const PointChange& change : changes.points) {
     if (change.erase_all) curves.erase(change.run);
+    if (auto moved = curves.extract(change.moved_from.value_or(RunId{-1})))
+      curves[change.run] = std::move(moved.mapped());
     for (const Point& point : change.points) add_point(curves[change.run][point.name], point);
   }
   check_consistency(*this);
@@ -67,6 +69,7 @@ StoredStudy MemoryStore::load(const std::vector<Objective>& objectives) const {
   for (const auto& [id, executor] : executors) stored.executors.push_back(executor);
   for (auto [run, by_name] : curves) {
     const Trial& trial = trials.at(run.trial);
+    if (run.repeat < 0) continue;
     if (is_finished(trial.state) && is_finished(trial.runs.at(run.repeat).state)) continue;
     for (const Objective& objective : objectives)
       stored.histories[run].push_back({by_name[objective.metric]});

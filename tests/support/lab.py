@@ -17,6 +17,7 @@ AuthorizedKeysFile {0}/key.pub
 PidFile none
 StrictModes no
 UsePAM no
+SetEnv HOME={0}
 """
 SSH = """
 Host stranger
@@ -62,11 +63,12 @@ class Lab(Cluster):
         (self.folder / "known").write_text("box " + read(self.folder / "host-key.pub"))
         (self.folder / "config").write_text(SSH.format(self.folder))
         (self.folder / "sshd").write_text(SSHD.format(self.folder))
-        self.desk = Host("desk")
+        (self.folder / ".bashrc").write_text("echo Welcome to the lab\n")
+        self.desk = Host("desk", has_own_pids=True)
         self.boxes = {name: Host(name) for name in ("box1", "box2")}
         for number, (name, box) in enumerate(self.boxes.items(), 1):
-            peer = ["peer", "name", "desk", "netns", box.holder.pid]
-            self.desk.call("ip", "link", "add", name, "type", "veth", *peer)
+            ends = f"{name} netns {self.desk.holder.pid} type veth peer desk netns {box.holder.pid}"
+            subprocess.run(["ip", "link", "add", *ends.split()], check=True)
             for host, link, end in ((self.desk, name, 1), (box, "desk", 2)):
                 host.call("ip", "address", "add", f"10.7.{number}.{end}/24", "dev", link)
                 host.call("ip", "link", "set", link, "up")

@@ -6,22 +6,29 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import is_alive, kill, read, send, wait_for
+from harness import is_alive, kill, send, wait_for
+
+DIES_WITH_PARENT = ["setpriv", "--pdeathsig=KILL"]
 
 
 class Host:
-    def __init__(self, name):
-        self.name = name
-        script = f"hostname {name} && ip link set lo up && exec sleep infinity"
-        self.holder = subprocess.Popen(
-            ["setpriv", "--pdeathsig=KILL", "unshare", "-num", "sh", "-c", script], cwd="/"
-        )
-        wait_for(lambda: read(f"/proc/{self.holder.pid}/comm") == "sleep\n")
+    def __init__(self, name, has_own_pids=False):
+        """With its own pids it sees no process of another host, and so cannot signal one."""
+        self.name, self.children = name, []
+        apart = ["--pid", "--kill-child", "--mount-proc"] if has_own_pids else []
+        script = f"hostname {name} && ip link set lo up && echo && exec sleep infinity"
+        command = [*DIES_WITH_PARENT, "unshare", "-num", *apart, "sh", "-c", script]
+        self.holder = subprocess.Popen(command, cwd="/", stdout=subprocess.PIPE)
+        with self.holder.stdout as output:
+            assert output.readline(), "no namespace can be made here"
         self.network = os.readlink(f"/proc/{self.holder.pid}/ns/net")
-        self.children = []
+        self.entry = [f"--pid=/proc/{self.holder.pid}/ns/pid_for_children"] if apart else []
+        self.own = []
+        self.own = self.processes()
 
     def prefix(self, folder="/"):
-        return ["nsenter", f"--target={self.holder.pid}", "-n", "-u", "-m", f"--wdns={folder}"]
+        enter = ["nsenter", f"--target={self.holder.pid}", "-n", "-u", "-m", *self.entry]
+        return [*enter, f"--wdns={folder}", *DIES_WITH_PARENT]
 
     def call(self, *words, **options):
         command = [*self.prefix(), *map(str, words)]
@@ -33,7 +40,7 @@ class Host:
 
     def start(self, log, *words, **options):
         with open(log, "a") as output:
-            command = [*self.prefix(), "setpriv", "--pdeathsig=KILL", *map(str, words)]
+            command = [*self.prefix(), *map(str, words)]
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
             self.children.append(subprocess.Popen(command, **streams, **options))
         return self.children[-1]
@@ -48,7 +55,7 @@ class Host:
             with contextlib.suppress(OSError):
                 if os.readlink(entry / "ns/net") == self.network:
                     found.append(int(entry.name))
-        return [pid for pid in found if pid != self.holder.pid and is_alive(pid)]
+        return [pid for pid in found if pid not in self.own and is_alive(pid)]
 
     def power_off(self):
         while pids := self.processes():

@@ -96,7 +96,7 @@ exec java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xmx256m "$m
 
 class Hdfs(Store):
     url = "hdfs://localhost:8020"
-    put = "hdfs dfs -put -f -d"
+    put = """sh -c 'hdfs dfs -mkdir -p "${1%/*}/" && hdfs dfs -put -f -d "$0" "$1"'"""
 
     def __init__(self):
         super().__init__()
@@ -106,6 +106,9 @@ class Hdfs(Store):
         rows = [f"<property><name>{k}</name><value>{v}</value></property>" for k, v in settings.items()]
         for name in ("core", "hdfs"):
             (self.folder / f"{name}-site.xml").write_text(f"<configuration>{''.join(rows)}</configuration>")
+        shutil.copy(ROOT / "tests/clusters/yarn/conf/log4j.properties", self.folder)
+        for name in ("hdfs", "datanode", "static"):
+            (self.folder / "webapps" / name).mkdir(parents=True)
         command = self.folder / "hdfs"
         command.write_text(HDFS_COMMAND.format(folder=self.folder, jars=jars))
         command.chmod(0o755)

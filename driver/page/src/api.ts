@@ -10,6 +10,7 @@ export const STATES = [
   "running",
   "paused",
   "queued",
+  "may be running", // The page's own word for a trial whose driver has died.
 ] as const;
 export type State = (typeof STATES)[number];
 
@@ -54,9 +55,17 @@ export interface Trial extends Run {
   runs?: Run[];
 }
 
+export interface Finalist {
+  trial: number;
+  value: number | null;
+  spread: number | null;
+  search_value: number;
+  verdict: string;
+}
+
 export interface Winner extends Omit<Trial, "retest"> {
   search_value?: number;
-  retest?: { tied_with: number[] } | null;
+  retest?: { tied_with: number[]; finalists: Finalist[] } | null;
 }
 
 export interface Contrast {
@@ -80,18 +89,56 @@ export interface Effect extends Contrast {
   interaction?: Contrast;
 }
 
-export interface Study {
+export interface Usage {
+  run_seconds: number;
+  gpu_seconds: number;
+  allocated_gpu_seconds: number;
+  discarded_gpu_seconds: number;
+}
+
+export interface Status {
   name: string;
+  dir: string;
   state: string;
+  total: number | null;
+  finished: number;
+  usage: Usage;
+  best: Winner | Winner[] | null;
+}
+
+/** If it has an `error`, it has no counts, usage or records. */
+export interface Compared extends Status {
+  label: string;
+  error: string | null;
+  goal: string;
+  records: [trials: number, seconds: number, value: number][];
+}
+
+export interface Comparison {
+  studies: Compared[];
+  differences: { key: string; values: Json[] }[];
+  doubts: string[];
+  best: string | null;
+  verdict: string;
+}
+
+export interface Study extends Status {
   reason: string;
   commits: number;
   seconds: number;
   seconds_left: number | null;
   share_done: number;
-  total: number | null;
-  finished: number;
   counts: Record<State, number>;
-  best: Winner | Winner[] | null;
+  unwatched: number[];
+  doubts: string[];
+  advice: { kind: string; text: string }[];
+  setup: {
+    require: string[];
+    folds: string[];
+    readings: string[];
+    guess: number | null;
+    has_retest: boolean;
+  };
   no_winner: string | null;
   objectives: [Objective, ...Objective[]];
   parameters: Parameter[];
@@ -116,6 +163,10 @@ export interface Row {
   spread?: number | null;
   n?: number;
   repeats?: number;
+  attempts?: number; // It is absent for one.
+  method?: string;
+  feasible?: false;
+  discarded?: true;
 }
 
 export interface Trials {
@@ -146,7 +197,7 @@ export interface Attempt extends RunName {
 
 export interface Detail extends Trial {
   history: Attempt[];
-  curves: (Curve & RunName & { metric: string })[];
+  curves: (Curve & RunName & { metric: string; earlier?: true })[];
 }
 
 export interface Log {
@@ -190,7 +241,7 @@ export interface Timeline {
   spans: Span[];
 }
 
-export function winnersOf(study: Study): Winner[] {
+export function winnersOf(study: Status): Winner[] {
   return study.best === null ? [] : [study.best].flat();
 }
 

@@ -1,11 +1,13 @@
-import { render } from "preact";
+import { type ComponentChildren, render } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Study, Trials } from "./api";
-import { sentence } from "./format";
+import { addressOfStudy } from "./address";
+import type { Comparison, Study, Trials } from "./api";
+import { Header } from "./header";
 import { ComparePage } from "./pages/compare";
 import { Overview } from "./pages/overview";
+import { StudiesPage } from "./pages/studies";
 import { TrialPage } from "./pages/trial";
-import { useRoute, writtenAt } from "./source";
+import { hasSeveral, showsSeveral, useRoute } from "./source";
 import { Theme, useTheme } from "./theme";
 import { type View, viewOf } from "./view";
 
@@ -42,58 +44,60 @@ function Pages({ view }: { view: View }) {
   );
 }
 
-function Header({
-  study,
-  isDark,
-  onToggle,
-}: {
-  study?: Study;
-  isDark: boolean;
-  onToggle: () => void;
-}) {
-  return (
-    <header>
-      <h1>{study?.name ?? "Assay"}</h1>
-      <span class="chip">{study?.state ?? "loading"}</span>
-      <span class="note grows">
-        {study && `${study.search} search · `}
-        {writtenAt ? `as of ${writtenAt}` : "live"}
-      </span>
-      <nav>
-        <a href="#progress">Progress</a>
-        <a href="#trials">Trials</a>
-        {study?.ablation ? <a href="#ablation">Effects</a> : <a href="#insights">What matters</a>}
-        <a href="#cluster">Cluster</a>
-        <button type="button" onClick={onToggle}>
-          {isDark ? "Light" : "Dark"}
-        </button>
-      </nav>
-    </header>
-  );
-}
-
-function App() {
-  const [palette, isDark, toggle] = useTheme();
-  const { data: study, error } = useRoute<Study>("study");
+function OneStudy({ toggle }: { toggle: ComponentChildren }) {
+  const status = useRoute<Study>("study");
+  const study = status.data;
   const version = `${study?.commits} ${study?.state}`;
   const trials = useRoute<Trials>("trials", version);
   const view = useMemo(
     () => study && trials.data && viewOf(study, trials.data, version),
     [study, trials.data, version],
   );
-  const problem = error ?? trials.error;
-  useEffect(() => {
-    if (study) document.title = `${study.name} · Assay`;
-  }, [study]);
+  return (
+    <>
+      <Header
+        title={study?.name}
+        state={study?.state}
+        about={study && `${study.search} search`}
+        trouble={[status, trials].find(({ error }) => error)}
+      >
+        {hasSeveral && <a href={addressOfStudy()}>All studies</a>}
+        <a href="#progress">Progress</a>
+        <a href="#trials">Trials</a>
+        {study?.ablation ? <a href="#ablation">Effects</a> : <a href="#insights">What matters</a>}
+        <a href="#cluster">Cluster</a>
+        {toggle}
+      </Header>
+      {view && <Pages view={view} />}
+    </>
+  );
+}
+
+function SeveralStudies({ toggle }: { toggle: ComponentChildren }) {
+  const answer = useRoute<Comparison>("studies");
+  return (
+    <>
+      <Header
+        title={answer.data && `${answer.data.studies.length} studies`}
+        trouble={answer.error ? answer : undefined}
+      >
+        {toggle}
+      </Header>
+      {answer.data && <StudiesPage comparison={answer.data} />}
+    </>
+  );
+}
+
+function App() {
+  const [palette, isDark, onToggle] = useTheme();
+  const toggle = (
+    <button type="button" onClick={onToggle}>
+      {isDark ? "Light" : "Dark"}
+    </button>
+  );
   return (
     <Theme.Provider value={palette}>
-      <Header study={study} isDark={isDark} onToggle={toggle} />
-      {problem && (
-        <p class="alert" role="alert">
-          {sentence(problem)}
-        </p>
-      )}
-      {view && <Pages view={view} />}
+      {showsSeveral ? <SeveralStudies toggle={toggle} /> : <OneStudy toggle={toggle} />}
     </Theme.Provider>
   );
 }

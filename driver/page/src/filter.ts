@@ -1,49 +1,105 @@
 import type { Row } from "./api";
+import { isTrue, parseExpression, type Term } from "./expression";
 import { exact } from "./format";
-import type { Column } from "./view";
+import { mayWin, type View } from "./view";
 
-export interface Filter {
-  accepts: (row: Row) => boolean;
+export interface Filtered {
+  rows: Row[]; // With a problem, these are all.
   problem?: string;
 }
 
-const RELATIONS: Record<string, (order: number) => boolean> = {
-  "=": (order) => order === 0,
-  "!=": (order) => order !== 0,
-  "<": (order) => order < 0,
-  "<=": (order) => order <= 0,
-  ">": (order) => order > 0,
-  ">=": (order) => order >= 0,
-};
+type Terms = Map<string, Term<Row>>;
 
-function comparison(column: Column, relation: string, wanted: string): Filter["accepts"] {
-  return (row) => {
-    const value = column.of(row);
-    const order =
-      typeof value === "number" ? value - Number(wanted) : exact(value) === wanted ? 0 : Number.NaN;
-    return RELATIONS[relation]?.(order) ?? false;
+/** These are the columns of `assay trials --where`. Where names clash, the first is meant. */
+function termsOf({ goals, columns, trials }: View): Terms {
+  const cells = (kind: "params" | "metrics") =>
+    trials[kind].flatMap((name, index) =>
+      [name, `${kind}.${name}`].map((key): [string, Term<Row>] => [key, (row) => row[kind][index]]),
+    );
+  const own: Record<string, Term<Row>> = {
+    id: (row) => row.id,
+    trial: (row) => row.id,
+    state: (row) => row.state,
+    value: (row) => row.values[0],
+    eligible: mayWin,
+    feasible: (row) => row.feasible ?? true,
+    discarded: (row) => row.discarded ?? false,
   };
+  const later: Record<string, Term<Row>> = {
+    seconds: (row) => row.seconds,
+    steps: (row) => row.steps,
+    attempts: (row) => row.attempts ?? 1,
+    variant: (row) => row.variant ?? "",
+    method: (row) => row.method ?? "",
+    reason: (row) => row.reason ?? "",
+  };
+  const shown = (list: View["columns"]) => list.map(({ name, of }) => [name, of] as const);
+  return new Map(
+    [
+      ...Object.entries(own),
+      ...shown(goals),
+      ...cells("params"),
+      ...cells("metrics"),
+      ...Object.entries(later),
+      ...shown(columns),
+    ]
+      .reverse()
+      .map(([name, term]) => [name, (row: Row) => term(row) ?? undefined]),
+  );
 }
 
-/** Each word must hold: a comparison such as `lr<0.01`, or text that some cell has. */
-export function parseFilter(text: string, columns: Column[]): Filter {
-  const tests: Filter["accepts"][] = [];
-  let problem: string | undefined;
-  const tight = text.replace(/\s*(<=|>=|!=|<|>|=)=?\s*/g, "$1");
-  for (const quoted of tight.match(/(?:"[^"]*"|[^\s"])+/g) ?? []) {
-    const word = quoted.replaceAll('"', "");
-    const [, name, relation = "", wanted] = word.match(/^(.+?)(<=|>=|!=|<|>|=)([^\]]*)$/) ?? [];
-    const column = columns.find((candidate) => candidate.name === name);
-    if (name !== undefined && !column) problem = `There is no column called ${name}.`;
-    if (column && wanted) tests.push(comparison(column, relation, wanted));
-    if (column) continue;
-    const sought = word.toLowerCase();
-    tests.push(
-      (row) =>
-        columns.some(
-          ({ of }) => typeof of(row) !== "number" && exact(of(row)).toLowerCase().includes(sought),
-        ) || String(row.id) === sought,
-    );
+function expressionIn(text: string, terms: Terms): Term<Row> {
+  return parseExpression(text, (name) => {
+    const term = terms.get(name);
+    if (term) return term;
+    throw new Error(`there is no column called ${name}. For text, write "${name}"`);
+  });
+}
+
+/** One word of the short form: a comparison such as `opt=adam`, or text that some cell has. */
+function wordIn(word: string, view: View, terms: Terms): Term<Row> | undefined {
+  const [, name = "", relation, wanted] = word.match(/^(.+?)(<=|>=|!=|<|>|==?)([^<>=]+)$/) ?? [];
+  const term = terms.get(name);
+  if (term && wanted) {
+    const isNumber = Number.isFinite(Number(wanted));
+    if (isNumber && view.ranked.every((row) => typeof term(row) !== "string"))
+      return parseExpression(`x ${relation === "=" ? "==" : relation} ${wanted}`, () => term);
+    const isText = view.ranked.some((row) => !["number", "undefined"].includes(typeof term(row)));
+    if (!isText || !relation?.match(/^[=!]/)) return undefined;
+    return (row) => (exact(term(row)) === wanted) === (relation !== "!=");
   }
-  return { accepts: (row) => tests.every((test) => test(row)), problem };
+  if (/[<>=&|]/.test(word) || ["and", "or", "not"].includes(word)) return undefined;
+  const sought = word.toLowerCase();
+  return (row) =>
+    String(row.id) === sought ||
+    view.columns.some(
+      ({ of }) => typeof of(row) !== "number" && exact(of(row)).toLowerCase().includes(sought),
+    );
+}
+
+function shortFormIn(text: string, view: View, terms: Terms): Term<Row> | undefined {
+  const words =
+    text.replace(/\s*([<>=!]=|[<>=])\s*/g, "$1").match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+  const tests = words.map((word) => wordIn(word.replace(/["']/g, ""), view, terms));
+  return tests.includes(undefined) ? undefined : (row) => tests.every((test) => test?.(row));
+}
+
+/** The text is an expression, or else words that must all hold, such as `completed lr<0.01`. */
+export function filterRows(text: string, view: View): Filtered {
+  const terms = termsOf(view);
+  const rowsWhere = (term: Term<Row>) => ({ rows: view.ranked.filter((row) => isTrue(term(row))) });
+  const isConstant = /^\s*([\d.]*|"[^"]*"|'[^']*')\s*$/.test(text);
+  let problem = "";
+  for (const read of [
+    () => (isConstant ? undefined : expressionIn(text, terms)),
+    () => shortFormIn(text, view, terms),
+  ]) {
+    try {
+      const term = read();
+      if (term) return rowsWhere(term);
+    } catch (error) {
+      problem ||= (error as Error).message;
+    }
+  }
+  return { rows: view.ranked, problem: problem || "this is not a filter" };
 }

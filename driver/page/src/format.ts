@@ -27,7 +27,8 @@ export function signed(value: number): string {
 }
 
 export function duration(seconds: number): string {
-  if (seconds > 0 && seconds < 0.1) return `${number(1000 * seconds, 2)} ms`;
+  if (seconds < 1e-5) return "0 s";
+  if (seconds < 0.1) return `${number(1000 * seconds, 2)} ms`;
   if (seconds < 59.5) return `${number(seconds, seconds < 10 ? 2 : 3)} s`;
   const [size, large, parts, small] =
     seconds < 3600
@@ -54,6 +55,28 @@ export function percent(share: number): string {
 export function cut(text: string, length: number): string {
   const letters = [...text.replace(/[\s\p{Cc}]+/gu, " ")];
   return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : letters.join("");
+}
+
+/** As `cut`, but names that would look alike lose the start that they share instead. */
+export function cutApart(names: string[], length: number): string[] {
+  const labels = names.map((name) => cut(name, length));
+  for (const label of new Set(labels)) {
+    const alike = [...new Set(names.filter((_, index) => labels[index] === label))];
+    const [first = "", second] = alike;
+    if (second === undefined) continue;
+    let shared = 0;
+    while (alike.every((name) => name[shared] === first[shared])) shared++;
+    const startOfWord = first.slice(0, shared).search(/[^./_ ]*$/);
+    const from = shared - startOfWord < length / 2 ? startOfWord : shared;
+    if (from === 0) continue;
+    const rests = cutApart(
+      alike.map((name) => name.slice(from)),
+      Math.max(length - 1, 4),
+    );
+    for (const [index, name] of names.entries())
+      if (alike.includes(name)) labels[index] = `…${rests[alike.indexOf(name)]}`;
+  }
+  return labels;
 }
 
 export function sentence(text: string): string {

@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { State } from "./api";
+import { sentence } from "./format";
 
 const SIGNS: Record<State, string> = {
   completed: "●",
@@ -11,6 +12,7 @@ const SIGNS: Record<State, string> = {
   running: "▶",
   paused: "‖",
   queued: "○",
+  "may be running": "▷",
 };
 
 export function Badge({ state, children }: { state: State; children?: ComponentChildren }) {
@@ -19,6 +21,16 @@ export function Badge({ state, children }: { state: State; children?: ComponentC
       <span aria-hidden="true">{SIGNS[state]}</span> {children} {state}
     </span>
   );
+}
+
+/** In Assay's messages, backticks mark code. */
+export function Coded({ text }: { text: string }) {
+  const parts = text.split(/`([^`]*)`?/);
+  return <>{parts.map((part, index) => (index % 2 ? <kbd key={index}>{part}</kbd> : part))}</>;
+}
+
+export function Prose({ text }: { text: string }) {
+  return <Coded text={sentence(text)} />;
 }
 
 export function TrialLink({ id, children }: { id: number; children?: ComponentChildren }) {

@@ -4,17 +4,25 @@ import type { Curves } from "./api";
 
 const element = document.getElementById("data");
 const embedded: Record<string, unknown> | null = JSON.parse(element?.textContent ?? "null");
-const token = new URLSearchParams(location.search).get("token");
+const query = new URLSearchParams(location.search);
+const token = query.get("token");
+
+export const hasSeveral = document.getElementById("several") !== null;
+export const showsSeveral = hasSeveral && !query.has("study");
+const prefix = hasSeveral && !showsSeveral ? `studies/${Number(query.get("study"))}/` : "";
 
 export const isLive = embedded === null;
 export const writtenAt = embedded?.written as string | undefined;
 
 const SHORTEST_PAUSE_MS = 1000;
 const PAUSE_PER_REQUEST_TIME = 10;
+const PAUSE_AFTER_ERROR_MS = 3000;
+const PATIENCE_MS = 60_000;
 
 async function request(route: string, method = "GET"): Promise<string> {
   const headers = { Authorization: `Bearer ${token}` };
-  const response = await fetch(`api/${route}`, { method, headers }).catch(() => {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const response = await fetch(`api/${prefix}${route}`, { method, headers, signal }).catch(() => {
     throw new Error("the dashboard does not answer. Is `assay dashboard` still running?");
   });
   const text = await response.text();
@@ -32,10 +40,11 @@ export async function post(route: string): Promise<string> {
 export interface Answer<T> {
   data?: T;
   error?: string;
+  asOf?: Date; // With an error, this is when `data` was last known to be true.
 }
 
 function lookUp<T>(route: string): Answer<T> {
-  const data = embedded?.[route] as T | undefined;
+  const data = embedded?.[prefix + route] as T | undefined;
   return data === undefined ? { error: "this report leaves it out, to stay small" } : { data };
 }
 
@@ -49,6 +58,7 @@ export function useRoute<T>(route: string, version?: unknown): Answer<T> {
     let isOver = false;
     let timer = 0;
     let last: { version: unknown; text: string } | null = null;
+    let asOf: Date | undefined;
     async function poll(): Promise<void> {
       const start = performance.now();
       const version = wanted.current;
@@ -58,12 +68,15 @@ export function useRoute<T>(route: string, version?: unknown): Answer<T> {
           const text = await request(route);
           if (!isOver && text !== last?.text) setAnswer({ data: JSON.parse(text) });
           last = { version, text };
+          asOf = new Date();
         } catch (error) {
           last = null;
-          if (!isOver) setAnswer(({ data }) => ({ data, error: (error as Error).message }));
+          if (!isOver) setAnswer(({ data }) => ({ data, asOf, error: (error as Error).message }));
         }
       }
-      const pause = PAUSE_PER_REQUEST_TIME * (performance.now() - start);
+      const pause = last
+        ? PAUSE_PER_REQUEST_TIME * (performance.now() - start)
+        : PAUSE_AFTER_ERROR_MS;
       if (!isOver) timer = window.setTimeout(poll, Math.max(pause, SHORTEST_PAUSE_MS));
     }
     poll();
@@ -77,6 +90,6 @@ export function useRoute<T>(route: string, version?: unknown): Answer<T> {
 
 /** A report has the first objective's curves only, and those of every trial. */
 export function useCurves(metric: string, trials: number[], version: unknown): Answer<Curves> {
-  const query = `?metric=${encodeURIComponent(metric)}&trials=${trials.join(",")}`;
-  return useRoute(isLive ? `curves${query}` : "curves", version);
+  const asked = `?metric=${encodeURIComponent(metric)}&trials=${trials.join(",")}`;
+  return useRoute(isLive ? `curves${asked}` : "curves", version);
 }

@@ -34,6 +34,11 @@ const DARK: Palette = {
   ranks: ["#fde725", "#35b779", "#31688e", "#553a80"],
 };
 
+/** These tell lines apart, in this order. */
+export function coloursOf({ blue, orange, green, purple, red, grey }: Palette): string[] {
+  return [blue, orange, green, purple, red, grey];
+}
+
 export const Theme = createContext(LIGHT);
 export const PAPER = LIGHT;
 

@@ -1,9 +1,18 @@
 // The study and its trials as columns, which the table, the filter and the plots share.
-import { type Json, type Parameter, type Row, type Study, type Trials, winnersOf } from "./api";
-import { brief, duration, withSpread } from "./format";
+import {
+  type Finalist,
+  type Json,
+  type Parameter,
+  type Row,
+  type Study,
+  type Trials,
+  winnersOf,
+} from "./api";
+import { brief, cutApart, duration, withSpread } from "./format";
 
 export interface Column {
   name: string;
+  label: string; // It is short, and differs from the others'.
   key: string;
   scale: Parameter["scale"];
   of: (row: Row) => Json;
@@ -23,11 +32,15 @@ export interface View {
   searched: Column[];
   columns: Column[];
   winners: Set<number>;
-  ranked: Row[]; // The best first, then those that cannot win, then those without a value.
+  crown: string; // This is what a winner is called.
+  finalists: Map<number, Finalist>;
+  ranked: Row[]; // The finalists and the best first, then those that cannot win, then those without a value.
 }
 
+const LONGEST_LABEL = 26;
+
 function column(kind: string, name: string, of: Column["of"], more: Partial<Column> = {}): Column {
-  return { name, key: `${kind} ${name}`, scale: "linear", of, ...more };
+  return { name, label: name, key: `${kind} ${name}`, scale: "linear", of, ...more };
 }
 
 function showValue(row: Row, index: number): string {
@@ -51,7 +64,16 @@ export function mayWin(row: Row): boolean {
 }
 
 export function viewOf(study: Study, trials: Trials, version: string): View {
-  const { rows } = trials;
+  const unwatched = new Set(study.unwatched);
+  const rows = trials.rows.map(
+    (row): Row => (unwatched.has(row.id) ? { ...row, state: "may be running" } : row),
+  );
+  const finalists = new Map(winnersOf(study)[0]?.retest?.finalists.map((one) => [one.trial, one]));
+  const labels = cutApart(trials.params, LONGEST_LABEL);
+  const retest = column("own", "retest", (row) => finalists.get(row.id)?.value ?? null, {
+    label: `${study.objectives[0].metric} in the retest`,
+    show: (row) => withSpread(finalists.get(row.id)?.value, finalists.get(row.id)?.spread),
+  });
   const varies = ({ of }: Column): boolean => {
     const first = rows[0] && JSON.stringify(of(rows[0]));
     return rows.length === 1 || rows.some((row) => JSON.stringify(of(row)) !== first);
@@ -60,6 +82,7 @@ export function viewOf(study: Study, trials: Trials, version: string): View {
     const of = (row: Row) => row.values[index] ?? null;
     return {
       ...column("goal", metric, of, { show: (row) => showValue(row, index) }),
+      label: study.setup.has_retest ? `${metric} in the search` : metric,
       of,
       sign: direction === "minimize" ? 1 : -1,
     };
@@ -68,6 +91,7 @@ export function viewOf(study: Study, trials: Trials, version: string): View {
   const params = trials.params
     .map((name, index) =>
       column("parameter", name, (row) => row.params[index] ?? null, {
+        label: labels[index],
         scale: declared.get(name)?.scale ?? "category",
       }),
     )
@@ -77,19 +101,22 @@ export function viewOf(study: Study, trials: Trials, version: string): View {
     .filter(({ name }) => name !== "seconds" && !goals.some((goal) => goal.name === name));
   const loss = (row: Row) =>
     row.values.length > 0 ? goals[0].sign * (row.values[0] ?? 0) : Number.MAX_VALUE;
+  const order = [...finalists.keys()];
+  const placeOf = ({ id }: Row) => (finalists.has(id) ? order.indexOf(id) : order.length);
   return {
     study,
-    trials,
+    trials: { ...trials, rows },
     version,
     goals,
     searched: params.filter(({ name }) => declared.get(name)?.searched),
     columns: [
       column("own", "trial", (row) => row.id),
       column("own", "state", (row) => row.state),
+      ...(finalists.size > 0 ? [retest] : []),
       ...goals,
       ...(study.ablation ? [column("own", "variant", (row) => row.variant ?? null)] : params),
       ...metrics,
-      column("own", "steps", (row) => row.step),
+      column("own", "step", (row) => row.step),
       column("own", "time", (row) => row.seconds, {
         show: (row) => (row.seconds > 0 ? duration(row.seconds) : brief(null)),
       }),
@@ -101,15 +128,20 @@ export function viewOf(study: Study, trials: Trials, version: string): View {
         : []),
     ],
     winners: new Set(study.ablation ? [] : winnersOf(study).map((winner) => winner.id)),
+    crown: goals.length > 1 ? "on the front" : "best",
+    finalists,
     ranked: [...rows].sort(
-      (one, other) => Number(mayWin(other)) - Number(mayWin(one)) || loss(one) - loss(other),
+      (one, other) =>
+        placeOf(one) - placeOf(other) ||
+        Number(mayWin(other)) - Number(mayWin(one)) ||
+        loss(one) - loss(other),
     ),
   };
 }
 
 export function summaryOf(view: View, row: Row): string {
   const lines = [...view.goals, ...view.searched.slice(0, 8)].map(
-    ({ name, of }) => `${name} = ${brief(of(row))}`,
+    ({ label, of }) => `${label} = ${brief(of(row))}`,
   );
   if (row.why_not) lines.push(`cannot win: ${row.why_not}`);
   return [`trial ${row.id}, ${row.state}`, ...(row.variant ? [row.variant] : []), ...lines].join(

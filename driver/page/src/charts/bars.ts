@@ -1,7 +1,7 @@
 // Plots with a row for each name: importance, and an ablation's effects.
 import { extent } from "d3-array";
 import type { Contrast } from "../api";
-import { cut, number, percent, signed } from "../format";
+import { cutApart, number, percent, signed } from "../format";
 import type { Palette } from "../theme";
 import type { Option } from "./figure";
 import { plainAxis } from "./scale";
@@ -9,7 +9,7 @@ import { plainAxis } from "./scale";
 export function namesAxis(names: string[], palette: Palette): object {
   return {
     type: "category",
-    data: names.map((name) => cut(name, 24)),
+    data: cutApart(names, 24),
     inverse: true,
     axisLine: { show: false },
     axisTick: { show: false },

@@ -1,11 +1,11 @@
 // Plots with a dot for each trial.
 import { max } from "d3-array";
 import type { Row } from "../api";
-import { cut } from "../format";
+import { brief, cut } from "../format";
 import type { Palette } from "../theme";
 import { type Column, type Goal, mayWin, summaryOf, type View } from "../view";
 import type { Mark, Option } from "./figure";
-import { axisOf, metricScale, plainAxis, scaleOf, timeAxis } from "./scale";
+import { axisOf, metricScale, plainAxis, rankColours, scaleOf, timeAxis } from "./scale";
 
 type Place = (row: Row) => [number, number];
 
@@ -25,9 +25,11 @@ function dots(view: View, rows: Row[], place: Place, palette: Palette): object[]
   const kindOf = (row: Row) =>
     view.winners.has(row.id)
       ? "best"
-      : row.why_not && row.state !== "stopped"
-        ? "set aside"
-        : row.state;
+      : row.state === "stopped"
+        ? row.state
+        : row.why_not
+          ? "set aside"
+          : "completed";
   const mark = (row: Row): Mark => ({
     value: place(row),
     trial: row.id,
@@ -86,8 +88,54 @@ export function historyPlot(view: View, goal: Goal, palette: Palette): Option {
   return {
     legend: {},
     xAxis: hasTimes ? time.axis : plainAxis("trial", palette),
-    yAxis: axisOf(scale, goal.name, palette),
+    yAxis: axisOf(scale, goal.label, palette),
     series: [...dots(view, rows, place, palette), stairs("best so far", records, palette)],
+  };
+}
+
+/** It spreads the dots of one category, the same way each time. */
+function jitter(column: Column, row: Row, stride: number): number {
+  return column.scale === "category" ? 0.4 * (((row.id * stride) % 1) - 0.5) : 0;
+}
+
+/** Colours go by rank, so that a few values that are far off do not wash the others out. */
+export function pairPlot(
+  view: View,
+  rows: Row[],
+  pair: [Column, Column],
+  palette: Palette,
+): Option {
+  const all = valued(view.ranked);
+  const [goal] = view.goals;
+  const [x, y] = pair;
+  const across = scaleOf(all.map(x.of), x.scale);
+  const up = scaleOf(all.map(y.of), y.scale);
+  const ranked = valued(rows).sort((a, b) => goal.sign * ((goal.of(a) ?? 0) - (goal.of(b) ?? 0)));
+  const end = (row?: Row) => (row ? brief(goal.of(row)) : "");
+  const data = ranked.map((row, rank) => ({
+    value: [
+      across.place(x.of(row)) + jitter(x, row, 0.618),
+      up.place(y.of(row)) + jitter(y, row, 0.755),
+      rank,
+    ],
+    trial: row.id,
+    tip: () => summaryOf(view, row),
+    ...(view.winners.has(row.id) && {
+      symbol: "diamond",
+      symbolSize: 16,
+      itemStyle: { borderColor: palette.text, borderWidth: 1.5 },
+    }),
+  }));
+  return {
+    grid: { left: 12, right: 18, top: 34, bottom: 8 },
+    xAxis: axisOf(across, x.label, palette),
+    yAxis: axisOf(up, y.label, palette),
+    visualMap: {
+      ...rankColours(2, ranked.length, palette),
+      text: [`worst ${end(ranked.at(-1))}`, `best ${end(ranked[0])}`],
+      top: 0,
+    },
+    series: [{ type: "scatter", symbolSize: data.length > 1000 ? 4 : 10, data: data.reverse() }],
   };
 }
 
@@ -97,15 +145,13 @@ export function parameterPlot(view: View, rows: Row[], column: Column, palette: 
   const all = valued(view.ranked);
   const across = scaleOf(all.map(column.of), column.scale);
   const up = metricScale(all.map(goal.of), goal.sign);
-  const jitter = (row: Row) =>
-    column.scale === "category" ? 0.4 * (((row.id * 0.618) % 1) - 0.5) : 0;
   return {
-    xAxis: axisOf(across, column.name, palette),
-    yAxis: axisOf(up, cut(goal.name, 24), palette),
+    xAxis: axisOf(across, column.label, palette),
+    yAxis: axisOf(up, cut(goal.label, 24), palette),
     series: dots(
       view,
       valued(rows),
-      (row) => [across.place(column.of(row)) + jitter(row), up.place(goal.of(row))],
+      (row) => [across.place(column.of(row)) + jitter(column, row, 0.618), up.place(goal.of(row))],
       palette,
     ),
   };

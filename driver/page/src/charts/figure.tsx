@@ -55,6 +55,8 @@ interface Props {
   onDrawn?: (chart: ECharts) => void;
 }
 
+const USUAL_HEIGHT = 290;
+
 function whole(option: Option, palette: Palette): Option {
   const hasLegend = option.legend !== undefined;
   const formatter = ({ data }: Event) => {
@@ -80,15 +82,28 @@ function whole(option: Option, palette: Palette): Option {
   };
 }
 
-function download({ title, draw }: Props, shown: HTMLElement): void {
-  const size = { width: Math.max(shown.clientWidth, 560), height: shown.clientHeight };
-  const chart = init(null, null, { renderer: "svg", ssr: true, ...size });
+function svgOf({ draw }: Props, width: number, height: number): string {
+  const chart = init(null, null, { renderer: "svg", ssr: true, width, height });
   chart.setOption({ ...whole(draw(PAPER), PAPER), backgroundColor: PAPER.card, dataZoom: [] });
+  const svg = chart.renderToSVGString();
+  chart.dispose();
+  return svg;
+}
+
+/** Printing waits for nothing, and a canvas keeps the window's width. An SVG is at once, and scales. */
+function drawOnPaper(props: Props, paper: HTMLElement): void {
+  const width = Math.max(props.leastWidth ?? 0, props.isWide ? 900 : 560);
+  const svg = svgOf(props, width, props.height ?? USUAL_HEIGHT);
+  paper.replaceChildren(new DOMParser().parseFromString(svg, "image/svg+xml").documentElement);
+}
+
+function download(props: Props, shown: HTMLElement): void {
+  const { title } = props;
+  const svg = svgOf(props, Math.max(shown.clientWidth, 560), shown.clientHeight);
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([chart.renderToSVGString()], { type: "image/svg+xml" }));
+  link.href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
   link.download = `${title.toLowerCase().replace(/[^\p{L}\d]+/gu, "-")}.svg`;
   link.click();
-  chart.dispose();
 }
 
 /** It draws only while it is near the window, so a large study opens quickly. */
@@ -97,7 +112,11 @@ export function Figure(props: Props) {
   const box = useRef<HTMLDivElement>(null);
   const chart = useRef<ECharts | null>(null);
   const drawn = useRef<unknown[]>([]);
+  const paper = useRef<HTMLDivElement>(null);
+  const latest = useRef(props);
+  latest.current = props;
   const [isNear, setNear] = useState(false);
+  const [isHeld, setHeld] = useState(false); // Drawing again would end a drag.
 
   useEffect(() => {
     const nearness = new IntersectionObserver(
@@ -105,11 +124,16 @@ export function Figure(props: Props) {
       { rootMargin: "200px" },
     );
     const size = new ResizeObserver(() => chart.current?.resize());
-    const beforePrint = () => setNear(true);
+    const listening = new AbortController();
+    const on = (name: string, listener: () => void) =>
+      addEventListener(name, listener, { signal: listening.signal });
     for (const observer of [nearness, size]) observer.observe(box.current as HTMLElement);
-    addEventListener("beforeprint", beforePrint);
+    on("beforeprint", () => drawOnPaper(latest.current, paper.current as HTMLElement));
+    // The chart must hear of the release first.
+    for (const name of ["pointerup", "pointercancel"])
+      on(name, () => setTimeout(setHeld, 50, false));
     return () => {
-      removeEventListener("beforeprint", beforePrint);
+      listening.abort();
       for (const observer of [nearness, size]) observer.disconnect();
       chart.current?.dispose();
     };
@@ -117,7 +141,7 @@ export function Figure(props: Props) {
 
   useEffect(() => {
     const inputs = [palette, ...props.inputs];
-    if (!isNear || inputs.every((input, index) => input === drawn.current[index])) return;
+    if (!isNear || isHeld || inputs.every((input, index) => input === drawn.current[index])) return;
     drawn.current = inputs;
     if (chart.current === null) {
       chart.current = init(box.current);
@@ -151,10 +175,16 @@ export function Figure(props: Props) {
       <div class="scrolls">
         <div
           ref={box}
+          class="screen"
           role="img"
+          onPointerDownCapture={() => setHeld(true)}
           aria-label={props.title}
-          style={{ height: `${props.height ?? 290}px`, minWidth: `${props.leastWidth ?? 0}px` }}
+          style={{
+            height: `${props.height ?? USUAL_HEIGHT}px`,
+            minWidth: `${props.leastWidth ?? 0}px`,
+          }}
         />
+        <div ref={paper} class="paper" />
       </div>
       {props.note && <p class="note">{props.note}</p>}
     </figure>

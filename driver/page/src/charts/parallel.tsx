@@ -1,45 +1,30 @@
 import type { ECharts } from "echarts/core";
 import { useMemo } from "preact/hooks";
 import type { Row } from "../api";
-import { count, cut } from "../format";
+import { count, cutApart } from "../format";
 import type { Palette } from "../theme";
-import type { Column, View } from "../view";
+import type { View } from "../view";
+import { type Axis, axesOf, type Brush, MOST_AXES } from "./brush";
 import { valued } from "./dots";
 import { Figure, type Option } from "./figure";
-import { axisOf, metricScale, type Scale, scaleOf } from "./scale";
+import { axisOf, rankColours } from "./scale";
 
-/** It keeps the scale that it was drawn on, so that it means the same when new trials come. */
-export interface Brush {
-  column: Column;
-  scale: Scale;
-  intervals: [number, number][];
-}
-
-export function isBrushed(row: Row, brushes: Brush[]): boolean {
-  return brushes.every(({ column, scale, intervals }) => {
-    const place = scale.place(column.of(row));
-    return intervals.some(([low, high]) => place >= low && place <= high);
-  });
-}
-
-const MOST_AXES = 24;
 const MOST_LINES = 2000;
-
-interface Axis {
-  column: Column;
-  scale: Scale;
-}
 
 function plot(axes: Axis[], rows: Row[], palette: Palette): Option {
   const placed = rows.map((row, rank) => [
     ...axes.map(({ column, scale }) => scale.place(column.of(row))),
     rank,
   ]);
+  const names = cutApart(
+    axes.map(({ column }) => column.name),
+    16,
+  );
   return {
     tooltip: { show: false },
     parallel: { left: 48, right: 96, top: 36, bottom: 44 },
-    parallelAxis: axes.map(({ column, scale }, dim) => {
-      const axis = axisOf(scale, cut(column.name, 14), palette);
+    parallelAxis: axes.map(({ scale }, dim) => {
+      const axis = axisOf(scale, names[dim] ?? "", palette);
       return {
         ...axis,
         dim,
@@ -64,20 +49,7 @@ function plot(axes: Axis[], rows: Row[], palette: Palette): Option {
         },
       };
     }),
-    visualMap: {
-      type: "continuous",
-      dimension: axes.length,
-      min: 0,
-      max: Math.max(rows.length - 1, 1),
-      inRange: { color: palette.ranks },
-      text: ["worst", "best"],
-      textStyle: { color: palette.faint },
-      orient: "horizontal",
-      left: "center",
-      bottom: 0,
-      itemWidth: 8,
-      hoverLink: false,
-    },
+    visualMap: { ...rankColours(axes.length, rows.length, palette), bottom: 0 },
     series: [
       {
         type: "parallel",
@@ -106,18 +78,9 @@ export function ParallelCoordinates({ view, brushes, onBrush, matches }: Props) 
     all.length > MOST_LINES
       ? all.filter((_, rank) => rank < MOST_LINES / 10 || rank % stride === 0)
       : all;
-  const axes = useMemo(
-    () => [
-      ...view.searched
-        .slice(0, MOST_AXES)
-        .map((column) => ({ column, scale: scaleOf(all.map(column.of), column.scale) })),
-      ...view.goals.map((column) => ({
-        column,
-        scale: metricScale(all.map(column.of), column.sign),
-      })),
-    ],
-    [view, all],
-  ).map((axis) => brushes.find(({ column }) => column.key === axis.column.key) ?? axis);
+  const axes = useMemo(() => axesOf(view), [view]).map(
+    (axis) => brushes.find(({ column }) => column.key === axis.column.key) ?? axis,
+  );
 
   function attach(chart: ECharts): void {
     chart.off("axisareaselected");

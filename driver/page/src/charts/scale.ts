@@ -1,7 +1,7 @@
 // Where values go on an axis. Those that its range cannot hold get labelled places beside it.
 import { extent, quantileSorted, ticks } from "d3-array";
 import type { Json } from "../api";
-import { ABSENT, brief, cut, exact, number } from "../format";
+import { ABSENT, brief, cut, cutApart, exact, number } from "../format";
 import type { Palette } from "../theme";
 
 export interface Scale {
@@ -25,23 +25,21 @@ function distinct(values: Json[]): Json[] {
   return [...new Map(values.map((value) => [exact(value), value])).values()].sort(compare);
 }
 
-function label(value: Json): string {
-  return value === null ? "unset" : cut(brief(value), 14) || ABSENT;
+function labelsOf(values: Json[]): string[] {
+  const texts = values.map((value) => (value === null ? "unset" : brief(value)));
+  return cutApart(texts, 14).map((label) => label || ABSENT);
 }
 
 function categoryScale(values: Json[]): Scale {
   const options = distinct(values);
   const places = new Map(options.map((option, index) => [exact(option), index]));
   const stride = Math.ceil(options.length / MOST_LABELS);
+  const shown = options.filter((_, index) => index % stride === 0);
   return {
     min: -0.5,
     max: options.length - 0.5,
     isLog: false,
-    labels: new Map(
-      options.flatMap((option, index) =>
-        index % stride === 0 ? [[index, label(option)] as const] : [],
-      ),
-    ),
+    labels: new Map(labelsOf(shown).map((label, index) => [index * stride, label])),
     place: (value) => places.get(exact(value)) ?? Number.NaN,
   };
 }
@@ -74,7 +72,7 @@ export function scaleOf(values: Json[], kind: "linear" | "log" | "category"): Sc
   const labels = new Map(marks.map((tick) => [share(tick), number(tick, 10)]));
   const others = distinct(values.filter((value) => !fits(value))).slice(0, MOST_LABELS);
   const places = new Map(others.map((other, index) => [exact(other), -APART * (index + 1)]));
-  for (const [index, other] of others.entries()) labels.set(-APART * (index + 1), label(other));
+  for (const [index, label] of labelsOf(others).entries()) labels.set(-APART * (index + 1), label);
   return {
     min: -APART * others.length - PADDING,
     max: 1 + PADDING,
@@ -140,7 +138,12 @@ export function axisOf(scale: Scale, name: string, palette: Palette) {
 }
 
 /** Seconds, at round numbers of the unit that suits them. */
-export function timeAxis(from: number, to: number, palette: Palette) {
+export function timeAxis(
+  from: number,
+  to: number,
+  palette: Palette,
+  of = "that the study has run",
+) {
   const [size, unit] =
     to > 3 * 86400
       ? [86400, "days"]
@@ -149,7 +152,7 @@ export function timeAxis(from: number, to: number, palette: Palette) {
         : to > 180
           ? [60, "minutes"]
           : [1, "seconds"];
-  const plain = plainAxis(`${unit} that the study has run`, palette);
+  const plain = plainAxis(`${unit} ${of}`, palette);
   const axisLabel = {
     ...plain.axisLabel,
     showMaxLabel: false,
@@ -158,5 +161,22 @@ export function timeAxis(from: number, to: number, palette: Palette) {
   return {
     axis: { ...plain, axisLabel, min: from / size, max: (to + 0.01 * (to - from)) / size },
     size,
+  };
+}
+
+/** Colours marks by their ranks, which are in that dimension of their values. */
+export function rankColours(dimension: number, ranks: number, palette: Palette) {
+  return {
+    type: "continuous",
+    dimension,
+    min: 0,
+    max: Math.max(ranks - 1, 1),
+    inRange: { color: palette.ranks },
+    text: ["worst", "best"],
+    textStyle: { color: palette.faint },
+    orient: "horizontal",
+    left: "center",
+    itemWidth: 8,
+    hoverLink: false,
   };
 }

@@ -1,6 +1,6 @@
 import type { Detail, Json } from "../api";
-import { brief, exact, sentence } from "../format";
-import { Badge, Empty, Table, TrialLink } from "../parts";
+import { brief, exact } from "../format";
+import { Badge, Empty, Prose, Table, TrialLink } from "../parts";
 import type { View } from "../view";
 import { MetricPlots, useDetail } from "./detail";
 
@@ -17,11 +17,15 @@ function sideBySide(sides: Record<string, Json>[], show: (value: Json | undefine
     ]);
 }
 
-function resultsOf(view: View, { value, metrics }: Detail): Record<string, Json> {
+function resultsOf(view: View, { id, value, metrics }: Detail): Record<string, Json> {
   const values = [value].flat();
+  const finalist = view.finalists.get(id);
   return {
-    ...metrics,
-    ...Object.fromEntries(view.goals.map(({ name }, index) => [name, values[index] ?? null])),
+    ...Object.fromEntries(
+      Object.entries(metrics).filter(([name]) => !view.goals.some((goal) => goal.name === name)),
+    ),
+    ...Object.fromEntries(view.goals.map(({ label }, index) => [label, values[index] ?? null])),
+    ...(finalist && { [`${view.goals[0].name} in the retest`]: finalist.value }),
   };
 }
 
@@ -44,7 +48,11 @@ export function ComparePage({
         Trials {first} and {second}
       </h2>
       <div class="cards">
-        {error && <Empty>{sentence(error)}</Empty>}
+        {error && (
+          <Empty>
+            <Prose text={error} />
+          </Empty>
+        )}
         {trials.length === 2 && (
           <>
             <Table

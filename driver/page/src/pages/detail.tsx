@@ -1,9 +1,10 @@
 // What a trial's page and the comparison share.
+import { useMemo } from "preact/hooks";
 import { type Detail, nameOf, type Row } from "../api";
 import { Figure } from "../charts/figure";
 import { curvesPlot, type Line, thinningNote } from "../charts/lines";
 import { type Answer, isLive, useCurves, useRoute } from "../source";
-import type { Palette } from "../theme";
+import { coloursOf, type Palette } from "../theme";
 import type { View } from "../view";
 
 function pairUp<T>(names: string[], values: T[]): Record<string, T> {
@@ -34,7 +35,13 @@ export function useDetail(view: View, id: number): Answer<Detail> {
   const [{ name: metric }] = view.goals;
   const curves = useCurves(metric, [], 0).data?.curves ?? [];
   const row = view.ranked.find((candidate) => candidate.id === id);
-  if (isLive || answer.data) return answer;
+  const { data } = answer;
+  const marked = useMemo(
+    (): Detail | undefined =>
+      data && row?.state === "may be running" ? { ...data, state: row.state } : data,
+    [data, row?.state],
+  );
+  if (isLive || marked) return { ...answer, data: marked };
   if (!row) return { error: `this report has no trial ${id}` };
   const own = curves
     .filter(({ trial }) => trial === id)
@@ -47,14 +54,7 @@ export function useDetail(view: View, id: number): Answer<Detail> {
 }
 
 function linesOf(trials: Detail[], metric: string, palette: Palette): Line[] {
-  const colours = [
-    palette.blue,
-    palette.orange,
-    palette.green,
-    palette.purple,
-    palette.red,
-    palette.grey,
-  ];
+  const colours = coloursOf(palette);
   return trials.flatMap((trial, side) =>
     trial.curves
       .filter((curve) => curve.metric === metric)
@@ -65,7 +65,13 @@ function linesOf(trials: Detail[], metric: string, palette: Palette): Line[] {
         return {
           ...curve,
           label,
-          name: !isAlone ? `trial ${trial.id}` : (trial.runs?.length ?? 0) > 4 ? "" : nameOf(curve),
+          name: curve.earlier
+            ? "before the retry"
+            : !isAlone
+              ? `trial ${trial.id}`
+              : (trial.runs?.length ?? 0) > 4
+                ? ""
+                : nameOf(curve),
           colour: colours[(isAlone ? repeat : side) % colours.length] ?? "",
           isBold: !trial.runs,
           isDashed: side > 0,

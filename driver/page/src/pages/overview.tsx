@@ -1,6 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
-import { type Brush, isBrushed } from "../charts/parallel";
-import { parseFilter } from "../filter";
+import { useChoice } from "../address";
+import { type Brush, brushesFrom, isBrushed, textOfBrushes } from "../charts/brush";
+import { filterRows } from "../filter";
 import { Ablation } from "../sections/ablation";
 import { Cluster } from "../sections/cluster";
 import { Insights } from "../sections/insights";
@@ -9,13 +10,20 @@ import { Trials } from "../sections/trials";
 import type { View } from "../view";
 
 export function Overview({ view }: { view: View }) {
-  const [text, setText] = useState("");
-  const [brushes, setBrushes] = useState<Brush[]>([]);
-  const filter = useMemo(() => parseFilter(text, view.columns), [text, view]);
+  const [text, setText] = useChoice("filter");
+  const [brushed, setBrushed] = useChoice("brush");
+  const [brushes, setBrushes] = useState(() => brushesFrom(brushed, view));
+  const filtered = useMemo(() => filterRows(text, view), [text, view]);
   const rows = useMemo(
-    () => view.ranked.filter((row) => filter.accepts(row) && isBrushed(row, brushes)),
-    [view, filter, brushes],
+    () => filtered.rows.filter((row) => isBrushed(row, brushes)),
+    [filtered, brushes],
   );
+
+  function brush(next: Brush[]): void {
+    setBrushes(next);
+    setBrushed(textOfBrushes(next, view));
+  }
+
   return (
     <>
       <Progress view={view} />
@@ -23,13 +31,13 @@ export function Overview({ view }: { view: View }) {
         view={view}
         rows={rows}
         text={text}
-        problem={filter.problem}
+        problem={filtered.problem}
         onText={setText}
-        onClearBrushes={brushes.length > 0 ? () => setBrushes([]) : undefined}
+        onClearBrushes={brushes.length > 0 ? () => brush([]) : undefined}
       />
-      <Insights view={view} rows={rows} brushes={brushes} onBrush={setBrushes} />
+      <Insights view={view} rows={rows} brushes={brushes} onBrush={brush} />
       {view.study.ablation && <Ablation effects={view.study.ablation} goal={view.goals[0]} />}
-      <Cluster version={view.version} />
+      <Cluster version={view.version} usage={view.study.usage} />
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Detail, type Log, nameOf } from "../api";
-import { brief, count, duration, exact, sentence, withSpread } from "../format";
-import { Badge, Choice, Command, Empty, Table, TrialLink } from "../parts";
+import { brief, count, duration, exact, withSpread } from "../format";
+import { Badge, Choice, Coded, Command, Empty, Prose, Table, TrialLink } from "../parts";
 import { isLive, post, useRoute } from "../source";
 import type { View } from "../view";
 import { MetricPlots, useDetail } from "./detail";
@@ -15,6 +15,7 @@ function Output({ trial }: { trial: Detail }) {
   const { data, error } = useRoute<Log>(
     `trials/${trial.id}/log?seed=${seed}${fold === null || fold === undefined ? "" : `&fold=${fold}`}`,
   );
+  const note = error ?? (data?.note || (data?.text === "" ? "it has printed nothing" : ""));
   const box = useRef<HTMLPreElement>(null);
   const isAtEnd = useRef(true);
   useLayoutEffect(() => {
@@ -38,19 +39,25 @@ function Output({ trial }: { trial: Detail }) {
           {data.text}
         </pre>
       )}
-      <p class="note">
-        {error ? sentence(error) : data?.note || (data?.text === "" && "It has printed nothing.")}
-      </p>
+      <p class="note">{note && <Prose text={note} />}</p>
     </div>
   );
 }
 
 function Steering({ trial }: { trial: Detail }) {
-  const [message, setMessage] = useState("");
+  // An answer is about the trial as it then was, or was about to be, and goes when that changes.
+  const [answer, setAnswer] = useState({ text: "", states: [""] });
   const states = (trial.runs ?? [trial]).map(({ state }) => state);
   const canStop = states.some((state) => ["queued", "running", "paused"].includes(state));
   const canRetry = states.includes("failed") || ["stopped", "diverged"].includes(trial.state);
-  const send = (verb: string) => post(`trials/${trial.id}/${verb}`).then(setMessage);
+  const now = `${trial.state} ${trial.history.length}`;
+  const send = (verb: string) =>
+    post(`trials/${trial.id}/${verb}`).then((text) =>
+      setAnswer({
+        text,
+        states: [now, ...(verb === "retry" ? [`queued ${trial.history.length}`] : [])],
+      }),
+    );
   return (
     <div class="tools">
       {canStop && (
@@ -68,9 +75,7 @@ function Steering({ trial }: { trial: Detail }) {
           Retry this trial
         </button>
       )}
-      <span role="status">
-        {message && (canStop || !message.endsWith("being stopped")) && sentence(message)}
-      </span>
+      <span role="status">{answer.states.includes(now) && <Prose text={answer.text} />}</span>
     </div>
   );
 }
@@ -78,24 +83,44 @@ function Steering({ trial }: { trial: Detail }) {
 function Summary({ view, trial }: { view: View; trial: Detail }) {
   const values = [trial.value ?? []].flat();
   const spreads = [trial.spread].flat();
+  const finalist = view.finalists.get(trial.id);
   return (
     <div class="card tile wide">
       <p class="figure">
         {values.map((value, index) => (
           <span key={index}>
-            {withSpread(value, spreads[index])} <small>{view.goals[index]?.name}</small>{" "}
+            {withSpread(value, spreads[index])} <small>{view.goals[index]?.label}</small>{" "}
           </span>
         ))}
+        {finalist && (
+          <span>
+            {withSpread(finalist.value, finalist.spread)} <small>in the retest</small>
+          </span>
+        )}
       </p>
       <p>
         <Badge state={trial.state} /> after {count(trial.steps, "report")}
         {trial.reason && (
           <>
-            : <b>{trial.reason}</b>
+            :{" "}
+            <b>
+              <Coded text={trial.reason} />
+            </b>
           </>
         )}
       </p>
-      {values.length > 0 && trial.why_not && <p>It cannot win: {trial.why_not}.</p>}
+      {trial.state === "may be running" && (
+        <p>
+          <Prose
+            text={`its driver has died, so it may still be running unwatched${trial.stop ? ". A stop waits for the next `assay run`" : ""}`}
+          />
+        </p>
+      )}
+      {values.length > 0 && trial.why_not && (
+        <p>
+          <Prose text={`it cannot win: ${trial.why_not}`} />
+        </p>
+      )}
       {trial.parent !== null && (
         <p>
           It took over from <TrialLink id={trial.parent} />.
@@ -118,25 +143,29 @@ export function TrialPage({ view, id }: { view: View; id: number }) {
       start === null ? "" : duration(start),
       start === null || end === null ? "" : duration(end - start),
       ending === "open" ? "running" : ending,
-      detail,
+      <Coded key={number} text={detail} />,
     ],
   );
   const runs = trial?.runs?.map(({ state, value, retest, reason, ...run }) => [
     nameOf(run),
     <Badge key={nameOf(run)} state={state} />,
     [value].flat().map(brief).join(", "),
-    retest ? "retest" : "",
-    reason,
+    retest ? "retest" : view.study.setup.has_retest ? "search" : "",
+    <Coded key={nameOf(run)} text={reason ?? ""} />,
   ]);
   return (
     <section aria-label={`Trial ${id}`}>
       <h2>
         Trial {id}
         {trial?.variant && `: ${trial.variant}`}{" "}
-        {view.winners.has(id) && <span class="chip">best</span>}
+        {view.winners.has(id) && <span class="chip">{view.crown}</span>}
       </h2>
       <div class="cards">
-        {error && <Empty>{sentence(error)}</Empty>}
+        {error && (
+          <Empty>
+            <Prose text={error} />
+          </Empty>
+        )}
         {trial && (
           <>
             <Summary view={view} trial={trial} />

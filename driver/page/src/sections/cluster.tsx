@@ -1,12 +1,12 @@
 import { useMemo } from "preact/hooks";
-import type { Timeline } from "../api";
+import type { Timeline, Usage } from "../api";
 import { Figure } from "../charts/figure";
 import { layOut, timelinePlot } from "../charts/timeline";
-import { count, duration, percent } from "../format";
-import { Empty, Section, Table } from "../parts";
+import { count, duration, number, percent } from "../format";
+import { Coded, Empty, Section, Table } from "../parts";
 import { useRoute } from "../source";
 
-export function Cluster({ version }: { version: string }) {
+export function Cluster({ version, usage }: { version: string; usage: Usage }) {
   const { data } = useRoute<Timeline>("timeline", version);
   const layout = useMemo(() => data && layOut(data), [data]);
   const waiting = data?.executors.filter(({ state }) => state === "starting") ?? [];
@@ -18,8 +18,9 @@ export function Cluster({ version }: { version: string }) {
       lost ? "lost" : "waiting",
       job,
       host,
-      reason,
+      <Coded key={name} text={reason} />,
     ]);
+  const hours = (seconds: number) => number(seconds / 3600, 3);
   return (
     <Section id="cluster" title="Is the cluster busy?">
       <div class="cards">
@@ -42,6 +43,16 @@ export function Cluster({ version }: { version: string }) {
               ? "This study ran before Assay recorded these times."
               : "No executor has joined."}
           </Empty>
+        )}
+        {usage.allocated_gpu_seconds > 0 && (
+          <Table
+            title="GPU hours"
+            rows={[
+              ["allocated", hours(usage.allocated_gpu_seconds)],
+              ["used by trials", hours(usage.gpu_seconds)],
+              ["discarded when runs started again", hours(usage.discarded_gpu_seconds)],
+            ]}
+          />
         )}
         <Table
           title="Waiting and lost executors"

@@ -1,15 +1,17 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
+import { useChoice } from "../address";
 import type { Importance, Row } from "../api";
 import { importancePlot } from "../charts/bars";
-import { parameterPlot, paretoPlot, valued } from "../charts/dots";
+import type { Brush } from "../charts/brush";
+import { pairPlot, parameterPlot, paretoPlot, valued } from "../charts/dots";
 import { Figure } from "../charts/figure";
 import { curvesPlot, type Line, thinningNote } from "../charts/lines";
-import { type Brush, ParallelCoordinates } from "../charts/parallel";
+import { ParallelCoordinates } from "../charts/parallel";
 import { count, percent, sentence } from "../format";
-import { Choice, Empty, Section } from "../parts";
+import { Choice, Empty, Prose, Section } from "../parts";
 import { isLive, useCurves, useRoute } from "../source";
 import type { Palette } from "../theme";
-import type { View } from "../view";
+import type { Column, View } from "../view";
 
 const MOST_CURVES = 60;
 const MOST_PLOTS = 60;
@@ -36,7 +38,8 @@ function lookOf(
       : row.state === "failed" || row.state === "diverged"
         ? "fault"
         : undefined;
-  if (view.winners.has(row.id)) return { name: "best", colour: palette.text, isBold: true, end };
+  if (view.winners.has(row.id))
+    return { name: view.crown, colour: palette.text, isBold: true, end };
   if (row.state === "running")
     return { name: "running", colour: palette.green, isBold: true, isDashed: true };
   return row.state === "completed"
@@ -45,7 +48,7 @@ function lookOf(
 }
 
 function LearningCurves({ view, rows }: { view: View; rows: Row[] }) {
-  const [metric, setMetric] = useState(view.goals[0].name);
+  const [metric, setMetric] = useChoice("metric", view.goals[0].name);
   const sample = useMemo(() => new Map(sampleOf(rows).map((row) => [row.id, row])), [rows]);
   const { data } = useCurves(
     metric,
@@ -69,7 +72,9 @@ function LearningCurves({ view, rows }: { view: View; rows: Row[] }) {
         isLive && (
           <Choice
             label="Metric"
-            options={view.trials.metrics}
+            options={view.trials.metrics.filter(
+              (name) => name === metric || !/^peak_(gpu_)?memory$/.test(name),
+            )}
             value={metric}
             onChoose={setMetric}
           />
@@ -89,7 +94,9 @@ function Shares({ view }: { view: View }) {
     return (
       <div class="card">
         <h3>Importance</h3>
-        <p class="note">{warnings}</p>
+        <p class="note">
+          <Prose text={warnings} />
+        </p>
       </div>
     );
   const shares = data.shares.slice(0, 20);
@@ -102,7 +109,12 @@ function Shares({ view }: { view: View }) {
       note={
         <>
           Shares of the variation in {view.goals[0].name}, by a model that explains{" "}
-          {percent(data.fit)} of it. <b>{warnings}</b>
+          {percent(data.fit)} of it.{" "}
+          {warnings && (
+            <b>
+              <Prose text={warnings} />
+            </b>
+          )}
         </>
       }
     />
@@ -110,7 +122,7 @@ function Shares({ view }: { view: View }) {
 }
 
 function Pareto({ view }: { view: View }) {
-  const [name, setName] = useState("");
+  const [name, setName] = useChoice("second");
   const [first, ...others] = view.goals;
   const second = others.find((goal) => goal.name === name) ?? others[0];
   if (!second) return null;
@@ -132,6 +144,35 @@ function Pareto({ view }: { view: View }) {
   );
 }
 
+function Pair({ view, rows }: { view: View; rows: Row[] }) {
+  const [across, setAcross] = useChoice("x");
+  const [up, setUp] = useChoice("y");
+  const x = view.searched.find(({ name }) => name === across) ?? view.searched[0];
+  const others = view.searched.filter((column) => column !== x);
+  const y = others.find(({ name }) => name === up) ?? others[0];
+  if (!x || !y) return null;
+  const namesOf = (columns: Column[]) => columns.map(({ name }) => name);
+  return (
+    <Figure
+      title={`${view.goals[0].name} over two parameters`}
+      height={330}
+      tools={
+        <>
+          <Choice
+            label="Across"
+            options={namesOf(view.searched)}
+            value={x.name}
+            onChoose={setAcross}
+          />
+          <Choice label="Up" options={namesOf(others)} value={y.name} onChoose={setUp} />
+        </>
+      }
+      inputs={[rows, x, y]}
+      draw={(palette) => pairPlot(view, rows, [x, y], palette)}
+    />
+  );
+}
+
 interface Props {
   view: View;
   rows: Row[];
@@ -149,6 +190,7 @@ export function Insights({ view, rows, brushes, onBrush }: Props) {
         <LearningCurves view={view} rows={rows} />
         {isSearch && <Shares view={view} />}
         {hasValues && <Pareto view={view} />}
+        {isSearch && <Pair view={view} rows={rows} />}
         {!hasValues && <Empty>The parameters' plots appear once trials have given values.</Empty>}
         {isSearch && (
           <ParallelCoordinates

@@ -1,12 +1,19 @@
-import { type Effect, STATES, type Study, type Winner, winnersOf } from "../api";
+import { type Effect, STATES, type State, type Study } from "../api";
 import { historyPlot, valued } from "../charts/dots";
 import { Figure } from "../charts/figure";
-import { brief, count, cut, duration, percent, sentence, whole, withSpread } from "../format";
-import { Badge, Command, Section, Table, TrialLink } from "../parts";
-import { mayWin, type View } from "../view";
+import { count, cut, duration, percent, sentence, whole } from "../format";
+import { Badge, Coded, Prose, Section } from "../parts";
+import type { View } from "../view";
 import { readingOf } from "./ablation";
+import { Best } from "./best";
 
 function Trials({ study }: { study: Study }) {
+  const unwatched = study.unwatched.length;
+  const counts: Record<State, number> = {
+    ...study.counts,
+    queued: study.counts.queued - unwatched,
+    "may be running": unwatched,
+  };
   return (
     <div class="card tile">
       <h3>Trials finished</h3>
@@ -16,9 +23,9 @@ function Trials({ study }: { study: Study }) {
       </p>
       <progress value={study.share_done} max={1} aria-label="Progress" />
       <p class="chips">
-        {STATES.filter((state) => study.counts[state] > 0).map((state) => (
+        {STATES.filter((state) => counts[state] > 0).map((state) => (
           <Badge key={state} state={state}>
-            {whole(study.counts[state])}
+            {whole(counts[state])}
           </Badge>
         ))}
       </p>
@@ -39,8 +46,7 @@ function Time({ study }: { study: Study }) {
       </p>
       <p class="note">
         {left !== null && `After ${duration(study.seconds)}. `}
-        {study.reason && sentence(study.reason)}
-        {advice}
+        <Coded text={(study.reason && sentence(study.reason)) + advice} />
       </p>
     </div>
   );
@@ -57,9 +63,13 @@ function Savings({ view }: { view: View }) {
         <small> of the compute</small>
       </p>
       <p class="note">
-        {seconds > 0
-          ? `About ${duration(seconds)}: ${count(steps, "step")} of ${count(runs, "run")}. ${duration(spent)} were spent.`
-          : `Runs have taken ${duration(spent)}.${isOff ? " `stopping: auto` would end hopeless ones early." : ""}`}
+        <Coded
+          text={
+            seconds > 0
+              ? `About ${duration(seconds)}: ${count(steps, "step")} of ${count(runs, "run")}. ${duration(spent)} were spent.`
+              : `Runs have taken ${duration(spent)}.${isOff ? " `stopping: auto` would end hopeless ones early." : ""}`
+          }
+        />
       </p>
     </div>
   );
@@ -84,94 +94,28 @@ function Verdicts({ effects }: { effects: Effect[] }) {
   );
 }
 
-function standing({ retest, n, search_value: inSearch, state }: Winner): string {
-  if (retest === null) return "No retest has named a winner yet.";
-  if (retest === undefined)
-    return state === "stopped"
-      ? "It was stopped early."
-      : n
-        ? `The mean of ${count(n, "run")}.`
-        : "";
-  const ties =
-    retest.tied_with.length > 0
-      ? ` It cannot be told apart from trial ${retest.tied_with.join(", ")}.`
-      : "";
-  return `On ${count(n ?? 0, "fresh seed")}, after ${brief(inSearch)} in the search.${ties}`;
-}
-
-function Best({ view }: { view: View }) {
-  const { study, goals } = view;
-  const winners = winnersOf(study);
-  const [best] = winners;
-  if (!best && study.no_winner) {
-    return (
-      <div class="card">
-        <h3>There is no winner{study.state === "running" && " yet"}</h3>
-        <p>{sentence(study.no_winner)}</p>
-      </div>
-    );
-  }
-  if (!best) {
-    const failure = view.ranked.find((row) => row.reason);
-    return (
-      <div class="card">
-        <h3>No trial has given a value{study.state === "running" && " yet"}</h3>
-        {failure && (
-          <p>
-            <TrialLink id={failure.id} /> {failure.state}: {failure.reason}. Its page has its
-            output.
-          </p>
-        )}
-      </div>
-    );
-  }
-  if (goals.length > 1) {
-    const rows = winners
-      .slice(0, 8)
-      .map(({ id, value }) => [<TrialLink key={id} id={id} />, ...[value].flat().map(brief)]);
-    return (
-      <Table
-        title={`On the Pareto front: ${count(winners.length, "trial")}`}
-        head={["", ...goals.map(({ name }) => name)]}
-        rows={rows}
-      />
-    );
-  }
-  const others = view.ranked
-    .slice(0, 4)
-    .filter((row) => mayWin(row) && row.id !== best.id)
-    .slice(0, 3);
-  const shown = view.searched.filter(({ name }) => Object.hasOwn(best.params, name));
+function Notes({ title, notes }: { title: string; notes: string[] }) {
+  if (notes.length === 0) return null;
   return (
-    <div class="card tile">
-      <h3>
-        {study.state === "finished" ? "Best" : "Best so far"}: <TrialLink id={best.id} />
-      </h3>
-      <p class="figure">
-        {withSpread(best.value, best.spread)} <small>{goals[0].name}</small>
-      </p>
-      <p class="note">{standing(best)}</p>
-      <p class="chips">
-        {shown.map(({ name }) => (
-          <span class="chip" key={name}>
-            {name} <b>{brief(best.params[name])}</b>
-          </span>
-        ))}
-      </p>
-      <Command line={best.command_line} />
-      {others.length > 0 && <h3>Next best</h3>}
-      {others.map((row) => (
-        <p key={row.id} class="note">
-          <TrialLink id={row.id} />: <b>{brief(row.values[0])}</b> with{" "}
-          {view.searched
-            .filter(({ of }) => of(row) !== null)
-            .slice(0, 4)
-            .map(({ name, of }) => `${cut(name, 20)}=${cut(brief(of(row)), 20)}`)
-            .join(", ")}
+    <section class="card" aria-label={title}>
+      <h3>{title}</h3>
+      {notes.map((note) => (
+        <p key={note}>
+          <Prose text={note} />
         </p>
       ))}
-    </div>
+    </section>
   );
+}
+
+function rulesOf({ setup }: Study): string[] {
+  return [
+    ...setup.readings,
+    ...setup.require.map((limit) => `a trial can win only if \`${limit}\``),
+    ...(setup.folds.length > 0
+      ? [`a value is the mean over the folds ${setup.folds.join(", ")}`]
+      : []),
+  ];
 }
 
 export function Progress({ view }: { view: View }) {
@@ -194,6 +138,11 @@ export function Progress({ view }: { view: View }) {
               draw={(palette) => historyPlot(view, goal, palette)}
             />
           ))}
+      </div>
+      <div class="cards">
+        <Notes title="In doubt" notes={view.study.doubts} />
+        <Notes title="What next?" notes={view.study.advice.map(({ text }) => text)} />
+        <Notes title="How values are taken" notes={rulesOf(view.study)} />
       </div>
     </Section>
   );

@@ -1,15 +1,11 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
+import { useChoice } from "../address";
 import type { Json, Row } from "../api";
 import { brief, count, exact, number, whole } from "../format";
-import { Badge, Empty, Section, TrialLink } from "../parts";
+import { Badge, Coded, Empty, Prose, Section, TrialLink } from "../parts";
 import type { Column, View } from "../view";
 
 const PAGE_ROWS = 15;
-
-interface Order {
-  key: string;
-  sign: number;
-}
 
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -24,9 +20,8 @@ function Cell({ view, column, row }: { view: View; column: Column; row: Row }) {
     return (
       <th scope="row">
         <TrialLink id={row.id}>{row.id}</TrialLink>
-        {view.winners.has(row.id) && (
-          <span class="chip">{view.goals.length > 1 ? "front" : "best"}</span>
-        )}
+        {view.winners.has(row.id) && <span class="chip">{view.crown}</span>}
+        {view.study.setup.guess === row.id && <span class="chip">your guess</span>}
       </th>
     );
   if (column.key === "own state")
@@ -35,7 +30,12 @@ function Cell({ view, column, row }: { view: View; column: Column; row: Row }) {
         <Badge state={row.state} />
       </td>
     );
-  return <td title={exact(column.of(row))}>{column.show?.(row) ?? brief(column.of(row))}</td>;
+  const text = column.show?.(row) ?? brief(column.of(row));
+  return (
+    <td title={exact(column.of(row))}>
+      {column.key.startsWith("own ") ? <Coded text={text} /> : text}
+    </td>
+  );
 }
 
 interface Props {
@@ -48,15 +48,23 @@ interface Props {
 }
 
 export function Trials({ view, rows, text, problem, onText, onClearBrushes }: Props) {
-  const [order, setOrder] = useState<Order>(view.goals[0]);
-  const [wantedPage, setPage] = useState(0);
-  const [chosen, setChosen] = useState<number[]>([]);
+  // Ranked rows are in the order of the retest's values, if there are any.
+  const rankKey = view.finalists.size > 0 ? "own retest" : view.goals[0].key;
+  const usual = `${view.goals[0].sign > 0 ? "+" : "-"}${rankKey}`;
+  const [sort, setSort] = useChoice("sort");
+  const written = sort || usual;
+  const order = { key: written.slice(1), sign: written.startsWith("-") ? -1 : 1 };
+  const [pageNumber, setPageNumber] = useChoice("page", "1");
+  const setPage = (page: number) => setPageNumber(String(page + 1));
+  const wantedPage = Math.max(Number.parseInt(pageNumber, 10) - 1 || 0, 0);
+  const [ticked, setTicked] = useChoice("ticked");
+  const chosen = (ticked.match(/\d+/g) ?? []).slice(0, 2).map(Number);
   const sorted = useMemo(() => {
     // The rows come ranked, with those that cannot win behind the rest.
-    if (order.key === view.goals[0].key && order.sign === view.goals[0].sign) return rows;
+    if (written === usual) return rows;
     const { of } = view.columns.find(({ key }) => key === order.key) ?? view.goals[0];
     return [...rows].sort((one, other) => compare(of(one), of(other), order.sign));
-  }, [view, rows, order]);
+  }, [view, rows, written, usual]);
   const pages = Math.max(Math.ceil(rows.length / PAGE_ROWS), 1);
   const page = Math.min(wantedPage, pages - 1);
   const listed = view.ranked.length;
@@ -69,14 +77,15 @@ export function Trials({ view, rows, text, problem, onText, onClearBrushes }: Pr
       : `${goal.name}${goal.sign > 0 ? "<" : ">"}${number(middle, 2)}`;
 
   function sortBy({ key }: Column): void {
-    setOrder({ key, sign: key === order.key ? -order.sign : 1 });
+    setSort((key === order.key && order.sign > 0 ? "-" : "+") + key);
     setPage(0);
   }
 
   function choose(id: number): void {
-    setChosen(
-      chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen.slice(-1), id],
-    );
+    const next = chosen.includes(id)
+      ? chosen.filter((other) => other !== id)
+      : [...chosen.slice(-1), id];
+    setTicked(next.join());
   }
 
   return (
@@ -126,8 +135,8 @@ export function Trials({ view, rows, text, problem, onText, onClearBrushes }: Pr
                             : "descending"
                       }
                     >
-                      <button type="button" onClick={() => sortBy(column)}>
-                        {column.name}
+                      <button type="button" title={column.name} onClick={() => sortBy(column)}>
+                        {column.label}
                       </button>
                     </th>
                   ))}
@@ -157,7 +166,11 @@ export function Trials({ view, rows, text, problem, onText, onClearBrushes }: Pr
               {rows.length < listed && `${whole(rows.length)} of `}
               {count(listed, "trial")}
               {listed >= 20_000 && all > listed && `: the best and the latest of ${whole(all)}`}
-              {problem && `. ${problem}`}
+              {problem && (
+                <b>
+                  . The filter is not applied. <Prose text={problem} />
+                </b>
+              )}
             </span>
             {pages > 1 && (
               <>

@@ -1,0 +1,207 @@
+#include "driver/study/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/os/files.hpp"
+#include "common/space/json.hpp"
+#include "driver/config/changes.hpp"
+#include "driver/study/driver_client.hpp"
+#include "driver/view/status.hpp"
+#include "driver/view/table.hpp"
+
+namespace assay {
+namespace {
+
+struct Entry {
+  Map json;
+  std::optional<Definition> definition;  // It is absent if the study cannot be read.
+  std::string code;                      // This is the winner's. See Run.
+
+  const Value& operator[](std::string_view key) const { return *find_field(json, key); }
+  std::string label() const { return to_text((*this)["label"]); }
+  std::optional<double> value() const { return (*this)["best"]["value"].number(); }
+};
+
+// Each record is [trials finished, seconds of runs, value], and the last is the present.
+List records_of(const StudyView& study) {
+  struct Result {
+    std::int64_t place;
+    double seconds;
+    std::optional<double> value;
+  };
+  const core::Standings standings = study.standings();
+  std::vector<Result> results;
+  study.store.for_each_summary([&](const TrialSummary& summary) {
+    const Trial& trial = summary.trial;
+    if (!is_finished(trial.state)) return;
+    Result& result = results.emplace_back(Result{trial.finished_as, 0});
+    for (const Run& run : trial.runs) result.seconds += run.is_retest ? 0 : run.seconds;
+    if (standings.rule(trial) == core::Ruling::Eligible) result.value = trial.values.front();
+  });
+  std::ranges::stable_sort(results, {}, &Result::place);
+  List records;
+  std::optional<double> best;
+  double seconds = 0;
+  for (std::size_t count = 1; const Result& result : results) {
+    seconds += result.seconds;
+    const bool is_record = result.value && (!best || is_better(study.spec.objectives.front().direction,
+                                                               *result.value, *best));
+    if (is_record) best = result.value;
+    if (best && (is_record || count == results.size())) records.emplace_back(List{count, seconds, best});
+    ++count;
+  }
+  return records;
+}
+
+Entry entry_of(const std::string& dir, bool has_records) {
+  Entry entry{{{"name", file_name_of(dir)}, {"dir", dir}, {"state", "damaged"}, {"best", Value()}}};
+  const auto failure = failure_of([&] {
+    StudyReader reader(dir);
+    const StudyView study = reader.view();
+    Map json = status_json(study, false);
+    std::erase_if(json, [](const Field& field) { return is_listed(field.name, {"advice", "executors"}); });
+    json.push_back({"goal", config::describe(study.spec.objectives)});
+    if (has_records) json.push_back({"records", records_of(study)});
+    const Value best = *find_field(json, "best");
+    entry = {std::move(json), reader.definition(), best["code"].is_null() ? "" : to_text(best["code"])};
+  });
+  entry.json.push_back({"error", failure});
+  return entry;
+}
+
+// A name tells a study from the others unless two have the same.
+std::vector<Entry> entries_of(const Strings& dirs, bool has_records) {
+  std::vector<Entry> entries;
+  entries.reserve(dirs.size());
+  for (const std::string& dir : dirs) entries.push_back(entry_of(dir, has_records));
+  for (Entry& entry : entries) {
+    const auto namesakes = std::ranges::count(entries, entry["name"], [](const Entry& other) { return other["name"]; });
+    entry.json.push_back({"label", namesakes > 1 ? shown_path(to_text(entry["dir"])) : to_text(entry["name"])});
+  }
+  return entries;
+}
+
+// A parameter is one setting, and any other mapping is a setting for each of its keys.
+void flatten_settings(const config::Node& node, const std::string& key, Map& settings) {
+  if (!node.is(config::Node::Kind::Mapping) || key.starts_with("parameters.")) {
+    const Value value = config::to_value(node);
+    return settings.push_back({key, value.is_null() ? value : Value(to_text(value))});
+  }
+  for (const config::Node& child : node.children)
+    flatten_settings(child, key.empty() ? child.key : key + "." + child.key, settings);
+}
+
+List differences_of(const std::vector<Entry>& entries) {
+  std::vector<Map> settings(entries.size());
+  Strings keys;
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    if (const auto& definition = entries[index].definition) {
+      flatten_settings(definition->document, "", settings[index]);
+      for (const Parameter& parameter : definition->spec.space.parameters)
+        set_field(settings[index], "parameters." + parameter.name, config::describe(parameter));
+    }
+    for (const Field& field : settings[index]) {
+      if (field.name != "name" && !is_listed(field.name, keys)) keys.push_back(field.name);
+    }
+  }
+  List differences;
+  for (const std::string& key : keys) {
+    List values;
+    Strings distinct;
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+      const Value value = Value(settings[index])[key];
+      if (entries[index].definition && !is_listed(to_json(value), distinct))
+        distinct.push_back(to_json(value));
+      // A variable's value may be a secret, so only a number for it is shown.
+      const auto number = std::ranges::find(distinct, to_json(value)) - distinct.begin() + 1;
+      values.push_back(key.starts_with("env.") && !value.is_null() ? Value(fmt::format("value {}", number)) : value);
+    }
+    if (distinct.size() > 1) differences.emplace_back(Map{{"key", key}, {"values", values}});
+  }
+  return differences;
+}
+
+// These are reasons why the second's values may not mean what the first's do.
+Strings doubts_between(const Entry& first, const Entry& second) {
+  const StudySpec& before = first.definition->spec;
+  const StudySpec& after = second.definition->spec;
+  const config::SpecChanges changes = config::compare(before, after);
+  Strings doubts = changes.objective + changes.reading + changes.command + changes.length;
+  for (const std::string& change : changes.space) {
+    if (change.starts_with("folds ") || change.starts_with("requirement ")) doubts.push_back(change);
+  }
+  if (!first.code.empty() && !second.code.empty() && first.code != second.code && changes.command.empty())
+    doubts.emplace_back("the script differs");
+  if (first["best"]["search_value"].is_null() != second["best"]["search_value"].is_null() &&
+      first.value() && second.value())
+    doubts.emplace_back("only one winner was retested, and the other's value may owe something to luck");
+  for (std::string& doubt : doubts)
+    doubt = fmt::format("from {} to {}, {}", first.label(), second.label(), doubt);
+  return doubts;
+}
+
+bool is_within_noise(const Entry& one, const Entry& other) {
+  double variance = 0;
+  for (const Entry* entry : {&one, &other}) {
+    const Value& best = (*entry)["best"];
+    variance += std::pow(best["spread"].number().value_or(0), 2) / best["n"].number().value_or(1);
+  }
+  return std::abs(one.value().value_or(0) - other.value().value_or(0)) <= 2 * std::sqrt(variance);
+}
+
+// The study with the best winner, if one can be named, and a sentence that says so.
+std::pair<const Entry*, std::string> verdict_on(std::vector<const Entry*> sound, bool has_doubts) {
+  const auto differs = [&](const Entry* entry) { return (*entry)["goal"] != (*sound.front())["goal"]; };
+  if (std::ranges::any_of(sound, differs))
+    return {nullptr, "Their values are not comparable, since their objectives differ."};
+  if (!sound.empty() && sound.front()->definition->spec.objectives.size() > 1)
+    return {nullptr, "With several objectives, no single winner is the better one."};
+  std::erase_if(sound, [](const Entry* entry) { return !entry->value(); });
+  if (sound.size() < 2) return {nullptr, "Fewer than two of them have a winner."};
+  const Objective& objective = sound.front()->definition->spec.objectives.front();
+  std::ranges::stable_sort(sound, {}, [&](const Entry* entry) {
+    return to_loss(objective.direction, entry->value().value_or(0));
+  });
+  const std::string values = fmt::format("{} {} against {}", objective.metric,
+                                         brief(sound[0]->value()), brief(sound[1]->value()));
+  if (has_doubts)
+    return {nullptr, fmt::format("{} is ahead of {}, with {}, but their values may not be comparable.",
+                                 sound[0]->label(), sound[1]->label(), values)};
+  if (is_within_noise(*sound[0], *sound[1]))
+    return {nullptr, fmt::format("The winners of {} and {} cannot be told apart: {}.",
+                                 sound[0]->label(), sound[1]->label(), values)};
+  return {sound[0], fmt::format("{} has the best winner: {} in {}.", sound[0]->label(), values, sound[1]->label())};
+}
+
+List json_of(const std::vector<Entry>& entries) {
+  List json;
+  for (const Entry& entry : entries) json.emplace_back(entry.json);
+  return json;
+}
+
+}  // namespace
+
+List list_studies(const Strings& dirs) { return json_of(entries_of(dirs, false)); }
+
+Map compare_studies(const Strings& dirs) {
+  const std::vector<Entry> entries = entries_of(dirs, true);
+  std::vector<const Entry*> sound;
+  Strings doubts;
+  for (const Entry& entry : entries) {
+    if (!entry.definition) continue;
+    if (!sound.empty()) doubts = doubts + doubts_between(*sound.back(), entry);
+    sound.push_back(&entry);
+  }
+  const auto [best, verdict] = verdict_on(sound, !doubts.empty());
+  return {{"studies", json_of(entries)},
+          {"differences", differences_of(entries)},
+          {"comparable", doubts.empty()},
+          {"doubts", doubts},
+          {"best", best != nullptr ? (*best)["dir"] : Value()},
+          {"verdict", verdict}};
+}
+
+}  // namespace assay
