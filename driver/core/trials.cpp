@@ -223,6 +223,7 @@ void Trials::finish(RunId id, TrialState ending, std::string reason) {
 // The new result replaces the earlier one if it has a value, from a run that got as far.
 TrialState Trials::settle_retry(RunId id, TrialState ending) {
   constexpr std::string_view kMark = ". It was run again";
+  constexpr std::string_view kFiles = ", with its files in ";
   Run& run = edit(id);
   const EarlierResult& earlier = run.earlier.front();
   if (!run.values.empty() && (ending == TrialState::Completed || run.steps >= earlier.steps)) {
@@ -230,11 +231,14 @@ TrialState Trials::settle_retry(RunId id, TrialState ending) {
     curves_.unstored.push_back({.run = id.earlier(), .erase_all = true});
     return ending;
   }
-  const std::string note = fmt::format(
-      "{} and {} ({}), so this result stands{}", kMark, name_of(ending), printable(run.reason, 300),
-      run.attempts > earlier.attempt
-          ? fmt::format(", with its files in {}/{}", layout::kAttempts, earlier.attempt)
-          : "");
+  // After an earlier retry has failed, the reason already says where the files have gone.
+  const std::size_t told = earlier.reason.rfind(kFiles);
+  const std::string files = told != std::string::npos ? earlier.reason.substr(told)
+                            : run.attempts > earlier.attempt
+                                ? fmt::format("{}{}/{}", kFiles, layout::kAttempts, earlier.attempt)
+                                : "";
+  const std::string note = fmt::format("{} and {} ({}), so this result stands{}", kMark,
+                                       name_of(ending), printable(run.reason, 300), files);
   restore_earlier_result(run);
   run.reason = run.reason.substr(0, run.reason.find(kMark)) + note;
   curves_.tracks.erase(id);

@@ -11,7 +11,7 @@ FIXTURES = {"slurm": "slurm", "yarn": "yarn", "ssh": "lab", "batch": "sge"}
 def pytest_collection_modifyitems(items):
     """A sandbox is slow to start and may have fixed ports, so its tests keep to one process."""
     for item in items:
-        params = getattr(item, "callspec", None) and item.callspec.params or {}
+        params = (getattr(item, "callspec", None) and item.callspec.params) or {}
         used = [*item.fixturenames, FIXTURES.get(params.get("cluster")), params.get("store")]
         names = ["site", *FIXTURES.values(), "hdfs", "s3"]
         item.add_marker(pytest.mark.xdist_group(next((n for n in names if n in used), "slurm")))

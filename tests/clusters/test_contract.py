@@ -145,7 +145,11 @@ def test_the_digits_example_survives_a_kill_of_the_driver(cluster, project):
     driver = project.start()
     project.await_log("trial 1 ")
     kill(driver.pid)
-    before = [trial for trial in project.json("trials") if trial["value"] and trial["state"] == "completed"]
+    before = [
+        trial
+        for trial in project.json("trials")
+        if trial["value"] and trial["state"] == "completed"
+    ]
     assert cluster.jobs(project)
     project.run()
     after = project.json("trials")

@@ -111,7 +111,9 @@ def test_hdfs_names_a_refusal_and_pages(hdfs, project):
     for number in range(60):
         project.write(f"many/{number}/log.csv", "step,loss\n1,1\n")
     put(hdfs, project.folder / "many", "/many")
-    assert len(json.loads(hdfs.serve(project).assay("metrics", "hdfs:///many", "--json").stdout)) == 60
+    assert (
+        len(json.loads(hdfs.serve(project).assay("metrics", "hdfs:///many", "--json").stdout)) == 60
+    )
     hdfs.call("hdfs", "dfs", "-chmod", "700", "/many")
     project.env["HADOOP_USER_NAME"] = "stranger"
     project.define(metrics={"files": "hdfs:///many/{trial}"})

@@ -20,7 +20,8 @@ for file in jobs/*; do
 done
 """
 QSTAT = r"""[[ " $* " != *" $id.server "* ]] || printf 'Job Id: %s.server\n    Job_Name = %s
-    Job_Owner = me@login\n    job_state = R\n    Variable_List = A=1,\n\tB=job_state = F\n\n' $id $name"""
+    Job_Owner = me@login\n    job_state = R
+    Variable_List = A=1,\n\tB=job_state = F\n\n' $id $name"""
 BJOBS = """[ "$live" ] && echo "$id $name RUN -" || echo "$id $name EXIT TERM_OWNER: killed"
   found=1"""
 COMMANDS = {
@@ -47,11 +48,16 @@ def test_a_preset_submits_lists_and_cancels(project, preset):
     for name, text in COMMANDS[preset].items():
         project.write(f"bin/{name}", text).chmod(0o755)
     (project.folder / "jobs").mkdir()
-    project.env |= {"PATH": f"{project.folder}/bin:{project.env['PATH']}", "CUDA_VISIBLE_DEVICES": "0"}
+    project.env |= {
+        "PATH": f"{project.folder}/bin:{project.env['PATH']}",
+        "CUDA_VISIBLE_DEVICES": "0",
+    }
     options = {"preset": preset, "queue": "gpu", "time": "26h", "poll": "200ms"}
     resources = {"cpus": 2, "memory": "100M", "gpus": 1}
     script = "note; hold all; echo loss=$1"
-    driver = project.define(script, launcher={"batch": options}, resources=resources, grace="1s").start()
+    driver = project.define(
+        script, launcher={"batch": options}, resources=resources, grace="1s"
+    ).start()
     project.await_ledger(1)
     assert read(project.folder / "submitted").endswith(REQUESTS[preset] + "\n")
     [job] = [executor["job"] for executor in project.executors()]

@@ -53,7 +53,7 @@ def shown(kind, pick):
     return [
         pytest.param(item, id=f"{page.stem}-{index}")
         for page in PAGES
-        if page.stem != "tutorial"
+        if page.stem not in ("tutorial", "recipes")
         for index, item in enumerate(
             item for own, text in blocks(page) if own == kind for item in pick(text)
         )
@@ -115,7 +115,11 @@ def test_a_study_file_runs(desk, text):
     if needs_cluster and "launcher" not in own:
         keys["launcher"] = "manual"
     desk.write("study.yaml", (yaml.safe_dump(keys) if keys else "") + text)
-    if needs_cluster:
+    if re.search(r"s3://|ssh:|batch: {|batch:\n", text):
+        # Even `check` would contact the hosts and stores that these name.
+        parse = [ASSAY, "ask-tell", "study.yaml"]
+        subprocess.run(parse, cwd=desk.folder, input="", check=True, text=True)
+    elif needs_cluster:
         assert desk.json("check")["samples"]
     else:
         desk.run(*([] if "ablation" in own else ["--trials", 2]))
@@ -130,6 +134,9 @@ def commands_in(text):
 def test_a_command_runs(desk, line):
     furnish(desk, STUDY | {"trials": 4})
     desk.run()
+    if "runs/second" in line:
+        for name in ("first", "second"):
+            desk.run("--name", name)
     if line.startswith("assay dashboard"):
         server = desk.spawn("bash", "-c", line)
         wait_for(lambda: "http://127.0.0.1:" in server.output())

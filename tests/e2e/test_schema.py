@@ -34,7 +34,10 @@ PLACES = {
         name: ({}, lambda b, n=name: {n: b})
         for name in ("metrics", "network", "recovery", "launcher", "retest", "wandb", "hooks")
     },
-    **{name: ({}, lambda b, n=name: {"launcher": {n: b}}) for name in ("slurm", "yarn", "ssh", "batch")},
+    **{
+        name: ({}, lambda b, n=name: {"launcher": {n: b}})
+        for name in ("slurm", "yarn", "ssh", "batch")
+    },
     "host": ({"host": "a"}, lambda block: {"launcher": {"ssh": {"hosts": [block]}}}),
     **{
         form: ({form: value}, lambda block: {"parameters": {"x": block}})

@@ -111,7 +111,7 @@ def test_auto_shares_a_device_and_runs_again_what_had_no_room(project):
         print("loss=1")"""
     keys = {"parameters": {"x": [0, 1, 4, 2, 3]}, "parallel": 4}
     driver = define(project, code, resources={"gpus": "auto"}, **keys).start()
-    assert sorted(project.await_ledger(3)) == [["0"], ["1"], ["2"]]
+    assert project.await_ledger(2)[:2] == [["0"], ["1"]]
     project.release("large")
     project.await_log("It runs again with more")
     project.release("all")

@@ -57,7 +57,10 @@ class GridEngine(Cluster):
             (self.folder / name).symlink_to(f"/var/lib/gridengine/{name}")
         for name in ("db", "qmaster", "execd"):
             (self.folder / name).mkdir()
-        spool = {"spooling_params": self.folder / "db", "qmaster_spool_dir": self.folder / "qmaster"}
+        spool = {
+            "spooling_params": self.folder / "db",
+            "qmaster_spool_dir": self.folder / "qmaster",
+        }
         bootstrap = with_settings(read(DEBIAN / "default-bootstrap"), admin_user="none", **spool)
         self.write("default/common/bootstrap", bootstrap)
         self.write("default/common/act_qmaster", "grid\n")

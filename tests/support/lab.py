@@ -106,7 +106,9 @@ class Lab(Cluster):
             os.kill(self.pids[job], signal.SIGTERM)
 
     def leftovers(self):
-        return [name for box in self.boxes.values() for name in box.call("ls", self.scratch).split()]
+        return [
+            name for box in self.boxes.values() for name in box.call("ls", self.scratch).split()
+        ]
 
     def cancel_all(self):
         for name, box in self.boxes.items():

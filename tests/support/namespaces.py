@@ -46,7 +46,9 @@ class Host:
         return self.children[-1]
 
     def await_port(self, port):
-        wait_for(lambda: self.call("ss", "-Hltn", f"sport = :{port}"), f"port {port} of {self.name}")
+        wait_for(
+            lambda: self.call("ss", "-Hltn", f"sport = :{port}"), f"port {port} of {self.name}"
+        )
 
     def processes(self):
         """These are all that a test has started here, since nothing else is in this network."""

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from harness import ASSAY, PATIENCE, wait_for
@@ -14,8 +15,8 @@ expect.set_options(timeout=1000 * PATIENCE)
 
 
 class Dashboard:
-    def __init__(self, project, *words):
-        self.process = project.spawn(ASSAY, "dashboard", "study.yaml", "--json", *words)
+    def __init__(self, project, *words, study="study.yaml"):
+        self.process = project.spawn(ASSAY, "dashboard", study, "--json", *words)
         wait_for(lambda: "Ctrl-C" in self.process.output() or self.process.poll() is not None)
         self.facts = json.loads(self.process.output().splitlines()[0])
         self.url = self.facts["url"]
@@ -53,8 +54,8 @@ def visit(browser, request):
     """Opens a page with every plot in view. It must raise no error, and load nothing else."""
     pages, troubles = [], []
 
-    def open_page(url, width=1300, **options):
-        page = browser.new_page(viewport={"width": width, "height": 4000}, **options)
+    def open_page(url, width=1300, height=4400, **options):
+        page = browser.new_page(viewport={"width": width, "height": height}, **options)
         home = url.partition("?")[0].partition("#")[0]
         page.set_default_timeout(1000 * PATIENCE)
         page.on("pageerror", lambda error: troubles.append(error.stack))
@@ -90,3 +91,7 @@ def svg_of(page, title):
 
 def listed_trials(page):
     return page.get_by_role("table", name="Trials").locator("tbody th a")
+
+
+def texts_in(svg):
+    return [node.text for node in ElementTree.fromstring(svg).iter() if node.tag.endswith("text")]

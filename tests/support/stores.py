@@ -71,7 +71,11 @@ class S3(Store):
         self.call("sh", "-c", "aws --endpoint-url $AWS_ENDPOINT_URL s3 mb s3://bucket")
 
     def start_server(self):
-        options = ["-filer=127.0.0.1:8888", f"-config={self.folder}/users.json", "-ip.bind=127.0.0.1"]
+        options = [
+            "-filer=127.0.0.1:8888",
+            f"-config={self.folder}/users.json",
+            "-ip.bind=127.0.0.1",
+        ]
         self.server = self.host.start(self.folder / "log", self.weed, "s3", *options)
         self.host.await_port(8333)
 
@@ -103,9 +107,13 @@ class Hdfs(Store):
         fetch = [ROOT / "tests/clusters/yarn-sandbox", "fetch"]
         jars = subprocess.check_output(fetch, text=True).strip()
         settings = HDFS_SETTINGS | {"hadoop.tmp.dir": self.folder / "data"}
-        rows = [f"<property><name>{k}</name><value>{v}</value></property>" for k, v in settings.items()]
+        rows = [
+            f"<property><name>{k}</name><value>{v}</value></property>" for k, v in settings.items()
+        ]
         for name in ("core", "hdfs"):
-            (self.folder / f"{name}-site.xml").write_text(f"<configuration>{''.join(rows)}</configuration>")
+            (self.folder / f"{name}-site.xml").write_text(
+                f"<configuration>{''.join(rows)}</configuration>"
+            )
         shutil.copy(ROOT / "tests/clusters/yarn/conf/log4j.properties", self.folder)
         for name in ("hdfs", "datanode", "static"):
             (self.folder / "webapps" / name).mkdir(parents=True)

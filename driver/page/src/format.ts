@@ -57,9 +57,17 @@ export function cut(text: string, length: number): string {
   return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : letters.join("");
 }
 
-/** As `cut`, but names that would look alike lose the start that they share instead. */
+/** A dotted name keeps as many of its last parts as fit, since those say what it is. */
+function cutName(name: string, length: number): string {
+  const tail = name.slice(-length).match(/\.(\p{L}.*)/u)?.[1];
+  return name.length > length && tail && tail.length > 3
+    ? `…${cut(tail, length)}`
+    : cut(name, length);
+}
+
+/** Short labels. Names that would look alike lose the start that they share instead. */
 export function cutApart(names: string[], length: number): string[] {
-  const labels = names.map((name) => cut(name, length));
+  const labels = names.map((name) => cutName(name, length));
   for (const label of new Set(labels)) {
     const alike = [...new Set(names.filter((_, index) => labels[index] === label))];
     const [first = "", second] = alike;
@@ -68,13 +76,16 @@ export function cutApart(names: string[], length: number): string[] {
     while (alike.every((name) => name[shared] === first[shared])) shared++;
     const startOfWord = first.slice(0, shared).search(/[^./_ ]*$/);
     const from = shared - startOfWord < length / 2 ? startOfWord : shared;
-    if (from === 0) continue;
-    const rests = cutApart(
-      alike.map((name) => name.slice(from)),
-      Math.max(length - 1, 4),
-    );
+    const rests = alike.map((name) => cut(name.slice(from), length - 1));
+    const apart =
+      from > 0 && new Set(rests).size < rests.length
+        ? cutApart(
+            alike.map((name) => name.slice(from)),
+            Math.max(length - 1, 4),
+          )
+        : rests;
     for (const [index, name] of names.entries())
-      if (alike.includes(name)) labels[index] = `…${rests[alike.indexOf(name)]}`;
+      if (alike.includes(name)) labels[index] = (from > 0 ? "…" : "") + apart[alike.indexOf(name)];
   }
   return labels;
 }

@@ -11,6 +11,7 @@ parser.add_argument("--gamma", type=float, default=0.99)
 parser.add_argument("--ent-coef", type=float, default=0.0)
 parser.add_argument("--total-timesteps", type=int, default=2048)
 parser.add_argument("--device", default="cpu")
+parser.add_argument("--seed", type=int)
 args = parser.parse_args()
 history = []
 
@@ -28,6 +29,7 @@ model = PPO(
     ent_coef=args.ent_coef,
     n_steps=512,
     device=args.device,
+    seed=args.seed,
 )
 model.set_logger(configure(None, ["stdout"]))
 model.logger.output_formats.append(Recorder())

@@ -12,8 +12,9 @@ from sklearn.model_selection import train_test_split
 @click.option("--rounds", default=30)
 @click.option("--nthread", default=1)
 @click.option("--model-path", default="model.ubj")
-def main(rounds, model_path, **params):
-    parts = train_test_split(*load_breast_cancer(return_X_y=True), random_state=0)
+@click.option("--fold", default=0)
+def main(rounds, model_path, fold, **params):
+    parts = train_test_split(*load_breast_cancer(return_X_y=True), random_state=fold)
     train, valid = xgboost.DMatrix(parts[0], parts[2]), xgboost.DMatrix(parts[1], parts[3])
     result = {}
     params["objective"] = "binary:logistic"

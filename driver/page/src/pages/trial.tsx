@@ -48,7 +48,9 @@ function Steering({ trial }: { trial: Detail }) {
   // An answer is about the trial as it then was, or was about to be, and goes when that changes.
   const [answer, setAnswer] = useState({ text: "", states: [""] });
   const states = (trial.runs ?? [trial]).map(({ state }) => state);
-  const canStop = states.some((state) => ["queued", "running", "paused"].includes(state));
+  const canStop = states.some((state) =>
+    ["queued", "running", "may be running", "paused"].includes(state),
+  );
   const canRetry = states.includes("failed") || ["stopped", "diverged"].includes(trial.state);
   const now = `${trial.state} ${trial.history.length}`;
   const send = (verb: string) =>
