@@ -161,8 +161,9 @@ Strings expand_globs(const Strings& globs, const CommandSpec& command, const Con
   Strings patterns;
   for (const std::string& glob : globs) {
     if (const auto filled = expander.fill(glob, true))
-      patterns.push_back(
-          filled->starts_with('/') || is_remote(*filled) ? *filled : escaped_for_glob(context.folder) + "/" + *filled);
+      patterns.push_back(filled->starts_with('/') || is_remote(*filled)
+                             ? *filled
+                             : escaped_for_glob(context.folder) + "/" + *filled);
   }
   return patterns;
 }

@@ -35,6 +35,6 @@ std::string own_program();
 std::string installed_path(const std::string& path);  // From the folder that holds its bin/.
 Strings own_environment();                            // NAME=value.
 Strings own_environment_with(const std::map<std::string, std::string, std::less<>>& changes);
-std::string environment_variable(const char* name);   // Empty if it is not set.
+std::string environment_variable(const char* name);  // Empty if it is not set.
 
 }  // namespace assay

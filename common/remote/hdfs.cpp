@@ -15,10 +15,10 @@ namespace assay::remote {
 namespace {
 
 bool is_hdfs_refusal(std::string_view message) {
-  return std::ranges::any_of(std::array{"AccessControlException", "GSSException", "Kerberos",
-                                        "Incomplete HDFS URI", "Invalid path name",
-                                        "not a valid DFS filename", "ParentNotDirectory"},
-                             [&](const char* part) { return contains(message, part); });
+  return std::ranges::any_of(
+      std::array{"AccessControlException", "GSSException", "Kerberos", "Incomplete HDFS URI",
+                 "Invalid path name", "not a valid DFS filename", "ParentNotDirectory"},
+      [&](const char* part) { return contains(message, part); });
 }
 
 // HdfsReader.java stays alive between requests, since a JVM takes seconds to start.
@@ -51,8 +51,9 @@ class Hdfs : public Store {
     if (!reader_) start_reader();
     std::string answer;
     if (const auto failure = failure_of([&] {
-          answer = reader_->ask(fmt::format("{}\n{}\n{}\n{}\n", verb, address.url(), number, target),
-                                patience, setting_.cancellation.wakeup);
+          answer =
+              reader_->ask(fmt::format("{}\n{}\n{}\n{}\n", verb, address.url(), number, target),
+                           patience, setting_.cancellation.wakeup);
         })) {
       reader_.reset();
       throw Error("hdfs " + *failure);
@@ -71,9 +72,9 @@ class Hdfs : public Store {
     const std::string classes = resolve_path(setting_.scratch, "classes");
     // Java 8 keeps its compiler in tools.jar.
     const Strings environment = setting_.environment(
-        {{"HADOOP_CLASSPATH", fmt::format("{}:{}/lib/tools.jar:{}", classes,
-                                          setting_.variable("JAVA_HOME"),
-                                          setting_.variable("HADOOP_CLASSPATH"))}});
+        {{"HADOOP_CLASSPATH",
+          fmt::format("{}:{}/lib/tools.jar:{}", classes, setting_.variable("JAVA_HOME"),
+                      setting_.variable("HADOOP_CLASSPATH"))}});
     if (!is_compiled_) compile(program, classes, environment);
     reader_.emplace(
         SpawnOptions{.program = program, .argv = {"hdfs", "assay.HdfsReader"}, .env = environment});
@@ -81,11 +82,12 @@ class Hdfs : public Store {
 
   void compile(const std::string& program, const std::string& classes, const Strings& environment) {
     make_folder(classes);
-    const ProgramResult result = run_program(
-        {program, "com.sun.tools.javac.Main", "-proc:none", "-nowarn", "-d", classes,
-         installed_path(layout::kHdfsReader)},
-        {.patience = std::chrono::minutes(3), .env = environment,
-         .cancelled = &setting_.cancellation.is_set});
+    const ProgramResult result =
+        run_program({program, "com.sun.tools.javac.Main", "-proc:none", "-nowarn", "-d", classes,
+                     installed_path(layout::kHdfsReader)},
+                    {.patience = std::chrono::minutes(3),
+                     .env = environment,
+                     .cancelled = &setting_.cancellation.is_set});
     is_compiled_ = result.succeeded;
     if (is_compiled_) return;
     const std::string text = fmt::format("`hdfs` could not compile Assay's reader ({}): {}",

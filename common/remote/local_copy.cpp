@@ -56,7 +56,8 @@ LocalCopy::LocalCopy(const Strings& globs, Content content, Variables variables)
 
 // The mark keeps an empty authority from vanishing.
 std::string LocalCopy::path_of(const Address& address) const {
-  return fmt::format("{}/{}/@{}/{}", folder_.path(), address.scheme, address.authority, address.path);
+  return fmt::format("{}/{}/@{}/{}", folder_.path(), address.scheme, address.authority,
+                     address.path);
 }
 
 std::string LocalCopy::with_addresses(std::string text) const {

@@ -28,10 +28,10 @@ class S3 : public Store {
   std::vector<StoredFile> list(const Address& address, std::size_t most) override {
     constexpr std::size_t kLargestPage = 1000;
     const std::string text =
-        run(address, {"list-objects-v2", "--prefix=" + address.path,
-                      fmt::format("--max-items={}", most),
-                      fmt::format("--page-size={}", std::min(most, kLargestPage)),
-                      "--query=Contents[].[Key, Size, ETag]"});
+        run(address,
+            {"list-objects-v2", "--prefix=" + address.path, fmt::format("--max-items={}", most),
+             fmt::format("--page-size={}", std::min(most, kLargestPage)),
+             "--query=Contents[].[Key, Size, ETag]"});
     const auto rows = parse_json(trim(text).empty() ? "null" : text);
     if (!rows) throw Error("aws gave no listing: " + printable(text));
     std::vector<StoredFile> files;
@@ -64,7 +64,8 @@ class S3 : public Store {
     for (const char* name : {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT"}) {
       const std::string endpoint = setting_.variable(name);
       if (endpoint.empty()) continue;
-      argv.push_back(fmt::format("--endpoint-url={}{}", contains(endpoint, "://") ? "" : "https://", endpoint));
+      argv.push_back(fmt::format("--endpoint-url={}{}", contains(endpoint, "://") ? "" : "https://",
+                                 endpoint));
       break;
     }
     const ProgramResult result =
@@ -82,7 +83,8 @@ class S3 : public Store {
   std::string without_secrets(std::string text) const {
     for (const char* name : {"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_ACCESS_KEY_ID"}) {
       const std::string secret = setting_.variable(name);
-      for (std::size_t at = 0; !secret.empty() && (at = text.find(secret, at)) != std::string::npos; at += 3)
+      for (std::size_t at = 0; !secret.empty() && (at = text.find(secret, at)) != std::string::npos;
+           at += 3)
         text.replace(at, secret.size(), "...");
     }
     return text;

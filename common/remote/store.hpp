@@ -48,7 +48,8 @@ class Store {
  public:
   virtual ~Store() = default;
 
-  // The first `most` files at or below the address. Others that start the same way may be among them.
+  // The first `most` files at or below the address. Others that start the same way may be among
+  // them.
   virtual std::vector<StoredFile> list(const Address& address, std::size_t most) = 0;
   // Saves the bytes from `offset` on as the local file `target`.
   virtual void fetch(const Address& address, std::int64_t offset, const std::string& target) = 0;

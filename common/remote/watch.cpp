@@ -58,10 +58,10 @@ void Watch::work() {
     if (!failure) current_as_of_ = start;
     if (!failure) unsettled_ = std::move(changed);
     // A first failure is often a file that went between its listing and its reading.
-    const auto pause = failures_ == 1 ? kPauseBetweenLooks / 5
-                                      : std::clamp<Clock::duration>(
-                                            kPausePerLookTime * (Clock::now() - start),
-                                            kPauseBetweenLooks, kLongestPause);
+    const auto pause = failures_ == 1
+                           ? kPauseBetweenLooks / 5
+                           : std::clamp<Clock::duration>(kPausePerLookTime * (Clock::now() - start),
+                                                         kPauseBetweenLooks, kLongestPause);
     changed_.wait_for(lock, pause,
                       [&] { return is_closing_ || (!failure && wanted_ > current_as_of_); });
   }
@@ -81,8 +81,9 @@ bool Watch::has_caught_up_with(Clock::time_point time) {
 
 bool Watch::is_unsettled(const Strings& paths) const {
   const std::lock_guard lock(mutex_);
-  return is_copying_ || failures_ > 0 ||
-         std::ranges::any_of(paths, [&](const std::string& path) { return unsettled_.contains(path); });
+  return is_copying_ || failures_ > 0 || std::ranges::any_of(paths, [&](const std::string& path) {
+           return unsettled_.contains(path);
+         });
 }
 
 bool Watch::is_cut_off() const {

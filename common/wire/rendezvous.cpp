@@ -70,7 +70,8 @@ Strings DriverAddress::reachable_from_here(const std::string& tunnel) const {
   if (host == host_name() && !is_listed(local_endpoint, all))
     all.insert(all.begin(), local_endpoint);
   if (!tunnel.empty())
-    all.insert(all.begin(), "ipc://" + status_of(tunnel).value_or(FileStatus{.target = "/"}).target);
+    all.insert(all.begin(),
+               "ipc://" + status_of(tunnel).value_or(FileStatus{.target = "/"}).target);
   return all;
 }
 

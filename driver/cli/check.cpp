@@ -171,7 +171,8 @@ int check_command(const Arguments& arguments) {
   if (jobs.executor)
     text += describe_submission(*jobs.executor, "Each executor is submitted like this");
   if (const LauncherSpec& launcher = spec.launcher; launcher.pools.size() > 1) {
-    text += fmt::format("That is for the first of {} {}.\n", launcher.pools.size(), launcher.has_hosts() ? "hosts" : "pools");
+    text += fmt::format("That is for the first of {} {}.\n", launcher.pools.size(),
+                        launcher.has_hosts() ? "hosts" : "pools");
   } else if (jobs.time_limit) {
     text += fmt::format("A job may run for {}, and its trials get {} to save before that.\n",
                         format_duration(*jobs.time_limit),

@@ -13,18 +13,23 @@ const List& items_in(const Value& list) { return *list.as<List>(); }
 
 std::string best_cell(const Value& best) {
   if (best.as<List>() != nullptr) return fmt::format("{} on the front", items_in(best).size());
-  return best.is_null() ? "-" : fmt::format("{} (trial {})", brief(best["value"]), to_text(best["id"]));
+  return best.is_null() ? "-"
+                        : fmt::format("{} (trial {})", brief(best["value"]), to_text(best["id"]));
 }
 
 std::string studies_table(const List& studies, bool is_by_folder) {
   const auto time = [](const Value& seconds) {
     return seconds == 0 ? "-" : format_duration(from_seconds(seconds.number().value_or(0)));
   };
-  std::vector<Strings> rows{{"study", "state", "trials", "objective", "best", "run time", "GPU time"}};
+  std::vector<Strings> rows{
+      {"study", "state", "trials", "objective", "best", "run time", "GPU time"}};
   for (const Value& study : studies) {
-    Strings& row = rows.emplace_back(Strings{is_by_folder ? shown_path(to_text(study["dir"])) : to_text(study["label"]), to_text(study["state"])});
+    Strings& row = rows.emplace_back(
+        Strings{is_by_folder ? shown_path(to_text(study["dir"])) : to_text(study["label"]),
+                to_text(study["state"])});
     if (!study["error"].is_null()) continue;
-    row = row + Strings{to_text(study["finished"]) + (study["total"].is_null() ? "" : " of " + to_text(study["total"])),
+    row = row + Strings{to_text(study["finished"]) +
+                            (study["total"].is_null() ? "" : " of " + to_text(study["total"])),
                         to_text(study["goal"]), best_cell(study["best"]),
                         time(study["usage"]["run_seconds"]), time(study["usage"]["gpu_seconds"])};
   }
@@ -34,7 +39,8 @@ std::string studies_table(const List& studies, bool is_by_folder) {
 // A row has a cell for each study that can be read.
 std::string side_by_side(const char* title, const List& studies, const List& settings) {
   std::vector<Strings> rows(settings.size() + 1, Strings{title});
-  for (std::size_t row = 1; row < rows.size(); ++row) rows[row] = {to_text(settings[row - 1]["key"])};
+  for (std::size_t row = 1; row < rows.size(); ++row)
+    rows[row] = {to_text(settings[row - 1]["key"])};
   for (std::size_t index = 0; index < studies.size(); ++index) {
     if (!studies[index]["error"].is_null()) continue;
     rows[0].push_back(to_text(studies[index]["label"]));
@@ -64,7 +70,8 @@ List parameters_of_winners(const List& studies) {
 void name_damaged(const List& studies) {
   for (const Value& study : studies) {
     if (!study["error"].is_null())
-      tell_warning(fmt::format("{} cannot be read: {}", shown_path(to_text(study["dir"])), to_text(study["error"])));
+      tell_warning(fmt::format("{} cannot be read: {}", shown_path(to_text(study["dir"])),
+                               to_text(study["error"])));
   }
 }
 
@@ -73,7 +80,8 @@ void name_damaged(const List& studies) {
 int list_command(const Arguments& arguments) {
   const std::string folder = arguments.study.empty() ? "." : arguments.study;
   if (!is_folder(folder))
-    throw UsageError(fmt::format("{} is not a folder. Name one that holds studies, such as runs", folder));
+    throw UsageError(
+        fmt::format("{} is not a folder. Name one that holds studies, such as runs", folder));
   const List studies = list_studies(find_studies(folder));
   if (arguments.json) {
     print_json(studies);
@@ -88,7 +96,8 @@ int list_command(const Arguments& arguments) {
 int compare_command(const Arguments& arguments) {
   const Strings dirs = locate_studies(arguments, arguments.more_studies);
   if (dirs.size() < 2)
-    throw UsageError("that is one study. Name two or more, as in `assay compare runs/first runs/second`");
+    throw UsageError(
+        "that is one study. Name two or more, as in `assay compare runs/first runs/second`");
   const Value comparison = compare_studies(dirs);
   const List& studies = items_in(comparison["studies"]);
   std::string text = studies_table(studies, false) +

@@ -255,7 +255,8 @@ class Grammar {
   }
 
   void add_more_studies(CLI::App& app) {
-    app.add_option("MORE", arguments_.more_studies, "Other studies. A folder of them stands for all")
+    app.add_option("MORE", arguments_.more_studies,
+                   "Other studies. A folder of them stands for all")
         ->type_name("");
   }
 
@@ -265,7 +266,8 @@ class Grammar {
     list.add_option("DIR", arguments_.study, "This one, and not the current folder")->type_name("");
     list.add_flag("--json", arguments_.json, "Print the result as JSON");
     list.footer("");
-    add_more_studies(command("compare", "What differs between studies, their winners and their costs", compare_command));
+    add_more_studies(command(
+        "compare", "What differs between studies, their winners and their costs", compare_command));
     CLI::App& dashboard = command("dashboard", "Serve a live page of the study", dashboard_command);
     dashboard.add_option("--port", arguments_.port, "This one, and not any that is free")
         ->type_name("N")
@@ -287,7 +289,9 @@ class Grammar {
     CLI::App& app =
         *app_.add_subcommand("metrics", "Series from a trial's folder or any metric file");
     MetricsArguments& given = arguments_.metrics;
-    app.add_option("PATH", given.path, "A file or a folder, which may be in s3:// or hdfs://")->required()->type_name("");
+    app.add_option("PATH", given.path, "A file or a folder, which may be in s3:// or hdfs://")
+        ->required()
+        ->type_name("");
     app.add_option("NAME", given.name, "One metric, such as loss or eval/loss")->type_name("");
     app.add_flag("--json", arguments_.json, "Print {name: [[step, value], ...]}");
     app.add_flag("--jsonl", given.json_lines, "Print one object per step")->excludes("--json");

@@ -104,7 +104,8 @@ Finding find(query::MetricReader& reader, const query::Query& query, remote::Loc
     if (found.step.state != StepState::NotYet || start >= deadline || !reader.problems().empty())
       return found;
     const auto pause =
-        std::max<Clock::duration>(copy != nullptr ? remote::kPauseBetweenLooks : kShortestPause, kPausePerLookTime * (Clock::now() - start));
+        std::max<Clock::duration>(copy != nullptr ? remote::kPauseBetweenLooks : kShortestPause,
+                                  kPausePerLookTime * (Clock::now() - start));
     std::this_thread::sleep_until(std::min(Clock::now() + pause, deadline));
     if (copy != nullptr) update_copy(*copy, deadline);
   }
@@ -177,7 +178,8 @@ int metrics_command(const Arguments& arguments) {
   std::unique_ptr<remote::LocalCopy> copy;
   if (is_remote(given.path)) {
     copy = std::make_unique<remote::LocalCopy>(Strings{escaped_for_glob(given.path)},
-                                               remote::LocalCopy::Content::Metrics, remote::Variables());
+                                               remote::LocalCopy::Content::Metrics,
+                                               remote::Variables());
     query.path = copy->path_of(remote::Address::of(given.path));
     if (query.path.ends_with('/')) query.path.pop_back();
     query.shown = [&](const std::string& path) { return copy->with_addresses(path); };
@@ -187,8 +189,8 @@ int metrics_command(const Arguments& arguments) {
   }
   const bool waits = given.wait || given.timeout;
   if (!waits && !exists(query.path))
-    throw UsageError(
-        fmt::format("{}: there is no such file or folder{}. Check the path", given.path, copy ? " of metrics" : ""));
+    throw UsageError(fmt::format("{}: there is no such file or folder{}. Check the path",
+                                 given.path, copy ? " of metrics" : ""));
 
   query::MetricReader reader(query);
   Finding found = find(reader, query, copy.get(), deadline);

@@ -201,7 +201,8 @@ void read_cluster(const Node& written, StudySpec& spec) {
   read_staging(block, launcher);
   size_jobs(block, spec);
   block.read("executors", spec.executors);
-  if (spec.executors && block["hosts"] == nullptr && *spec.executors * launcher.slots < spec.resources.ranks) {
+  if (spec.executors && block["hosts"] == nullptr &&
+      *spec.executors * launcher.slots < spec.resources.ranks) {
     block["executors"]->fail(
         fmt::format("one run's {} ranks can never fit in {}. Raise `executors` or `slots`",
                     spec.resources.ranks, count_of(*spec.executors * launcher.slots, "slot")));

@@ -92,7 +92,8 @@ bool can_continue(const CommandSpec& command) {
 
 bool is_shared_by_runs(const StudySpec& spec, const std::string& glob) {
   const CommandSpec& command = spec.command;
-  if (!glob.starts_with('/') && !glob.starts_with("..") && !glob.starts_with("{work_dir}") && !is_remote(glob))
+  if (!glob.starts_with('/') && !glob.starts_with("..") && !glob.starts_with("{work_dir}") &&
+      !is_remote(glob))
     return false;
   Strings used = placeholders_in(glob, command.parameters);
   if (is_listed("work_dir", used)) used = used + placeholders_in(command.cwd, command.parameters);

@@ -209,10 +209,11 @@ class Validation {
           globs, [&](const std::string& glob) { return is_shared_by_runs(spec_, glob); });
       if (shared == globs.end()) return;
       if (is_remote(*shared))
-        return warn(*study_.find(key),
-                    fmt::format("parallel runs would all read '{}', and so each other's results. Put "
-                                "{{trial}} in the address, and any {{seed}} or {{fold}}",
-                                printable(*shared)));
+        return warn(
+            *study_.find(key),
+            fmt::format("parallel runs would all read '{}', and so each other's results. Put "
+                        "{{trial}} in the address, and any {{seed}} or {{fold}}",
+                        printable(*shared)));
       warn(*study_.find(key),
            fmt::format(
                "parallel trials would all read '{}', and so each other's results. Give each a "

@@ -32,7 +32,7 @@ struct PointChange {
       0;  // 0 for what stands for the run, and r + 1 for what rank r adds to a mean.
   bool erase_all = false;  // The run starts over.
   std::vector<Point> points;
-  std::string erased_metric;  // The run loses all of its points of this name.
+  std::string erased_metric;        // The run loses all of its points of this name.
   std::optional<RunId> moved_from;  // After any erasing, the points stored there become the run's.
 };
 

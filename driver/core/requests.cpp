@@ -95,8 +95,8 @@ Reply StudyMachine::retry(const Request& request) {
                 "no trial has failed" + std::string(trials_.tally().count(TrialState::Failed) > 0
                                                         ? " with the study's present parameters"
                                                         : "")};
-  const bool keeps =
-      std::ranges::any_of(chosen, [&](TrialId id) { return core::has_earlier_result(trials_[id]); });
+  const bool keeps = std::ranges::any_of(
+      chosen, [&](TrialId id) { return core::has_earlier_result(trials_[id]); });
   return {.text = fmt::format("queued {} again{}", count_of(std::ssize(chosen), "trial"),
                               keeps ? ". An earlier result stands until there is a new one" : ""),
           .trials = {chosen.begin(), chosen.end()}};

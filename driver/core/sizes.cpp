@@ -110,7 +110,10 @@ bool Sizes::enlarge(Run& run, Shortage shortage, const Share& had, const Capacit
   const double margin = margin_after(std::max<std::size_t>(recent_.size(), 1));
   if (shortage == Shortage::GpuMemory) {
     if (!resources.are_gpus_auto || had.gpus >= 1) return false;
-    run.least_gpus = std::min(std::max({kGrowth * had.gpus, kGrowth * run.usage.gpu_share.value_or(0), margin * largest().gpu_share.value_or(0)}), 1.0);
+    run.least_gpus =
+        std::min(std::max({kGrowth * had.gpus, kGrowth * run.usage.gpu_share.value_or(0),
+                           margin * largest().gpu_share.value_or(0)}),
+                 1.0);
     return true;
   }
   if (!resources.is_memory_auto) return false;
@@ -120,7 +123,8 @@ bool Sizes::enlarge(Run& run, Shortage shortage, const Share& had, const Capacit
                                resources.ranks);
   const double used = run.usage.memory.value_or(0) * kMebibyte;
   const std::int64_t more =
-      std::llround(std::max({kGrowth * static_cast<double>(had.memory_bytes), kGrowth * used, margin * largest().memory.value_or(0) * kMebibyte}));
+      std::llround(std::max({kGrowth * static_cast<double>(had.memory_bytes), kGrowth * used,
+                             margin * largest().memory.value_or(0) * kMebibyte}));
   // Only a scheduler can give it a larger executor.
   if (had.memory_bytes >= all && !is_cluster(spec_.launcher.kind)) return false;
   run.least_memory_bytes = had.memory_bytes < all ? std::min(more, all) : more;

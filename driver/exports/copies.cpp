@@ -68,7 +68,8 @@ bool StudyExport::advance(Clock::time_point until) {
   file_.commit();
   // Advice takes too long to work out between two commits.
   const bool has_ended = study_.store.progress().state != StudyState::Running;
-  replace_file(resolve_path(study_.dir, layout::kResult), to_pretty_json(status_json(study_, has_ended)));
+  replace_file(resolve_path(study_.dir, layout::kResult),
+               to_pretty_json(status_json(study_, has_ended)));
   return false;
 }
 

@@ -86,11 +86,15 @@ class SiteScheduler : public Scheduler {
       : site_(site), cancelled_(cancelled), options_(site.spec.launcher.options) {
     // The study has moved on to another launcher, and may have left jobs with this one.
     if (site.spec.launcher.kind != kBatch)
-      failure_of([&] { options_ = parse_json(read_file(commands_path()).value_or("")).value_or(Value()); });
+      failure_of([&] {
+        options_ = parse_json(read_file(commands_path()).value_or("")).value_or(Value());
+      });
   }
 
   std::string program() const override {
-    return fill_command(command("submit"), fillings_of_job(site_, {.size = usual_job_size(site_.spec)})).front();
+    return fill_command(command("submit"),
+                        fillings_of_job(site_, {.size = usual_job_size(site_.spec)}))
+        .front();
   }
 
   Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
@@ -117,7 +121,8 @@ class SiteScheduler : public Scheduler {
   std::string submit(const Executor& executor, const Submission& submission) override {
     make_folder(parent_of(commands_path()));
     replace_file(commands_path(), to_pretty_json(options_));
-    replace_file(resolve_path(site_.study_dir, layout::executor_script(executor.name)), submission.script, Durability::Cached, 0777);
+    replace_file(resolve_path(site_.study_dir, layout::executor_script(executor.name)),
+                 submission.script, Durability::Cached, 0777);
     std::string id = id_in(run(submission.argv, submission.script));
     unlisted_[executor.name] = {id, Clock::now()};
     return id;
@@ -166,7 +171,9 @@ class SiteScheduler : public Scheduler {
                        (*job.time - notice - time_to_report) / std::chrono::seconds(1));
   }
 
-  std::string commands_path() const { return resolve_path(site_.study_dir, layout::kBatchCommands); }
+  std::string commands_path() const {
+    return resolve_path(site_.study_dir, layout::kBatchCommands);
+  }
 
   const Value& command(const char* name) const {
     if (!options_[name].is_null()) return options_[name];
@@ -199,14 +206,15 @@ class SiteScheduler : public Scheduler {
   // Either it has ended already, or `list` cannot show it and nothing else would ever cancel it.
   void give_up_on(const std::string& id, bool has_run) {
     if (id.empty()) return;
-    const auto failure = failure_of([&] { run(fill_command(command("cancel"), fillings_of_ids({id}))); });
+    const auto failure =
+        failure_of([&] { run(fill_command(command("cancel"), fillings_of_ids({id}))); });
     if (!failure || !has_run) never_listed_.push_back(id);
   }
 
   const Site& site_;
   const std::atomic<bool>& cancelled_;
   Value options_;
-  Executor last_executor_;  // This is of the latest submission.
+  Executor last_executor_;                     // This is of the latest submission.
   std::map<std::string, Submitted> unlisted_;  // No listing has shown these executors' jobs yet.
   Strings never_listed_;
 };

@@ -248,7 +248,9 @@ class JobLauncher : public Launcher {
       executor.node = job->node;
       executor.note = note_on(*job, wanted);
       listener_.on_sighted(
-          {executor, (job->is_waiting() || job->state == Job::State::Unreachable) && !job->reason.empty(), job->state == Job::State::Suspended,
+          {executor,
+           (job->is_waiting() || job->state == Job::State::Unreachable) && !job->reason.empty(),
+           job->state == Job::State::Suspended,
            job->time_left ? std::optional(to_seconds(*job->time_left)) : std::nullopt});
       if (job->state == Job::State::Hopeless)
         listener_.on_exited(executor.id,
@@ -282,7 +284,8 @@ class JobLauncher : public Launcher {
   // An outage must not hold up the trials that it ran. Its job is cancelled when that is over.
   static bool ends(const Release& release, const RoundResult& result) {
     const Job* job = result.jobs ? find_job(*result.jobs, release.name) : nullptr;
-    if (job != nullptr && job->is_live() && job->state != Job::State::Unreachable && Clock::now() < release.since + kLongestRelease)
+    if (job != nullptr && job->is_live() && job->state != Job::State::Unreachable &&
+        Clock::now() < release.since + kLongestRelease)
       return false;
     release.then(job != nullptr && job->took_its_processes);
     return true;

@@ -9,10 +9,8 @@ namespace assay {
 
 const std::vector<SchedulerEntry>& scheduler_entries() {
   static const std::vector entries{
-      ASSAY_ENTRY(SchedulerEntry, slurm_jobs_entry),
-      ASSAY_ENTRY(SchedulerEntry, slurm_steps_entry),
-      ASSAY_ENTRY(SchedulerEntry, yarn_entry),
-      ASSAY_ENTRY(SchedulerEntry, ssh_entry),
+      ASSAY_ENTRY(SchedulerEntry, slurm_jobs_entry), ASSAY_ENTRY(SchedulerEntry, slurm_steps_entry),
+      ASSAY_ENTRY(SchedulerEntry, yarn_entry),       ASSAY_ENTRY(SchedulerEntry, ssh_entry),
       ASSAY_ENTRY(SchedulerEntry, batch_entry),
   };
   return entries;

@@ -71,8 +71,8 @@ struct JobIdentity {
 
 // All that the rest of the driver knows of a scheduler.
 struct SchedulerEntry {
-  std::string name;     // Study files and stores have this name.
-  std::string title;    // Messages have this one.
+  std::string name;   // Study files and stores have this name.
+  std::string title;  // Messages have this one.
   // Commands give up once `cancelled` is set. Both arguments must outlive the result.
   std::unique_ptr<Scheduler> (*make)(const Site& site,
                                      const std::atomic<bool>& cancelled) = nullptr;

@@ -11,7 +11,8 @@
 namespace assay {
 namespace {
 
-// Replaces each match, given what is between its brackets. One that follows a dollar sign is a shell's, and stays.
+// Replaces each match, given what is between its brackets. One that follows a dollar sign is a
+// shell's, and stays.
 template <class Replace>
 std::string with_matches_replaced(const std::string& text, const re2::RE2& pattern,
                                   const Replace& replace) {
@@ -37,7 +38,8 @@ std::string with_placeholders_replaced(const std::string& text, const Fillings& 
       return replace(name, found->second);
     Strings known;
     for (const auto& [other, filling] : fillings) known.push_back(other);
-    throw UsageError(fmt::format("there is no placeholder {{{}}} here.{}", name, suggest(name, known)));
+    throw UsageError(
+        fmt::format("there is no placeholder {{{}}} here.{}", name, suggest(name, known)));
   });
 }
 
@@ -68,7 +70,8 @@ Strings fill_command(const Value& command, const Fillings& fillings) {
   for (const std::string& word : written) {
     if (is_listed(word, {"|", "<", ">", "&&", ";"}))
       throw UsageError(fmt::format(
-          "no shell reads this command, so '{}' would be an argument. Use a script, or `sh -c`", word));
+          "no shell reads this command, so '{}' would be an argument. Use a script, or `sh -c`",
+          word));
     const auto whole = word.starts_with('{') && word.ends_with('}')
                            ? fillings.find(word.substr(1, word.size() - 2))
                            : fillings.end();
@@ -79,9 +82,11 @@ Strings fill_command(const Value& command, const Fillings& fillings) {
     words.push_back(with_placeholders_replaced(
         word, fillings, [](const std::string& name, const Filling& filling) {
           if (filling.is_asked || !filling.words.empty()) return join(filling.words, " ");
-          throw UsageError(fmt::format(
-              "the study gives no value for {{{0}}}. Give one, or put its option in parentheses, as "
-              "in (-x {{{0}}})", name));
+          throw UsageError(
+              fmt::format("the study gives no value for {{{0}}}. Give one, or put its option in "
+                          "parentheses, as "
+                          "in (-x {{{0}}})",
+                          name));
         }));
   }
   if (words.empty()) throw UsageError("the command is empty");

@@ -40,7 +40,10 @@ std::string own_system() {
 class Ssh : public Scheduler {
  public:
   Ssh(const Site& site, const std::atomic<bool>& cancelled)
-      : site_(site), launcher_(site.spec.launcher), cancelled_(cancelled), bundle_(site, cancelled) {}
+      : site_(site),
+        launcher_(site.spec.launcher),
+        cancelled_(cancelled),
+        bundle_(site, cancelled) {}
 
   std::string program() const override {
     if (!launcher_.has_hosts())
@@ -53,9 +56,10 @@ class Ssh : public Scheduler {
   Submission submission(const Executor& executor, const Strings& /*avoided_nodes*/) override {
     last_host_ = host_of(executor);
     const std::string& folder = last_host_.folder;
-    return {last_host_.command(),
-            executor_script(site_, executor, "ssh-executor.sh", folder + "/parcel",
-                            site_.spec.grace, fmt::format("--scheduled --tunnel {}/tunnel", folder))};
+    return {
+        last_host_.command(),
+        executor_script(site_, executor, "ssh-executor.sh", folder + "/parcel", site_.spec.grace,
+                        fmt::format("--scheduled --tunnel {}/tunnel", folder))};
   }
 
   void dry_run(const Submission& /*submission*/) override try {

@@ -45,7 +45,9 @@ std::string host_script(const SshHost& host, const std::string& verb, const Stri
 
 }  // namespace
 
-Strings SshHost::command(const Strings& options) const { return ssh_words(*this, options, "sh -s"); }
+Strings SshHost::command(const Strings& options) const {
+  return ssh_words(*this, options, "sh -s");
+}
 
 SshHost::Answer SshHost::ask(const std::string& verb, const Strings& arguments,
                              const std::atomic<bool>& cancelled) const {
@@ -58,8 +60,10 @@ SshHost::Answer SshHost::ask(const std::string& verb, const Strings& arguments,
     answer.text += row[2] + "\n";
   }
   if (answer.word.empty())
-    throw UsageError(fmt::format("{} ran no command. Check that `ssh {} true` works and prints no "
-                                 "refusal: {}", name, name, last_words(output)));
+    throw UsageError(
+        fmt::format("{} ran no command. Check that `ssh {} true` works and prints no "
+                    "refusal: {}",
+                    name, name, last_words(output)));
   answer.text = last_words(answer.text, 2);
   return answer;
 }

@@ -35,8 +35,8 @@ SshJob::SshJob(const Site& site, const std::string& file)
   const Value place = parse_json(read_file(place_path()).value_or("")).value_or(Value());
   const List* extra = place["extra"].as<List>();
   if (extra == nullptr)
-    throw Error(fmt::format("{} is damaged. End that executor by hand, and remove the file",
-                            place_path()));
+    throw Error(
+        fmt::format("{} is damaged. End that executor by hand, and remove the file", place_path()));
   host_ = {.name = to_text(place["host"]), .folder = to_text(place["folder"])};
   for (const Value& word : *extra) host_.extra.push_back(to_text(word));
   mark_ = to_text(place["mark"]);

@@ -83,7 +83,8 @@ class Cleaning {
 
  private:
   void end(OrphanSource& source) {
-    const Sweep part = dry_run_ ? Sweep{source.list(), source.unreachable()} : end_orphans(source, grace_, false);
+    const Sweep part =
+        dry_run_ ? Sweep{source.list(), source.unreachable()} : end_orphans(source, grace_, false);
     sweep_.ended.insert(sweep_.ended.end(), part.ended.begin(), part.ended.end());
     sweep_.left.insert(sweep_.left.end(), part.left.begin(), part.left.end());
   }

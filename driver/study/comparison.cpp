@@ -47,10 +47,12 @@ List records_of(const StudyView& study) {
   double seconds = 0;
   for (std::size_t count = 1; const Result& result : results) {
     seconds += result.seconds;
-    const bool is_record = result.value && (!best || is_better(study.spec.objectives.front().direction,
-                                                               *result.value, *best));
+    const bool is_record =
+        result.value &&
+        (!best || is_better(study.spec.objectives.front().direction, *result.value, *best));
     if (is_record) best = result.value;
-    if (best && (is_record || count == results.size())) records.emplace_back(List{count, seconds, best});
+    if (best && (is_record || count == results.size()))
+      records.emplace_back(List{count, seconds, best});
     ++count;
   }
   return records;
@@ -62,11 +64,13 @@ Entry entry_of(const std::string& dir, bool has_records) {
     StudyReader reader(dir);
     const StudyView study = reader.view();
     Map json = status_json(study, false);
-    std::erase_if(json, [](const Field& field) { return is_listed(field.name, {"advice", "executors"}); });
+    std::erase_if(
+        json, [](const Field& field) { return is_listed(field.name, {"advice", "executors"}); });
     json.push_back({"goal", config::describe(study.spec.objectives)});
     if (has_records) json.push_back({"records", records_of(study)});
     const Value best = *find_field(json, "best");
-    entry = {std::move(json), reader.definition(), best["code"].is_null() ? "" : to_text(best["code"])};
+    entry = {std::move(json), reader.definition(),
+             best["code"].is_null() ? "" : to_text(best["code"])};
   });
   entry.json.push_back({"error", failure});
   return entry;
@@ -78,8 +82,10 @@ std::vector<Entry> entries_of(const Strings& dirs, bool has_records) {
   entries.reserve(dirs.size());
   for (const std::string& dir : dirs) entries.push_back(entry_of(dir, has_records));
   for (Entry& entry : entries) {
-    const auto namesakes = std::ranges::count(entries, entry["name"], [](const Entry& other) { return other["name"]; });
-    entry.json.push_back({"label", namesakes > 1 ? shown_path(to_text(entry["dir"])) : to_text(entry["name"])});
+    const auto namesakes = std::ranges::count(entries, entry["name"],
+                                              [](const Entry& other) { return other["name"]; });
+    entry.json.push_back(
+        {"label", namesakes > 1 ? shown_path(to_text(entry["dir"])) : to_text(entry["name"])});
   }
   return entries;
 }
@@ -117,7 +123,9 @@ List differences_of(const std::vector<Entry>& entries) {
         distinct.push_back(to_json(value));
       // A variable's value may be a secret, so only a number for it is shown.
       const auto number = std::ranges::find(distinct, to_json(value)) - distinct.begin() + 1;
-      values.push_back(key.starts_with("env.") && !value.is_null() ? Value(fmt::format("value {}", number)) : value);
+      values.push_back(key.starts_with("env.") && !value.is_null()
+                           ? Value(fmt::format("value {}", number))
+                           : value);
     }
     if (distinct.size() > 1) differences.emplace_back(Map{{"key", key}, {"values", values}});
   }
@@ -131,13 +139,16 @@ Strings doubts_between(const Entry& first, const Entry& second) {
   const config::SpecChanges changes = config::compare(before, after);
   Strings doubts = changes.objective + changes.reading + changes.command + changes.length;
   for (const std::string& change : changes.space) {
-    if (change.starts_with("folds ") || change.starts_with("requirement ")) doubts.push_back(change);
+    if (change.starts_with("folds ") || change.starts_with("requirement "))
+      doubts.push_back(change);
   }
-  if (!first.code.empty() && !second.code.empty() && first.code != second.code && changes.command.empty())
+  if (!first.code.empty() && !second.code.empty() && first.code != second.code &&
+      changes.command.empty())
     doubts.emplace_back("the script differs");
   if (first["best"]["search_value"].is_null() != second["best"]["search_value"].is_null() &&
       first.value() && second.value())
-    doubts.emplace_back("only one winner was retested, and the other's value may owe something to luck");
+    doubts.emplace_back(
+        "only one winner was retested, and the other's value may owe something to luck");
   for (std::string& doubt : doubts)
     doubt = fmt::format("from {} to {}, {}", first.label(), second.label(), doubt);
   return doubts;
@@ -154,7 +165,9 @@ bool is_within_noise(const Entry& one, const Entry& other) {
 
 // The study with the best winner, if one can be named, and a sentence that says so.
 std::pair<const Entry*, std::string> verdict_on(std::vector<const Entry*> sound, bool has_doubts) {
-  const auto differs = [&](const Entry* entry) { return (*entry)["goal"] != (*sound.front())["goal"]; };
+  const auto differs = [&](const Entry* entry) {
+    return (*entry)["goal"] != (*sound.front())["goal"];
+  };
   if (std::ranges::any_of(sound, differs))
     return {nullptr, "Their values are not comparable, since their objectives differ."};
   if (!sound.empty() && sound.front()->definition->spec.objectives.size() > 1)
@@ -168,12 +181,14 @@ std::pair<const Entry*, std::string> verdict_on(std::vector<const Entry*> sound,
   const std::string values = fmt::format("{} {} against {}", objective.metric,
                                          brief(sound[0]->value()), brief(sound[1]->value()));
   if (has_doubts)
-    return {nullptr, fmt::format("{} is ahead of {}, with {}, but their values may not be comparable.",
-                                 sound[0]->label(), sound[1]->label(), values)};
+    return {nullptr,
+            fmt::format("{} is ahead of {}, with {}, but their values may not be comparable.",
+                        sound[0]->label(), sound[1]->label(), values)};
   if (is_within_noise(*sound[0], *sound[1]))
     return {nullptr, fmt::format("The winners of {} and {} cannot be told apart: {}.",
                                  sound[0]->label(), sound[1]->label(), values)};
-  return {sound[0], fmt::format("{} has the best winner: {} in {}.", sound[0]->label(), values, sound[1]->label())};
+  return {sound[0], fmt::format("{} has the best winner: {} in {}.", sound[0]->label(), values,
+                                sound[1]->label())};
 }
 
 List json_of(const std::vector<Entry>& entries) {

@@ -26,7 +26,8 @@ void probe_globs(LoadedStudy& study, const char* key, Strings globs) {
   } catch (const UsageError& refusal) {
     if (spec.launcher.kind == kLocalLauncher) place.fail(refusal.what());
     if (spec.launcher.setup.empty())
-      study.warnings.push_back(fmt::format("{}: on this host, {}", place.describe(), refusal.what()));
+      study.warnings.push_back(
+          fmt::format("{}: on this host, {}", place.describe(), refusal.what()));
   } catch (const Error& outage) {
     study.warnings.push_back(
         fmt::format("{}: {}. Trials will wait for it", place.describe(), outage.what()));

@@ -73,8 +73,9 @@ class Adviser {
       const std::string range = wider_range(parameter.domain, share.crowding);
       if (range.empty()) continue;
       add("widen",
-          fmt::format("The best trials lie against the {} bound of {}. If it can go further, widen it",
-                      share.crowding == statistics::Crowding::Low ? "lower" : "upper", parameter.name),
+          fmt::format(
+              "The best trials lie against the {} bound of {}. If it can go further, widen it",
+              share.crowding == statistics::Crowding::Low ? "lower" : "upper", parameter.name),
           fmt::format("{}: {}", parameter.name, with_range(parameter, range)));
     }
     advise_on_idle_parameters(whole);
@@ -93,14 +94,16 @@ class Adviser {
     std::ranges::sort(good, {}, &statistics::Finding::loss);
     good.resize(good.size() / 2);
     const statistics::Importance near = statistics::importance_of(spec_.space, good);
-    for (const statistics::Share& share : near.fit < kLeastFit ? std::vector<statistics::Share>() : near.shares) {
+    for (const statistics::Share& share :
+         near.fit < kLeastFit ? std::vector<statistics::Share>() : near.shares) {
       const std::string& name = share.parameter;
       const Value* value = find_field(winner_.params, name);
       if (is_idle(share) && value != nullptr && was_varied(name, good) &&
           is_idle(*std::ranges::find(whole.shares, name, &statistics::Share::parameter)))
         add("fix",
             fmt::format("{} made under 1% of the difference, also among the better trials. Fix it, "
-                        "and the search has less to explore", name),
+                        "and the search has less to explore",
+                        name),
             fmt::format("{}: {{value: {}}}", name, to_json(*value)));
     }
   }
@@ -156,7 +159,9 @@ class Adviser {
     // The first trials show what an arbitrary configuration gives, and so set the scale.
     std::vector<double> first;
     study_.for_each_trial(
-        [&](const Trial& trial) { trial.values.empty() ? void() : first.push_back(loss_of(trial)); },
+        [&](const Trial& trial) {
+          trial.values.empty() ? void() : first.push_back(loss_of(trial));
+        },
         0, 2 * kLeaders - 1);
     if (first.size() < kLeaders) return;
     std::ranges::sort(first);
@@ -176,7 +181,8 @@ class Adviser {
   }
 
   void advise_on_noise() {
-    if (spec_.retest || eligible_.size() < 2 || !has_read_all_ || eligible_[0].id != winner_.id) return;
+    if (spec_.retest || eligible_.size() < 2 || !has_read_all_ || eligible_[0].id != winner_.id)
+      return;
     const Trial& second = eligible_[1];
     const double lead = loss_of(second) - loss_of(winner_);
     const statistics::BySeed own = core::completed_values(winner_, false);
@@ -185,14 +191,16 @@ class Adviser {
     std::string source;
     if (gap.n > 1) {
       if (gap.test && gap.test->p >= statistics::kSignificance) source = "between seeds";
-    } else if (const auto end = end_of(winner_);
-               end && lead < 2 * end->noise && !objective_.window.is_set() && objective_.use != Use::Mean) {
+    } else if (const auto end = end_of(winner_); end && lead < 2 * end->noise &&
+                                                 !objective_.window.is_set() &&
+                                                 objective_.use != Use::Mean) {
       source = "between its last reports";
     }
     if (!source.empty())
       add("retest",
           fmt::format("Trial {} leads trial {} by {:.2g}, which is within the noise {}. Let fresh "
-                      "seeds decide", winner_.id, second.id, lead, source),
+                      "seeds decide",
+                      winner_.id, second.id, lead, source),
           "retest: {top: 3, repeats: 5}");
   }
 
@@ -217,7 +225,8 @@ std::vector<Advice> advice_for(const StudyView& study) {
 List advice_json(const std::vector<Advice>& advice) {
   List json;
   for (const auto& [kind, text, edit] : advice)
-    json.emplace_back(Map{{"kind", kind}, {"text", text}, {"edit", edit.empty() ? Value() : Value(edit)}});
+    json.emplace_back(
+        Map{{"kind", kind}, {"text", text}, {"edit", edit.empty() ? Value() : Value(edit)}});
   return json;
 }
 

@@ -21,7 +21,8 @@ constexpr Duration kShortestLifeOfCopy(5000);
 constexpr int kLifePerCopyTime = 200;
 
 Clock::time_point expiry_of_copy(Clock::time_point start) {
-  return start + std::max<Clock::duration>(kShortestLifeOfCopy, kLifePerCopyTime * (Clock::now() - start));
+  return start +
+         std::max<Clock::duration>(kShortestLifeOfCopy, kLifePerCopyTime * (Clock::now() - start));
 }
 
 Answer refusal(int status, const std::string& reason) { return {status, Map{{"error", reason}}}; }

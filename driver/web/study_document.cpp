@@ -41,15 +41,18 @@ List parameters_of(const Space& space) {
 // Their driver has died, and their executors may not have.
 std::vector<TrialId> unwatched_trials(const StudyView& study) {
   std::set<TrialId> ids;
-  for (const Attempt& attempt : study.driver ? std::vector<Attempt>() : study.store.open_attempts()) {
-    if (study.store.trial(attempt.run.trial)->state == TrialState::Running) ids.insert(attempt.run.trial);
+  for (const Attempt& attempt :
+       study.driver ? std::vector<Attempt>() : study.store.open_attempts()) {
+    if (study.store.trial(attempt.run.trial)->state == TrialState::Running)
+      ids.insert(attempt.run.trial);
   }
   return {ids.begin(), ids.end()};
 }
 
 Map setup_of(const StudyView& study, const Progress& progress) {
   Strings limits;
-  for (const Expression& requirement : study.spec.requirements) limits.push_back(requirement.text());
+  for (const Expression& requirement : study.spec.requirements)
+    limits.push_back(requirement.text());
   Strings readings;
   for (const SeriesChoice& choice : progress.series) {
     if (!choice.text.empty()) readings.push_back(choice.text);

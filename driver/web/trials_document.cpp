@@ -127,7 +127,9 @@ Map trials_document(const StudyView& study, const Listing& listing) {
     }
   }
   const auto note_if_measured = [&](std::string_view name) {
-    const auto has_it = [&](const Trial& trial) { return measured(trial.runs.front(), name).has_value(); };
+    const auto has_it = [&](const Trial& trial) {
+      return measured(trial.runs.front(), name).has_value();
+    };
     if (std::ranges::any_of(listing.trials, has_it)) note_name(std::string(name), metrics);
   };
   note_if_measured(kPeakMemoryMetric);

@@ -85,7 +85,8 @@ bool FileReporter::read_last(bool succeeded) {
         "no files",
         fmt::format("no file matched `metrics.files`: {}. {}", join(run_.metrics.files, ", "),
                     watch_ ? "The store answered, so check where the script writes"
-                           : "A relative pattern starts in the run's folder, and {work_dir} is where the script runs"));
+                           : "A relative pattern starts in the run's folder, and {work_dir} is "
+                             "where the script runs"));
   }
   return true;
 }

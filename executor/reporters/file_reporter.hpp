@@ -25,8 +25,8 @@ class FileReporter : private MetricFiles::Listener {
                PointStream& points, HealthMonitor& health);
 
   // These three read a slice at a time. The two that return true once they are done are called
-  // until then: before the program starts, and after it has ended. They throw Error if a remote store
-  // is beyond hope.
+  // until then: before the program starts, and after it has ended. They throw Error if a remote
+  // store is beyond hope.
   bool read_old();
   void read_if_due();
   bool read_last(bool succeeded);

@@ -222,7 +222,8 @@ class CommandRunner : public Runner {
   // A result that could not be read is no result, and the trial is not to blame for that.
   void read_last() {
     FileReporter* files = reporter_->files();
-    if (files != nullptr && is_cancelled_ && files->is_cut_off() && outcome_.ending == Ending::Exited)
+    if (files != nullptr && is_cancelled_ && files->is_cut_off() &&
+        outcome_.ending == Ending::Exited)
       outcome_.ending = Ending::Interrupted;
     const auto fault = failure_of([&] {
       if (files == nullptr || files->read_last(outcome_.ending == Ending::Exited))

@@ -170,7 +170,8 @@ void Evaluator::start(EvaluationQueue::Item item) {
                         .integer(1, INT32_MAX);
   RunContext context = setting_.context;
   context.resuming = false;
-  context.of_checkpoint = {{"checkpoint", is_remote(evaluation.checkpoint) ? evaluation.checkpoint : item.checkpoint.path},
+  context.of_checkpoint = {{"checkpoint", is_remote(evaluation.checkpoint) ? evaluation.checkpoint
+                                                                           : item.checkpoint.path},
                            {"step", format_number(evaluation.step)},
                            {"eval_seed", std::to_string(evaluation.seed)}};
   CommandSpec command = run.command;

@@ -8,8 +8,8 @@ namespace assay::executor {
 Allocation own_allocation(bool is_scheduled, std::int64_t task_gpus) {
   const bool is_slurm = !environment_variable("SLURM_JOB_ID").empty();
   const bool is_yarn = environment_variable("CONTAINER_ID").starts_with("container_");
-  Allocation allocation{is_scheduled || is_slurm || is_yarn, is_slurm, environment_variable("SLURMD_NODENAME"),
-                        own_capacity()};
+  Allocation allocation{is_scheduled || is_slurm || is_yarn, is_slurm,
+                        environment_variable("SLURMD_NODENAME"), own_capacity()};
   // Where Slurm has bound each task to its own, there are too few left to divide.
   Strings& gpus = allocation.capacity.gpus;
   const std::int64_t first =

@@ -33,7 +33,8 @@ int join(const std::string& folder, const Settings& settings) {
   const Keys keys = await_keys(folder);
   // As the working directory, the folder is still found if it is renamed.
   if (::chdir(folder.c_str()) != 0) throw_errno("enter", folder);
-  const Signals signals{SIGTERM, SIGINT, SIGHUP, SIGCHLD, SIGUSR1, SIGUSR2, SIGURG, SIGALRM, SIGCONT};
+  const Signals signals{SIGTERM, SIGINT, SIGHUP,  SIGCHLD, SIGUSR1,
+                        SIGUSR2, SIGURG, SIGALRM, SIGCONT};
   while (true) {
     const Exit exit = serve(settings, keys, signals);
     if (!exit.may_rejoin || !settings.name.empty()) return exit.orphaned ? kExitFailed : kExitDone;

@@ -16,7 +16,8 @@ constexpr Duration kLongestWait(250);  // Between looks at the patience, and bet
 
 }  // namespace
 
-FileClient::FileClient(const Keys& keys, std::string executor, Duration patience, std::string tunnel)
+FileClient::FileClient(const Keys& keys, std::string executor, Duration patience,
+                       std::string tunnel)
     : executor_(std::move(executor)),
       patience_(patience),
       address_(read_address(".").value_or(DriverAddress{})),
@@ -32,8 +33,7 @@ FileReply FileClient::ask(FileRequest request) {
   const std::int64_t id = request.id = ++last_id_;
   const Message message{.body = std::move(request)};
   const Clock::time_point since = Clock::now();
-  for (bool is_first = true; Clock::now() < since + patience_.load();
-       is_first = false) {
+  for (bool is_first = true; Clock::now() < since + patience_.load(); is_first = false) {
     if (!is_first) wait_readable({}, Clock::now() + kLongestWait);
     if (!is_first || socket_.link() != Link::Up) {
       const Strings endpoints = address_.reachable_from_here(tunnel_);

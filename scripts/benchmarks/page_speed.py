@@ -1,6 +1,6 @@
 """How soon the page of 10,000 trials of 100 steps can be used, and its report's size.
 
-Needs playwright, and chromium on PATH.
+It also opens 20 studies of 1,000 such trials. Needs playwright, and chromium on PATH.
 """
 
 import json
@@ -24,46 +24,54 @@ def train(**x):
 """
 
 
-def run_study(assay: Path, folder: Path) -> Path:
-    (folder / "train.py").write_text(TRAINING)
+def run_study(assay: Path, study: Path, trials: int) -> None:
+    script = study.parent / "train.py"
+    study.parent.mkdir(exist_ok=True)
+    script.write_text(TRAINING)
     parameters = [f"--parameter=x{index}=float(-1,1)" for index in range(8)]
-    search = ["--minimize=loss", "--set=search=random", "--trials=10000", "--parallel=2"]
-    function = f"--function={folder}/train.py:train"
-    seconds([assay, "run", "--dir", folder / "study", function, *search, *parameters])
-    return folder / "study"
+    search = ["--minimize=loss", "--set=search=random", f"--trials={trials}", "--parallel=2"]
+    seconds([assay, "run", "--dir", study, f"--function={script}:train", *search, *parameters])
 
 
 def seconds_until_usable(browser: Any, url: str) -> float:
-    """From asking for it, until the first plot is drawn and the table has obeyed a filter."""
+    """Until the first plot is drawn and any table of trials has obeyed a filter."""
     page = browser.new_page(viewport={"width": 1400, "height": 900})
     start = time.perf_counter()
     page.goto(url)
     page.wait_for_selector("canvas")
-    page.get_by_role("searchbox").fill("trial<100")
-    page.get_by_text("100 of 10,000 trials").first.wait_for()
+    if page.get_by_role("searchbox").count():
+        page.get_by_role("searchbox").fill("trial<100")
+        page.get_by_text("100 of 10,000 trials").first.wait_for()
     taken = time.perf_counter() - start
     page.close()
     return taken
+
+
+def measure(results: Results, options: Any, browser: Any, folder: Path, target: float) -> None:
+    report = folder.with_suffix(".html")
+    print(f"writing the report: {seconds([options.assay, 'report', folder, '-o', report]):.1f} s")
+    results.at_most(10, f"MB of the report of {folder.name}", report.stat().st_size / 1e6)
+    serve = [options.assay, "dashboard", folder, "--json"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            live = json.loads(next(iter(server.stdout or [])))["url"]
+            for kind, url in (("report", report.as_uri()), ("dashboard", live)):
+                times = [seconds_until_usable(browser, url) for _ in range(options.rounds)]
+                results.at_most(target, f"seconds until the {kind} is usable", *times)
+        finally:
+            server.terminate()
 
 
 def main() -> int:
     options = usual_options(__doc__).parse_args()
     results = Results()
     with tempfile.TemporaryDirectory(dir=options.scratch) as name, sync_playwright() as playwright:
-        study = run_study(options.assay, Path(name))
-        print(f"writing the report: {seconds([options.assay, 'report', study]):.1f} s")
-        report = study / "report.html"
-        results.at_most(10, "MB of report", report.stat().st_size / 1e6)
+        run_study(options.assay, Path(name, "one"), 10_000)
+        for number in range(20):
+            run_study(options.assay, Path(name, f"twenty/round-{number}"), 1000)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        serve = [options.assay, "dashboard", study, "--json"]
-        with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-            try:
-                live = json.loads(next(iter(server.stdout or [])))["url"]
-                for kind, url in (("report", report.as_uri()), ("dashboard", live)):
-                    times = [seconds_until_usable(browser, url) for _ in range(options.rounds)]
-                    results.at_most(2, f"seconds until the {kind} is usable", *times)
-            finally:
-                server.terminate()
+        measure(results, options, browser, Path(name, "one"), 2)
+        measure(results, options, browser, Path(name, "twenty"), 3)
     return results.status
 
 

@@ -47,7 +47,8 @@ def test_a_closure_is_tuned_and_the_study_has_its_results(project):
         table = again.to_pandas()
         print(json.dumps([again.state, study.best.params, study.best["value"], again.best.id,
                           [t.value for t in again.trials], again.metrics(1)["loss"],
-                          list(again.metrics()), list(table), table["x"].tolist()]))
+                          list(again.metrics()), [c for c in table if c != "peak_memory"],
+                          table["x"].tolist()]))
         """,
     )
     assert "[2/2] trial" in output

@@ -91,5 +91,9 @@ export function cutApart(names: string[], length: number): string[] {
 }
 
 export function sentence(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+  // A path or a name at the start keeps its spelling.
+  return (
+    text.replace(/^\p{Ll}(?=\p{L}*[,:]?(\s|$))/u, (first) => first.toUpperCase()) +
+    (/[.?]$/.test(text) ? "" : ".")
+  );
 }
