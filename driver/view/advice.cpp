@@ -65,7 +65,8 @@ class Adviser {
     constexpr std::size_t kFewestTrials = 20;
     constexpr double kLeastFit = 0.5;
     if (findings_.size() < kFewestTrials || spec_.search_traits.breeds) return;
-    const statistics::Importance whole = statistics::importance_of(spec_.space, findings_);
+    const statistics::Importance whole =
+        statistics::importance_of(spec_.space, findings_, statistics::Effort::Quick);
     if (whole.fit < kLeastFit) return;
     for (const statistics::Share& share : whole.shares) {
       const Parameter& parameter =
@@ -93,7 +94,8 @@ class Adviser {
     std::vector<statistics::Finding> good = findings_;
     std::ranges::sort(good, {}, &statistics::Finding::loss);
     good.resize(good.size() / 2);
-    const statistics::Importance near = statistics::importance_of(spec_.space, good);
+    const statistics::Importance near =
+        statistics::importance_of(spec_.space, good, statistics::Effort::Quick);
     for (const statistics::Share& share :
          near.fit < kLeastFit ? std::vector<statistics::Share>() : near.shares) {
       const std::string& name = share.parameter;

@@ -34,13 +34,13 @@ double value_in(const Tree& tree, const Bins& bins) {
 
 class Grower {
  public:
-  Grower(const std::vector<Axis>& axes, const std::vector<Bins>& bins)
+  Grower(const std::vector<Axis>& axes, const std::vector<Bins>& bins, bool is_coarse)
       : axes_(axes),
         bins_(bins),
         depth_(bins.size() < 100    ? 3
                : bins.size() < 1000 ? 4
                                     : 6),
-        rate_(bins.size() < 1000 ? 0.1 : 0.25),
+        rate_(is_coarse ? 0.25 : 0.1),
         smallest_leaf_(bins.size() < 1000 ? 2 : 5) {}
 
   Tree grow(std::span<std::size_t> rows, const std::vector<double>& residuals) {
@@ -139,7 +139,7 @@ std::vector<double> edges_of(const std::vector<Coordinates>& points, std::size_t
 }  // namespace
 
 BoostedTrees::BoostedTrees(const std::vector<Axis>& axes, const std::vector<Coordinates>& points,
-                           const std::vector<double>& values)
+                           const std::vector<double>& values, Effort effort)
     : is_used_(axes.size()),
       mean_(std::reduce(values.begin(), values.end()) / static_cast<double>(values.size())) {
   for (std::size_t axis = 0; axis < axes.size(); ++axis) edges_.push_back(edges_of(points, axis));
@@ -150,7 +150,8 @@ BoostedTrees::BoostedTrees(const std::vector<Axis>& axes, const std::vector<Coor
   std::ranges::transform(values, centred.begin(), [&](double value) { return value - mean_; });
 
   // Folds are dealt at random, since a grid's rows come in a pattern.
-  const std::size_t folds = points.size() < 1000 ? 8 : 3;
+  const bool is_coarse = effort == Effort::Quick || points.size() >= 1000;
+  const std::size_t folds = is_coarse ? 3 : 8;
   Random random(0);
   std::vector<std::size_t> fold_of(points.size());
   for (std::size_t row = 0; row < points.size(); ++row) {
@@ -161,7 +162,7 @@ BoostedTrees::BoostedTrees(const std::vector<Axis>& axes, const std::vector<Coor
   const double variance = std::inner_product(centred.begin(), centred.end(), centred.begin(), 0.0);
   double least_error = variance;
   std::size_t best_rounds = 0;
-  Grower grower(axes, bins);
+  Grower grower(axes, bins, is_coarse);
   for (std::size_t round = 1; round <= std::min(kMostRounds, best_rounds + kPatienceRounds);
        ++round) {
     double error = 0;

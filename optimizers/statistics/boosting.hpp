@@ -8,12 +8,15 @@
 
 namespace assay::statistics {
 
+// A quick model has fewer and coarser trees, as one of many trials always does.
+enum class Effort { Quick, Full };
+
 // Gradient-boosted regression trees: the mean of one model for each fold of a cross-validation,
 // which also decides how many trees there are. The same data always gives the same model.
 class BoostedTrees {
  public:
   BoostedTrees(const std::vector<Axis>& axes, const std::vector<Coordinates>& points,
-               const std::vector<double>& values);
+               const std::vector<double>& values, Effort effort);
 
   // A point as the trees read it. An inactive axis has a bin of its own.
   using Bins = std::vector<std::uint8_t>;

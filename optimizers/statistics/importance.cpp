@@ -5,8 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "optimizers/statistics/boosting.hpp"
-
 namespace assay::statistics {
 namespace {
 
@@ -35,11 +33,11 @@ std::vector<double> tamed(std::vector<double> losses) {
 class Analysis {
  public:
   Analysis(const Encoding& encoding, const std::vector<Coordinates>& points,
-           const std::vector<double>& losses)
-      : encoding_(encoding), model_(encoding.axes(), points, losses) {
+           const std::vector<double>& losses, Effort effort)
+      : encoding_(encoding), model_(encoding.axes(), points, losses, effort) {
     constexpr std::size_t kMostTriesPerDraw = 20;
-    const std::size_t wanted =
-        std::clamp<std::size_t>(kMostPredictions / encoding.size(), 100, 3000);
+    const std::size_t wanted = std::clamp<std::size_t>(kMostPredictions / encoding.size(), 100,
+                                                       effort == Effort::Quick ? 200 : 3000);
     for (std::size_t tries = 0; draws_.size() < wanted && tries < wanted * kMostTriesPerDraw;
          ++tries) {
       Coordinates point = encoding.draw(random_);
@@ -124,7 +122,7 @@ class Analysis {
 
 }  // namespace
 
-Importance importance_of(const Space& space, const std::vector<Finding>& findings) {
+Importance importance_of(const Space& space, const std::vector<Finding>& findings, Effort effort) {
   const Encoding encoding(space);
   if (encoding.size() == 0) return {};
   std::vector<Coordinates> points;
@@ -141,7 +139,7 @@ Importance importance_of(const Space& space, const std::vector<Finding>& finding
   Importance result{.trials = points.size()};
   if (points.size() < kFewestForImportance) return result;
 
-  Analysis analysis(encoding, points, tamed(std::move(losses)));
+  Analysis analysis(encoding, points, tamed(std::move(losses)), effort);
   result.fit = analysis.fit();
   const bool has_conditions = std::ranges::any_of(
       space.parameters, [](const Parameter& parameter) { return parameter.condition.has_value(); });

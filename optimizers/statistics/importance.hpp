@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/space/space.hpp"
+#include "optimizers/statistics/boosting.hpp"
 
 namespace assay::statistics {
 
@@ -32,6 +33,7 @@ inline constexpr std::size_t kFewestForImportance = 4;
 
 // Each parameter's total effect: how much the loss varies when only it is drawn anew, interactions
 // included, over the whole space and by a model of the trials. No shares if there are too few.
-Importance importance_of(const Space& space, const std::vector<Finding>& findings);
+Importance importance_of(const Space& space, const std::vector<Finding>& findings,
+                         Effort effort = Effort::Full);
 
 }  // namespace assay::statistics

@@ -48,13 +48,14 @@ def test_a_container_on_slurm(project):
     for name in ("bin", "lib", "lib64"):
         (image / name).symlink_to(f"usr/{name}")
     facts = "os.environ['APPTAINER_NAME'], os.environ['CUDA_VISIBLE_DEVICES']"
-    project.write("train.py", f"import os, sys\nprint({facts})\nprint('val_loss =', sys.argv[2])")
+    project.write("train.py", f"import os, sys\nprint({facts})\nprint('val_loss', sys.argv[1][4:])")
     project.write("study.yaml", RECIPES[CONTAINER] + "network: {listen: 127.0.0.1}\n")
     with contextlib.closing(Slurm()) as slurm:
         path = f"{project.env['PATH']}:{program.parent}"
         project.env |= {
             "SLURM_CONF": slurm.env["SLURM_CONF"],
             "APPTAINER_BIND": "/usr",
+            "APPTAINER_NO_PRIVS": "1",
             "PATH": path,
         }
         project.run("--trials", 2)

@@ -112,11 +112,12 @@ export function pairPlot(
   const up = scaleOf(all.map(y.of), y.scale);
   const ranked = valued(rows).sort((a, b) => goal.sign * ((goal.of(a) ?? 0) - (goal.of(b) ?? 0)));
   const end = (row?: Row) => (row ? brief(goal.of(row)) : "");
-  const data = ranked.map((row, rank) => ({
+  const ranks = new Map(ranked.map((row, rank) => [goal.of(row), rank] as const).reverse());
+  const data = ranked.map((row) => ({
     value: [
       across.place(x.of(row)) + jitter(x, row, 0.618),
       up.place(y.of(row)) + jitter(y, row, 0.755),
-      rank,
+      ranks.get(goal.of(row)),
     ],
     trial: row.id,
     tip: () => summaryOf(view, row),
