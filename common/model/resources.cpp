@@ -59,6 +59,7 @@ std::optional<Share> fit_beside(const Capacity& capacity, const std::vector<Shar
                                 Share need) {
   Share total = need;
   std::vector<std::pair<double, std::size_t>> loads;  // Each device's load comes with its index.
+  loads.reserve(capacity.gpus.size());
   for (std::size_t index = 0; index < capacity.gpus.size(); ++index) loads.emplace_back(0, index);
   for (const Share& share : held) {
     total.cpus += share.cpus;

@@ -50,9 +50,10 @@ void Attempts::settle_shortage(Open& attempt) {
   const bool is_certain = attempt.cause == Ending::Failed;
   if (attempt.shortage == Shortage::Neighbour) {
     attempt.cause = Ending::Lost;
-  } else if ((is_certain || run.losses > 0) &&
-             trials_.sizes().enlarge(run, attempt.shortage, attempt.share_of(0),
-                                     attempt.capacity)) {
+    return;
+  }
+  if ((is_certain || run.losses > 0) &&
+      trials_.sizes().enlarge(run, attempt.shortage, attempt.share_of(0), attempt.capacity)) {
     attempt.cause = Ending::Interrupted;
     attempt.detail += ". It runs again with more";
   } else if (!is_certain && run.losses + 1 >= kMostSuspicions) {

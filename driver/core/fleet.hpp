@@ -168,7 +168,7 @@ class Fleet {
   void fill_pools(std::int64_t wanted, const Demand& demand);
   bool may_launch(std::size_t pool) const;
   void launch_job(std::size_t pool, const Demand& demand);
-  void note_failed_start(const LiveExecutor& executor, const std::string& reason);
+  void note_failed_start(const LiveExecutor& live, const std::string& reason);
   bool can_be_replaced(const LiveExecutor& executor) const;
   void set_aside(LiveExecutor& executor, const std::string& reason);
   void exonerate(TrialId trial);

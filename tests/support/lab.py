@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from clusters import Cluster
-from harness import read
+from harness import read, wait_for
 from namespaces import Host
 
 SSHD = """
@@ -84,6 +84,10 @@ class Lab(Cluster):
 
     def plug(self, name, state):
         self.boxes[name].call("ip", "link", "set", "desk", state)
+        if state == "up":
+            # For a moment the desk's kernel still believes that nobody has the box's address.
+            knock = f"exec 3<>/dev/tcp/10.7.{list(self.boxes).index(name) + 1}.2/22"
+            wait_for(lambda: self.desk.succeeds("bash", "-c", knock), f"a route to {name}")
 
     def define(self, project, *script, **keys):
         """The driver listens on loopback alone unless told otherwise, so tunnels must serve."""
@@ -112,8 +116,8 @@ class Lab(Cluster):
 
     def cancel_all(self):
         for name, box in self.boxes.items():
-            self.plug(name, "up")
             self.boot(name)
+            self.plug(name, "up")
             box.call("find", self.scratch, "-mindepth", 1, "-delete")
 
     def close(self):
