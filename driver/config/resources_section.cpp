@@ -35,6 +35,7 @@ void sample_formulas(const Node& block, StudySpec& spec) {
   constexpr std::int64_t kMostSamples = 300;
   constexpr std::int64_t kMostWork = 300'000;
   std::vector<Configuration> samples;
+  samples.reserve(spec.variants.size());
   for (const Variant& variant : spec.variants) samples.push_back(variant.params);
   const Space space = searched_space(spec);
   const std::int64_t draws =

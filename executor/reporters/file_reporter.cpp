@@ -31,10 +31,10 @@ std::string shared_folder_of(const Strings& globs) {
 
 }  // namespace
 
-FileReporter::FileReporter(Strings globs, std::string folder, const RunSpec& run, bool continues,
-                           PointStream& points, HealthMonitor& health)
+FileReporter::FileReporter(const Strings& globs, std::string folder, const RunSpec& run,
+                           bool continues, PointStream& points, HealthMonitor& health)
     : watch_(remote::Watch::of(globs, remote::LocalCopy::Content::Metrics, run.command.env)),
-      globs_(watch_ ? watch_->copy().local_globs() : std::move(globs)),
+      globs_(watch_ ? watch_->copy().local_globs() : globs),
       folder_(std::move(folder)),
       run_(run),
       continues_(continues),

@@ -21,7 +21,7 @@ namespace assay::executor {
 class FileReporter : private MetricFiles::Listener {
  public:
   // With `continues`, what is in the files at first counts as an earlier attempt's.
-  FileReporter(Strings globs, std::string folder, const RunSpec& run, bool continues,
+  FileReporter(const Strings& globs, std::string folder, const RunSpec& run, bool continues,
                PointStream& points, HealthMonitor& health);
 
   // These three read a slice at a time. The two that return true once they are done are called
