@@ -42,8 +42,8 @@ JournalTail Reporter::recover(const RunFolder& place, const RunSpec& run) {
                   : JournalTail();
 }
 
-Reporter::Reporter(const RunFolder& place, const RunSpec& run, JournalTail recovered, Strings globs,
-                   Log log)
+Reporter::Reporter(const RunFolder& place, const RunSpec& run, JournalTail recovered,
+                   const Strings& globs, Log log)
     : run_(run),
       log_(std::move(log)),
       step_keys_(run.metrics.step_keys()),
@@ -74,7 +74,7 @@ Reporter::Reporter(const RunFolder& place, const RunSpec& run, JournalTail recov
   if (run.is_lead() && run.metrics.writes_events)
     events_.emplace(place.path, run.number, run.params);
   if (!run.metrics.files.empty() && (run.is_lead() || run.resources.averages_ranks))
-    files_.emplace(std::move(globs), place.path, run, place.continues, stream_, health_);
+    files_.emplace(globs, place.path, run, place.continues, stream_, health_);
 }
 
 void Reporter::open_outputs() {

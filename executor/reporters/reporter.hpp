@@ -20,7 +20,7 @@ namespace assay::executor {
 class Reporter {
  public:
   // `globs` are absolute. `run` must outlive it. Throws Error if the log cannot be opened.
-  Reporter(const RunFolder& place, const RunSpec& run, JournalTail recovered, Strings globs,
+  Reporter(const RunFolder& place, const RunSpec& run, JournalTail recovered, const Strings& globs,
            Log log);
 
   // What earlier attempts left unsent. Throws Error.
