@@ -29,6 +29,7 @@ add_test(NAME unit COMMAND unit_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_
 test_program(simulator SOURCES simulator/*.cpp LINKS common_wire driver_core executor_core)
 add_test(NAME simulator COMMAND simulator 0 2000)
 add_test(NAME simulator_rank_lost_before_a_crash COMMAND simulator 14792 1)
+add_test(NAME simulator_outdated_trial_reports_to_pbt COMMAND simulator 6665 1)
 add_test(NAME simulator_parent_moves_while_its_child_starts COMMAND simulator 1736 1)
 
 # A raw peer, a crowd of them and a misbehaving file system, for tests and benchmarks.

@@ -215,6 +215,8 @@ std::optional<StepResult> Results::mean_result(RunId id, const StepResult& own) 
 }
 
 void Results::consult_policy(RunId id, StepResult result) {
+  // The policy is never told of a trial that an edit has outdated, so it cannot judge one.
+  if (!trials_[id.trial].outdated.empty()) return;
   result.trial = id.trial;
   result.pass = trials_.run(id).earlier_passes.size();
   result.steps_left = trials_.affordable_steps();
