@@ -144,7 +144,8 @@ std::vector<Point> ExecutorHost::train_one_step(Process& process) {
     if (step == run.parent_step + 1 && run.number > 1) point.supersedes_from = step;
   }
   cluster_.ledger.losses[{run.trial, run.seed}].insert(points.front().value);
-  cluster_.ledger.checkpoints[run.folder] = {run.trial, step};
+  // Simulated ranks do not keep in step, and a late one must not undo what the lead has saved.
+  if (run.is_lead()) cluster_.ledger.checkpoints[run.folder] = {run.trial, step};
   return points;
 }
 
