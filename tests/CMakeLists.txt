@@ -31,6 +31,7 @@ add_test(NAME simulator COMMAND simulator 0 2000)
 add_test(NAME simulator_rank_lost_before_a_crash COMMAND simulator 14792 1)
 add_test(NAME simulator_outdated_trial_reports_to_pbt COMMAND simulator 6665 1)
 add_test(NAME simulator_parent_lost_with_a_late_rank COMMAND simulator 37481 1)
+add_test(NAME simulator_trial_returns_to_the_front COMMAND simulator 48915 1)
 add_test(NAME simulator_parent_moves_while_its_child_starts COMMAND simulator 1736 1)
 
 # A raw peer, a crowd of them and a misbehaving file system, for tests and benchmarks.

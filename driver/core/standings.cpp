@@ -164,6 +164,13 @@ std::set<TrialId> Standings::worth_keeping(std::vector<TrialId> ids, std::int64_
     const bool is_sure = entries_[id].chance == Chance::Sure;
     if (std::ssize(kept) < places || (is_sure && sure < places)) kept.insert(id);
     sure += is_sure ? 1 : 0;
+    // It returns to the front if all that dominate it are stopped trials which are later ousted.
+    const auto surely_dominates = [&](TrialId other) {
+      return entries_[other].chance == Chance::Sure && dominates(other, id);
+    };
+    if (is_sure && spec_.objectives.size() > 1 && !front_.contains(id) &&
+        std::ranges::none_of(ids, surely_dominates))
+      kept.insert(id);
   }
   return kept;
 }
