@@ -18,10 +18,13 @@ namespace {
 struct Entry {
   Map json;
   std::optional<Definition> definition;  // It is absent if the study cannot be read.
-  std::string code;                      // This is the winner's. See Run.
 
   const Value& operator[](std::string_view key) const { return *find_field(json, key); }
   std::string label() const { return to_text((*this)["label"]); }
+  std::string code() const {  // This is the winner's. See Run.
+    const Value& code = (*this)["best"]["code"];
+    return code.is_null() ? "" : to_text(code);
+  }
   std::optional<double> value() const { return (*this)["best"]["value"].number(); }
 };
 
@@ -68,9 +71,7 @@ Entry entry_of(const std::string& dir, bool has_records) {
         json, [](const Field& field) { return is_listed(field.name, {"advice", "executors"}); });
     json.push_back({"goal", config::describe(study.spec.objectives)});
     if (has_records) json.push_back({"records", records_of(study)});
-    const Value best = *find_field(json, "best");
-    entry = {std::move(json), reader.definition(),
-             best["code"].is_null() ? "" : to_text(best["code"])};
+    entry = {std::move(json), reader.definition()};
   });
   entry.json.push_back({"error", failure});
   return entry;
@@ -142,7 +143,7 @@ Strings doubts_between(const Entry& first, const Entry& second) {
     if (change.starts_with("folds ") || change.starts_with("requirement "))
       doubts.push_back(change);
   }
-  if (!first.code.empty() && !second.code.empty() && first.code != second.code &&
+  if (!first.code().empty() && !second.code().empty() && first.code() != second.code() &&
       changes.command.empty())
     doubts.emplace_back("the script differs");
   if (first["best"]["search_value"].is_null() != second["best"]["search_value"].is_null() &&

@@ -51,10 +51,11 @@ Strings warnings_on(const statistics::Importance& importance, const Space& space
   for (const auto& [name, share, end] : importance.shares) {
     if (end == Crowding::None || importance.fit < kPoorFit) continue;
     const Domain& domain = std::ranges::find(space.parameters, name, &Parameter::name)->domain;
-    if (advice_on(domain, end).empty()) continue;
+    const std::string advice = advice_on(domain, end);
+    if (advice.empty()) continue;
     warnings.push_back(
         fmt::format("the best trials crowd against the {} bound of '{}'. If it can go further, {}",
-                    end == Crowding::Low ? "lower" : "upper", name, advice_on(domain, end)));
+                    end == Crowding::Low ? "lower" : "upper", name, advice));
   }
   return warnings;
 }
