@@ -21,6 +21,8 @@ namespace {
 using Action = Surveyed::Action;
 using Files = std::map<std::string, Surveyed>;
 
+bool is_writable(const std::string& path) { return ::access(path.c_str(), R_OK | W_OK) == 0; }
+
 std::string stamp_by_time(const FileStatus& status) {
   return fmt::format("{}@{}", status.size, status.modified_ns);
 }
@@ -90,6 +92,8 @@ Strings endangered_models(const Project& project, const References& references,
   for (const std::string& folder : folders) {
     if (is_environment(folder)) continue;
     for (const auto& [path, status] : find_models(folder, file_name_of(folder), 2)) {
+      if (!is_writable(path) || lies_within(path, project.links) || is_listed(path, models))
+        continue;
       if (references.saves_to(folder) || is_resume_name(path) ||
           references.writes(file_name_of(path)) ||
           has_part_among(relative_path(path, parent_of(folder)),
@@ -98,6 +102,17 @@ Strings endangered_models(const Project& project, const References& references,
     }
   }
   return models;
+}
+
+// Plans a backup of as many of `models` as fit, starting with the smallest.
+void plan_backups(Strings models, const std::string& study_dir, Manifest& manifest) {
+  std::ranges::stable_sort(models, {},
+                           [](const std::string& path) { return status_behind(path).size; });
+  std::int64_t room = std::min(kMostModelBytes, free_bytes(study_dir) / 4);
+  for (const std::string& path : models) {
+    room -= status_behind(path).size;
+    (room < 0 ? manifest.unguarded : manifest.backed_up).push_back(path);
+  }
 }
 
 // Builds the project's manifest, and adds to `files` the neighbours that are frozen with it.
@@ -114,7 +129,7 @@ Manifest manifest_of(const Project& project, Files& files) {
     references = References(project, files);
   }
   manifest.code = {references.used().begin(), references.used().end()};
-  manifest.endangered = endangered_models(project, references, files);
+  plan_backups(endangered_models(project, references, files), project.study_dir, manifest);
   for (const std::string& path : references.full_paths()) {
     if (!lies_within(path, project.links) && !lies_within(path, {project.study_dir}) &&
         !is_environment(path))
@@ -134,7 +149,7 @@ Manifest manifest_of(const Project& project, Files& files) {
     manifest.stamps[path] =
         is_code || is_code_name(path) ? stamp_by_content(full) : stamp_by_time(entry.status);
     if (is_code) all_code += path + manifest.stamps[path];
-    if (is_exposed && is_model_name(path)) manifest.unguarded.push_back(path);
+    if (is_exposed && is_model_name(path) && is_writable(full)) manifest.unguarded.push_back(path);
   }
   if (!all_code.empty()) manifest.digest = fmt::format("{:08x}", stable_hash(all_code) >> 32);
   for (const std::string& path : project.links) {
@@ -161,19 +176,11 @@ void copy_into_snapshot(const std::string& source, const std::string& earlier,
   copy_file(source, copy);
 }
 
-// Copies as many of `models` into `folder` as fit, starting with the smallest.
-void back_up(Strings models, const std::string& folder, const std::string& earlier) {
-  std::ranges::stable_sort(models, {},
-                           [](const std::string& path) { return status_behind(path).size; });
-  std::int64_t room = std::min(kMostModelBytes, free_bytes(parent_of(folder)) / 4);
+void back_up(const Strings& models, const std::string& folder, const std::string& earlier) {
   for (const std::string& path : models) {
-    const FileStatus status = status_behind(path);
-    room -= status.size;
-    if (room < 0) return;
-    if (::access(path.c_str(), R_OK | W_OK) != 0 || exists(folder + path)) continue;
     make_folder(parent_of(folder + path));
     restrict_mode(folder, 0700);
-    copy_into_snapshot(path, earlier + path, status, folder + path);
+    copy_into_snapshot(path, earlier + path, status_behind(path), folder + path);
   }
 }
 
@@ -256,7 +263,7 @@ std::int64_t take_snapshot(const Project& project) {
     if (entry.action == Action::MakeFolder)
       make_folder(copy), restrict_mode(copy, mode_for_copy(source));
   }
-  back_up(manifest.endangered, folder + layout::kBackupSuffix, earlier + layout::kBackupSuffix);
+  back_up(manifest.backed_up, folder + layout::kBackupSuffix, earlier + layout::kBackupSuffix);
   if (!before.project.empty() && edits_between(before, manifest, project.study_dir).empty())
     manifest.digest = before.digest;
   replace_file(folder + ".json",

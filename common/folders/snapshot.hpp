@@ -27,8 +27,10 @@ struct Manifest {
   // Shared paths that the code names, and so may write to. Each is absolute, or relative to the top
   // of a view.
   Strings watched;
-  Strings unguarded;   // Files that look like models, but that the snapshot only links to.
-  Strings endangered;  // The absolute paths of shared models that the code may overwrite.
+  // Models that a run could overwrite, and that there is no room to copy. Each path is relative to
+  // the project, or absolute if no view can leave the model out.
+  Strings unguarded;
+  Strings backed_up;  // The absolute paths of shared models of which the snapshot keeps a backup.
   // The entries of the study's `links` that do not exist yet and look like folders.
   Strings link_folders;
 };

@@ -32,6 +32,13 @@ CommandSpec frozen_in(const std::string& folder, const Strings& command, Strings
   // Models that cannot be copied are left out, since a missing model is better than an overwritten
   // one.
   left_out = describe_project(project).unguarded;
+  for (const std::string& model : left_out) {
+    if (model.starts_with('/'))
+      throw UsageError(fmt::format(
+          "a trial run could overwrite {}, and there is no room for a copy of it. Add `--log FILE` "
+          "with a saved output of the script, so that nothing is trained",
+          printable(model)));
+  }
   project.outputs = left_out + outputs_above(command);
   const std::int64_t number = take_snapshot(project);
   CommandSpec frozen{.work_dir = resolve_path(folder, layout::snapshot(number)),

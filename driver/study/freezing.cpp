@@ -6,6 +6,7 @@
 
 #include "common/folders/file_kinds.hpp"
 #include "common/folders/snapshot.hpp"
+#include "common/metrics/reading_setting.hpp"
 #include "common/model/layout.hpp"
 #include "driver/launchers/job_bundle.hpp"
 #include "driver/study/owned_study.hpp"
@@ -32,6 +33,25 @@ std::string without_hooks(std::string definition, const StudySpec& spec) {
     }
   }
   return definition;
+}
+
+// Only the user knows whether the script saves to such a model, and a wrong guess would destroy it.
+void refuse_unguarded_models(const Manifest& manifest, const std::string& study_file_folder) {
+  if (manifest.unguarded.empty()) return;
+  Strings paths;
+  for (const std::string& model : manifest.unguarded) {
+    const std::string full = normal_path(resolve_path(manifest.project, model));
+    paths.push_back(
+        yaml_text(model.starts_with('/') ? full : relative_path(full, study_file_folder)));
+  }
+  const bool is_in_view = std::ranges::none_of(
+      manifest.unguarded, [](const std::string& model) { return model.starts_with('/'); });
+  throw UsageError(fmt::format(
+      "there is no room for a copy of {0}, so a run that saved there would overwrite yours. If the "
+      "script only reads it, add `links: [{0}]` to the study. If it saves there, {1}",
+      list_of(paths),
+      is_in_view ? fmt::format("add `outputs: [{}]`", list_of(paths))
+                 : "have it save to a relative path or below {trial_dir}"));
 }
 
 Strings edits_between_snapshots(const std::string& study_dir, std::int64_t latest) {
@@ -82,11 +102,6 @@ void OwnedStudy::update_snapshot() {
                         command.subfolder};
   const Manifest now = describe_project(project);
   for (const std::string& path : now.link_folders) make_folder(resolve_path(project.folder, path));
-  if (!now.unguarded.empty())
-    warnings_.push_back(fmt::format(
-        "there is no room for a copy of {}, so a run that saves there would overwrite yours. Name "
-        "each under `outputs` if the script writes it, and else under `links`",
-        list_of(now.unguarded)));
 
   const std::string folder = resolve_path(dir_, layout::snapshot(site_.snapshot));
   bool takes_any = options_.accept_changes || !has_results_;
@@ -107,6 +122,7 @@ void OwnedStudy::update_snapshot() {
     if (has_moved || (takes_any && frozen.place != now.place)) changed.emplace_back("..");
   }
   if (site_.snapshot == 0 || (takes_any && !changed.empty())) {
+    refuse_unguarded_models(now, command.work_dir);
     site_.snapshot = take_snapshot(project);
     record_provenance(dir_, site_.snapshot, command);
     log_->info("the code is frozen in " + layout::snapshot(site_.snapshot));

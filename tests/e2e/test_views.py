@@ -116,6 +116,29 @@ def test_a_model_that_a_run_overwrites_at_a_full_path_has_a_backup(project):
     assert read(backup) == "mine" and f"is safe in {backup.resolve()}." in said
 
 
+def too_large_to_copy(path):
+    os.truncate(path, 17 << 30)  # It is sparse, so it takes no room.
+    return path.resolve()
+
+
+@pytest.mark.parametrize(("key", "script"), [("outputs", "echo $1 >"), ("links", "test -s")])
+def test_no_run_starts_beside_a_model_that_it_could_destroy(project, key, script):
+    model = too_large_to_copy(project.write("big.pt", "mine"))
+    said = project.define(f"{script} big.pt && echo loss=$1").run(status=2).stderr
+    assert f"`{key}: ['big.pt']`" in said and not any(project.dir.glob("trials/*"))
+    assert "warning" not in project.edit(**{key: ["big.pt"]}).run().stderr
+    assert project.column("value") == [1, 2, 3] and model.stat().st_size == 17 << 30
+
+
+def test_no_run_starts_if_a_model_at_a_full_path_cannot_be_backed_up(project):
+    model = too_large_to_copy(project.write("../saved/best.pt", "mine"))
+    said = project.define(f"echo $1 >{model}; echo loss=$1").run(status=2).stderr
+    assert f"`links: ['{model}']`" in said and "{trial_dir}" in said
+    assert "--log" in project.assay("init", "--", "./trial.sh", "1", status=2).stderr
+    assert model.stat().st_size == 17 << 30
+    project.edit(links=[str(model)]).run()
+
+
 def test_a_model_at_a_full_path_is_found_out_unless_its_name_is_one_runs_own(project):
     saved = project.write("../saved/notes.txt", "").parent.resolve()
     script = 'echo $1 >"$2/$3.pt"; echo loss=$1'
@@ -299,13 +322,10 @@ def test_a_link_that_a_run_makes_to_its_own_file_outlasts_the_view(project):
     assert read(project.json("best")["files"] + "/newest") == "1\n"
 
 
-def test_a_model_that_is_too_large_to_protect_is_named_and_init_leaves_it_alone(project):
-    model = project.write("model.pt", "")
-    os.truncate(model, 17 << 30)  # It is sparse, so it takes no room.
+def test_init_leaves_out_a_model_that_is_too_large_to_copy(project):
+    model = too_large_to_copy(project.write("model.pt", ""))
     said = project.define("echo $1 >model.pt; echo loss=$1").assay("init", "--", "./trial.sh", 1)
     assert "It runs without model.pt" in said.stderr and model.stat().st_size == 17 << 30
-    assert "no room for a copy of model.pt" in project.define().run().stderr
-    assert "warning" not in project.edit(name="told", outputs="model.pt").run().stderr
 
 
 def test_the_projects_own_logs_are_no_part_of_the_studys_metrics(project):
