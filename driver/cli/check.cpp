@@ -176,6 +176,8 @@ int check_command(const Arguments& arguments) {
                         format_duration(*jobs.time_limit),
                         format_duration(launcher.notice_for(jobs.time_limit)));
   }
+  if (!jobs.vetted_by.empty())
+    text += fmt::format("Assay asked {}, and found nothing against such a job.\n", jobs.vetted_by);
   if (jobs.driver) {
     const std::string obstacle = obstacle_to_driver_job(spec);
     text += obstacle.empty()

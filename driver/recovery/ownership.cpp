@@ -71,7 +71,8 @@ std::optional<Owner> read_claim(const std::string& study_dir, const std::string&
   if (liveness == Liveness::Unknown && has_ended_with_job(claim)) return std::nullopt;
   return liveness == Liveness::Dead
              ? std::nullopt
-             : std::optional(Owner{process, liveness, claim["networked"] == true});
+             : std::optional(
+                   Owner{process, liveness, claim["networked"] == true, to_text(claim["job"])});
 }
 
 [[noreturn]] void refuse(const std::string& study_dir, const Owner& owner) {
@@ -91,7 +92,8 @@ std::optional<Owner> read_claim(const std::string& study_dir, const std::string&
 }  // namespace
 
 std::string Owner::describe() const {
-  return fmt::format("pid {} on {}", process.pid, process.host);
+  return fmt::format("pid {} on {}{}", process.pid, process.host,
+                     job.empty() ? "" : ", in job " + job);
 }
 
 std::optional<Owner> find_owner(const std::string& study_dir) {

@@ -13,8 +13,9 @@ struct Owner {
   Liveness liveness = Liveness::Unknown;  // This is never Dead.
   // The owner takes no locks on the store, so readers on any host must ask it for a copy.
   bool is_networked = false;
+  std::string job;  // The id of the cluster job that the owner runs in, if any.
 
-  std::string describe() const;  // Returns text such as "pid 123 on node7".
+  std::string describe() const;  // Returns text such as "pid 123 on node7, in job 45".
 };
 
 // Returns nullopt if nobody owns the study, if its owner is proven dead, or if the claim was copied

@@ -8,7 +8,6 @@
 #include "common/wire/codec.hpp"
 #include "common/wire/sockets.hpp"
 #include "driver/exports/copies.hpp"
-#include "driver/recovery/ownership.hpp"
 #include "driver/study/deriving.hpp"
 #include "driver/study/owned_study.hpp"
 #include "driver/study/store_copy_service.hpp"
@@ -130,9 +129,8 @@ StudyReader::StudyReader(std::string dir)
 
 Store StudyReader::open_store() {
   while (true) {
-    const auto owner = find_owner(dir_);
-    driver_ = owner ? std::optional(owner->process) : std::nullopt;
-    if (owner && !shares_locks(dir_, owner)) {
+    owner_ = find_owner(dir_);
+    if (owner_ && !shares_locks(dir_, owner_)) {
       auto scratch = std::make_shared<const ScratchFolder>(temporary_folder());
       const auto ask = [&](const Request& request) { return ask_driver(dir_, request); };
       if (fetch_store_copy(ask, resolve_path(scratch->path(), layout::kStore)))
@@ -141,10 +139,15 @@ Store StudyReader::open_store() {
     }
     Store store = open_unowned_store(dir_);
     // A driver that has come meanwhile may have written while the store was copied.
-    if (owner || !store.is_copy() || !find_owner(dir_)) return store;
+    if (owner_ || !store.is_copy() || !find_owner(dir_)) return store;
   }
 }
 
-StudyView StudyReader::view() { return view_of(dir_, store_, definition_.spec, driver_); }
+StudyView StudyReader::view() {
+  StudyView study = view_of(dir_, store_, definition_.spec,
+                            owner_ ? std::optional(owner_->process) : std::nullopt);
+  if (owner_) study.driver_job = owner_->job;
+  return study;
+}
 
 }  // namespace assay

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/model/messages.hpp"
+#include "driver/recovery/ownership.hpp"
 #include "driver/study/definition.hpp"
 #include "driver/view/study_view.hpp"
 
@@ -45,7 +46,7 @@ class StudyReader {
   Store open_store();
 
   std::string dir_;
-  std::optional<ProcessIdentity> driver_;
+  std::optional<Owner> owner_;
   Store store_;
   Definition definition_;
 };

@@ -104,6 +104,7 @@ JobPreview dry_run_jobs(LoadedStudy& study, Purpose purpose) {
   for (const std::string& doubt : doubts)
     study.warnings.push_back(
         fmt::format("{} did not confirm that the jobs fit: {}", entry.title, doubt));
+  if (doubts.empty()) preview.vetted_by = entry.title;
   return preview;
 }
 

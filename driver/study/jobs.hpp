@@ -15,6 +15,7 @@ struct JobPreview {
   std::optional<Submission> executor;
   std::optional<Submission> driver;
   std::optional<Duration> time_limit;  // This is the longest that a job may run, if that is known.
+  std::string vetted_by;  // The scheduler's name, if it was asked and raised no objection.
 };
 
 // Asks the scheduler whether the study's jobs could ever run, and throws UsageError if not. If the

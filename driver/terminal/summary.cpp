@@ -248,7 +248,8 @@ std::string status_text(const StudyView& study) {
   for (const std::string& reading : reading_texts(study)) text += reading + "\n";
   text += doubts_text(study);
   if (study.driver)
-    text += fmt::format("Driver: pid {} on {}\n", study.driver->pid, study.driver->host);
+    text += fmt::format("Driver: pid {} on {}{}\n", study.driver->pid, study.driver->host,
+                        study.driver_job.empty() ? "" : ", in job " + study.driver_job);
   if (const auto live = executor_rows(study); !live.empty()) text += "\n" + executors_table(live);
   text += advice_text(study) + next_steps(study, progress);
   if (has_crashed(study, progress))

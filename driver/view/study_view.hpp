@@ -21,6 +21,7 @@ struct StudyView {
   std::function<StudySpec(std::int64_t)> spec_of_revision;
   std::optional<ProcessIdentity> driver;  // Without a driver, nothing is shown as running.
 
+  std::string driver_job;          // The id of the cluster job that the driver runs in, if any.
   std::string queued_driver;       // Describes a driver that is waiting as a job.
   std::set<ExecutorId> survivors;  // The executors known to have outlived their driver.
   // If set, for_each_trial() visits only these trials, and its bounds are positions in this list.

@@ -63,6 +63,7 @@ def test_check_is_exact(slurm, project):
     slurm.await_jobs(project, "PENDING")
     project.command("stop")
     project.finish(driver, 130)
+    assert "Assay asked Slurm, and found nothing against" in project.command("check").stdout
     preview = project.json("check")["submissions"]["executor"]
     project.start()
     [job] = slurm.await_jobs(project, "PENDING")

@@ -25,6 +25,7 @@ def test_the_driver_outlives_its_time_limit_and_a_crash(slurm, project):
     project.await_ledger(1)
     slurm.await_jobs(project, "RUNNING", "RUNNING", "PENDING")
     assert "already being run" in project.command("submit", status=1).stderr
+    assert f", in job {first}\n" in project.command("status").stdout
     # More often than a chain may stall, since a trial is running.
     job = first
     for _ in range(4):
