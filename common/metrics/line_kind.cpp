@@ -79,7 +79,10 @@ class Walk {
       kind.split = named;
     }
     // A line that counts training's steps may also show a whole evaluation.
-    if (has_batch_count_ && !is_held_out(kind.split)) kind.coverage = Coverage::Batch;
+    if (has_batch_count_ && !is_held_out(kind.split)) {
+      wording.is_compound = wording.is_compound || kind.coverage == Coverage::Mean;
+      kind.coverage = Coverage::Batch;
+    }
     at_ = std::max(at_, mention.end);
     pass_value();
     return wording;
@@ -93,6 +96,9 @@ class Walk {
         take_step(steps_.front());
       } else if (is_digit(line_[at_])) {
         take_digits();
+      } else if (line_[at_] == '?') {
+        // A progress bar shows its speed as `?it/s` until it knows it.
+        at_ = end_of_word(line_, at_ + 1);
       } else if (is_word_char(line_[at_]) || is_ideograph(line_[at_])) {
         take_word();
       } else {

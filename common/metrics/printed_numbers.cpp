@@ -120,13 +120,15 @@ std::optional<Quantity> take_magnitude(std::string_view& text) {
 }
 
 // Checks whether `rest` shows that the number is only the start of something else: a date, a
-// version, a number with a decimal comma, a power or a hash.
+// version, a number with a decimal comma, a power, a hash, or the `.4f}` of a format string.
 bool runs_on(const Quantity& number, std::string_view rest) {
   for (const std::string_view power : {"×10", " × 10", "x10", " x 10^", "*10", " * 10", "^"}) {
     if (rest.starts_with(power[0]) && rest.starts_with(power)) return true;
   }
   const std::size_t letters = std::ranges::find_if_not(rest, is_letter) - rest.begin();
-  if (letters > 0) return is_digit(char_at(rest, letters));
+  if (letters > 0)
+    return is_digit(char_at(rest, letters)) ||
+           (char_at(rest, 1) == '}' && is_one_of(rest[0], "feg"));
   return skip_one(rest, number.is_integer ? ":.-,_'" : ":._") && is_digit(char_at(rest, 0));
 }
 
@@ -154,6 +156,10 @@ std::optional<double> take_clock_time(std::string_view& text) {
 // Takes a time of at least two parts, such as `1h2m3s`, `2m 30s` or `1 day, 0:00:01`, and returns
 // it in seconds.
 std::optional<double> take_compound_time(std::string_view& text) {
+  const auto is_in_number = [](char c) { return is_digit(c) || c == '.' || c == ' '; };
+  if (!is_one_of(char_at(text, std::ranges::find_if_not(text, is_in_number) - text.begin()),
+                 "dhms"))
+    return std::nullopt;
   std::string_view rest = text;
   std::string_view end;
   double seconds = 0;
@@ -253,9 +259,10 @@ std::optional<Quantity> take_value(std::string_view& text) {
   skip_one(text, kQuotes);
   const bool is_in_list = text.starts_with('[');
   skip_all(text, "[ \t");
+  if (is_in_list) skip_wrapper(text);
   const auto quantity = take_quantity(text);
   if (!is_in_list) return quantity;
-  skip_all(text, kBlanks);
+  skip_all(text, ") \t");
   return skip_one(text, "]") && !text.starts_with(", [") ? quantity : std::nullopt;
 }
 

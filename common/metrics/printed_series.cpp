@@ -93,6 +93,12 @@ std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRul
   return groups;
 }
 
+std::string_view sign_of(const PrintedValue& value) {
+  const Mention& mention = *value.mention;
+  return trim(std::string_view(value.line->text)
+                  .substr(mention.name_end, mention.begin - mention.name_end));
+}
+
 // Checks whether `part` continues `series` in other words. Two groups that have values at the same
 // steps measure different things.
 bool continues(const PrintedSeries& part, const PrintedSeries& series) {
@@ -105,6 +111,11 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
       (has_part_among(part.label, "initial before") ||
        text_matching(first.line->text) == text_matching(model.line->text)))
     return true;
+  // A setting or a line of source code may precede the curve, and has another sign before its
+  // value.
+  if (part.values.back().index < model.index && first.line->counters.empty() &&
+      !model.line->counters.empty() && sign_of(first) != sign_of(model))
+    return false;
   // LightGBM ends by printing the line of its best iteration again, and that is the model it keeps.
   if (first.heading.announces_best && part.label == series.label && first.line->counters.empty() &&
       first.line->header.empty() && first.line->text.starts_with('['))
@@ -113,9 +124,11 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
       is_held_out(model.heading.split) && first.heading.split != model.heading.split)
     return false;
   // Alternating passes of different lengths are over different data sets.
-  const auto& [own, usual] = std::tie(first.line->progress, model.line->progress);
+  const auto next = std::ranges::lower_bound(series.values, first.index, {}, &PrintedValue::index);
+  const auto& own = first.line->progress;
+  const auto& usual = (next == series.values.begin() ? model : next[-1]).line->progress;
   if (own && usual && own->total != usual->total && part.values.back().index > model.index &&
-      first.index < series.values.back().index)
+      next != series.values.end())
     return false;
   // A closing remark, which names an earlier epoch or is worded differently, is a separate series.
   const bool lacks_counter =
@@ -195,7 +208,12 @@ std::vector<PrintedSeries> by_turns(PrintedSeries series) {
     to_neighbour += std::abs(values[index].number() - values[index - 1].number());
     to_round_before += std::abs(values[index].number() - values[index - period].number());
   }
-  if (!(to_round_before < (is_counted ? 0.7 : 0.3) * to_neighbour)) return {std::move(series)};
+  // Several tables at one step are about different things, however alike their values are.
+  const bool has_tables =
+      turns > 1 && !values[0].line->header.empty() && values[0].line->counters.empty();
+  if (!(to_round_before < (is_counted ? 0.7 : 0.3) * to_neighbour) &&
+      !(has_tables && to_neighbour > 0))
+    return {std::move(series)};
   std::vector<PrintedSeries> parts(period, series);
   for (PrintedSeries& part : parts) part.values.clear();
   for (std::size_t index = 0, turn = 0; index < values.size(); ++index, ++turn) {
@@ -214,8 +232,9 @@ std::optional<PrintedSeries> take_closing_values(PrintedSeries& series) {
   const auto moves_on = [](const PrintedValue& one, const PrintedValue& next) {
     const auto& before = one.line->counters;
     const auto& after = next.line->counters;
-    return one.tick != next.tick &&
-           (before.empty() || after.empty() || after[0].value >= before[0].value);
+    if (one.tick == next.tick || before.empty() || after.empty()) return one.tick != next.tick;
+    return after[0].value >= before[0].value &&
+           (one.line->progress || !is_at_same_steps(*one.line, *next.line));
   };
   if (values.size() < 4 || values[0].line->is_redrawn || values.back().heading.announces_best)
     return std::nullopt;
@@ -290,13 +309,20 @@ auto merits_of(const PrintedSeries& series) {
                     series.kind.coverage != Coverage::Mean);
 }
 
+// The data that is held out is the smaller part, so its pass has fewer batches.
+bool is_shorter_pass(const PrintedSeries& series, const PrintedSeries& other) {
+  const auto& own = series.values.back().line->progress;
+  const auto& theirs = other.values.back().line->progress;
+  return own && theirs && own->total < theirs->total;
+}
+
 // Of two passes that look alike, the one over the training data is printed first.
 bool is_second_pass(const PrintedSeries& series, const PrintedSeries& first) {
   const PrintedValue& one = first.values.back();
   const PrintedValue& other = series.values.back();
-  if (series.kind.split != Split::Unstated || one.line == other.line) return false;
-  if (one.line->progress && other.line->progress)
-    return other.line->progress->total < one.line->progress->total;
+  if (series.kind.split != Split::Unstated || one.line == other.line || !one.line->header.empty())
+    return false;
+  if (one.line->progress && other.line->progress) return is_shorter_pass(series, first);
   const auto opening = [](const PrintedValue& value) {
     const std::size_t begin =
         value.mention->position - std::min<std::size_t>(value.mention->position, 4);
@@ -305,16 +331,19 @@ bool is_second_pass(const PrintedSeries& series, const PrintedSeries& first) {
   return series.label == first.label && opening(one) == opening(other);
 }
 
+// The folds of a cross-validation are no curve, and their mean is the result.
+bool is_mean_of_folds(const PrintedSeries& single, const PrintedSeries& folds) {
+  const PrintedValue& last = folds.values.back();
+  return single.kind.coverage == Coverage::Mean && single.values[0].index > last.index &&
+         has_part_among(last.line->text, "fold");
+}
+
 // Checks whether a single value should rank above a curve. It should only if it is about better
 // data, or sums up the only pass so far.
 bool outweighs(const PrintedSeries& single, const PrintedSeries& curve) {
   const LineKind& kind = single.kind;
   const bool is_of_batches = curve.kind.coverage == Coverage::Batch;
-  // The folds of a cross-validation are no curve, and their mean is the result.
-  const PrintedValue& last = curve.values.back();
-  if (kind.coverage == Coverage::Mean && single.values[0].index > last.index &&
-      has_part_among(last.line->text, "fold"))
-    return true;
+  if (is_mean_of_folds(single, curve)) return true;
   if (single.is_echo || single.preference() <= curve.preference()) return false;
   if (is_held_out(curve.kind.split)) return is_of_batches;
   if (!is_held_out(kind.split))
@@ -332,20 +361,22 @@ bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
   if (chosen.kind.split == Split::Training && other.kind.split == Split::Unstated &&
       chosen.recurs() && other.values.size() - chosen.values.size() <= 1)
     return true;
+  if (chosen.recurs() && chosen.kind.split == Split::Unstated && is_shorter_pass(chosen, other) &&
+      other.values[0].index < chosen.values[0].index)
+    return false;
   if (other.recurs() == chosen.recurs())
     return merits_of(other) == merits_of(chosen) && 2 * other.values.size() > chosen.values.size();
   if (chosen.recurs()) {
     if (other.values[0].index < chosen.values.back().index)
       return !is_held_out(chosen.kind.split) && is_held_out(other.kind.split);
+    // A closing line that counts from the start again is a test of the finished model.
+    if (other.values[0].goes_back && other.values[0].line->counters[0].value == 0) return false;
     if (other.kind.split == chosen.kind.split &&
         (other.kind.is_final || other.label == chosen.label))
       return true;
     return is_held_out(other.kind.split) ? !is_held_out(chosen.kind.split) : other.kind.is_final;
   }
-  if (chosen.kind.coverage == Coverage::Mean &&
-      has_part_among(other.values.back().line->text, "fold"))
-    return false;
-  return other.kind.coverage != Coverage::Batch &&
+  return !is_mean_of_folds(chosen, other) && other.kind.coverage != Coverage::Batch &&
          (other.kind.split != Split::Training || chosen.kind.split == Split::Test);
 }
 

@@ -126,16 +126,21 @@ std::vector<Cell> header_cells(std::string_view line) {
 bool TableReader::could_be_header(std::string_view line) const {
   if (!tables_.empty()) return true;
   const std::string_view text = trim(line.substr(length_of_bar(line)));
-  const std::string_view first(text.begin(), std::ranges::find_if_not(text, is_word_char));
   return next_possible_counter_word(text.substr(0, 3), 0) == 0 &&
-         find_counter_word(first) != nullptr;
+         find_counter_word({text.begin(), std::ranges::find_if_not(text, is_word_char)}) != nullptr;
+}
+
+bool TableReader::ignores(std::string_view line) const {
+  return !contains(line, "|") && length_of_bar(trim(line)) == 0 && !could_be_header(line);
 }
 
 void TableReader::take_header(std::string_view line) {
   Table table{std::string(line)};
   for (const auto& [position, text] : header_cells(line)) {
     Column& column = table.columns.emplace_back(Column{position, position + text.size()});
-    const auto name = std::ranges::find(names_, text);
+    auto name = std::ranges::find(names_, text);
+    if (name == names_.end() && !contains(text, ")"))
+      name = std::ranges::find(names_, text.substr(text.find('(') + 1));
     if (name != names_.end()) column.name = &*name;
     if (const CounterWord* known = find_counter_word(text))
       column.step = {.word = known->word, .known = known};

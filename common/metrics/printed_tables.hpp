@@ -32,6 +32,8 @@ class TableReader {
   TableReader(const Strings& names, const Strings& step_words)
       : names_(names), step_words_(step_words) {}
 
+  // Checks quickly whether a line that has no wanted name can be skipped.
+  bool ignores(std::string_view line) const;
   // Returns an empty row unless the line belongs to a table that has a wanted column. `has_name` is
   // Line::has_name.
   Row read(std::string_view line, bool has_name);

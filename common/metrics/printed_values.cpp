@@ -8,6 +8,7 @@ namespace assay {
 namespace {
 
 constexpr std::string_view kNamePunctuation = "-./@";
+constexpr std::string_view kPrepositions = "on of at for after in over during";
 
 bool has_word(std::string_view text) { return std::ranges::any_of(text, is_letter); }
 
@@ -18,7 +19,10 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-bool value_in_brackets(std::string_view inner) { return take_value(inner) && !has_word(inner); }
+// The items of a list may each have a wrapper, as in `[np.float32(0.6), np.float32(0.1)]`.
+bool value_in_brackets(std::string_view inner) {
+  return take_value(inner) && (!has_word(inner) || inner.starts_with("), "));
+}
 
 bool take_sign(std::string_view& text) {
   skip_all(text, kBlanks);
@@ -41,7 +45,13 @@ std::string_view take_remark(std::string_view& text) {
     const std::size_t close = rest.find(rest[0] == '(' ? ')' : ']');
     if (close == std::string_view::npos || value_in_brackets(rest.substr(1, close - 1))) return {};
     rest.remove_prefix(close + 1);
-  } else if (is_among(take_word(rest), "on of at for after in over during")) {
+  } else if (is_among(take_word(rest), kPrepositions)) {
+    // `loss of 0.3` gives a value, but `loss after 1.5 s` and `at 2018-06-16-03:38:56` give none.
+    std::string_view first = trim(rest);
+    if (is_digit(char_at(first, 0)) && !text.starts_with("of ")) {
+      const auto number = take_number(first);
+      if (!number || (!number->is_integer && text.starts_with("after "))) return {};
+    }
     for (std::string_view next = rest; !take_sign(next); next = rest) {
       if (const auto value = take_value(next); value && !value->is_integer) break;
       if (take_word(rest).empty() && !skip_one(rest, "-/()#")) return {};
@@ -108,7 +118,10 @@ bool is_bare_number(std::string_view text) {
 // Returns a value that precedes its name in a clause, as in `1.46 avg loss, 94.2% accuracy`.
 std::optional<Mention> value_before(std::string_view line, std::size_t start, std::size_t end) {
   const std::size_t comma = line.substr(0, start).rfind(", ");
-  if (comma == std::string_view::npos || !(end == line.size() || line[end] == ','))
+  std::string_view after = line.substr(end);
+  if (comma == std::string_view::npos ||
+      !(after.empty() || after[0] == ',' ||
+        (after[0] == ' ' && is_among(take_word(after), kPrepositions))))
     return std::nullopt;
   std::string_view rest = line.substr(comma + 2, start - comma - 2);
   const auto quantity = take_number(rest);
@@ -128,8 +141,10 @@ std::optional<Quantity> take_first_of_list(std::string_view& text) {
   skip_wrapper(rest);
   if (!skip_one(rest, "[")) return std::nullopt;
   skip_all(rest, " ");
+  skip_wrapper(rest);
   const auto first = take_number(rest);
-  skip_all(rest, ", \t");
+  skip_all(rest, "), \t");
+  skip_wrapper(rest);
   if (!first || first->is_integer || !take_number(rest) || !contains(rest, "]"))
     return std::nullopt;
   text = rest.substr(rest.find(']') + 1);
@@ -184,7 +199,9 @@ std::optional<Mention> value_after(std::string_view line, std::size_t start, std
   const bool is_bare = !mention.has_sign && bar == 0;
   if (std::string_view after = rest; is_bare && is_apart && take_bracketed(after))
     rest.remove_prefix(1);
-  if (is_bare && ((!is_apart && mention.remark.empty()) || rest.starts_with('[')))
+  if (is_bare && !is_apart && mention.remark.empty()) return std::nullopt;
+  // `dice [0.83]` gives a value, but `loss [3]` and `loss [3/9]` give a position.
+  if (is_bare && rest.starts_with('[') && !contains(rest.substr(0, rest.find_first_of("]/:")), "."))
     return std::nullopt;
   skip_all(rest, kBlanks);
   mention.begin = line.size() - rest.size();

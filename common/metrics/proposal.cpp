@@ -138,7 +138,9 @@ bool shows_states(const PrintedSeries& series) {
   for (std::size_t index = 1; index < values.size(); ++index) {
     const PrintedValue& before = values[index - 1];
     copies +=
-        values[index].tick == before.tick && values[index].number() == before.number() ? 1 : 0;
+        values[index].tick == before.tick && is_rounding_of(values[index].number(), before.number())
+            ? 1
+            : 0;
     redrawn +=
         values[index].line->is_redrawn && values[index].line->number == before.line->number + 1 ? 1
                                                                                                 : 0;

@@ -11,6 +11,7 @@ std::string shown_line(const Line& line, const Mention& mention) {
   constexpr std::size_t kWidth = 240;
   constexpr std::size_t kLeastAfter = 40;
   const std::string_view text = line.text;
+  if (text.size() <= kWidth) return printable(trim(text), kWidth);
   const std::size_t wanted = std::min(mention.end + kLeastAfter, text.size());
   const std::size_t begin =
       wanted > kWidth ? std::min(text.find(' ', wanted - kWidth), mention.position) : 0;

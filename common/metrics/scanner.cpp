@@ -1,7 +1,6 @@
 #include "common/metrics/scanner.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace assay {
 namespace {
@@ -26,6 +25,22 @@ std::size_t end_of_bar(std::string_view line) {
   return is_last ? line.size() : close + 1;
 }
 
+// Few lines have a metric's name. Looking for its first and last letter in blocks of fixed length
+// takes a few vector instructions, and rules most lines out several times faster than a search.
+bool has_first_word(std::string_view line, std::string_view word) {
+  constexpr std::size_t kBlock = 16;
+  if (word.empty() || line.size() < word.size() + kBlock) return contains(line, word);
+  const std::size_t starts = line.size() - word.size() + 1;
+  unsigned char has_ends = 0;
+  for (std::size_t block = 0; block < starts; block += kBlock) {
+    const char* const first = line.data() + std::min(block, starts - kBlock);
+    const char* const last = first + word.size() - 1;
+    for (std::size_t at = 0; at < kBlock; ++at)
+      has_ends |= (first[at] == word.front() ? 1 : 0) & (last[at] == word.back() ? 1 : 0);
+  }
+  return has_ends != 0 && contains(line, word);
+}
+
 std::vector<double> numbers_in(const Line& line) {
   std::vector<double> numbers;
   numbers.reserve(line.values.size());
@@ -33,12 +48,12 @@ std::vector<double> numbers_in(const Line& line) {
   return numbers;
 }
 
+}  // namespace
+
 bool is_at_same_steps(const Line& one, const Line& other) {
   return std::ranges::equal(one.counters, other.counters, {}, &StepMention::value,
                             &StepMention::value);
 }
-
-}  // namespace
 
 Scanner::Stream::Stream(Scanner& scanner, Channel channel)
     : terminal([this, &scanner, channel](const Segment& segment) {
@@ -72,6 +87,8 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
     // A carriage return right before a newline, as in a file from Windows, redraws nothing.
     fresh_.is_redrawn = stream.draws > 0;
     read(stream, segment);
+    // Most lines are drawn once, and need not be held.
+    if (segment.end != Segment::End::Redraw && stream.draws == 0) return release(fresh_);
     redraw(stream);
   }
   if (segment.end == Segment::End::Redraw) return void(++stream.draws);
@@ -83,11 +100,16 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
 void Scanner::read(Stream& stream, const Segment& segment) {
   Line& line = fresh_;
   line.text = segment.text;
-  // Few lines have a name, and strstr is several times faster than std::string::find.
-  line.has_name = std::ranges::any_of(first_words_, [&](const std::string& word) {
-    return std::strstr(line.text.c_str(), word.c_str()) != nullptr;
-  });
+  line.has_name = std::ranges::any_of(first_words_, std::bind_front(has_first_word, segment.text));
   line.values.clear();
+  line.progress.reset();
+  // Most lines have no name and belong to no table, so that only their counters matter.
+  if (!line.has_name && wanted_.patterns.empty() && stream.tables.ignores(line.text) &&
+      segment.own_end - segment.own_begin == segment.text.size()) {
+    line.header.clear();
+    line.counters = find_steps(line.text, wanted_.step_words);
+    return stream.section.clear();
+  }
   if (line.has_name) line.values = find_values(line.text, wanted_.names);
   if (line.values.empty()) line.values = stream.tables.read_across(line.text);
   TableReader::Row row =
@@ -106,7 +128,6 @@ void Scanner::read(Stream& stream, const Segment& segment) {
   };
   std::erase_if(line.values, is_of_neighbour);
   std::erase_if(line.counters, is_of_neighbour);
-  line.progress.reset();
   if (line.values.empty()) return;
   // The `3/10` of an epoch counts no batches.
   std::size_t start = 0;

@@ -28,6 +28,8 @@ struct Line {
   std::optional<BatchCount> progress;  // The last batch count before the line's first value.
 };
 
+bool is_at_same_steps(const Line& one, const Line& other);
+
 class Scanner {
  public:
   struct Wanted {

@@ -66,7 +66,9 @@ std::string SeriesAdviser::doubt_about(const std::vector<PrintedSeries>& series)
     return fmt::format(
         "'{}' was printed only as a best so far, in {}, and that was read. To confirm it, set {}",
         metric, quoted_line(last), confirmation());
-  if (last.mention->is_of_list)
+  // A ranking metric has a number for each cutoff, and the first is the usual objective.
+  if (last.mention->is_of_list &&
+      !has_part_among(last.line->header + " " + last.line->text, "ndcg hit hr mrr"))
     return fmt::format(
         "'{}' has several numbers in {}, and the first is read. To confirm that, set {}. "
         "For another, give a pattern under `metrics.patterns`",

@@ -1,5 +1,6 @@
 // Chooses the counter that measures a series: the coarsest that gives each point its own step.
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "common/metrics/line_text.hpp"
@@ -52,8 +53,13 @@ bool comes_after(const Excerpt& excerpt, const PrintedSeries& series, const Step
   if (length_of_bar(trim(own->text)) > 0) return is_in_block;
   const auto last = lines.begin() + static_cast<std::ptrdiff_t>(series.values.back().index);
   const bool comes_last = std::any_of(last, lines.end(), has_it);
-  const bool comes_first =
-      std::ranges::find_if(lines, has_it)->number < series.values[0].line->number;
+  const Line& first = *std::ranges::find_if(lines, has_it);
+  const bool comes_first = first.number < series.values[0].line->number;
+  // A loop that counts from 0 and evaluates first prints each step after that step's evaluation.
+  if (!comes_first && !counter.is_epoch() && first.counters[0].word == counter.word &&
+      first.counters[0].value == 0 && series.values.size() > 1 &&
+      first.number < series.values[1].line->number)
+    return true;
   // A counter that advances between two values gives no sign of which value it belongs to.
   const auto after = std::find_if(next + 1, lines.end(), has_it);
   const std::size_t following = (series.values.size() + 1) / 2;
@@ -72,31 +78,41 @@ std::vector<CounterCandidate> find_counters(const Excerpt& excerpt, const Printe
   constexpr std::size_t kMostCandidates = 40;
   std::vector<CounterCandidate> all;
   const auto add = [&](CounterCandidate candidate) {
-    const bool is_new = std::ranges::count(all, candidate.text, &CounterCandidate::text) == 0;
+    const bool is_new = std::ranges::none_of(all, [&](const CounterCandidate& other) {
+      return other.text == candidate.text && other.follows == candidate.follows;
+    });
     if (is_new && all.size() < kMostCandidates && candidate.text == printable(candidate.text, 60))
       all.push_back(std::move(candidate));
   };
   // A word may count several things, which the text around it then tells apart.
-  std::set<std::string_view> words;
+  std::map<std::string_view, bool> follows_by_word;
   const std::size_t middle = series.values[series.values.size() / 2].index;
   for (std::size_t index = 0; index < excerpt.lines().size(); ++index) {
     const Line& line = excerpt.lines()[index];
     for (const StepMention& counter : line.counters) {
-      const bool is_new = counter.known != nullptr && words.insert(counter.word).second;
-      if (is_new && find_counter_word(counter.word) != nullptr)
-        add({std::string(counter.word), counter.known,
-             comes_after(excerpt, series, counter, is_whole)});
-      if (counter.known == nullptr || !line.header.empty() ||
-          (!is_new && (index > middle || index + 30 < middle)))
-        continue;
-      const std::string text = text_for_number(line.text, counter.position + 1, counter.begin);
-      add({text, counter.known});
-      add({text_for_number(line.text, counter.position, counter.begin), counter.known});
+      if (counter.known == nullptr) continue;
+      const auto [entry, is_new] = follows_by_word.try_emplace(counter.word);
+      bool& follows = entry->second;
+      if (is_new && find_counter_word(counter.word) != nullptr) {
+        follows = comes_after(excerpt, series, counter, is_whole);
+        add({std::string(counter.word), counter.known, follows});
+      }
+      if (!line.header.empty() || (!is_new && (index > middle || index + 30 < middle))) continue;
+      for (const std::size_t start : {counter.position + 1, counter.position}) {
+        const std::string text = text_for_number(line.text, start, counter.begin);
+        add({text, counter.known, follows});
+        add({text, counter.known});
+      }
     }
   }
-  std::ranges::stable_sort(all, {}, [](const CounterCandidate& one) {
-    return std::tuple(one.known->counter, std::bit_cast<std::uintptr_t>(one.known),
-                      contains(one.text, "#"));
+  // The counter that opens the series' own lines is the one that its loop goes by.
+  const Line& own = excerpt.lines()[middle];
+  const bool is_opened =
+      own.header.empty() && !own.counters.empty() && !own.counters[0].is_epoch() &&
+      std::ranges::none_of(own.text.substr(0, own.counters[0].position), is_letter);
+  std::ranges::stable_sort(all, {}, [&](const CounterCandidate& one) {
+    return std::tuple(one.known->counter, !is_opened || one.known != own.counters[0].known,
+                      std::bit_cast<std::uintptr_t>(one.known), contains(one.text, "#"));
   });
   for (std::size_t above = 0; above <= std::min<std::size_t>(middle, kReachOfHeading); ++above) {
     const std::string_view line = excerpt.lines()[middle - above].text;
@@ -138,6 +154,8 @@ StepFit fit_of(const std::vector<Hit>& hits, const CounterCandidate& counter,
     const bool is_telling = hits.size() > 2 || counter.text.starts_with("^[#") ||
                             counter.text == "^#:" ||
                             (rises == 1 && rise_to(1) == 1 && is_on_first_line);
+    // PyTorch's tutorial prints `[epoch, batch]`.
+    if (counter.text == "^[#," && falls == 0 && rises > 0 && repeats > 0) return StepFit::Shared;
     if (!is_telling || (10 * uneven > hits.size() && counter.text != "^[#]")) return StepFit::None;
   }
   if (repeats + falls == 0) return StepFit::Own;
@@ -206,7 +224,8 @@ RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series, R
   best.rule.step = kCountedStep;
   std::tuple<StepFit, bool> best_fit(StepFit::None, true);
   std::vector<ReadingRule> steps;
-  std::set<double> seen;  // Counters that end at the same step are probably the same.
+  std::set<double> seen;   // Counters that end at the same step are probably the same.
+  std::size_t epochs = 0;  // How many points the series has if it goes by epochs.
   bool awaits_epoch = false;
   bool has_epochs = false;
   for (const CounterCandidate& counter : find_counters(excerpt, series, is_whole)) {
@@ -216,6 +235,9 @@ RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series, R
         awaits_epoch || (counter.is_epoch() && !is_among(counter.known->word, kWordsOfSettings));
     std::tie(rule.step, rule.step_follows) = std::tie(counter.text, counter.follows);
     std::vector<Hit> hits = excerpt.apply(rule, !rule.step_follows);
+    if (counter.is_epoch()) epochs = std::max(epochs, hits.size());
+    // A number such as a run's version stands still for so long that it would merge whole epochs.
+    if (counter.known == nullptr && 2 * hits.size() < epochs) continue;
     std::erase_if(hits, [&](const Hit& hit) {
       return !std::ranges::binary_search(series.values, hit.place, {}, &PrintedValue::place);
     });

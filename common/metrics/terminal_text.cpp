@@ -31,6 +31,8 @@ std::size_t length_of_plain_text(std::string_view bytes) {
 }  // namespace
 
 void TerminalText::feed(std::string_view bytes) {
+  may_have_wide_spaces_ =
+      may_have_wide_spaces_ || contains(bytes, "\xc2") || contains(bytes, "\xe2");
   while (!bytes.empty()) {
     if (escape_ != Escape::None) {
       if (take_escaped(bytes[0])) bytes.remove_prefix(1);
@@ -97,8 +99,10 @@ bool TerminalText::take_escaped(char c) {
 
 void TerminalText::emit(Segment::End end) {
   // A no-break space is replaced by as many blanks as it has bytes, so that no position moves.
-  if (contains(line_, "\xc2\xa0")) boost::replace_all(line_, "\xc2\xa0", "  ");
-  if (contains(line_, "\xe2\x80\xaf")) boost::replace_all(line_, "\xe2\x80\xaf", "   ");
+  for (const std::string_view space : {"\xc2\xa0", "\xe2\x80\xaf"}) {
+    if (may_have_wide_spaces_ && contains(line_, space))
+      boost::replace_all(line_, space, std::string(space.size(), ' '));
+  }
   // Text that backspaces left over has already been sent as part of an earlier state.
   const std::string_view text = changed_ ? std::string_view(line_) : std::string_view();
   const std::size_t own_end = text.size() - (end == Segment::End::Overflow ? kOverlapBytes : 0);

@@ -48,7 +48,8 @@ class TerminalText {
   Sink sink_;
   std::string line_;
   std::size_t own_begin_ = 0;
-  bool changed_ = false;  // The line has changed since the last segment.
+  bool changed_ = false;               // The line has changed since the last segment.
+  bool may_have_wide_spaces_ = false;  // Until this is set, no line is searched for them.
   Escape escape_ = Escape::None;
   std::size_t escape_size_ = 0;
 };

@@ -102,7 +102,7 @@ Split split_of_word(std::string_view word) {
   switch (word.empty() ? '\0' : to_lower(word[0])) {
     case 't':
       if (is_among(word, "train training trn")) return Split::Training;
-      return is_among(word, "test testing tst") ? Split::Test : Split::Unstated;
+      return is_among(word, "test testing tested tst") ? Split::Test : Split::Unstated;
     case 'l': return is_among(word, "learn") ? Split::Training : Split::Unstated;
     case 'h': return is_among(word, "holdout heldout") ? Split::Test : Split::Unstated;
     case 'c':
@@ -111,7 +111,7 @@ Split split_of_word(std::string_view word) {
     case 'v':
       return is_among(word,
                       "val valid validation validating validate vali dev eval evaluation "
-                      "evaluating evaluate cv")
+                      "evaluating evaluate evaluated validated cv")
                  ? Split::Validation
                  : Split::Unstated;
     default:

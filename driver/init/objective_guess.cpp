@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 namespace assay::init {
@@ -122,7 +123,7 @@ class Scales {
   // Checks whether the series is a setting and not a result. A constant is a setting, unless it is
   // named like a metric and is printed after training has begun.
   bool is_setting(const SeriesListing& series) const {
-    if (series.name == "total" ||
+    if (series.name == "total" || boost::icontains(series.line, "time " + series.name) ||
         (has_word(series.name, kNoResults) && !has_word(series.name, "error success")))
       return true;
     const bool is_telling = direction_of(series.name) || is_held_out(split_of_word(series.name));

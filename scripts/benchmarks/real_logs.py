@@ -65,14 +65,21 @@ def replay(assay: Path, log: Path, metric: str, settings: dict[str, Any]) -> Rea
 def verdicts_on(assay: Path, case: Path) -> list[str]:
     expected = json.loads((case / "expected.json").read_text())
     log, metric, wanted = case / "output.log", expected["metric"], expected["points"]
+    final = wanted[-1][1]
+    # A label lists points as they were printed, and a curve lists them in order of step.
+    wanted = sorted(wanted, key=lambda point: point[0])
     reading = replay(assay, log, metric, {})
-    if agree(reading.curve, wanted, 1):
-        verdict = "exact" if agree(reading.curve, wanted, 0) else "right values at other steps"
-        return [verdict] + ["needless doubt"] * reading.has_doubt
-    verdicts = ["other values"]
-    if not reading.has_doubt and not is_close(reading.value, wanted[-1][1]):
+
+    def is_exact(curve: Curve) -> bool:
+        return agree(curve, wanted, 0) and agree(curve, wanted, 1)
+
+    if is_exact(reading.curve):
+        return ["exact"] + ["needless doubt"] * reading.has_doubt
+    has_values = agree(reading.curve, wanted, 1)
+    verdicts = ["right values at other steps" if has_values else "other values"]
+    if not (has_values or reading.has_doubt or is_close(reading.value, final)):
         verdicts.append("wrong final value and no doubt")
-    if any(agree(replay(assay, log, metric, one).curve, wanted, 1) for one in reading.settings):
+    if any(is_exact(replay(assay, log, metric, one).curve) for one in reading.settings):
         verdicts.append("mended by an offered setting")
     return verdicts
 

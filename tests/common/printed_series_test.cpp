@@ -140,7 +140,7 @@ TEST(Series, AClosingLineNeitherReplacesNorErasesTheCurve) {
       {{"loss", "epoch 1 loss=5\nepoch 2 loss=4\nfinal loss=3\n", "1:5 2:4"},
        {"loss", "step 10 loss=5\nstep 20 loss=4\nTraining finished. loss=3\n", "10:5 20:4"},
        {"loss", "step 10 loss=5\nstep 20 loss=4\nloss=3\n", "10:5 20:4"},
-       {"loss", "epoch 1 loss=5\nepoch 2 loss=4\nepoch 3 loss=3\nepoch 0 loss=2\n",
+       {"loss", "epoch 1 loss=5\nepoch 2 loss=4\nepoch 3 loss=3\nepoch 1 loss=2\n",
         "1:5 2:4 3:3"}});
 }
 
@@ -409,6 +409,112 @@ TEST(Series, ASummaryOutlastsThousandsOfRunningMeansInItsWords) {
     log += fmt::format(" * Acc 6{}.0\n", epoch);
   }
   expect_clear({{"Acc", log, "1:61 2:62 3:63"}});
+}
+
+TEST(Series, SourceCodeAboveTheCurveIsNoPartOfIt) {
+  expect_clear({{"val_loss",
+                 "  val_loss = 0.0\n  print(f'val_loss:{val_loss:.4f}')\nstep:0 val_loss:9.5\n"
+                 "step:5 val_loss:4.5\nstep:10 val_loss:3.5\n",
+                 "0:9.5 5:4.5 10:3.5"}});
+}
+
+TEST(Series, AClosingEvaluationIsNoPartOfTheCurve) {
+  std::string log;
+  for (const int epoch : {1, 2, 3, 4})
+    log += fmt::format("{{'eval_f1': 0.{0}, 'epoch': {0}}}\n", epoch);
+  const char* const curve = "1:0.1 2:0.2 3:0.3 4:0.4";
+  expect_clear(
+      {{"eval_f1", log + "Output(global_step=9)\nresults= {'eval_f1': 0.4, 'epoch': 4}\n", curve},
+       {"eval_f1", log + "{'eval_f1': 0.35, 'epoch': 0}\n", curve}});
+}
+
+TEST(Series, TheStatesOfABarMayRoundOneValueDifferently) {
+  std::string log;
+  for (const int epoch : {1, 2, 3})
+    log += fmt::format(
+        "Epoch {0}/3\n6/6 [====] - ETA: 0s - f1: 0.{0}12345\n6/6 [====] - 2s - f1: 0.{0}123\n",
+        epoch);
+  expect_clear({{"f1", log, "1:0.1123 2:0.2123 3:0.3123"}});
+}
+
+TEST(Series, AValueMayStandInAListOfItsOwn) {
+  expect_clear(
+      {{"dice", "Epoch 0\nmean dice [0.5]\nEpoch 1\nmean dice [np.float32(0.6)]\n", "0:0.5 1:0.6"},
+       {"loss", "loss [1/2] is next\nloss=0.5\n", "1:0.5"},
+       {"recall", "epoch 1 recall=[0.1, 0.3] ndcg=[0.2, 0.3]\n", "1:0.1"}});
+  expect_doubt({{"dice", "Epoch 1\ndice [np.float32(0.6), np.float32(0.1)]\n", "1:0.6"}});
+}
+
+TEST(Series, ATimeAfterTheNameIsNoValue) {
+  expect_clear({{"acc", "Epoch 1, 0.98 acc after 115.12 seconds\n", "1:0.98"},
+                {"loss",
+                 "loss = 0.9, step = 1\nloss = 0.8, step = 2\nloss = 0.7, step = 3\n"
+                 "Finished evaluation at 2018-06-16-03:38:56\nSaved for step 3: loss = 0.5\n"
+                 "loss = 0.6, step = 4\nloss = 0.5, step = 5\nloss = 0.4, step = 6\n"
+                 "Finished evaluation at 2018-06-16-03:48:56\nSaved for step 6: loss = 0.3\n",
+                 "3:0.5 6:0.3"}});
+}
+
+TEST(Series, PlainWordsSettleWhichOfTwoIsMeant) {
+  expect_clear({{"dice",
+                 "Epoch 1 trained, dice 0.9\nEpoch 1 evaluated, dice 0.5\n"
+                 "Epoch 2 trained, dice 0.95\nEpoch 2 evaluated, dice 0.6\n",
+                 "1:0.5 2:0.6"},
+                {"score", "episode 1 score 5.0 avg score 5.0\nepisode 2 score 9.0 avg score 7.0\n",
+                 "1:5 2:9"}});
+}
+
+TEST(Tables, TwoAtOneStepAreInDoubtHoweverAlikeTheirValuesAre) {
+  std::string log;
+  for (const int round : {1, 2, 3})
+    log += fmt::format(
+        "iter: {0}00\n| AP | AP50 |\n| {0}0.5 | 1.5 |\n| AP | AP50 |\n| {0}9.5 | 1.5 |\n", round);
+  expect_doubt({{"AP", log, "100:10.5 200:20.5 300:30.5"}});
+}
+
+TEST(Tables, AColumnMayFollowTheBracketOfItsGroup) {
+  expect_clear(
+      {{"P", "  Class   Box(P     R   mAP50)\n    all    0.75   0.5    0.25\n", "1:0.75"}});
+}
+
+TEST(Steps, ALoopThatEvaluatesFirstPrintsEachStepAfterItsEvaluation) {
+  std::string log;
+  for (int step = 0; step <= 6; ++step)
+    log += (step % 3 == 0 ? fmt::format("val loss: 0.{}\n", 9 - step) : "") +
+           fmt::format("step {} | lr 0.1\n", step);
+  expect_clear({{"val loss", log, "0:0.9 3:0.6 6:0.3"}});
+}
+
+TEST(Steps, TheCounterThatOpensTheLineIsPreferred) {
+  expect_clear(
+      {{"score", "episode 0 score 1.5 timesteps: 90\nepisode 1 score 2.5 timesteps: 200\n",
+        "0:1.5 1:2.5"},
+       {"acc", "[1, 100] acc: 0.1\n[1, 200] acc: 0.2\n[2, 100] acc: 0.3\n[2, 200] acc: 0.4\n",
+        "1:0.1 1:0.2 2:0.3 2:0.4"}});
+}
+
+TEST(Steps, ANumberThatWouldMergeEpochsIsNoStep) {
+  std::string log;
+  for (const int fold : {4, 5, 6}) {
+    for (const int epoch : {0, 1, 2})
+      log += fmt::format(
+          "\rEpoch {1}: 50%|#| 1/2 [0:01<0:01, v_num={0}, acc=0.0]"
+          "\rEpoch {1}: 100%|##| 2/2 [0:02<0:00, v_num={0}, acc=0.{0}{1}]"
+          "\rEpoch {1}: 0%| | 0/2 [0:00<?, ?it/s, v_num={0}, acc=0.{0}{1}]",
+          fold, epoch);
+    log += "\n";
+  }
+  expect_clear({{"acc", log, "0:0.4 0:0.5 0:0.6 1:0.41 1:0.51 1:0.61 2:0.42 2:0.52 2:0.62"}});
+}
+
+TEST(Series, FoldsOfDifferentLengthsAreOneSeries) {
+  std::string log;
+  for (const int fold : {4, 5, 6}) {
+    for (const int epoch : {0, 1, 2})
+      log += fmt::format("Epoch {1}: {0}/{0} {2} val_acc=0.{0}{1}\n", fold, epoch,
+                         epoch == 2 ? "slow" : "fast");
+  }
+  expect_clear({{"val_acc", log, "0:0.4 0:0.5 0:0.6 1:0.41 1:0.51 1:0.61 2:0.42 2:0.52 2:0.62"}});
 }
 
 TEST(MissingNames, TheClosestLinesComeWithASettingThatReadsThem) {

@@ -8,8 +8,8 @@ import pytest
 from harness import ROOT, kill, read, wait_for
 
 LOGS = sorted(path.parent for path in ROOT.glob("tests/data/logs/*/expected.json"))
-# Their text does not say which of two series is meant.
-UNDECIDABLE = {"kind-train-and-test-look-alike", "kind-sibling-names-differ-by-a-number"}
+# Its text does not say which of two series is meant.
+UNDECIDABLE = {"kind-sibling-names-differ-by-a-number"}
 THREE_SPLITS = """
     for epoch in 1 2; do
       echo "epoch $epoch | train acc: 0.9$epoch"; echo "epoch $epoch | valid acc: 0.$1$epoch"
