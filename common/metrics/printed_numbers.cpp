@@ -257,13 +257,13 @@ std::optional<Quantity> take_value(std::string_view& text) {
   skip_all(text, kBlanks);
   skip_wrapper(text);
   skip_one(text, kQuotes);
-  const bool is_in_list = text.starts_with('[');
-  skip_all(text, "[ \t");
+  const bool is_in_list = is_one_of(char_at(text, 0), "[{");
+  skip_all(text, "[{ \t");
   if (is_in_list) skip_wrapper(text);
   const auto quantity = take_quantity(text);
   if (!is_in_list) return quantity;
   skip_all(text, ") \t");
-  return skip_one(text, "]") && !text.starts_with(", [") ? quantity : std::nullopt;
+  return skip_one(text, "]}") && !text.starts_with(", [") ? quantity : std::nullopt;
 }
 
 std::optional<double> leading_value(std::string_view text) {

@@ -11,9 +11,10 @@ namespace {
 // `Train` counts epochs only in the form `Train: 3 [`.
 constexpr CounterWord kTrainingEpoch{"Train", Counter::Epoch};
 
-// "time per epoch: 12" and "best epoch: 3" say nothing of where training is.
+// "time per epoch: 12" and "best epoch: 3" say nothing of where training is, unlike "end of epoch
+// 3".
 bool is_qualified(std::string_view before) {
-  if (!before.ends_with(' ')) return false;
+  if (!before.ends_with(' ') || before.ends_with("nd of ")) return false;
   before.remove_suffix(1);
   std::size_t start = before.size();
   while (start > 0 && is_letter(before[start - 1])) --start;
@@ -52,7 +53,7 @@ std::optional<StepMention> step_after(std::string_view line, std::size_t start, 
   skip_all(rest, kBlanks);
   const std::size_t bar = length_of_bar(trim(line)) > 0 ? length_of_bar(rest) : 0;
   bar > 0 ? rest.remove_prefix(bar) : void(skip_one(rest, "=:"));
-  skip_all(rest, " \t[(#'\"");
+  skip_all(rest, " \t[({#'\"");
   skip_wrapper(rest);
   const std::size_t begin = line.size() - rest.size();
   const auto count = take_count(rest);

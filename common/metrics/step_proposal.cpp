@@ -154,6 +154,8 @@ StepFit fit_of(const std::vector<Hit>& hits, const CounterCandidate& counter,
     const bool is_telling = hits.size() > 2 || counter.text.starts_with("^[#") ||
                             counter.text == "^#:" ||
                             (rises == 1 && rise_to(1) == 1 && is_on_first_line);
+    // Each fold of a cross-validation counts its boosting rounds anew.
+    if (counter.text == "^[#]" && starts_again && rises > falls + repeats) return StepFit::Passes;
     // PyTorch's tutorial prints `[epoch, batch]`.
     if (counter.text == "^[#," && falls == 0 && rises > 0 && repeats > 0) return StepFit::Shared;
     if (!is_telling || (10 * uneven > hits.size() && counter.text != "^[#]")) return StepFit::None;

@@ -517,6 +517,22 @@ TEST(Series, FoldsOfDifferentLengthsAreOneSeries) {
   expect_clear({{"val_acc", log, "0:0.4 0:0.5 0:0.6 1:0.41 1:0.51 1:0.61 2:0.42 2:0.52 2:0.62"}});
 }
 
+TEST(Steps, EachFoldCountsAnew) {
+  expect_clear(
+      {{"auc", "[0] auc:0.1\n[50] auc:0.2\n[70] auc:0.3\n[0] auc:0.4\n[50] auc:0.5\n[60] auc:0.6\n",
+        "0:0.1 0:0.4 50:0.2 50:0.5 60:0.6 70:0.3"},
+       {"rse",
+        "| end of epoch 1 | rse 0.1\n| end of epoch 2 | rse 0.2\n| end of epoch 1 | rse 0.3\n| end "
+        "of epoch 2 | rse 0.4\n",
+        "1:0.1 1:0.3 2:0.2 2:0.4"}});
+}
+
+TEST(Series, ValuesAndStepsMayStandInBraces) {
+  expect_clear(
+      {{"loss", "loss: {0.1: 3}\nepoch: {4/9}, loss : {1.5}\nepoch: {5/9}, loss : {1.25}\n",
+        "4:1.5 5:1.25"}});
+}
+
 TEST(MissingNames, TheClosestLinesComeWithASettingThatReadsThem) {
   const auto advice = [](const char* log) {
     return Scan({.names = {"val_loss"}}).feed(log).finish().reader.advice_on("val_loss");

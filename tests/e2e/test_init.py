@@ -121,6 +121,22 @@ def test_a_metric_that_is_only_in_a_file_is_found(project):
     ]
 
 
+def test_a_file_is_preferred_to_a_progress_bar_with_fewer_digits(project):
+    script = "print(f'Epoch 1: 100%|##| 2/2 [00:01<00:00, 2.0it/s, val_loss={lr:.1f}]')\n"
+    script += "open('history.csv', 'w').write(f'epoch,val_loss\\n1,{lr}\\n')"
+    project.write("train.py", CLICK + script)
+    study, _ = init(project, "--", sys.executable, "train.py")
+    assert study["metrics"] == {"files": ["history.csv"]}
+
+
+def test_a_time_is_no_objective_even_if_it_is_called_a_cost(project):
+    project.write("train.py", ARGPARSE)
+    rounds = [f"round {n}\ntest acc: 0.{n}\ntime cost: 1{n}.5\n" for n in (1, 2, 3)]
+    log = project.write("old.log", "".join(rounds))
+    study, _ = init(project, "--log", log, "--", sys.executable, "train.py")
+    assert study["objective"] == {"maximize": "acc"}
+
+
 def test_a_study_in_another_folder_runs_where_init_did(project):
     project.write("train.py", CLICK + "open('train.py')\n" + TRAINING)
     (project.folder / "studies").mkdir()
