@@ -61,7 +61,8 @@ class Walk {
                      .is_best_so_far = is_about_best_ || has_record_word_},
                     label_,
                     plain_end_ > 0 && gap == " ",
-                    std::string(split_word_)};
+                    std::string(split_word_),
+                    values_passed_};
     LineKind& kind = wording.kind;
     // A table's row for one class is not the metric of all of them.
     if (is_table_row_)
@@ -135,6 +136,7 @@ class Walk {
                              (value && !steps_.empty() && steps_.front().position < value->end);
     if (value && value->end <= goal_ && !opens_count && split_of_word(word) == Split::Unstated) {
       at_ = value->end;
+      ++values_passed_;
       // A logger's `main.py: 182` is no value.
       return contains(word, ".") ? void() : pass_value();
     }
@@ -208,6 +210,7 @@ class Walk {
   std::string label_;
   std::string_view last_word_;
   std::size_t plain_end_ = 0;  // The last word that is not of the vocabulary ends here.
+  int values_passed_ = 0;
   bool has_batch_count_ = false;
   bool has_passed_value_ = false;
   bool has_passed_step_ = false;

@@ -29,6 +29,7 @@ struct Wording {
   std::string label;         // The words before the value that belong to no number.
   bool is_compound = false;  // The word before the name makes it another metric, as in `KL loss`.
   std::string split_word;    // The word that names the split, as it is printed.
+  int place_in_line = 0;     // How many numbers of other names precede the value.
 };
 
 // Of two series, the one with the higher preference is proposed. Preferences are stored, so the

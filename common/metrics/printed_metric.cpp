@@ -16,6 +16,15 @@ RuleReader replay(const Excerpt& excerpt, const ReadingRule& rule) {
   return reader;
 }
 
+bool seems_to_have_value(std::string_view line, const std::string& name) {
+  const std::size_t at = line.find(name);
+  if (at == std::string_view::npos || !starts_name(line, at)) return false;
+  std::string_view rest = line.substr(at + name.size());
+  if (!skip_one(rest, ":= ")) return false;
+  skip_all(rest, ":= -");
+  return is_digit(char_at(rest, 0));
+}
+
 bool is_same_hit(const Hit& one, const Hit& other) {
   return one.place == other.place && one.step == other.step &&
          std::bit_cast<std::uint64_t>(one.value) == std::bit_cast<std::uint64_t>(other.value);
@@ -40,13 +49,12 @@ void PrintedMetric::take(const Line& line, const Surroundings& surroundings) {
   if (has_news && pinned_ == nullptr) revise(false);
   if (!reader_) return;
   if (reader_->has_hits()) send(reader_->take_hits());
-  if (const std::size_t at =
-          line.has_name && line.values.empty() ? line.text.find(name_) : std::string::npos;
-      at != std::string::npos && line.header.empty() && starts_name(line.text, at) &&
-      is_one_of(char_at(line.text, at + name_.size()), ":= ") &&
-      line.text.find_first_of("0123456789", at + name_.size()) < at + name_.size() + 12 &&
-      find_text(line.text, reader_->rule().text))
-    ++unread_;
+  if (!line.has_name || !line.header.empty()) return;
+  const bool is_unread = line.values.empty() && seems_to_have_value(line.text, name_);
+  if ((is_unread || unread_.includes_last) && find_text(line.text, reader_->rule().text)) {
+    unread_.count += is_unread ? 1 : 0;
+    unread_.includes_last = is_unread;
+  }
 }
 
 std::vector<PrintedSeries> PrintedMetric::revise(bool is_whole) {
@@ -71,7 +79,7 @@ std::vector<PrintedSeries> PrintedMetric::revise(bool is_whole) {
     hits = reader_->take_hits();
   } else {
     starts_series_ = true;
-    unread_ = 0;
+    unread_ = {};
     // The driver reads the log again if the excerpt may have lacked something that the rule needs.
     if (excerpt_.is_thinned() || (hits.size() > 1 && contains(rule.step, "#")))
       kind_.rule = kMixedRules;

@@ -42,8 +42,7 @@ class PrintedMetric {
   SeriesKind kind_;
   bool starts_series_ = false;  // The next point replaces all that have been sent.
   bool has_succeeded_ = false;
-  // Counts the lines that had the name and the rule's text, but no value.
-  std::int64_t unread_ = 0;
+  UnreadLines unread_;
   std::optional<SeriesChoice> proposal_;
 };
 

@@ -62,8 +62,8 @@ std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRul
       if (!selects(stated, line, mention)) continue;
       const bool takes_heading = own.kind.split == Split::Unstated || heading.announces_best;
       const std::string key = fmt::format(
-          "{} {} {} {} {} {} {} {} {} {}", preference_of(own.kind), own.kind.ordinal,
-          own.label + own.split_word,
+          "{} {} {} {} {} {} {} {} {} {} {}", preference_of(own.kind),
+          progress ? 0 : own.place_in_line, own.kind.ordinal, own.label + own.split_word,
           text_matching(mention.remark, line.counters.empty() ? Keeps::All : Keeps::None),
           line.header.empty(), mention.bracketed.has_value(), line.counters.empty(),
           progress ? progress->total : 0,

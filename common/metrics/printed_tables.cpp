@@ -80,6 +80,9 @@ std::optional<Quantity> value_in(std::string_view cell) {
 std::vector<Cell> with_numbers_apart(const std::vector<Cell>& cells) {
   std::vector<Cell> apart;
   for (const Cell& cell : cells) {
+    // A padded number may leave a wide gap before its unit.
+    if (!apart.empty() && is_among(cell.text, "s ms sec %") && value_in(apart.back().text))
+      continue;
     auto parts = split_cells(cell.text, false, [](std::string_view rest) -> std::size_t {
       return rest[0] == ' ' ? 1 : 0;
     });

@@ -26,6 +26,10 @@ bool value_in_brackets(std::string_view inner) {
 
 bool take_sign(std::string_view& text) {
   skip_all(text, kBlanks);
+  // An arrow may be of any length.
+  if (const std::size_t shaft = text.find_first_not_of("-=");
+      shaft > 1 && char_at(text, shaft) == '>')
+    text.remove_prefix(shaft - 1);
   for (const std::string_view sign : {"=>", "->", "==", "=", ":", "：", "is:", "is ", "was "}) {
     if (!text.starts_with(sign)) continue;
     text.remove_prefix(sign.size());

@@ -114,7 +114,7 @@ std::optional<Doubt> SeriesAdviser::rival_of(const ReadingRule& rule) const {
                                   setting_text(metric, setting_for(series[0])))};
 }
 
-std::optional<Doubt> SeriesAdviser::oddity_of(const ReadingRule& rule, std::int64_t unread) const {
+std::optional<Doubt> SeriesAdviser::oddity_of(const ReadingRule& rule, UnreadLines unread) const {
   constexpr std::size_t kFewestPoints = 4;
   constexpr double kFarOutside = 5;
   const std::vector<Hit> hits = excerpt.apply(rule);
@@ -128,8 +128,11 @@ std::optional<Doubt> SeriesAdviser::oddity_of(const ReadingRule& rule, std::int6
         .fix = fmt::format("`assay check --log` shows what is read. If that is right, set {}",
                            setting_text(metric, confirmed))};
   };
-  if (unread > 2 * std::ssize(hits) && unread >= static_cast<std::int64_t>(kFewestPoints))
+  if (unread.count > 2 * std::ssize(hits) &&
+      unread.count >= static_cast<std::int64_t>(kFewestPoints))
     return doubt("few_points", "printed '{}' in far more lines than a value could be read from");
+  if (unread.includes_last && unread.count < std::ssize(hits))
+    return doubt("last_point", "ended on a line with '{}' from which no value could be read");
   if (hits.size() < kFewestPoints) return std::nullopt;
   const auto [low, high] =
       std::ranges::minmax(std::span(hits).first(hits.size() - 1), {}, &Hit::value);

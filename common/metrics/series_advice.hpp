@@ -6,6 +6,12 @@
 // What the user is told about the series of a printed name.
 namespace assay {
 
+// The lines that have the name, the rule's text and a digit, but no value that could be read.
+struct UnreadLines {
+  std::int64_t count = 0;
+  bool includes_last = false;  // No line with a value has followed them.
+};
+
 struct SeriesAdviser {
   const Excerpt& excerpt;
   std::string metric;
@@ -20,9 +26,8 @@ struct SeriesAdviser {
   // Returns a doubt if this output alone would have led to other values than the study's `rule`
   // reads.
   std::optional<Doubt> rival_of(const ReadingRule& rule) const;
-  // Returns a doubt if the values that `rule` reads look odd, whatever their lines say. `unread`
-  // counts the lines that look like the rule's but gave no value.
-  std::optional<Doubt> oddity_of(const ReadingRule& rule, std::int64_t unread) const;
+  // Returns a doubt if the values that `rule` reads look odd, whatever their lines say.
+  std::optional<Doubt> oddity_of(const ReadingRule& rule, UnreadLines unread) const;
 };
 
 }  // namespace assay

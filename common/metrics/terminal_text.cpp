@@ -1,6 +1,7 @@
 #include "common/metrics/terminal_text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <deque>
 #include <utility>
@@ -14,6 +15,9 @@ constexpr char kEscape = '\x1b';
 constexpr std::size_t kOverlapBytes = 1024;
 // A stray escape in binary output must not swallow what follows.
 constexpr std::size_t kLongestEscape = 256;
+
+// Two no-break spaces, and the byte order mark of a saved log.
+constexpr std::array<std::string_view, 3> kWideSpaces{"\xc2\xa0", "\xe2\x80\xaf", "\xef\xbb\xbf"};
 
 std::size_t length_of_plain_text(std::string_view bytes) {
   // A loop of fixed length with no exit becomes a few vector instructions.
@@ -31,8 +35,8 @@ std::size_t length_of_plain_text(std::string_view bytes) {
 }  // namespace
 
 void TerminalText::feed(std::string_view bytes) {
-  may_have_wide_spaces_ =
-      may_have_wide_spaces_ || contains(bytes, "\xc2") || contains(bytes, "\xe2");
+  for (const std::string_view space : kWideSpaces)
+    may_have_wide_spaces_ = may_have_wide_spaces_ || contains(bytes, space.substr(0, 1));
   while (!bytes.empty()) {
     if (escape_ != Escape::None) {
       if (take_escaped(bytes[0])) bytes.remove_prefix(1);
@@ -98,8 +102,8 @@ bool TerminalText::take_escaped(char c) {
 }
 
 void TerminalText::emit(Segment::End end) {
-  // A no-break space is replaced by as many blanks as it has bytes, so that no position moves.
-  for (const std::string_view space : {"\xc2\xa0", "\xe2\x80\xaf"}) {
+  // A wide space is replaced by as many blanks as it has bytes, so that no position moves.
+  for (const std::string_view space : kWideSpaces) {
     if (may_have_wide_spaces_ && contains(line_, space))
       boost::replace_all(line_, space, std::string(space.size(), ' '));
   }

@@ -110,9 +110,11 @@ class Scales {
       guess.merit = 2 * guess.merit + (merit ? 1 : 0);
     guess.merit = 4 * guess.merit + kSplitMerits.at(static_cast<std::size_t>(series.split));
     // On held-out data a loss is preferred, as the smoothest metric. Elsewhere a loss is most
-    // likely the training loss. A progress bar shows few digits.
+    // likely the training loss, but an error rate such as `wer` is measured only on held-out data.
+    // A progress bar shows few digits.
     for (const bool merit :
-         {(guess.direction == Direction::Minimize) == is_held_out(series.split), series.points > 1,
+         {has_word(series.name, "eer wer cer fid") && series.split == Split::Unstated,
+          (guess.direction == Direction::Minimize) == is_held_out(series.split), series.points > 1,
           !guess.is_of_progress_bar(), !has_word(series.name, "ppl perplexity"),
           has_word(series.name, "total")})
       guess.merit = 2 * guess.merit + (merit ? 1 : 0);

@@ -148,6 +148,7 @@ TEST(Series, ChecksThatKnowNoWordsRaiseADoubt) {
   expect_doubt(
       {{"loss", "loss=7\nloss=7\nloss=7\nloss=7\n", "1:7 2:7 3:7 4:7"},
        {"loss", "loss=0.5\nloss=0.4\nloss=0.3\nloss=100\n", "1:0.5 2:0.4 3:0.3 4:100"},
+       {"loss", "loss: 0.9\nloss: 0.8\nloss: 0.7.5\n", "1:0.9 2:0.8"},
        {"loss", "loss: 1\nloss: 0,9\nloss: 0,8\nloss: 0,7\nloss: 0,6\n", "1:1"},
        {"recall", "epoch 1 recall=[0.1, 0.3]\nepoch 2 recall=[0.2, 0.4]\n", "1:0.1 2:0.2"}});
 }
@@ -531,6 +532,24 @@ TEST(Series, ValuesAndStepsMayStandInBraces) {
   expect_clear(
       {{"loss", "loss: {0.1: 3}\nepoch: {4/9}, loss : {1.5}\nepoch: {5/9}, loss : {1.25}\n",
         "4:1.5 5:1.25"}});
+}
+
+TEST(Series, LinesWithOtherNumbersAtTheSameStepAreAnotherSeries) {
+  std::string log;
+  for (const int step : {1, 2, 3})
+    log += fmt::format("iter {0} loss = 0.{0}\niter {0} lr = 0.1 loss = 0.{0}5\n", step);
+  Scan scan(test::spec_of("loss"));
+  EXPECT_EQ(std::ranges::count(scan.feed(log).finish().text(), ':'), 3);
+  EXPECT_THAT(scan.warnings(), HasSubstr("could mean"));
+}
+
+TEST(Series, ArrowsUnitsAndAByteOrderMarkHideNothing) {
+  expect_clear({{"error", "error------> 0.5\nerror ===> 0.25\n", "1:0.5 2:0.25"},
+                {"Acc", "Epoch    Acc     Time\n1        0.5     0.55    s\n", "1:0.5"},
+                {"acc",
+                 "\xef\xbb\xbf"
+                 "E  1/9 acc:0.1\nE  2/9 acc:0.2\nE  3/9 acc:0.3\n",
+                 "1:0.1 2:0.2 3:0.3"}});
 }
 
 TEST(MissingNames, TheClosestLinesComeWithASettingThatReadsThem) {
