@@ -104,7 +104,7 @@ void RuleReader::offer(const Line& line, const Mention& mention) {
   // A progress bar that has been reset for its next round still shows its previous values.
   const bool is_emptied = line.is_redrawn && line.progress && line.progress->done == 0;
   const bool goes_on =
-      rule_.takes_last && is_at_same_step &&
+      rule_.takes_last && is_at_same_step && !(is_result_ && latest_->value != hit.value) &&
       (counts_on || (hit.step && is_emptied) || (hit.step && !(progress_ && line.progress)));
   if (!goes_on) {
     release();
@@ -114,6 +114,7 @@ void RuleReader::offer(const Line& line, const Mention& mention) {
     if (rule_.of > 0 && passes_ > rule_.of) passes_ = 1;
   }
   latest_ = std::move(hit);
+  is_result_ = mention.is_result;
   if (!goes_on || !is_emptied) progress_ = line.progress;
   is_held_ = (rule_.nth == 0 || passes_ == rule_.nth) && unplaced_.size() < kMostUnplaced;
   if (!rule_.takes_last) release();

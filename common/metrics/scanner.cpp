@@ -41,19 +41,7 @@ bool has_first_word(std::string_view line, std::string_view word) {
   return has_ends != 0 && contains(line, word);
 }
 
-std::vector<double> numbers_in(const Line& line) {
-  std::vector<double> numbers;
-  numbers.reserve(line.values.size());
-  for (const Mention& mention : line.values) numbers.push_back(mention.quantity.value);
-  return numbers;
-}
-
 }  // namespace
-
-bool is_at_same_steps(const Line& one, const Line& other) {
-  return std::ranges::equal(one.counters, other.counters, {}, &StepMention::value,
-                            &StepMention::value);
-}
 
 Scanner::Stream::Stream(Scanner& scanner, Channel channel)
     : terminal([this, &scanner, channel](const Segment& segment) {
@@ -104,7 +92,8 @@ void Scanner::read(Stream& stream, const Segment& segment) {
   line.values.clear();
   line.progress.reset();
   // Most lines have no name and belong to no table, so that only their counters matter.
-  if (!line.has_name && wanted_.patterns.empty() && stream.tables.ignores(line.text) &&
+  if (!line.has_name && !line.is_redrawn && wanted_.patterns.empty() &&
+      stream.tables.ignores(line.text) &&
       segment.own_end - segment.own_begin == segment.text.size()) {
     line.header.clear();
     line.counters = find_steps(line.text, wanted_.step_words);
@@ -128,10 +117,10 @@ void Scanner::read(Stream& stream, const Segment& segment) {
   };
   std::erase_if(line.values, is_of_neighbour);
   std::erase_if(line.counters, is_of_neighbour);
-  if (line.values.empty()) return;
+  if (line.values.empty() && !line.is_redrawn) return;
   // The `3/10` of an epoch counts no batches.
   std::size_t start = 0;
-  const std::size_t end = line.values.front().position;
+  const std::size_t end = line.values.empty() ? line.text.size() : line.values.front().position;
   for (const StepMention& counter : line.counters) {
     if (counter.is_epoch() && counter.end <= end &&
         contains(segment.text.substr(counter.begin, counter.end - counter.begin), "/"))
@@ -153,32 +142,15 @@ void Scanner::read_section(Stream& stream) {
     fresh_.values.emplace_back(std::move(*mention)).name = *name;
 }
 
-// A progress bar that refreshes on a timer may first show a step's result after it has been reset
-// for the next step. No work has been done in the new step yet, so the result is given to the
-// previous step, whose values had not changed.
-void Scanner::follow_bar(Stream& stream) {
-  Line& bar = stream.bar;
-  if (bar.counters.size() == fresh_.counters.size() && !is_at_same_steps(bar, fresh_)) {
-    const bool is_late =
-        fresh_.progress && fresh_.progress->done == 0 && numbers_in(bar) == stream.opening;
-    stream.opening = numbers_in(is_late ? fresh_ : bar);
-    if (is_late) {
-      if (!is_at_same_steps(stream.held, bar)) release(stream.held);
-      stream.held = fresh_;
-      stream.held.progress = bar.progress;
-      for (std::size_t index = 0; index < bar.counters.size(); ++index)
-        stream.held.counters[index].value = bar.counters[index].value;
-    }
-  }
-  std::tie(bar.values, bar.counters, bar.progress) =
-      std::tie(fresh_.values, fresh_.counters, fresh_.progress);
-}
-
 // A new state of a line replaces the held one. The held state is released first if the counters
 // have moved, or if the new state lacks one of its values.
 void Scanner::redraw(Stream& stream) {
   Line& held = stream.held;
-  if (fresh_.is_redrawn && !fresh_.counters.empty()) follow_bar(stream);
+  if (auto late =
+          fresh_.is_redrawn && !fresh_.counters.empty() ? stream.bar.take(fresh_) : std::nullopt) {
+    if (!is_at_same_steps(held, *late)) release(held);
+    held = std::move(*late);
+  }
   const auto is_lost = [&](const Mention& old) {
     return std::ranges::count(fresh_.values, old.name, &Mention::name) == 0;
   };

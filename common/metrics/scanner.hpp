@@ -7,28 +7,11 @@
 
 #include "common/metrics/pattern.hpp"
 #include "common/metrics/printed_tables.hpp"
+#include "common/metrics/progress_bar.hpp"
 #include "common/metrics/terminal_text.hpp"
 
 // The first stage of reading. It turns bytes into lines with their labelled numbers, by syntax.
 namespace assay {
-
-enum class Channel { Stdout, Stderr };
-
-struct Line {
-  std::string text;
-  std::int64_t number = 0;  // Only lines with a letter or a digit are counted.
-  // How many uncounted lines, such as blank lines and separators, precede it.
-  std::int64_t block = 0;
-  Channel channel = Channel::Stdout;
-  bool is_redrawn = false;
-  bool has_name = false;  // The line has the first word of a wanted name, with or without a value.
-  std::string header;     // The table's header, if the line is a row of a table.
-  std::vector<Mention> values;
-  std::vector<StepMention> counters;
-  std::optional<BatchCount> progress;  // The last batch count before the line's first value.
-};
-
-bool is_at_same_steps(const Line& one, const Line& other);
 
 class Scanner {
  public:
@@ -56,10 +39,9 @@ class Scanner {
 
     TerminalText terminal;
     TableReader tables;
-    Line held;                    // This state of the open line may yet be redrawn.
-    Line bar;                     // The numbers of the last redrawn state that had a counter.
-    std::vector<double> opening;  // The values that `bar` had before its counters last moved.
-    int draws = 0;                // How many states the open line has had.
+    Line held;  // This state of the open line may yet be redrawn.
+    ProgressBar bar;
+    int draws = 0;  // How many states the open line has had.
     // A block of `| name | value |` rows may have a heading, such as `rollout/`.
     std::string section;
   };
@@ -67,7 +49,6 @@ class Scanner {
   void take(Stream& stream, Channel channel, const Segment& segment);
   void read(Stream& stream, const Segment& segment);
   void read_section(Stream& stream);
-  void follow_bar(Stream& stream);
   void redraw(Stream& stream);
   void release(Line& line);
 

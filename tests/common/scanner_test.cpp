@@ -172,6 +172,32 @@ TEST(RedrawnText, IsHeldBackWhileAnInnerBarIsDrawnBelowIt) {
   EXPECT_EQ(scan.feed("epoch 2\n").text(), "loss 1:4");
 }
 
+// The bar is interrupted by that of each evaluation, as Lightning's is with `val_check_interval`.
+TEST(RedrawnText, EachEvaluationWithinAnEpochCounts) {
+  for (const bool is_late : {false, true}) {
+    std::string log;
+    int evaluations = 0;
+    const auto draw = [&](int epoch, int done) {
+      log += fmt::format("\rEpoch {}: {}%|#| {}/6 [00:01<00:01, loss=0.{}{}, val_loss={}]", epoch,
+                         16 * done, done, epoch, done, 9 - evaluations);
+    };
+    for (const int epoch : {1, 2}) {
+      for (int done = 0; done <= 6; ++done) {
+        draw(epoch, done);
+        if (done == 0 || done % 3 != 0) continue;
+        log += "\nValidation: 100%|#| 2/2\x1b[A";
+        ++evaluations;
+        if (!is_late || done < 6 || epoch == 2) draw(epoch, done);
+      }
+    }
+    for (const auto& [name, curve] :
+         {std::pair("val_loss", "1:8 1:7 2:6 2:5"), {"loss", "1:0.16 2:0.26"}}) {
+      test::Scan scan(test::spec_of(name));
+      EXPECT_EQ(scan.feed(log).finish().text(), fmt::format("{} {}", name, curve)) << is_late;
+    }
+  }
+}
+
 TEST(RedrawnText, AnEmptyBarShowsTheResultOfAStepThatHadNoneOfItsOwn) {
   expect_curves(
       {{"\repoch 1 9/9\repoch 2 0/9 loss=5\repoch 2 9/9 loss=5\repoch 3 0/9 loss=4\repoch 3 9/9 "

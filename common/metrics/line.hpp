@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+
+#include "common/metrics/printed_steps.hpp"
+#include "common/metrics/printed_values.hpp"
+
+// A scanned line of output.
+namespace assay {
+
+enum class Channel { Stdout, Stderr };
+
+struct Line {
+  std::string text;
+  std::int64_t number = 0;  // Only lines with a letter or a digit are counted.
+  // How many uncounted lines, such as blank lines and separators, precede it.
+  std::int64_t block = 0;
+  Channel channel = Channel::Stdout;
+  bool is_redrawn = false;
+  bool has_name = false;  // The line has the first word of a wanted name, with or without a value.
+  std::string header;     // The table's header, if the line is a row of a table.
+  std::vector<Mention> values;
+  std::vector<StepMention> counters;
+  std::optional<BatchCount> progress;  // The last batch count before the line's first value.
+};
+
+inline bool is_at_same_steps(const Line& one, const Line& other) {
+  return std::ranges::equal(one.counters, other.counters, {}, &StepMention::value,
+                            &StepMention::value);
+}
+
+}  // namespace assay
