@@ -75,6 +75,9 @@ std::optional<TextMatch> find_text(std::string_view line, std::string_view text,
   const std::string_view opening(text.begin(), std::ranges::find_if(text, is_special));
   for (std::size_t at = line.find(opening, from); at < line.size();
        at = line.find(opening, at + std::max<std::size_t>(1, length_of_number(line, at)))) {
+    // Most letters begin neither a number nor a blank.
+    if (opening.empty() && !text.empty() && is_letter(line[at]) && !is_one_of(line[at], "niN"))
+      continue;
     if (const auto match = match_at(line, at, text)) return match;
   }
   return std::nullopt;

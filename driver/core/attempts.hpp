@@ -5,6 +5,7 @@
 
 namespace assay::core {
 
+// An attempt goes through these in order, but may go from any straight to Ended.
 enum class AttemptPhase {
   Prefetched,  // The attempt waits behind another in its slot.
   Running,

@@ -7,6 +7,11 @@
 
 namespace assay::core {
 
+// An executor as the driver sees it. Any phase may go to Lost or Dismissed.
+//
+//   starting, still starting, rejoining -> active <-> set aside
+//      |                                     |
+//   unwanted ---------------------------> draining -> leaving -> left
 enum class ExecutorPhase {
   // In these phases, the executor has not registered with this driver.
   Starting,

@@ -4,6 +4,7 @@
 
 namespace assay::core {
 
+// A study may go back and forth between the first two, and from either on to Draining.
 enum class SearchPhase {
   Searching,
   Retesting,  // The finalists' runs on fresh seeds have been queued.

@@ -9,6 +9,10 @@ namespace assay {
 // The study as a deterministic state machine, with no I/O, clock or thread. It routes each event to
 // the parts that own the state, and passes what one of them returns on to the others.
 //
+// The parts are Policy, Fleet, Sizes, Trials, Spending, Judge, Attempts and Search. Each calls only
+// those before it in that list, and returns what concerns a later one. Each states its invariants
+// in its header, and the simulator calls its check() at every commit.
+//
 // Its host feeds it events, and whenever no commit is under way takes a batch, commits it, and then
 // performs its actions. After a failed commit the machine is ahead of the store and must be
 // dropped.

@@ -12,6 +12,12 @@
 namespace assay::core {
 
 // A prefetched run has an attempt that waits behind another in its slot. Users see it as queued.
+//
+//   queued -> prefetched -> running -> finished
+//     |  ^                   ^  |  |
+//     +--|-------------------+  |  +-> paused -> finished
+//        +---- lost or retried -+        |
+//        +---------- resumed ------------+
 enum class RunPhase { Queued, Prefetched, Running, Paused, Finished };
 
 // The only place where facts are appended. It has driver/results derive what each one changes, and

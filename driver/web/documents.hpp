@@ -9,7 +9,7 @@
 #include "driver/results/standings.hpp"
 #include "driver/view/study_view.hpp"
 
-// The JSON documents that the page is made from. docs/reference/commands.md gives their shapes.
+// The JSON documents that the page is made from. driver/page/src/api.ts gives their shapes.
 namespace assay::web {
 
 // With more trials than this, half of the rows are the latest trials, and half the best of the

@@ -110,22 +110,19 @@ class ExecutorMachine {
 
  private:
   enum class Link { Down, Registering, Registered };
+  // An executor goes from Working through any one of the next four phases to Exited.
   enum class Phase {
-    // The executor gave up on the driver, or was told to shut down.
     Working,
-    // The job's time limit is near.
-    Leaving,
-    // The executor was signalled, and most likely so were its trials.
-    OutOfTime,
-    Preempted,
+    Leaving,    // The executor gave up on the driver, or was told to shut down.
+    OutOfTime,  // The job's time limit is near.
+    Preempted,  // The executor was signalled, and most likely so were its trials.
     PreemptedOutOfTime,
     Exited,
   };
   enum class AttemptPhase {
-    // The attempt is a rank that has been told of its peers.
-    Assigned,  // The attempt waits for its slot, or runs and has not been told of its peers.
-    Released,
-    Provisional,         // Its processes are gone, and its outcome is held back.
+    Assigned,     // The attempt waits for its slot, or runs and has not been told of its peers.
+    Released,     // The attempt is a rank that has been told of its peers.
+    Provisional,  // Its processes are gone, and its outcome is held back.
     ProvisionalOverdue,  // The next tick confirms its outcome.
     Ended,
   };

@@ -6,6 +6,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from measure import Command, Results, peak_mib, seconds, usual_options
@@ -43,32 +44,37 @@ def ratio_to_tensorboard(assay: Path, events: Path, rounds: int) -> float:
     return statistics.median(load() / seconds(ours) for _ in range(rounds))
 
 
-def checking_rate(assay: Path, log: Path, rounds: int) -> float:
-    check: Command = [assay, "check", "--minimize", "loss", "--log", log, "--json", "--", "true"]
-    return log.stat().st_size / 1e6 / statistics.median(seconds(check) for _ in range(rounds))
+def checking_rates(programs: list[Path], log: Path, rounds: int) -> list[float]:
+    """In MB/s, for each of the programs. They take turns, so that all meet the same load."""
+    check: Command = ["check", "--minimize", "loss", "--log", log, "--json", "--", "true"]
+    times = [[seconds([program, *check]) for program in programs] for _ in range(rounds)]
+    return [log.stat().st_size / 1e6 / statistics.median(own) for own in zip(*times, strict=True)]
 
 
-def scanning_rate(assay: Path, log: Path, rounds: int) -> float:
-    """In MB/s, over lines as a data loader prints them, with a metric in every 10 KB."""
+def sparse_lines() -> Iterator[str]:
+    """Lines as a data loader prints them, with a metric in every 10 KB."""
     filler = "INFO 12:00:01 worker=3 loaded shard 42 of 1000 from /data (size: 512, lag 0.3s)\n"
     filler *= 10_000 // len(filler)
-    with log.open("w") as file:
-        for step in range(20_000):
-            file.write(f"{filler}step={step} loss={random.random()}\n")
-    return checking_rate(assay, log, rounds)
+    for step in range(20_000):
+        yield f"{filler}step={step} loss={random.random()}\n"
 
 
-def dense_scanning_rate(assay: Path, log: Path, rounds: int) -> float:
-    """In MB/s, when every line has a step and a metric."""
-    with log.open("w") as file:
-        for step in range(200_000):
-            place = f"epoch {step // 1000} step {step} [{step % 1000}/1000]"
-            file.write(f"10:00:00 INFO {place} train loss: {random.random():.4f} lr: 0.001\n")
-    return checking_rate(assay, log, rounds)
+def dense_lines() -> Iterator[str]:
+    for step in range(200_000):
+        yield f"10:00:00 INFO step {step} train loss: {random.random():.4f} lr: 0.001\n"
+
+
+def lines_that_share_epochs() -> Iterator[str]:
+    for step in range(200_000):
+        place = f"epoch {step // 1000} step {step} [{step % 1000}/1000]"
+        yield f"10:00:00 INFO {place} train loss: {random.random():.4f} lr: 0.001\n"
 
 
 def main() -> int:
-    options = usual_options(__doc__).parse_args()
+    parser = usual_options(__doc__)
+    parser.add_argument("--other", type=os.path.abspath, help="another build to compare with")
+    options = parser.parse_args()
+    programs = [options.assay, *([Path(options.other)] if options.other else [])]
     assay, results = options.assay, Results()
     with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
         os.chdir(folder)
@@ -76,9 +82,13 @@ def main() -> int:
         write_events(small)
         ratio = ratio_to_tensorboard(assay, small, options.rounds)
         results.at_least(20, "Event files, times TensorBoard's loader", ratio)
-        results.at_least(200, "MB/s of printed output", scanning_rate(assay, large, options.rounds))
-        dense_rate = dense_scanning_rate(assay, large, options.rounds)
-        print(f"MB/s when every line has a metric: {dense_rate:.0f}")
+        for lines in sparse_lines, dense_lines, lines_that_share_epochs:
+            large.write_text("".join(lines()))
+            rate, *others = checking_rates(programs, large, options.rounds)
+            ratios = [f"{rate / other:.2f} times the other build's" for other in others]
+            print(f"MB/s of {lines.__name__}: {rate:.0f}", *ratios, sep=", ")
+            if lines is sparse_lines:
+                results.at_least(200, "MB/s of printed output", rate)
         rows = "".join(f"{step},{random.random()},{random.random()}\n" for step in range(EVENTS))
         for kind, block, opening in (
             ("events", small.read_bytes(), b""),

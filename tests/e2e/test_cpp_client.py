@@ -76,11 +76,8 @@ def test_a_mix_up_of_worker_and_command_is_named(project):
     assert "without asking for a trial" in project.run("--dir", "other", status=1).stderr
 
 
-def test_the_worker_in_the_protocols_manual_works(project):
-    project.write(
-        "worker.py",
-        re.search(r"```python\n(.*?)```", read(ROOT / "docs/reference/protocol.md"), re.S)[1],
-    )
+def test_the_example_worker_without_a_library_works(project):
+    project.write("worker.py", read(ROOT / "examples/protocol/worker.py"))
     project.define(command=None, worker="python3 worker.py", stopping="asha").run()
     assert project.column("state") == ["completed", "stopped", "stopped"]
 

@@ -188,13 +188,21 @@ def test_the_manual_lists_the_commands_of_the_program():
 
 def test_the_manual_names_every_field_of_the_json(project):
     project.define().run()
+    answers = {
+        verb: project.json(verb, *words)
+        for verb, *words in (["status"], ["trials"], ["best"], ["check"], ["logs", 0], ["unpack"])
+    }
+    answers["rerun"] = project.json("rerun")
+    parts = {"parameters": {"x": 1}, "ablation": {"variants": {"two": {"x": 2}}}}
+    project.edit(name="parts", search=None, **parts).run()
+    answers["ablation"] = project.json("ablation")
+    for verb, *words in ["list"], ["compare", "runs"], ["init", "--", "./trial.sh", 1]:
+        answers[verb] = json.loads(project.assay(verb, "--json", *words, status=None).stdout)
     manual = (ROOT / "docs/reference/commands.md").read_text()
-    for verb, *words in ["status"], ["trials"], ["best"], ["check"], ["logs", 0]:
-        answer = project.json(verb, *words)
-        fields = set(answer[0] if verb == "trials" else answer)
-        verbs = "(?:best|trials)" if verb == "best" else verb
+    for verb, answer in answers.items():
+        verbs = {"best": "(?:best|trials)", "list": "(?:list|status)"}.get(verb, verb)
         named = re.findall(r"\w+", " ".join(re.findall(rf"(?m)^\| `{verbs}` \|.*", manual)))
-        assert fields <= set(named), verb
+        assert set(answer[0] if isinstance(answer, list) else answer) <= set(named), verb
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

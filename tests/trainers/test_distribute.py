@@ -1,7 +1,6 @@
 """Two ranks end with the weights that one process gets from the same batches."""
 
 import json
-import re
 import subprocess
 import sys
 
@@ -55,11 +54,11 @@ def test_two_ranks_train_as_one_process_would(project):
 
 
 def test_the_recipe_for_accelerate(project):
-    recipe = (ROOT / "docs/guides/recipes.md").read_text().partition("## Accelerate")[2]
-    study, script = re.findall(r"```\w+\n(.*?)```", recipe, re.S)[:2]
+    example = ROOT / "examples/accelerate"
+    study, script = ((example / name).read_text() for name in ("study.yaml", "train.py"))
     project.write("train.py", script + "assert accelerator.num_processes == 2\n")
     project.write(
-        "study.yaml", study.replace("python ", sys.executable + " ").replace(", gpus: 1", "")
+        "study.yaml", study.replace("python3 ", sys.executable + " ").replace(", gpus: 1", "")
     )
     project.env["GLOO_SOCKET_IFNAME"] = "lo"
     project.run("--trials", 1)

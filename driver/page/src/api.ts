@@ -1,4 +1,4 @@
-// The types of the routes' answers, as docs/reference/commands.md gives them.
+// The types of the routes' answers. Times are in seconds that the study has run.
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
