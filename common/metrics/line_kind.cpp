@@ -81,6 +81,7 @@ class Walk {
     }
     // A line that counts training's steps may also show a whole evaluation.
     if (has_batch_count_ && !is_held_out(kind.split)) {
+      // The `avg score` of a step is another metric than its `score`.
       wording.is_compound = wording.is_compound || kind.coverage == Coverage::Mean;
       kind.coverage = Coverage::Batch;
     }

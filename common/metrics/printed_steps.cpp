@@ -11,10 +11,10 @@ namespace {
 // `Train` counts epochs only in the form `Train: 3 [`.
 constexpr CounterWord kTrainingEpoch{"Train", Counter::Epoch};
 
-// "time per epoch: 12" and "best epoch: 3" say nothing of where training is, unlike "end of epoch
-// 3".
+// Unlike "end of epoch 3", "time per epoch: 12" and "best epoch: 3" do not say where training is.
 bool is_qualified(std::string_view before) {
-  if (!before.ends_with(' ') || before.ends_with("nd of ")) return false;
+  if (!before.ends_with(' ') || before.ends_with("end of ") || before.ends_with("End of "))
+    return false;
   before.remove_suffix(1);
   std::size_t start = before.size();
   while (start > 0 && is_letter(before[start - 1])) --start;

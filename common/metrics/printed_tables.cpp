@@ -142,6 +142,7 @@ void TableReader::take_header(std::string_view line) {
   for (const auto& [position, text] : header_cells(line)) {
     Column& column = table.columns.emplace_back(Column{position, position + text.size()});
     auto name = std::ranges::find(names_, text);
+    // Ultralytics' `Box(P` is the column `P`.
     if (name == names_.end() && !contains(text, ")"))
       name = std::ranges::find(names_, text.substr(text.find('(') + 1));
     if (name != names_.end()) column.name = &*name;

@@ -23,7 +23,7 @@ struct Mention {
   std::size_t begin = 0;       // The value begins here.
   std::optional<double> step;  // The step that a pattern has captured.
   bool is_of_list = false;     // The value is the first of several numbers in a row.
-  bool is_result = false;      // See ProgressBar.
+  bool is_result = false;      // It is a result on a progress bar that is new in this step.
 };
 
 // Removes a leading list such as `[0.3, 0.5]` or `[0.3 0.5]` from `text`, and returns its first

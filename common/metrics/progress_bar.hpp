@@ -22,8 +22,8 @@ class ProgressBar {
     std::optional<double> value;
     int changed_at = 0;  // The value of `moves_` when it last changed.
     bool is_running = false;
-    bool is_first =
-        false;  // The bar has shown this value since it appeared, and has not yet moved.
+    // The value appeared before the bar first moved, and the bar has not moved yet.
+    bool is_first = false;
   };
 
   bool is_late(const Line& state) const;

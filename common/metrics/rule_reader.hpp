@@ -58,8 +58,8 @@ class RuleReader {
   std::optional<std::int64_t> heading_;  // The number of the line that `below` has matched.
   std::optional<Hit> latest_;            // The latest value that the rule took or skipped.
   std::optional<BatchCount> progress_;   // The batch count on the line of `latest_`.
-  bool is_result_ =
-      false;              // `latest_` is a result on a progress bar, which no later state replaces.
+  // `latest_` is a result on a progress bar, which no later state replaces.
+  bool is_result_ = false;
   bool is_held_ = false;  // `latest_` becomes a hit, unless a later state of its pass replaces it.
   std::optional<double> furthest_;  // The highest step that any value has had.
   // Counts the passes since the step reached `furthest_`. If the rule has `of`, the count cycles up
