@@ -1,41 +1,15 @@
-// Logs with several series of one name, tables, and the counters that measure them.
-#include <fmt/format.h>
+// Logs with several series of one name, and the rules that select one.
 #include <gmock/gmock.h>
 
-#include "common/metrics/log_survey.hpp"
-#include "tests/common/scan.hpp"
+#include "tests/common/read_logs.hpp"
 
 namespace assay {
 namespace {
 
+using test::expect_clear;
+using test::expect_doubt;
 using test::Scan;
 using testing::HasSubstr;
-
-struct Case {
-  const char* name;
-  std::string log;
-  const char* curve;
-};
-
-std::string with_windows_line_ends(const std::string& log) {
-  std::string converted;
-  for (const char c : log) converted += c == '\n' ? "\r\n" : std::string{c};
-  return converted;
-}
-
-void expect_read(std::initializer_list<Case> cases, bool is_in_doubt) {
-  for (const auto& [name, log, curve] : cases) {
-    for (const std::string& bytes : {log, with_windows_line_ends(log)}) {
-      Scan scan(test::spec_of(name));
-      EXPECT_EQ(scan.feed(bytes).finish().text(), fmt::format("{} {}", name, curve)) << bytes;
-      const std::string warnings = scan.warnings();
-      EXPECT_EQ(!warnings.empty(), is_in_doubt) << bytes << warnings;
-    }
-  }
-}
-
-void expect_clear(std::initializer_list<Case> cases) { expect_read(cases, false); }
-void expect_doubt(std::initializer_list<Case> cases) { expect_read(cases, true); }
 
 TEST(Series, ValidationIsPreferredWhereverTheLineSaysSo) {
   const auto two_epochs = [](const char* form) {
@@ -207,87 +181,6 @@ TEST(Series, TheirNumberIsBounded) {
   EXPECT_EQ(scan.finish().curves["loss"].size(), 500U);
 }
 
-TEST(Tables, AHeaderNamesTheColumnsOfTheRowsBelow) {
-  expect_clear(
-      {{"valid_loss",
-        "  epoch    train_loss    valid_loss    cp     dur\n-------  ------------  ------------  "
-        "----  ------\n"
-        "      1        0.7000        0.5000     +  0.0100\n      2        0.6000        0.6000    "
-        "    0.0100\n",
-        "1:0.5 2:0.6"},
-       {"Validation Loss", "Epoch\tTraining Loss\tValidation Loss\n1\tNo log\t0.5\n2\t0.7\t0.4\n",
-        "1:0.5 2:0.4"},
-       {"AP",
-        "iter: 39\n|   AP   |  AP50  |\n|:------:|:------:|\n| 18.2 | 41.2 |\niter: 79\n|   AP   | "
-        " AP50  |\n| 27.6 | 41.2 |\n",
-        "39:18.2 79:27.6"},
-       {"loss", "epoch,loss\n1,0.5\n2,0.4\n", "1:0.5 2:0.4"},
-       {"loss", "epoch loss acc\n1 0.5 0.1\n2 0.4 0.2\n", "1:0.5 2:0.4"},
-       {"loss", "┃ step ┃ loss ┃\n│ 10 │ 0.5 │\n│ 20 │ 0.4 │\n", "10:0.5 20:0.4"},
-       {"loss", "#  step  loss\n  10  0.5\n  20  0.4\n", "10:0.5 20:0.4"},
-       {"f1", "       recall  f1\nall    0.1     0.5\n", "1:0.5"},
-       {"loss", "12:00:01 INFO - epoch  loss\n12:00:02 INFO - 3  0.5\n", "3:0.5"},
-       {"loss", "Epoch 4\n     Training | Validation\nloss | 0.1 | 0.5\n", "4:0.5"},
-       {"loss", "iter  loss  time\n10    0.5   00:07\nsize  mean  std\n3     9     9\n",
-        "10:0.5"}});
-  test::expect_curves({{"Computing loss now\nshape 3 4\n", ""}});
-}
-
-TEST(Tables, RowsOfNameAndValueTakeTheStepOfTheirBlock) {
-  const auto block = [](int reward, int step) {
-    return fmt::format(
-        "-----\n| rollout/ | |\n|  reward | {} |\n| time/ | |\n|  iterations | 1 |\n|  "
-        "total_timesteps | {} |\n"
-        "| train/ | |\n|  n_updates | 7 |\n-----\n",
-        reward, step);
-  };
-  expect_clear({{"reward", block(5, 100) + block(6, 200), "100:5 200:6"},
-                {"rollout/reward", block(5, 100) + block(6, 200), "100:5 200:6"},
-                {"loss", "| epoch | 1 |\n| loss | 5 |\n| epoch | 2 |\n| loss | 4 |\n", "1:5 2:4"}});
-  EXPECT_EQ(Scan({.names = {"reward"}}).feed(block(5, 100)).text(), "reward 100:5");
-}
-
-TEST(Tables, ASurveyTakesNoSectionOrHeaderForAMetric) {
-  const auto series = survey_log("| metric | value |\n| rollout/ | |\n|  reward | 5 |\n");
-  ASSERT_EQ(series.size(), 1U);
-  EXPECT_EQ(series[0].name, "reward");
-}
-
-TEST(Steps, TheUsualWordsAndShapesAreKnown) {
-  for (const char* form :
-       {"iter {}: loss=5\n", "global_step={}, loss=5\n", "num_timesteps={}\nloss=5\n",
-        "[{}]\tloss:5\n", "{}:\tloss: 5\n", "Epoch(val) [{}][9/9] loss: 5\n",
-        "Iteration {}, loss = 5\n", "Round {} loss=5\n", "[{}, 2000] loss: 5\n",
-        "[{}/90][5/9] loss: 5\n", "{{'train/epoch': {}, 'loss': 5}}\n", "Episode {}\tloss: 5\n"})
-    expect_clear(
-        {{"loss", fmt::format(fmt::runtime(form), 30) + fmt::format(fmt::runtime(form), 60),
-          "30:5 60:5"}});
-}
-
-TEST(Steps, AWordWhoseNumberNeverAdvancesIsNoStep) {
-  expect_clear({{"loss", "epoch 0 step 100 loss=5\nepoch 0 step 200 loss=4\n", "100:5 200:4"},
-                {"loss", "epoch=100\nstep 10 loss=5\nstep 20 loss=4\n", "10:5 20:4"},
-                {"loss", "Step 2: training\nloss=5\nloss=4\n", "1:5 2:4"},
-                {"loss", "0: loss=5\n0: loss=4\n", "1:5 2:4"},
-                {"loss", "\repoch 0 step 1 loss=5\repoch 0 step 2 loss=4\repoch 0 step 3 loss=4\n",
-                 "1:5 2:4 3:4"}});
-}
-
-TEST(Steps, NoPointIsDroppedForSharingAnEpoch) {
-  expect_clear(
-      {{"loss", "epoch 0 step 100 loss=5\nepoch 0 step 200 loss=4\nepoch 1 step 300 loss=3\n",
-        "100:5 200:4 300:3"},
-       {"loss", "epoch 0 step 1 loss=5\nepoch 0 step 2 loss=4\nepoch 1 step 1 loss=3\n",
-        "0:5 0:4 1:3"}});
-}
-
-TEST(Steps, OneThatIsPrintedAfterItsValueIsFound) {
-  expect_clear(
-      {{"loss", "loss=5\nepoch 1 done\nloss=4\nepoch 2 done\n", "1:5 2:4"},
-       {"loss", "loss: 5\ntimesteps_total: 40\n\nloss: 4\ntimesteps_total: 80\n", "40:5 80:4"},
-       {"loss", "loss=9\nEpoch 1\nloss=5\nEpoch 2\nloss=4\n", "0:9 1:5 2:4"}});
-}
-
 TEST(Rules, EachPartIsAppliedAsItIsStated) {
   const std::string log =
       "Round 1\nA:\nloss 5.0 (6.0)\nB:\nloss 3.0 (4.0)\nseen 10 rows\n"
@@ -314,15 +207,6 @@ TEST(Rules, APinnedOneLeavesAStrayLineOutAndNamesItAsARival) {
   later.feed("epoch 1 loss=7\nepoch 2 loss=6\nStopping: validation loss 0.5 did not improve\n");
   EXPECT_EQ(later.finish().text(), "loss 1:7 2:6");
   EXPECT_THAT(later.warnings(), HasSubstr("`metrics.lines: {loss: ': validation loss'}`"));
-}
-
-TEST(Steps, AResumedRunGoesOnCountingAndARestartedOneDoesNot) {
-  for (const bool resumes : {true, false}) {
-    Scan scan(test::kLoss, {.continues = true, .resumes = resumes, .last_steps = {{"loss", 2}}});
-    scan.curves["loss"] = {{1, 9}, {2, 8}};
-    EXPECT_EQ(scan.feed("loss=5\nloss=4\n").text(),
-              resumes ? "loss 1:9 2:8 3:5 4:4" : "loss 1:5 2:4");
-  }
 }
 
 TEST(Series, AClosingLineInOtherWordsOrAtAnEarlierEpochIsNoPartOfTheCurve) {
@@ -465,49 +349,6 @@ TEST(Series, PlainWordsSettleWhichOfTwoIsMeant) {
                  "1:5 2:9"}});
 }
 
-TEST(Tables, TwoAtOneStepAreInDoubtHoweverAlikeTheirValuesAre) {
-  std::string log;
-  for (const int round : {1, 2, 3})
-    log += fmt::format(
-        "iter: {0}00\n| AP | AP50 |\n| {0}0.5 | 1.5 |\n| AP | AP50 |\n| {0}9.5 | 1.5 |\n", round);
-  expect_doubt({{"AP", log, "100:10.5 200:20.5 300:30.5"}});
-}
-
-TEST(Tables, AColumnMayFollowTheBracketOfItsGroup) {
-  expect_clear(
-      {{"P", "  Class   Box(P     R   mAP50)\n    all    0.75   0.5    0.25\n", "1:0.75"}});
-}
-
-TEST(Steps, ALoopThatEvaluatesFirstPrintsEachStepAfterItsEvaluation) {
-  std::string log;
-  for (int step = 0; step <= 6; ++step)
-    log += (step % 3 == 0 ? fmt::format("val loss: 0.{}\n", 9 - step) : "") +
-           fmt::format("step {} | lr 0.1\n", step);
-  expect_clear({{"val loss", log, "0:0.9 3:0.6 6:0.3"}});
-}
-
-TEST(Steps, TheCounterThatOpensTheLineIsPreferred) {
-  expect_clear(
-      {{"score", "episode 0 score 1.5 timesteps: 90\nepisode 1 score 2.5 timesteps: 200\n",
-        "0:1.5 1:2.5"},
-       {"acc", "[1, 100] acc: 0.1\n[1, 200] acc: 0.2\n[2, 100] acc: 0.3\n[2, 200] acc: 0.4\n",
-        "1:0.1 1:0.2 2:0.3 2:0.4"}});
-}
-
-TEST(Steps, ANumberThatWouldMergeEpochsIsNoStep) {
-  std::string log;
-  for (const int fold : {4, 5, 6}) {
-    for (const int epoch : {0, 1, 2})
-      log += fmt::format(
-          "\rEpoch {1}: 50%|#| 1/2 [0:01<0:01, v_num={0}, acc=0.0]"
-          "\rEpoch {1}: 100%|##| 2/2 [0:02<0:00, v_num={0}, acc=0.{0}{1}]"
-          "\rEpoch {1}: 0%| | 0/2 [0:00<?, ?it/s, v_num={0}, acc=0.{0}{1}]",
-          fold, epoch);
-    log += "\n";
-  }
-  expect_clear({{"acc", log, "0:0.4 0:0.5 0:0.6 1:0.41 1:0.51 1:0.61 2:0.42 2:0.52 2:0.62"}});
-}
-
 TEST(Series, FoldsOfDifferentLengthsAreOneSeries) {
   std::string log;
   for (const int fold : {4, 5, 6}) {
@@ -516,16 +357,6 @@ TEST(Series, FoldsOfDifferentLengthsAreOneSeries) {
                          epoch == 2 ? "slow" : "fast");
   }
   expect_clear({{"val_acc", log, "0:0.4 0:0.5 0:0.6 1:0.41 1:0.51 1:0.61 2:0.42 2:0.52 2:0.62"}});
-}
-
-TEST(Steps, EachFoldCountsAnew) {
-  expect_clear(
-      {{"auc", "[0] auc:0.1\n[50] auc:0.2\n[70] auc:0.3\n[0] auc:0.4\n[50] auc:0.5\n[60] auc:0.6\n",
-        "0:0.1 0:0.4 50:0.2 50:0.5 60:0.6 70:0.3"},
-       {"rse",
-        "| end of epoch 1 | rse 0.1\n| end of epoch 2 | rse 0.2\n| end of epoch 1 | rse 0.3\n| end "
-        "of epoch 2 | rse 0.4\n",
-        "1:0.1 1:0.3 2:0.2 2:0.4"}});
 }
 
 TEST(Series, ValuesAndStepsMayStandInBraces) {
@@ -550,41 +381,6 @@ TEST(Series, ArrowsUnitsAndAByteOrderMarkHideNothing) {
                  "\xef\xbb\xbf"
                  "E  1/9 acc:0.1\nE  2/9 acc:0.2\nE  3/9 acc:0.3\n",
                  "1:0.1 2:0.2 3:0.3"}});
-}
-
-TEST(MissingNames, TheClosestLinesComeWithASettingThatReadsThem) {
-  const auto advice = [](const char* log) {
-    return Scan({.names = {"val_loss"}}).feed(log).finish().reader.advice_on("val_loss");
-  };
-  EXPECT_THAT(advice("loss=1\nepoch 1 Val Loss: 0.5\n"),
-              HasSubstr("call it 'Val Loss' in the study"));
-  const char* pattern = R"(val_loss\s+came\s+to\s+([-+]?[\d.]+(?:[eE][-+]?\d+)?))";
-  EXPECT_THAT(advice("the val_loss came to 0.5\n"), HasSubstr(pattern));
-  test::expect_curves({{"the val_loss came to 4e-1\n", "val_loss 1:0.4"}},
-                      test::spec_of("val_loss", {.pattern = pattern}));
-  EXPECT_EQ(advice("acc=1\n"), "");
-}
-
-TEST(Survey, ListsEveryNameAndSeries) {
-  Strings rows;
-  for (const SeriesListing& series : survey_log(
-           "lr=0.1\nepoch 1 train loss 0.9 val loss 0.5\nepoch 2 train loss 0.8 val loss 0.4\n"))
-    rows.push_back(fmt::format("{} {} {} {} {}", series.name, series.kind, series.step,
-                               series.points, series.is_chosen));
-  EXPECT_EQ(rows, (Strings{"loss validation epoch 2 true", "loss training epoch 2 false",
-                           "lr plain  1 true"}));
-}
-
-TEST(Survey, FindsTheMetricsBehindHundredsOfSettings) {
-  std::string log;
-  for (std::size_t index = 0; index < 2 * kMostSurveyedNames; ++index)
-    log += fmt::format("A_{}: 0.5\n", index);
-  log += "I0603 05:35:29.3 solver.cpp:332] done, 94.2% Accuracy\n验证损失: 0.5\n";
-  Strings names;
-  for (const SeriesListing& series : survey_log(log)) {
-    if (!series.name.starts_with("A_")) names.push_back(series.name);
-  }
-  EXPECT_EQ(names, (Strings{"Accuracy", "验证损失"}));
 }
 
 }  // namespace

@@ -1,0 +1,95 @@
+// The counters that measure a printed series.
+#include "tests/common/read_logs.hpp"
+
+namespace assay {
+namespace {
+
+using test::expect_clear;
+using test::Scan;
+
+TEST(Steps, TheUsualWordsAndShapesAreKnown) {
+  for (const char* form :
+       {"iter {}: loss=5\n", "global_step={}, loss=5\n", "num_timesteps={}\nloss=5\n",
+        "[{}]\tloss:5\n", "{}:\tloss: 5\n", "Epoch(val) [{}][9/9] loss: 5\n",
+        "Iteration {}, loss = 5\n", "Round {} loss=5\n", "[{}, 2000] loss: 5\n",
+        "[{}/90][5/9] loss: 5\n", "{{'train/epoch': {}, 'loss': 5}}\n", "Episode {}\tloss: 5\n"})
+    expect_clear(
+        {{"loss", fmt::format(fmt::runtime(form), 30) + fmt::format(fmt::runtime(form), 60),
+          "30:5 60:5"}});
+}
+
+TEST(Steps, AWordWhoseNumberNeverAdvancesIsNoStep) {
+  expect_clear({{"loss", "epoch 0 step 100 loss=5\nepoch 0 step 200 loss=4\n", "100:5 200:4"},
+                {"loss", "epoch=100\nstep 10 loss=5\nstep 20 loss=4\n", "10:5 20:4"},
+                {"loss", "Step 2: training\nloss=5\nloss=4\n", "1:5 2:4"},
+                {"loss", "0: loss=5\n0: loss=4\n", "1:5 2:4"},
+                {"loss", "\repoch 0 step 1 loss=5\repoch 0 step 2 loss=4\repoch 0 step 3 loss=4\n",
+                 "1:5 2:4 3:4"}});
+}
+
+TEST(Steps, NoPointIsDroppedForSharingAnEpoch) {
+  expect_clear(
+      {{"loss", "epoch 0 step 100 loss=5\nepoch 0 step 200 loss=4\nepoch 1 step 300 loss=3\n",
+        "100:5 200:4 300:3"},
+       {"loss", "epoch 0 step 1 loss=5\nepoch 0 step 2 loss=4\nepoch 1 step 1 loss=3\n",
+        "0:5 0:4 1:3"}});
+}
+
+TEST(Steps, OneThatIsPrintedAfterItsValueIsFound) {
+  expect_clear(
+      {{"loss", "loss=5\nepoch 1 done\nloss=4\nepoch 2 done\n", "1:5 2:4"},
+       {"loss", "loss: 5\ntimesteps_total: 40\n\nloss: 4\ntimesteps_total: 80\n", "40:5 80:4"},
+       {"loss", "loss=9\nEpoch 1\nloss=5\nEpoch 2\nloss=4\n", "0:9 1:5 2:4"}});
+}
+
+TEST(Steps, AResumedRunGoesOnCountingAndARestartedOneDoesNot) {
+  for (const bool resumes : {true, false}) {
+    Scan scan(test::kLoss, {.continues = true, .resumes = resumes, .last_steps = {{"loss", 2}}});
+    scan.curves["loss"] = {{1, 9}, {2, 8}};
+    EXPECT_EQ(scan.feed("loss=5\nloss=4\n").text(),
+              resumes ? "loss 1:9 2:8 3:5 4:4" : "loss 1:5 2:4");
+  }
+}
+
+TEST(Steps, ALoopThatEvaluatesFirstPrintsEachStepAfterItsEvaluation) {
+  std::string log;
+  for (int step = 0; step <= 6; ++step)
+    log += (step % 3 == 0 ? fmt::format("val loss: 0.{}\n", 9 - step) : "") +
+           fmt::format("step {} | lr 0.1\n", step);
+  expect_clear({{"val loss", log, "0:0.9 3:0.6 6:0.3"}});
+}
+
+TEST(Steps, TheCounterThatOpensTheLineIsPreferred) {
+  expect_clear(
+      {{"score", "episode 0 score 1.5 timesteps: 90\nepisode 1 score 2.5 timesteps: 200\n",
+        "0:1.5 1:2.5"},
+       {"acc", "[1, 100] acc: 0.1\n[1, 200] acc: 0.2\n[2, 100] acc: 0.3\n[2, 200] acc: 0.4\n",
+        "1:0.1 1:0.2 2:0.3 2:0.4"}});
+}
+
+TEST(Steps, ANumberThatWouldMergeEpochsIsNoStep) {
+  std::string log;
+  for (const int fold : {4, 5, 6}) {
+    for (const int epoch : {0, 1, 2})
+      log += fmt::format(
+          "\rEpoch {1}: 50%|#| 1/2 [0:01<0:01, v_num={0}, acc=0.0]"
+          "\rEpoch {1}: 100%|##| 2/2 [0:02<0:00, v_num={0}, acc=0.{0}{1}]"
+          "\rEpoch {1}: 0%| | 0/2 [0:00<?, ?it/s, v_num={0}, acc=0.{0}{1}]",
+          fold, epoch);
+    log += "\n";
+  }
+  expect_clear({{"acc", log, "0:0.4 0:0.5 0:0.6 1:0.41 1:0.51 1:0.61 2:0.42 2:0.52 2:0.62"}});
+}
+
+TEST(Steps, EachFoldCountsAnew) {
+  expect_clear(
+      {{"auc", "[0] auc:0.1\n[50] auc:0.2\n[70] auc:0.3\n[0] auc:0.4\n[50] auc:0.5\n[60] auc:0.6\n",
+        "0:0.1 0:0.4 50:0.2 50:0.5 60:0.6 70:0.3"},
+       {"rse",
+        "| end of epoch 1 | rse 0.1\n| end of epoch 2 | rse 0.2\n| end of epoch 1 | rse 0.3\n| end "
+        "of epoch 2 | rse 0.4\n",
+        "1:0.1 1:0.3 2:0.2 2:0.4"}});
+}
+
+}  // namespace
+}  // namespace assay

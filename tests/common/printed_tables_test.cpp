@@ -1,0 +1,72 @@
+// Metrics in the rows of printed tables.
+#include "common/metrics/log_survey.hpp"
+#include "tests/common/read_logs.hpp"
+
+namespace assay {
+namespace {
+
+using test::expect_clear;
+using test::expect_doubt;
+using test::Scan;
+
+TEST(Tables, AHeaderNamesTheColumnsOfTheRowsBelow) {
+  expect_clear(
+      {{"valid_loss",
+        "  epoch    train_loss    valid_loss    cp     dur\n-------  ------------  ------------  "
+        "----  ------\n"
+        "      1        0.7000        0.5000     +  0.0100\n      2        0.6000        0.6000    "
+        "    0.0100\n",
+        "1:0.5 2:0.6"},
+       {"Validation Loss", "Epoch\tTraining Loss\tValidation Loss\n1\tNo log\t0.5\n2\t0.7\t0.4\n",
+        "1:0.5 2:0.4"},
+       {"AP",
+        "iter: 39\n|   AP   |  AP50  |\n|:------:|:------:|\n| 18.2 | 41.2 |\niter: 79\n|   AP   | "
+        " AP50  |\n| 27.6 | 41.2 |\n",
+        "39:18.2 79:27.6"},
+       {"loss", "epoch,loss\n1,0.5\n2,0.4\n", "1:0.5 2:0.4"},
+       {"loss", "epoch loss acc\n1 0.5 0.1\n2 0.4 0.2\n", "1:0.5 2:0.4"},
+       {"loss", "┃ step ┃ loss ┃\n│ 10 │ 0.5 │\n│ 20 │ 0.4 │\n", "10:0.5 20:0.4"},
+       {"loss", "#  step  loss\n  10  0.5\n  20  0.4\n", "10:0.5 20:0.4"},
+       {"f1", "       recall  f1\nall    0.1     0.5\n", "1:0.5"},
+       {"loss", "12:00:01 INFO - epoch  loss\n12:00:02 INFO - 3  0.5\n", "3:0.5"},
+       {"loss", "Epoch 4\n     Training | Validation\nloss | 0.1 | 0.5\n", "4:0.5"},
+       {"loss", "iter  loss  time\n10    0.5   00:07\nsize  mean  std\n3     9     9\n",
+        "10:0.5"}});
+  test::expect_curves({{"Computing loss now\nshape 3 4\n", ""}});
+}
+
+TEST(Tables, RowsOfNameAndValueTakeTheStepOfTheirBlock) {
+  const auto block = [](int reward, int step) {
+    return fmt::format(
+        "-----\n| rollout/ | |\n|  reward | {} |\n| time/ | |\n|  iterations | 1 |\n|  "
+        "total_timesteps | {} |\n"
+        "| train/ | |\n|  n_updates | 7 |\n-----\n",
+        reward, step);
+  };
+  expect_clear({{"reward", block(5, 100) + block(6, 200), "100:5 200:6"},
+                {"rollout/reward", block(5, 100) + block(6, 200), "100:5 200:6"},
+                {"loss", "| epoch | 1 |\n| loss | 5 |\n| epoch | 2 |\n| loss | 4 |\n", "1:5 2:4"}});
+  EXPECT_EQ(Scan({.names = {"reward"}}).feed(block(5, 100)).text(), "reward 100:5");
+}
+
+TEST(Tables, ASurveyTakesNoSectionOrHeaderForAMetric) {
+  const auto series = survey_log("| metric | value |\n| rollout/ | |\n|  reward | 5 |\n");
+  ASSERT_EQ(series.size(), 1U);
+  EXPECT_EQ(series[0].name, "reward");
+}
+
+TEST(Tables, TwoAtOneStepAreInDoubtHoweverAlikeTheirValuesAre) {
+  std::string log;
+  for (const int round : {1, 2, 3})
+    log += fmt::format(
+        "iter: {0}00\n| AP | AP50 |\n| {0}0.5 | 1.5 |\n| AP | AP50 |\n| {0}9.5 | 1.5 |\n", round);
+  expect_doubt({{"AP", log, "100:10.5 200:20.5 300:30.5"}});
+}
+
+TEST(Tables, AColumnMayFollowTheBracketOfItsGroup) {
+  expect_clear(
+      {{"P", "  Class   Box(P     R   mAP50)\n    all    0.75   0.5    0.25\n", "1:0.75"}});
+}
+
+}  // namespace
+}  // namespace assay
