@@ -102,9 +102,14 @@ bool Excerpt::keep(const Line& line, const Surroundings& surroundings, std::uint
   return !is_common;
 }
 
-std::vector<Hit> Excerpt::apply(const ReadingRule& rule, bool succeeded) const {
-  RuleReader reader(name_, rule, false);
+RuleReader Excerpt::replay(const ReadingRule& rule, bool quotes_lines) const {
+  RuleReader reader(name_, rule, quotes_lines);
   for (const Line& line : lines_) reader.take(line);
+  return reader;
+}
+
+std::vector<Hit> Excerpt::apply(const ReadingRule& rule, bool succeeded) const {
+  RuleReader reader = replay(rule, false);
   reader.finish(succeeded);
   return reader.take_hits();
 }

@@ -33,6 +33,8 @@ class Excerpt {
   const std::deque<Line>& lines() const { return lines_; }
   // Checks whether some of the name's values have been left out.
   bool is_thinned() const { return is_thinned_; }
+  // Returns a reader of `rule` that has taken the lines, and is not finished.
+  RuleReader replay(const ReadingRule& rule, bool quotes_lines) const;
   std::vector<Hit> apply(const ReadingRule& rule, bool succeeded = true) const;
 
  private:

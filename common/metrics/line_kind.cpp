@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/metrics/line_text.hpp"
+
 namespace assay {
 namespace {
 
@@ -10,8 +12,7 @@ constexpr std::size_t kLongestLabel = 200;
 constexpr std::string_view kEndWords = "finished done complete completed ended";
 constexpr std::string_view kFinalWords = "final finally overall summary";
 constexpr std::string_view kMeanWords = "mean average avg averaged";
-constexpr std::string_view kRecordWords =
-    "max maximum min minimum lowest highest previous prev target";
+constexpr std::string_view kRecordWords = "max maximum min minimum lowest highest previous prev";
 // These words mark a line that repeats an earlier measurement.
 constexpr std::string_view kRecallWords = "best restoring reloading";
 // These words vary between the lines of one series, so labels leave them out.
@@ -52,13 +53,16 @@ class Walk {
       : line_(line.text), steps_(line.counters), is_table_row_(!line.header.empty()) {}
 
   Wording wording_of(const Mention& mention) {
-    walk_to(mention.position);
+    // The numbers of one list share their words.
+    if (std::exchange(goal_, mention.position) != mention.position && at_ > 0) pass_value();
+    walk_to_goal();
     const std::string_view gap =
         line_.substr(plain_end_, mention.position - std::min(plain_end_, mention.position));
     Wording wording{{.split = split_,
                      .coverage = has_mean_word_ ? Coverage::Mean : Coverage::Whole,
                      .is_final = is_final_,
-                     .is_best_so_far = is_about_best_ || has_record_word_},
+                     .is_best_so_far = is_about_best_ || has_record_word_ ||
+                                       is_among(mention.remark, "best max min")},
                     label_,
                     plain_end_ > 0 && gap == " ",
                     std::string(split_word_),
@@ -86,13 +90,12 @@ class Walk {
       kind.coverage = Coverage::Batch;
     }
     at_ = std::max(at_, mention.end);
-    pass_value();
     return wording;
   }
 
  private:
-  void walk_to(std::size_t end) {
-    for (goal_ = end; at_ < end;) {
+  void walk_to_goal() {
+    while (at_ < goal_) {
       while (!steps_.empty() && steps_.front().position < at_) steps_ = steps_.subspan(1);
       if (!steps_.empty() && steps_.front().position == at_) {
         take_step(steps_.front());
@@ -291,10 +294,15 @@ Heading read_heading(std::string_view line) {
     std::string_view after = line.substr(at);
     skip_all(after, " \t:[");
     if (heading.split != Split::Unstated && take_batch_count(after)) break;
-    // A date is not a name, although a time follows it as a value would.
+    // A time of day or a duration is no value here.
     const auto value = is_digit(word[0]) ? std::nullopt : value_after(line, start, at);
-    if (value && !value->quantity.is_integer) return {.has_values = true};
+    if (value && !value->quantity.is_integer &&
+        !contains(line.substr(value->begin, value->end - value->begin), ":"))
+      return {.has_values = true};
   }
+  const std::string_view text = trim(line.substr(length_of_prefix(line)));
+  if (heading.word.empty() && text.ends_with(':') && std::ranges::none_of(text, is_digit))
+    heading.word = printable(text, 60);
   return heading;
 }
 

@@ -45,7 +45,8 @@ std::vector<Wording> read_wording(const Line& line, std::string_view name);
 // What a line says about the values below it, as `Validation results:` does.
 struct Heading {
   Split split = Split::Unstated;
-  std::string word;  // The word that names the split, as it is printed.
+  // The word that names the split, or else the whole of a title such as `Segmentation results:`.
+  std::string word;
   bool announces_best = false;
   bool has_values = false;  // The line has values of its own, so it is no heading.
 };

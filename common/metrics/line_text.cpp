@@ -1,5 +1,7 @@
 #include "common/metrics/line_text.hpp"
 
+#include <re2/re2.h>
+
 #include "common/metrics/printed_numbers.hpp"
 
 namespace assay {
@@ -39,6 +41,15 @@ std::optional<double> TextMatch::number() const {
   std::string plain(digits);
   std::erase(plain, ',');
   return parse_float(plain);
+}
+
+std::size_t length_of_prefix(std::string_view line) {
+  static const RE2 prefix(
+      R"((?:\[?(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T]|\d\d:)\d\d:\d\d(?::\d\d)?[.,\d]*\]? ?)?)"
+      R"((?:[^|]{0,40}?\b(?:INFO|DEBUG|WARNING)\b ?\]?(?: ?[-:|] ?[\w.]+(?: -|:))?)?(?: ?[-:](?: |$))?)");
+  re2::StringPiece rest(line.data(), line.size());
+  const bool may_have_one = is_one_of(char_at(line, 0), "[IDW") || is_digit(char_at(line, 0));
+  return may_have_one && RE2::Consume(&rest, prefix) ? line.size() - rest.size() : 0;
 }
 
 std::size_t length_of_number(std::string_view line, std::size_t at) {

@@ -27,6 +27,9 @@ enum class Keeps { None, Labels, All };
 // Returns a rule text that matches `stretch`, and similar stretches with other numbers.
 std::string text_matching(std::string_view stretch, Keeps keeps = Keeps::None);
 
+// Returns the length of the time, level and name that a logger has put in front of the line.
+std::size_t length_of_prefix(std::string_view line);
+
 // Returns the length of the number that `#` would match at `at`, or 0.
 std::size_t length_of_number(std::string_view line, std::size_t at);
 

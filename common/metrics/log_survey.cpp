@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 namespace assay {
 namespace {
+
+constexpr std::size_t kMostSurveyedSeries = 4;  // For each name.
 
 // A logger's prefix, such as glog's `I0603 05:35:29 solver.cpp:332]`, has no metrics.
 bool may_name_metric(std::string_view name) {
@@ -50,49 +53,27 @@ Strings names_in(std::string_view output, const Strings& except) {
   return names;
 }
 
-}  // namespace
-
-std::vector<SeriesListing> list_series(const SeriesAdviser& adviser, const ReadingRule* rule) {
-  const Excerpt& excerpt = adviser.excerpt;
-  const std::size_t most = rule != nullptr ? 16 : 4;
-  const std::vector<PrintedSeries> all = find_series(excerpt, {.pattern = adviser.stated.pattern});
-  const std::vector<Hit> read = rule != nullptr ? excerpt.apply(*rule) : std::vector<Hit>();
-  std::vector<SeriesListing> listings;
-  for (const PrintedSeries& series : std::span(all).first(std::min(all.size(), most))) {
-    const auto is_own = [&](const Hit& hit) {
-      return std::ranges::binary_search(series.values, hit.place, {}, &PrintedValue::place);
-    };
-    const bool is_chosen = std::ranges::any_of(read, is_own);
-    RuleProposal proposal =
-        rule != nullptr ? propose(excerpt, series, {.pattern = adviser.stated.pattern}, true)
-                        : propose_roughly(excerpt, series);
-    if (is_chosen) proposal.rule = *rule;
-    ReadingRule without_step = proposal.rule;
-    without_step.step.clear();
-    const PrintedValue& last = series.values.back();
-    const std::vector<Hit> hits = excerpt.apply(proposal.rule);
-    listings.push_back(
-        {.name = adviser.metric,
-         .kind = describe(series.kind),
-         .line = shown_line(*last.line, *last.mention),
-         .step = proposal.rule.step == kCountedStep ? "" : proposal.rule.step,
-         .points = rule != nullptr ? std::ssize(hits)
-                                   : std::max<std::int64_t>(1, std::ranges::count_if(hits, is_own)),
-         .is_chosen = rule != nullptr ? is_chosen : listings.empty(),
-         .split = series.kind.split,
-         .preference = series.preference(),
-         .setting = rule != nullptr && all.size() > 1 ? std::optional(adviser.setting_for(series))
-                                                      : std::nullopt,
-         .steps = is_chosen ? propose_step(excerpt, series, without_step, true, true).steps
-                            : std::vector<ReadingRule>(),
-         .is_of_batches = series.kind.coverage == Coverage::Batch && !series.has_running_mean,
-         .first_line = series.values.front().line->number,
-         .last_line = last.line->number});
-    for (const PrintedValue& value : series.values)
-      listings.back().values.push_back(value.number());
-  }
-  return listings;
+SeriesListing listing_of(const Excerpt& excerpt, const PrintedSeries& series) {
+  const ReadingRule rule = propose_roughly(excerpt, series).rule;
+  const PrintedValue& last = series.values.back();
+  const auto points =
+      std::ranges::count_if(excerpt.apply(rule), [&](const Hit& hit) { return series.has(hit); });
+  SeriesListing listing{
+      .name = excerpt.name(),
+      .kind = describe(series.kind),
+      .line = shown_line(*last.line, *last.mention),
+      .step = rule.step == kCountedStep ? "" : rule.step,
+      .points = std::max<std::int64_t>(1, points),
+      .split = series.kind.split,
+      .preference = series.preference(),
+      .is_of_batches = series.kind.coverage == Coverage::Batch && !series.has_running_mean,
+      .first_line = series.values.front().line->number,
+      .last_line = last.line->number};
+  for (const PrintedValue& value : series.values) listing.values.push_back(value.number());
+  return listing;
 }
+
+}  // namespace
 
 std::vector<SeriesListing> survey_log(std::string_view output, const Strings& except) {
   const Strings names = names_in(output, except);
@@ -105,9 +86,11 @@ std::vector<SeriesListing> survey_log(std::string_view output, const Strings& ex
   scanner.feed(Channel::Stdout, output);
   scanner.finish();
   std::vector<SeriesListing> listings;
-  for (const Excerpt& excerpt : excerpts)
-    std::ranges::move(list_series({excerpt, excerpt.name()}, nullptr),
-                      std::back_inserter(listings));
+  for (const Excerpt& excerpt : excerpts) {
+    const std::vector<PrintedSeries> all = find_series(excerpt, {});
+    for (const PrintedSeries& series : all | std::views::take(kMostSurveyedSeries))
+      listings.emplace_back(listing_of(excerpt, series)).is_chosen = &series == all.data();
+  }
   std::ranges::stable_sort(listings, {}, &SeriesListing::name);
   return listings;
 }

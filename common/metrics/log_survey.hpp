@@ -21,18 +21,11 @@ struct SeriesListing {
   bool is_chosen = false;
   Split split = Split::Unstated;  // The split that the series' name or its lines give.
   std::int64_t preference = 0;
-  // A rule that reads just this series. It is set only if the name has several series.
-  std::optional<ReadingRule> setting;
-  std::vector<ReadingRule> steps;  // See RuleProposal.
-  std::vector<double> values;      // The values as they were printed.
+  std::vector<double> values;  // The values as they were printed.
   bool is_of_batches = false;
   std::int64_t first_line = 0;
   std::int64_t last_line = 0;
 };
-
-// Lists the likeliest series of a name whose output has been read to the end. `rule` is the rule in
-// use, or null.
-std::vector<SeriesListing> list_series(const SeriesAdviser& adviser, const ReadingRule* rule);
 
 // Lists the likeliest series, with their steps, for every name in `output` that is not in `except`.
 std::vector<SeriesListing> survey_log(std::string_view output, const Strings& except = {});

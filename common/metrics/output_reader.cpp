@@ -144,8 +144,7 @@ std::string OutputReader::advice_on(const std::string& name) const {
     return fmt::format(
         "It printed '{}' only in lines like `{}`, which the study's rule does not take. To read "
         "those in every trial, set {}",
-        name, shown_line(*last.line, *last.mention),
-        setting_text(name, adviser.setting_for(series[0])));
+        name, shown_line(*last.line, *last.mention), adviser.setting_for(series[0]));
   }
   const auto misses = missing_.find(name);
   return misses == missing_.end() ? "" : misses->second.advice(adviser.stated.names_lines());

@@ -1,7 +1,6 @@
 #include "common/metrics/printed_metric.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "common/metrics/line_text.hpp"
@@ -10,12 +9,6 @@
 namespace assay {
 namespace {
 
-RuleReader replay(const Excerpt& excerpt, const ReadingRule& rule) {
-  RuleReader reader(excerpt.name(), rule);
-  for (const Line& line : excerpt.lines()) reader.take(line);
-  return reader;
-}
-
 bool seems_to_have_value(std::string_view line, const std::string& name) {
   const std::size_t at = line.find(name);
   if (at == std::string_view::npos || !starts_name(line, at)) return false;
@@ -23,11 +16,6 @@ bool seems_to_have_value(std::string_view line, const std::string& name) {
   if (!skip_one(rest, ":= ")) return false;
   skip_all(rest, ":= -");
   return is_digit(char_at(rest, 0));
-}
-
-bool is_same_hit(const Hit& one, const Hit& other) {
-  return one.place == other.place && one.step == other.step &&
-         std::bit_cast<std::uint64_t>(one.value) == std::bit_cast<std::uint64_t>(other.value);
 }
 
 }  // namespace
@@ -62,7 +50,15 @@ std::vector<PrintedSeries> PrintedMetric::revise(bool is_whole) {
   // A series of best-so-far values is read only if the whole output has nothing else.
   if (series.empty() || (series[0].kind.is_best_so_far && !is_whole && !stated_.names_lines()))
     return {};
-  const auto [rule, unit, may_change_unit, steps] = propose(excerpt_, series[0], stated_, is_whole);
+  // Proposing is costly, and a line of a lesser series that the rule leaves out changes nothing.
+  const Line& latest = excerpt_.lines().back();
+  if (reader_ && !is_whole && !latest.values.empty() && !reader_->has_hits() &&
+      series[0].values.back().line != &latest && series[0].preference() == kind_.preference &&
+      std::ranges::none_of(latest.values, [&](const Mention& mention) {
+        return selects(reader_->rule(), latest, mention);
+      }))
+    return series;
+  const auto [rule, unit, may_change_unit] = propose(excerpt_, series[0], stated_, is_whole);
   const bool is_of_training = series[0].kind.split == Split::Training &&
                               split_of_name(name_) == Split::Unstated && !stated_.names_lines();
   const bool is_inexact = kind_.rule == kMixedRules;
@@ -72,10 +68,9 @@ std::vector<PrintedSeries> PrintedMetric::revise(bool is_whole) {
            .may_change_unit = may_change_unit,
            .rule = is_inexact ? kMixedRules : id_of(rule)};
   if (reader_ && reader_->rule() == rule) return series;
-  RuleReader fresh = replay(excerpt_, rule);
+  RuleReader fresh = excerpt_.replay(rule, true);
   std::vector<Hit> hits = fresh.take_hits();
-  if (reader_ &&
-      std::ranges::equal(hits, replay(excerpt_, reader_->rule()).take_hits(), is_same_hit)) {
+  if (reader_ && hits == excerpt_.replay(reader_->rule(), false).take_hits()) {
     hits = reader_->take_hits();
   } else {
     starts_series_ = true;

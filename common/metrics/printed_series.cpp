@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "common/metrics/line_text.hpp"
@@ -13,22 +14,25 @@ namespace {
 
 constexpr std::size_t kMostPrintedSeries = 64;
 
-// Returns the nearest heading above the line that names a split or announces a best result. Lines
-// of other values may lie in between.
+// Returns the nearest heading above the line that names a split or announces a best result, or else
+// the nearest title. Lines of other values may lie in between.
 Heading heading_above(const Excerpt& excerpt, std::size_t index) {
   const Line& own = excerpt.lines()[index];
+  Heading title;
   bool has_passed_values = false;
   for (std::size_t at = index; at-- > 0;) {
     const Line& line = excerpt.lines()[at];
     if (line.number < own.number - kReachOfHeading || (has_passed_values && !own.counters.empty()))
       break;
     Heading heading = read_heading(line.text);
+    if (has_passed_values && line.block != own.block) heading.announces_best = false;
     if (heading.split != Split::Unstated || heading.announces_best) return heading;
+    if (title.word.empty()) title.word = heading.word;
     const bool has_name = std::ranges::count(line.values, excerpt.name(), &Mention::name) > 0;
     if (!line.counters.empty() || (has_name && !line.values.front().bracketed)) break;
     has_passed_values = has_passed_values || heading.has_values;
   }
-  return {};
+  return title;
 }
 
 // Groups the values whose lines are worded alike.
@@ -37,6 +41,7 @@ std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRul
   std::map<std::string, std::size_t> by_wording;
   std::map<std::string_view, double> counters;
   std::optional<BatchCount> progress;
+  double epoch = 0;
   std::int64_t tick = 0;
   std::int64_t moves = 0;
   for (std::size_t index = 0; index < excerpt.lines().size(); ++index) {
@@ -45,6 +50,7 @@ std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRul
     for (const StepMention& counter : line.counters) {
       const auto [entry, is_new] = counters.try_emplace(counter.word, counter.value);
       goes_back = goes_back || (&counter == line.counters.data() && counter.value < entry->second);
+      if (counter.is_epoch()) epoch = counter.value;
       moves += !is_new && entry->second != counter.value ? 1 : 0;
       tick += std::exchange(entry->second, counter.value) != counter.value || is_new ? 1 : 0;
     }
@@ -61,12 +67,21 @@ std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRul
       Wording& own = *wording++;
       if (!selects(stated, line, mention)) continue;
       const bool takes_heading = own.kind.split == Split::Unstated || heading.announces_best;
+      // A list may grow by one number in each step, so its last is a series of its own.
+      if (char_at(line.text, mention.end - (mention.is_of_list ? 0 : 1)) == ']')
+        own.kind.ordinal = -1;
+      // The totals of two fractions, as in `98/100`, tell two data sets apart.
+      const std::string_view number =
+          std::string_view(line.text).substr(mention.begin, mention.end - mention.begin);
+      const std::string_view total = number.substr(std::min(number.find('/'), number.size()));
       const std::string key = fmt::format(
-          "{} {} {} {} {} {} {} {} {} {} {}", preference_of(own.kind),
+          "{} {} {} {} {} {} {} {} {} {} {} {}", preference_of(own.kind),
           progress ? 0 : own.place_in_line, own.kind.ordinal, own.label + own.split_word,
           text_matching(mention.remark, line.counters.empty() ? Keeps::All : Keeps::None),
-          line.header.empty(), mention.bracketed.has_value(), line.counters.empty(),
-          progress ? progress->total : 0,
+          line.header.empty(), mention.bracketed.has_value(),
+          line.counters.empty() ? "" : line.counters[0].word,
+          heading.split == Split::Unstated ? heading.word : "",
+          progress ? format_number(progress->total) : std::string(total),
           takes_heading && is_held_out(heading.split) ? static_cast<int>(heading.split) : 0,
           takes_heading && heading.announces_best);
       const bool is_full = groups.size() >= kMostPrintedSeries && !by_wording.contains(key);
@@ -74,7 +89,8 @@ std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRul
           by_wording.try_emplace(is_full ? describe(own.kind) : key, groups.size());
       own.is_compound = own.is_compound || is_full;
       if (is_new) groups.push_back({std::move(own)});
-      groups[entry->second].values.push_back({&line, &mention, index, tick, heading, goes_back});
+      groups[entry->second].values.push_back(
+          {&line, &mention, index, tick, epoch, entry->second, heading, goes_back});
     }
   }
   if (moves > 0) return groups;
@@ -99,6 +115,11 @@ std::string_view sign_of(const PrintedValue& value) {
                   .substr(mention.name_end, mention.begin - mention.name_end));
 }
 
+bool has_same_numbers(const PrintedSeries& one, const PrintedSeries& other) {
+  return std::ranges::equal(one.values, other.values, is_rounding_of, &PrintedValue::number,
+                            &PrintedValue::number);
+}
+
 // Checks whether `part` continues `series` in other words. Two groups that have values at the same
 // steps measure different things.
 bool continues(const PrintedSeries& part, const PrintedSeries& series) {
@@ -107,9 +128,11 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
   if (part.kind != series.kind || first.line->header.empty() != model.line->header.empty() ||
       first.mention->bracketed.has_value() != model.mention->bracketed.has_value())
     return false;
-  if (part.values.size() == 1 && first.index < model.index && series.values.size() > 1 &&
-      (has_part_among(part.label, "initial before") ||
-       text_matching(first.line->text) == text_matching(model.line->text)))
+  // A single line may have other surroundings than the rest, above all the first.
+  const auto next = std::ranges::lower_bound(series.values, first.index, {}, &PrintedValue::index);
+  if (part.values.size() == 1 && next != series.values.end() && series.values.size() > 1 &&
+      (has_part_among(part.label, "initial before starting") ||
+       text_matching(first.line->text) == text_matching(next->line->text)))
     return true;
   // A setting or a line of source code may precede the curve, and has another sign before its
   // value.
@@ -124,27 +147,28 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
       is_held_out(model.heading.split) && first.heading.split != model.heading.split)
     return false;
   // Alternating passes of different lengths are over different data sets.
-  const auto next = std::ranges::lower_bound(series.values, first.index, {}, &PrintedValue::index);
   const auto& own = first.line->progress;
   const auto& usual = (next == series.values.begin() ? model : next[-1]).line->progress;
   if (own && usual && own->total != usual->total && part.values.back().index > model.index &&
       next != series.values.end())
     return false;
   // A closing remark, which names an earlier epoch or is worded differently, is a separate series.
-  const bool lacks_counter =
-      first.line->counters.empty() && !series.values.back().line->counters.empty();
   if (!part.recurs() && first.index > series.values.back().index &&
       (first.goes_back ||
-       (part.label != series.label && lacks_counter && series.values.size() > 2)))
+       (part.label != series.label && first.line->counters.empty() && series.values.size() > 2)))
     return false;
   // The rows for single classes may first appear at the end.
   if (!first.line->header.empty() && part.is_compound && !series.is_compound &&
       first.index > model.index)
     return false;
-  const auto shared = std::ranges::count_if(part.values, [&](const PrintedValue& value) {
-    return std::ranges::binary_search(series.values, value.tick, {}, &PrintedValue::tick);
-  });
-  return 2 * shared <= std::ssize(part.values);
+  const auto mostly_shares = [](const PrintedSeries& one, const PrintedSeries& other) {
+    const auto is_shared = [&](const PrintedValue& value) {
+      return std::ranges::binary_search(other.values, value.tick, {}, &PrintedValue::tick);
+    };
+    return 2 * std::ranges::count_if(one.values, is_shared) > std::ssize(one.values);
+  };
+  return !mostly_shares(part, series) && !mostly_shares(series, part) &&
+         !(part.recurs() && has_same_numbers(part, series));
 }
 
 void describe_series(PrintedSeries& series) {
@@ -185,6 +209,10 @@ void describe_series(PrintedSeries& series) {
   };
   if (std::ranges::all_of(values, is_complete))
     kind.coverage = std::max(kind.coverage, Coverage::Whole);
+  series.fills_one_bar = falls == 0 && rises > 1 && values.back().line->is_redrawn &&
+                         values.back().line->counters.empty() && !series.has_running_mean &&
+                         !series.is_known_by_heading &&
+                         !is_held_out(split_of_name(series.split_word));
   series.has_passes = falls > 0 && rises >= falls;
   if (series.has_running_mean || (series.has_passes && !first.line->is_redrawn))
     kind.coverage = Coverage::Batch;
@@ -275,15 +303,38 @@ void take_split_of_batches(PrintedSeries& series, const std::vector<PrintedSerie
   }
 }
 
+// Checks whether each value of `summary` ends a run of many values of `parts` within one epoch.
+// Those are then about single batches, whatever their lines say.
+bool sums_up(const PrintedSeries& summary, const PrintedSeries& parts) {
+  if (summary.values.size() < 2 || summary.kind.is_best_so_far ||
+      summary.kind.split != parts.kind.split || summary.kind.coverage == Coverage::Batch)
+    return false;
+  std::ptrdiff_t usual = 0;
+  auto begin = parts.values.begin();
+  // The excerpt of a long log is thinned towards its end, so only the first runs are whole.
+  for (const PrintedValue& value : summary.values | std::views::take(4)) {
+    const auto end = std::ranges::lower_bound(parts.values, value.index, {}, &PrintedValue::index);
+    if (usual == 0) usual = end - begin;
+    if (end - begin < 3 || std::abs(end - begin - usual) > 1 || begin->epoch != end[-1].epoch ||
+        !(begin == parts.values.begin() || begin->goes_back || begin->tick == end[-1].tick))
+      return false;
+    begin = end;
+  }
+  return true;
+}
+
 bool echoes(const PrintedSeries& series, const PrintedSeries& other) {
   const auto seniority = [](const PrintedSeries& one) {
-    return std::pair(one.values.size(), -one.values[0].line->number);
+    const auto& [line, mention] = std::tie(*one.values[0].line, *one.values[0].mention);
+    return std::tuple(one.values.size(), mention.end - mention.begin, !line.counters.empty(),
+                      -line.number);
   };
   if (seniority(other) <= seniority(series) || other.kind.is_best_so_far ||
       (other.kind.split != series.kind.split && series.kind.split != Split::Unstated &&
        other.kind.split != Split::Unstated) ||
       (other.kind.coverage == Coverage::Batch && series.kind.coverage != Coverage::Batch))
     return false;
+  if (has_same_numbers(series, other)) return true;
   return std::ranges::all_of(series.values, [&](const PrintedValue& value) {
     const auto is_same = [&](const PrintedValue& earlier) {
       return is_rounding_of(value.number(), earlier.number());
@@ -301,12 +352,17 @@ bool echoes(const PrintedSeries& series, const PrintedSeries& other) {
 auto merits_of(const PrintedSeries& series) {
   const PrintedValue& first = series.values.front();
   const std::string& remark = first.mention->remark;
-  return std::tuple(!series.is_echo && !first.mention->is_of_list,
+  const bool is_constant = series.values.size() > 2 &&
+                           std::ranges::all_of(series.values, [&](const PrintedValue& value) {
+                             return value.number() == first.number();
+                           });
+  return std::tuple(!series.is_echo && !(first.mention->is_of_list && remark.empty()),
                     series.preference() - (series.kind.coverage == Coverage::Mean ? 1 : 0),
                     !series.is_known_by_heading, !series.kind.is_final, series.ends_steps,
                     !series.is_compound, remark.empty() || is_held_out(split_of_name(remark)),
                     !has_part_among(first.line->text.substr(0, first.mention->position), "dev"),
-                    series.kind.coverage != Coverage::Mean);
+                    series.kind.coverage != Coverage::Mean, !is_constant,
+                    !series.values.back().line->is_redrawn);
 }
 
 // The data that is held out is the smaller part, so its pass has fewer batches.
@@ -347,7 +403,8 @@ bool outweighs(const PrintedSeries& single, const PrintedSeries& curve) {
   if (single.is_echo || single.preference() <= curve.preference()) return false;
   if (is_held_out(curve.kind.split)) return is_of_batches;
   if (!is_held_out(kind.split))
-    return is_of_batches && !kind.is_final && !single.values[0].line->counters.empty();
+    return is_of_batches && !kind.is_final &&
+           std::ranges::any_of(single.values[0].line->counters, &StepMention::is_epoch);
   return is_of_batches || curve.kind.split == Split::Training ||
          (kind.split == Split::Validation && !single.is_known_by_heading && !kind.is_final);
 }
@@ -376,6 +433,8 @@ bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
       return true;
     return is_held_out(other.kind.split) ? !is_held_out(chosen.kind.split) : other.kind.is_final;
   }
+  // One evaluation before all the training says nothing about its result.
+  if (chosen.values[0].index < other.values[0].index) return true;
   return !is_mean_of_folds(chosen, other) && other.kind.coverage != Coverage::Batch &&
          (other.kind.split != Split::Training || chosen.kind.split == Split::Test);
 }
@@ -384,6 +443,10 @@ std::vector<PrintedSeries> find_series(const Excerpt& excerpt, const ReadingRule
   std::vector<PrintedSeries> groups = group_values(excerpt, stated);
   std::ranges::stable_sort(groups, std::greater(),
                            [](const auto& group) { return group.values.size(); });
+  for (PrintedSeries& group : groups) {
+    if (std::ranges::any_of(groups, [&](const auto& other) { return sums_up(other, group); }))
+      group.kind.coverage = Coverage::Batch;
+  }
   std::vector<PrintedSeries> merged;
   for (PrintedSeries& group : groups) {
     const auto series = std::ranges::find_if(merged, [&](const PrintedSeries& earlier) {
@@ -404,7 +467,12 @@ std::vector<PrintedSeries> find_series(const Excerpt& excerpt, const ReadingRule
     if (auto closing = take_closing_values(series)) all.push_back(std::move(*closing));
     std::ranges::move(by_turns(std::move(series)), std::back_inserter(all));
   }
-  for (PrintedSeries& series : all) take_split_of_batches(series, all);
+  const bool has_running_means = std::ranges::any_of(all, &PrintedSeries::has_running_mean);
+  for (PrintedSeries& series : all) {
+    take_split_of_batches(series, all);
+    // The line that sums up a pass may show the mean in brackets, as the lines of its batches do.
+    series.has_running_mean = has_running_means && series.values[0].mention->bracketed;
+  }
   for (PrintedSeries& series : all)
     series.is_echo =
         std::ranges::any_of(all, [&](const auto& other) { return echoes(series, other); });

@@ -12,6 +12,8 @@ struct PrintedValue {
   const Mention* mention = nullptr;
   std::size_t index = 0;  // The index of its line in the excerpt.
   std::int64_t tick = 0;  // Values have the same tick unless a counter moves between them.
+  double epoch = 0;
+  std::size_t form = 0;  // Values have the same form if their lines are worded alike.
   Heading heading;
   bool goes_back = false;  // The first counter of its line is lower than it was.
 
@@ -24,9 +26,15 @@ struct PrintedSeries : Wording {
   bool is_known_by_heading = false;  // Only the lines above its own say which split it is.
   bool has_running_mean = false;     // A running mean follows each value in brackets.
   bool has_passes = false;  // Its lines count batches or are redrawn, and start again many times.
+  // Its lines are the states of a single progress bar that is not over the batches of an
+  // evaluation.
+  bool fills_one_bar = false;
   bool is_echo = false;     // The series only repeats the values of another.
   bool ends_steps = false;  // Its lines say that a step is over, as `epoch 3 done` does.
 
+  bool has(const Hit& hit) const {
+    return std::ranges::binary_search(values, hit.place, {}, &PrintedValue::place);
+  }
   bool recurs() const { return values.front().tick != values.back().tick; }
   std::int64_t preference() const { return preference_of(kind); }
 };

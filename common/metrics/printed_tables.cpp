@@ -1,9 +1,10 @@
 #include "common/metrics/printed_tables.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "common/metrics/line_text.hpp"
+#include "common/metrics/printed_lists.hpp"
 
 namespace assay {
 namespace {
@@ -17,16 +18,6 @@ std::string_view without_bar(std::string_view line) {
   const std::size_t sign = line.find('%');
   if (sign == std::string_view::npos || !is_meter(line.substr(sign))) return line;
   return line.substr(0, std::min(sign, line.rfind(':', sign)));
-}
-
-// A logger may put its time, level and name in front of each line of a table.
-std::size_t length_of_prefix(std::string_view line) {
-  static const RE2 prefix(
-      R"((?:\[?(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T])?\d\d:\d\d:\d\d[.,\d]*\]? ?)?)"
-      R"((?:[^|]{0,40}?\b(?:INFO|DEBUG|WARNING)\b ?\]?(?: ?[-:|] ?[\w.]+(?: -|:))?)?(?: ?[-:](?: |$))?)");
-  re2::StringPiece rest(line.data(), line.size());
-  const bool may_have_one = is_one_of(char_at(line, 0), "[IDW") || is_digit(char_at(line, 0));
-  return may_have_one && RE2::Consume(&rest, prefix) ? line.size() - rest.size() : 0;
 }
 
 // `separator_size` gives the size of the separator that a text starts with, or 0.
@@ -53,23 +44,31 @@ std::vector<Cell> cells_of(std::string_view line, bool& is_loose) {
   line = without_bar(line);
   is_loose = false;
   auto cells = split_cells(line, true, length_of_bar);
-  if (cells.size() > 1) return cells;
+  // Bars may also stand only between groups of columns.
+  if (cells.size() > 1 && !contains(cells[0].text, "  ")) return cells;
   cells = split_cells(line, false, [](std::string_view rest) -> std::size_t {
     // YOLOv5's longest heading leaves only one blank before it.
-    return rest[0] == '\t' || rest.starts_with("  ") || rest.starts_with(" mAP@") ? 1 : 0;
+    return rest[0] == '\t' || rest.starts_with("  ") || rest.starts_with(" mAP@")
+               ? 1
+               : length_of_bar(rest);
   });
   if (cells.size() > 1) return cells;
   is_loose = true;
-  const char separator = contains(line, ",") ? ',' : ' ';
-  return split_cells(line, separator == ',', [&](std::string_view rest) -> std::size_t {
-    return rest[0] == separator ? 1 : 0;
+  // Columns may be grouped as tuples, as in `epoch (ndcg, hr) (ndcg, hr)`.
+  const std::string_view separators = contains(line, ") (") ? " ,()"
+                                      : contains(line, ",") ? ","
+                                                            : " ";
+  return split_cells(line, separators == ",", [&](std::string_view rest) -> std::size_t {
+    return is_one_of(rest[0], separators) ? 1 : 0;
   });
 }
 
 // Returns the cell's value. Only a mark such as `%` or `*`, or a spread, may follow the value.
 std::optional<Quantity> value_in(std::string_view cell) {
-  const auto first = take_first_of_list(cell);
-  const auto value = first ? first : take_value(cell);
+  if (const auto list = contains(cell, "[") ? list_at(cell, 0) : std::vector<Mention>();
+      !list.empty())
+    return list[0].quantity;
+  const auto value = take_value(cell);
   skip_all(cell, " %*");
   const bool is_whole =
       cell.empty() || cell.starts_with("±") || cell.starts_with("+/-") || cell.starts_with('(');
@@ -178,15 +177,13 @@ std::vector<Mention> TableReader::read_across(std::string_view line) {
     const auto& [position, text] = cells[index];
     const std::size_t from_end = cells.size() - index;
     if (from_end <= across_.size() && is_value(cells[index]))
-      values.push_back({cells[0].position,
-                        position + text.size(),
-                        *name,
-                        *value_in(text),
-                        {},
-                        false,
-                        across_[across_.size() - from_end],
-                        cells[0].position + name->size(),
-                        position});
+      values.push_back({.position = cells[0].position,
+                        .end = position + text.size(),
+                        .name = *name,
+                        .quantity = *value_in(text),
+                        .remark = across_[across_.size() - from_end],
+                        .name_end = cells[0].position + name->size(),
+                        .begin = position});
   }
   return values;
 }
@@ -215,7 +212,7 @@ TableReader::Row TableReader::read(std::string_view line, bool has_name) {
           if (Row row = read_row(table, {cells.begin() + 1, cells.end()}); !row.header.empty())
             return row;
         }
-        const bool has_gaps = !is_loose && cells.size() < width && 2 * cells.size() > width;
+        const bool has_gaps = !is_loose && cells.size() <= width + 1 && 2 * cells.size() > width;
         if (allows_gaps ? !has_gaps : cells.size() != width) continue;
         if (Row row = read_row(table, cells); !row.header.empty()) return row;
       }
@@ -235,27 +232,23 @@ TableReader::Row TableReader::read_row(const Table& table, const std::vector<Cel
   auto column = table.columns.begin();
   for (const auto& [position, text] : cells) {
     const std::size_t end = position + text.size();
-    // Where cells are missing, the others must stand below their names.
-    if (cells.size() < table.columns.size()) {
+    // Where cells are missing or the last has no name, the others must stand below their names.
+    if (cells.size() != table.columns.size()) {
+      if (column == table.columns.end() && cells.size() > table.columns.size()) break;
       while (column != table.columns.end() && column->end <= position) ++column;
       if (column == table.columns.end() || column->begin >= end) return {};
     }
     const auto value = value_in(text);
-    std::string_view list = text;
     if (!value && !find_any_values(text).empty()) return {};
     numbers += value ? 1 : 0;
     if (value && column->name != nullptr)
-      row.values.push_back({position,
-                            end,
-                            *column->name,
-                            *value,
-                            {},
-                            false,
-                            {},
-                            position,
-                            position,
-                            {},
-                            take_first_of_list(list).has_value()});
+      row.values.push_back({.position = position,
+                            .end = end,
+                            .name = *column->name,
+                            .quantity = *value,
+                            .name_end = position,
+                            .begin = position,
+                            .is_of_list = !leading_value(text)});
     // The step of `3/10` is 3.
     std::string_view rest = text;
     if (const auto step = column->step ? take_number(rest) : std::nullopt;

@@ -1,7 +1,12 @@
 #include "common/metrics/printed_values.hpp"
 
-#include <algorithm>
+#include <re2/re2.h>
 
+#include <algorithm>
+#include <span>
+
+#include "common/metrics/line_text.hpp"
+#include "common/metrics/printed_lists.hpp"
 #include "common/metrics/vocabulary.hpp"
 
 namespace assay {
@@ -30,7 +35,8 @@ bool take_sign(std::string_view& text) {
   if (const std::size_t shaft = text.find_first_not_of("-=");
       shaft > 1 && char_at(text, shaft) == '>')
     text.remove_prefix(shaft - 1);
-  for (const std::string_view sign : {"=>", "->", "==", "=", ":", "：", "is:", "is ", "was "}) {
+  for (const std::string_view sign :
+       {"=>", "->", "==", "=", ":,", ":", "：", "is:", "is ", "was "}) {
     if (!text.starts_with(sign)) continue;
     text.remove_prefix(sign.size());
     return true;
@@ -49,7 +55,8 @@ std::string_view take_remark(std::string_view& text) {
     const std::size_t close = rest.find(rest[0] == '(' ? ')' : ']');
     if (close == std::string_view::npos || value_in_brackets(rest.substr(1, close - 1))) return {};
     rest.remove_prefix(close + 1);
-  } else if (is_among(take_word(rest), kPrepositions)) {
+  } else if (const std::string_view word = take_word(rest);
+             is_among(word, kPrepositions) || is_among(word, "epoch")) {
     // `loss of 0.3` gives a value, but `loss after 1.5 s` and `at 2018-06-16-03:38:56` give none.
     std::string_view first = trim(rest);
     if (is_digit(char_at(first, 0)) && !text.starts_with("of ")) {
@@ -58,7 +65,7 @@ std::string_view take_remark(std::string_view& text) {
     }
     for (std::string_view next = rest; !take_sign(next); next = rest) {
       if (const auto value = take_value(next); value && !value->is_integer) break;
-      if (take_word(rest).empty() && !skip_one(rest, "-/()#")) return {};
+      if (take_word(rest).empty() && !skip_one(rest, "-/()[]#")) return {};
     }
   } else {
     return {};
@@ -110,15 +117,6 @@ std::optional<double> take_bracketed(std::string_view& text) {
   return inner->value;
 }
 
-// Checks whether a number with a point comes next, with no name or unit of its own.
-bool is_bare_number(std::string_view text) {
-  if (!text.starts_with(' ') || !is_digit(char_at(text, 1))) return false;
-  text.remove_prefix(1);
-  const auto number = take_number(text);
-  return number && !number->is_integer &&
-         (trim(text).empty() || (text[0] == ' ' && is_digit(char_at(text, 1))));
-}
-
 // Returns a value that precedes its name in a clause, as in `1.46 avg loss, 94.2% accuracy`.
 std::optional<Mention> value_before(std::string_view line, std::size_t start, std::size_t end) {
   const std::size_t comma = line.substr(0, start).rfind(", ");
@@ -138,22 +136,118 @@ std::optional<Mention> value_before(std::string_view line, std::size_t start, st
                  .begin = end};
 }
 
-}  // namespace
-
-std::optional<Quantity> take_first_of_list(std::string_view& text) {
-  std::string_view rest = text;
-  skip_wrapper(rest);
-  if (!skip_one(rest, "[")) return std::nullopt;
-  skip_all(rest, " ");
-  skip_wrapper(rest);
-  const auto first = take_number(rest);
-  skip_all(rest, "), \t");
-  skip_wrapper(rest);
-  if (!first || first->is_integer || !take_number(rest) || !contains(rest, "]"))
-    return std::nullopt;
-  text = rest.substr(rest.find(']') + 1);
-  return first;
+// Returns the value of a message that a checkpoint callback prints only for a new best, such as
+// `val_loss improved from 0.5 to 0.4`.
+std::optional<Mention> record_after(std::string_view line, std::size_t start, std::size_t end) {
+  static const RE2 verb(R"('? (?:reached |(?:improved|decreased|increased))"
+                        R"((?: from \S+ to | \(\S+ -+> |.* best score: )))");
+  re2::StringPiece after(line.data() + end, line.size() - end);
+  if (!is_one_of(char_at(line, end), "' ") || !RE2::Consume(&after, verb)) return std::nullopt;
+  const std::size_t begin = line.size() - after.size();
+  std::string_view rest = line.substr(begin);
+  const auto quantity = take_number(rest);
+  if (!quantity) return std::nullopt;
+  return Mention{.position = start,
+                 .end = line.size() - rest.size(),
+                 .name = line.substr(start, end - start),
+                 .quantity = *quantity,
+                 .has_sign = true,
+                 .remark = "best",
+                 .name_end = end,
+                 .begin = begin};
 }
+
+// Reads what stands between the name in [start, end) and its value.
+std::optional<Mention> up_to_value(std::string_view line, std::size_t start, std::size_t end) {
+  Mention mention{.position = start, .name = line.substr(start, end - start), .name_end = end};
+  std::string_view rest = line.substr(end);
+  const char before = start > 0 ? line[start - 1] : ' ';
+  // In `mAP@.5:.95`, the second number ends a range of overlaps, and is part of a longer name.
+  if (mention.name.ends_with(".5") && (rest.starts_with(":.95") || rest.starts_with(":0.95")) &&
+      !is_digit(char_at(rest, rest.find('5') + 1)))
+    return std::nullopt;
+  // A comma pairs a name with its value in `('loss', 0.3)`, `(:loss, 0.3)` and `epoch,1,loss,0.3`.
+  const bool is_cell = (start == 0 || before == ',') && is_digit(char_at(rest, 1));
+  const bool is_paired =
+      (skip_one(rest, kQuotes) || before == ':' || is_cell) && skip_one(rest, ",");
+  if (is_paired && rest.starts_with(R"( "value":)")) rest.remove_prefix(rest.find(':'));
+  if (is_one_of(before, "([") || is_one_of(char_at(rest, 1), ":=")) skip_one(rest, ")]");
+  const bool is_apart = is_space(char_at(rest, 0));
+  if (!is_apart && !is_paired && is_word_char(char_at(rest, 0))) return std::nullopt;
+  skip_all(rest, kBlanks);
+  mention.remark = take_remark(rest);
+  mention.has_sign = take_sign(rest) || is_paired;
+  // In `epoch 3 | loss | 0.5`, only the bars before the name show that it is a row's label.
+  if (const std::size_t bar = mention.has_sign ? 0 : length_of_bar(rest)) {
+    rest.remove_prefix(bar);
+    // A row with several numbers does not say which of them is meant.
+    const std::string_view later = rest.substr(std::min(rest.find_first_of("|\xe2"), rest.size()));
+    if (length_of_bar(trim(line)) == 0 || std::ranges::any_of(later, is_digit)) return std::nullopt;
+    mention.has_sign = true;
+  }
+  if (!mention.has_sign) {
+    if (std::string_view after = rest; is_apart && take_bracketed(after)) rest.remove_prefix(1);
+    // `dice [0.83]` gives a value, but `loss [3]` and `loss [3/9]` give a position.
+    if ((!is_apart && mention.remark.empty()) ||
+        (rest.starts_with('[') && !contains(rest.substr(0, rest.find_first_of("]/:")), ".")))
+      return std::nullopt;
+  }
+  skip_all(rest, kBlanks);
+  mention.begin = line.size() - rest.size();
+  return mention;
+}
+
+// Appends the values of the name in [start, end) to `found`.
+void add_values(std::string_view line, std::size_t start, std::size_t end,
+                std::vector<Mention>& found) {
+  const bool is_whole = starts_name(line, start);
+  auto single = is_whole ? value_after(line, start, end) : std::nullopt;
+  std::string_view rest = line.substr(single ? single->end : end);
+  skip_all(rest, " \t,%");
+  if (single && !(single->has_sign && is_digit(char_at(rest, 0))))
+    return found.push_back(std::move(*single));
+  if (!is_whole && line[start - 1] != '/') return;
+  std::vector<Mention> items = paired_values(line, start, end);
+  if (const auto head = items.empty() && is_whole ? up_to_value(line, start, end) : std::nullopt) {
+    items = list_at(line, head->begin);
+    for (Mention& item : items) item.remark = head->remark + item.remark;
+  }
+  for (Mention& item : items) {
+    std::tie(item.position, item.name_end) = std::tie(start, end);
+    found.emplace_back(std::move(item)).name = line.substr(start, end - start);
+  }
+  if (!items.empty() || !is_whole) return;
+  if (!single) single = value_before(line, start, end);
+  if (!single) single = record_after(line, start, end);
+  if (single) found.push_back(std::move(*single));
+}
+
+// Appends the values of `name` where the line has it at or after `from`.
+void add_named_values(std::string_view line, std::size_t from, std::string_view name,
+                      std::vector<Mention>& found) {
+  const std::string_view first = first_word_of(name);
+  for (auto start = line.find(first, from); start != std::string_view::npos;
+       start = line.find(first, start + 1)) {
+    if (const auto end = end_of_name(line, start, name)) add_values(line, start, *end, found);
+  }
+}
+
+// A split that opens a line holds for all of it, so `val Loss: 0.3 Acc: 0.9` has a `val Acc`.
+void add_value_of_split(std::string_view line, std::string_view name, std::vector<Mention>& found) {
+  const std::string_view word = first_word_of(name);
+  if (word.size() + 1 >= name.size() || split_of_word(word) == Split::Unstated) return;
+  std::string_view rest = line.substr(length_of_prefix(line));
+  skip_all(rest, " \t[");
+  if (take_word(rest) != word || !is_one_of(char_at(rest, 0), " \t:]")) return;
+  const std::size_t from = line.size() - rest.size();
+  std::vector<Mention> values;
+  add_named_values(line, from, name.substr(word.size() + 1), values);
+  if (!values.empty() &&
+      split_of_name(rest.substr(0, values[0].position - from)) == Split::Unstated)
+    found.push_back(std::move(values[0]));
+}
+
+}  // namespace
 
 bool is_meter(std::string_view after_number) {
   if (!skip_one(after_number, "%")) return false;
@@ -178,81 +272,64 @@ bool starts_name(std::string_view line, std::size_t position) {
 }
 
 std::optional<Mention> value_after(std::string_view line, std::size_t start, std::size_t end) {
-  Mention mention{.position = start, .name = line.substr(start, end - start), .name_end = end};
-  std::string_view rest = line.substr(end);
-  const char before = start > 0 ? line[start - 1] : ' ';
-  // In `mAP@.5:.95`, the second number ends a range of overlaps, and is part of a longer name.
-  if (mention.name.ends_with(".5") && (rest.starts_with(":.95") || rest.starts_with(":0.95")) &&
-      !is_digit(char_at(rest, rest.find('5') + 1)))
-    return std::nullopt;
-  // A comma pairs a name with its value in `('loss', 0.3)`, `(:loss, 0.3)` and `epoch,1,loss,0.3`.
-  const bool is_cell = (start == 0 || before == ',') && is_digit(char_at(rest, 1));
-  const bool is_paired =
-      (skip_one(rest, kQuotes) || before == ':' || is_cell) && skip_one(rest, ",");
-  if (is_paired && rest.starts_with(R"( "value":)")) rest.remove_prefix(rest.find(':'));
-  if (is_one_of(before, "([") || is_one_of(char_at(rest, 1), ":=")) skip_one(rest, ")]");
-  const bool is_apart = is_space(char_at(rest, 0));
-  if (!is_apart && !is_paired && is_word_char(char_at(rest, 0))) return std::nullopt;
-  skip_all(rest, kBlanks);
-  mention.remark = take_remark(rest);
-  mention.has_sign = take_sign(rest) || is_paired;
-  // In `epoch 3 | loss | 0.5`, only the bars before the name show that it is a row's label.
-  const std::size_t bar =
-      mention.has_sign || length_of_bar(trim(line)) == 0 ? 0 : length_of_bar(rest);
-  rest.remove_prefix(bar);
-  const bool is_bare = !mention.has_sign && bar == 0;
-  if (std::string_view after = rest; is_bare && is_apart && take_bracketed(after))
-    rest.remove_prefix(1);
-  if (is_bare && !is_apart && mention.remark.empty()) return std::nullopt;
-  // `dice [0.83]` gives a value, but `loss [3]` and `loss [3/9]` give a position.
-  if (is_bare && rest.starts_with('[') && !contains(rest.substr(0, rest.find_first_of("]/:")), "."))
-    return std::nullopt;
-  skip_all(rest, kBlanks);
-  mention.begin = line.size() - rest.size();
-  const auto first = take_first_of_list(rest);
-  const auto quantity = first ? first : take_value(rest);
-  mention.is_of_list = first.has_value();
+  auto mention = up_to_value(line, start, end);
+  if (!mention) return std::nullopt;
+  std::string_view rest = line.substr(mention->begin);
+  const auto quantity = take_value(rest);
   if (!quantity || (quantity->is_integer && is_meter(rest))) return std::nullopt;
-  // In `AP .5: 0.3` and `acc 2 0.3`, the first number is part of a longer name.
-  if (is_bare && (is_one_of(char_at(rest, 0), ":=") ||
-                  (quantity->is_integer && (is_prose(rest) || leading_value(rest)))))
+  // In `AP .5: 0.3` and `acc 2 0.3`, the first number is part of a longer name. But a colon also
+  // ends the description of a progress bar.
+  const bool ends_description =
+      is_meter(rest.substr(std::min(rest.find_first_not_of(": 0123456789"), rest.size())));
+  if (!mention->has_sign && ((is_one_of(char_at(rest, 0), ":=") && !ends_description) ||
+                             (quantity->is_integer && (is_prose(rest) || leading_value(rest)))))
     return std::nullopt;
-  // A row with several numbers does not say which of them is meant.
-  if (bar > 0 && std::ranges::any_of(
-                     rest.substr(std::min(rest.find_first_of("|\xe2"), rest.size())), is_digit))
-    return std::nullopt;
-  mention.quantity = *quantity;
-  if (!quantity->is_integer) mention.bracketed = take_bracketed(rest);
-  mention.end = line.size() - rest.size();
-  mention.is_of_list =
-      mention.is_of_list || (mention.has_sign && !quantity->is_integer && is_bare_number(rest));
+  mention->quantity = *quantity;
+  if (!quantity->is_integer) mention->bracketed = take_bracketed(rest);
+  mention->end = line.size() - rest.size();
   return mention;
 }
 
 std::vector<Mention> find_values(std::string_view line, const Strings& names) {
   std::vector<Mention> found;
   for (const std::string& name : names) {
-    const std::string_view first = first_word_of(name);
-    for (auto start = line.find(first); start != std::string_view::npos;
-         start = line.find(first, start + 1)) {
-      const auto end = starts_name(line, start) ? end_of_name(line, start, name) : std::nullopt;
-      auto mention = end ? value_after(line, start, *end) : std::nullopt;
-      if (end && !mention) mention = value_before(line, start, *end);
-      if (mention) {
-        mention->name = name;
-        found.push_back(std::move(*mention));
-      }
-    }
+    const std::size_t known = found.size();
+    add_named_values(line, 0, name, found);
+    if (found.size() == known) add_value_of_split(line, name, found);
+    for (Mention& mention : std::span(found).subspan(known)) mention.name = name;
   }
-  // Of names that end at the same place, the longer starts first, and wins.
-  std::ranges::sort(found, {}, &Mention::position);
+  // Of names for the same value, the longer wins.
+  std::ranges::sort(found, {}, [](const Mention& mention) {
+    return std::tuple(mention.end, -std::ssize(mention.name), mention.position);
+  });
   found.erase(std::ranges::unique(found, {}, &Mention::end).begin(), found.end());
   return found;
 }
 
+std::vector<Mention> values_below(std::string_view label, std::string_view line,
+                                  const Strings& names) {
+  std::string_view rest = line;
+  skip_all(rest, kBlanks);
+  if (label.empty() || !(skip_one(rest, "=") || trim(label).ends_with(':'))) return {};
+  const std::size_t begin = line.size() - rest.size();
+  const auto quantity = take_value(rest);
+  if (!quantity || quantity->is_integer || !trim(rest).empty()) return {};
+  for (const std::string& name : names) {
+    const std::size_t start = label.find(name);
+    if (start != std::string_view::npos && starts_name(label, start) &&
+        !is_word_char(char_at(label, start + name.size())))
+      return {{.position = begin,
+               .end = line.size() - rest.size(),
+               .name = name,
+               .quantity = *quantity,
+               .name_end = begin,
+               .begin = begin}};
+  }
+  return {};
+}
+
 std::vector<Mention> find_any_values(std::string_view line) {
   std::vector<Mention> found;
-  const bool is_row = length_of_bar(trim(line)) > 0;
   for (std::size_t start = 0, end = 0; start < line.size(); start = end + 1) {
     end = start;
     if (!(is_letter(line[start]) || is_ideograph(line[start])) || !starts_name(line, start))
@@ -267,11 +344,10 @@ std::vector<Mention> find_any_values(std::string_view line) {
       end += 3;
       skip_name();
     }
-    auto mention = value_after(line, start, end);
-    if (!mention) mention = value_before(line, start, end);
-    if (!mention || !(mention->has_sign || is_row || !mention->quantity.is_integer)) continue;
-    found.push_back(*mention);
-    end = mention->end - 1;
+    std::vector<Mention> values;
+    add_values(line, start, end, values);
+    if (!values.empty() && (values[0].has_sign || !values[0].quantity.is_integer))
+      found.push_back(std::move(values[0]));
   }
   return found;
 }

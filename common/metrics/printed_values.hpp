@@ -17,18 +17,14 @@ struct Mention {
   std::string_view name;
   Quantity quantity;
   std::optional<double> bracketed;  // The second number of `0.31 (0.29)`.
-  bool has_sign = false;            // `=`, `:` or `is` stands between the name and the value.
+  bool has_sign = false;  // `=`, `:`, `is` or a row's bar stands between the name and the value.
   std::string remark;  // Text between the name and the value, such as `(val)` or `on the test set`.
   std::size_t name_end = 0;
   std::size_t begin = 0;       // The value begins here.
   std::optional<double> step;  // The step that a pattern has captured.
-  bool is_of_list = false;     // The value is the first of several numbers in a row.
+  bool is_of_list = false;     // The value is one of several numbers in a row.
   bool is_result = false;      // It is a result on a progress bar that is new in this step.
 };
-
-// Removes a leading list such as `[0.3, 0.5]` or `[0.3 0.5]` from `text`, and returns its first
-// number.
-std::optional<Quantity> take_first_of_list(std::string_view& text);
 
 // Checks whether the number before `after_number` is the percentage of a progress meter, as in
 // `100%|███| 9/9` or `100% 9/9 [00:02`.
@@ -59,8 +55,12 @@ std::optional<Mention> value_after(std::string_view line, std::size_t start, std
 // Returns each value of one of `names`, in order. The names must outlive the result.
 std::vector<Mention> find_values(std::string_view line, const Strings& names);
 
-// Returns the values of all one-word names. An integer with no sign such as `=` or `:` before it
-// counts only in a row with bars.
+// Returns the number that stands alone in `line`, if the line before it, `label`, gives its name.
+std::vector<Mention> values_below(std::string_view label, std::string_view line,
+                                  const Strings& names);
+
+// Returns the values of all one-word names. An integer counts only after a sign such as `=`
+// or `:`.
 std::vector<Mention> find_any_values(std::string_view line);
 
 }  // namespace assay

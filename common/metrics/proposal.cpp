@@ -83,6 +83,7 @@ Strings selecting_texts(const PrintedValue& value) {
     if (mention.position + end > mention.end)
       texts.push_back(text_matching(trim(rest.substr(0, end))));
   }
+  if (mention.is_of_list) texts.emplace_back("#]");
   texts.push_back(text_matching(trim(rest)) + "$");
   std::erase_if(texts, [](const std::string& text) { return text != printable(text); });
   return texts;
@@ -90,10 +91,18 @@ Strings selecting_texts(const PrintedValue& value) {
 
 // Counts the values that are in only one of `hits` and `series`.
 std::size_t errors_of(const std::vector<Hit>& hits, const PrintedSeries& series) {
-  const auto shared = std::ranges::count_if(hits, [&](const Hit& hit) {
-    return std::ranges::binary_search(series.values, hit.place, {}, &PrintedValue::place);
-  });
+  const auto shared = std::ranges::count_if(hits, [&](const Hit& hit) { return series.has(hit); });
   return hits.size() + series.values.size() - 2 * shared;
+}
+
+// Checks whether the rule's text and column select a value that is not of the series.
+bool selects_more(const Excerpt& excerpt, const PrintedSeries& series, const ReadingRule& rule) {
+  return std::ranges::any_of(excerpt.lines(), [&](const Line& line) {
+    return std::ranges::any_of(line.values, [&](const Mention& mention) {
+      return mention.name == excerpt.name() && !series.has({.place = {line.number, mention.end}}) &&
+             selects(rule, line, mention);
+    });
+  });
 }
 
 // Returns the first rule that selects exactly the series, or else the rule that comes closest.
@@ -101,18 +110,23 @@ ReadingRule rule_for_lines(const Excerpt& excerpt, const PrintedSeries& series, 
   const PrintedValue& model = series.values[series.values.size() / 2];
   if (!model.line->header.empty()) rule.column = excerpt.name();
   rule.step = kCountedStep;
-  const Strings texts =
-      (rule.text.empty() ? Strings() : Strings{rule.text}) + selecting_texts(model);
   ReadingRule best = rule;
+  // A rule that takes too much can still be narrowed, unlike one that misses a value.
+  Strings too_wide;
+  for (const std::string& text :
+       (rule.text.empty() ? Strings() : Strings{rule.text}) + selecting_texts(model)) {
+    rule.text = text;
+    const auto is_selected = [&](const PrintedValue& value) {
+      return selects(rule, *value.line, *value.mention);
+    };
+    if (is_listed(text, too_wide) || !std::ranges::all_of(series.values, is_selected)) continue;
+    if (!selects_more(excerpt, series, rule)) return rule;
+    too_wide.push_back(text);
+  }
   std::size_t least = SIZE_MAX;
   for (const std::string& below : {std::string(), model.heading.word}) {
-    for (const std::string& text : texts) {
+    for (const std::string& text : too_wide) {
       std::tie(rule.text, rule.below) = std::tie(text, below);
-      // A rule that takes too much can still be narrowed by `nth`, unlike one that misses a value.
-      const auto is_missed = [&](const PrintedValue& value) {
-        return !selects(rule, *value.line, *value.mention);
-      };
-      if (std::ranges::any_of(series.values, is_missed)) continue;
       const std::size_t errors = errors_of(excerpt.apply(rule), series);
       if (errors == 0) return rule;
       if (errors < least / 2) std::tie(best, least) = std::tie(rule, errors);
@@ -123,15 +137,50 @@ ReadingRule rule_for_lines(const Excerpt& excerpt, const PrintedSeries& series, 
   return best;
 }
 
+// Returns the ways to narrow `rule`, which also takes the `selected` hits that are not of the
+// series. Those are told apart by their order, or else by the text in or above one of them.
+std::vector<ReadingRule> narrowings_of(const ReadingRule& rule, const Excerpt& excerpt,
+                                       const PrintedSeries& series,
+                                       const std::vector<Hit>& selected) {
+  constexpr std::int64_t kMostTurns = 16;
+  constexpr std::size_t kMostTokens = 5;
+  const std::int64_t turns =
+      std::max(1LL, std::llround(static_cast<double>(selected.size()) / series.values.size()));
+  std::vector<ReadingRule> rules;
+  for (const std::int64_t of : {std::int64_t{0}, turns}) {
+    for (std::int64_t nth = 1; of != 1 && nth <= std::min(turns, kMostTurns); ++nth) {
+      rules.emplace_back(rule).nth = nth;
+      rules.back().of = of;
+    }
+  }
+  const auto stray =
+      std::ranges::find_if_not(selected, [&](const Hit& hit) { return series.has(hit); });
+  if (stray == selected.end()) return rules;
+  const auto [number, end] = stray->place;
+  for (const Line& line : excerpt.lines() | std::views::reverse) {
+    if (line.number > number || line.number < number - kReachOfHeading) continue;
+    const std::string_view text = trim(std::string_view(line.text).substr(
+        line.number == number ? end : length_of_prefix(line.text)));
+    const std::vector<std::size_t> starts = tokens_of(text);
+    const std::string opening = text_matching(
+        trim(text.substr(0, starts.size() > kMostTokens ? starts[kMostTokens] : text.size())));
+    if (!opening.empty() && opening == printable(opening))
+      rules.emplace_back(rule).except = opening;
+  }
+  return rules;
+}
+
 // Checks whether the series' lines show the intermediate states of one measurement, or are each
 // printed by several processes.
-bool shows_states(const PrintedSeries& series) {
+bool shows_states(const PrintedSeries& series, bool is_whole) {
   const std::vector<PrintedValue>& values = series.values;
+  if (is_whole && series.fills_one_bar) return false;
   const auto is_bar = [](const PrintedValue& value) {
     const std::string& text = value.line->text;
-    const auto& progress = value.line->progress;
+    const auto progress = value.line->progress ? value.line->progress : last_batch_count(text);
     return progress && (value.line->is_redrawn || progress->done < progress->total) &&
-           (contains(text, "%|") || contains(text, "[=") || contains(text, "━"));
+           (contains(text, "%|") || is_meter(text.substr(std::min(text.find('%'), text.size()))) ||
+            contains(text, "[=") || contains(text, "━"));
   };
   std::size_t copies = 0;
   std::size_t redrawn = 0;
@@ -155,7 +204,7 @@ bool shows_states(const PrintedSeries& series) {
 RuleProposal propose_roughly(const Excerpt& excerpt, const PrintedSeries& series) {
   return propose_step(
       excerpt, series,
-      {.takes_last = shows_states(series), .takes_brackets = series.has_running_mean}, true);
+      {.takes_last = shows_states(series, true), .takes_brackets = series.has_running_mean}, true);
 }
 
 RuleProposal propose(const Excerpt& excerpt, const PrintedSeries& series, const ReadingRule& stated,
@@ -165,26 +214,16 @@ RuleProposal propose(const Excerpt& excerpt, const PrintedSeries& series, const 
   const std::vector<Hit> selected = excerpt.apply(rule);
   std::tie(rule.step, rule.step_follows) = std::tie(stated.step, stated.step_follows);
   rule.takes_brackets = series.has_running_mean;
-  rule.takes_last = shows_states(series);
+  rule.takes_last = shows_states(series, is_whole);
   RuleProposal proposal = propose_step(excerpt, series, rule, is_whole);
   if (errors_of(selected, series) == 0) return proposal;
-
-  // The series' lines look like others, so only their order can tell them apart.
-  constexpr std::int64_t kMostTurns = 16;
-  const std::int64_t turns =
-      std::max(1LL, std::llround(static_cast<double>(selected.size()) / series.values.size()));
-  const auto surplus = [&](const ReadingRule& tried) {
-    return errors_of(excerpt.apply(tried), series);
-  };
-  std::size_t least = surplus(proposal.rule);
-  rule = proposal.rule;
-  for (const std::int64_t of : {std::int64_t{0}, turns}) {
-    if (of == 1) break;
-    for (rule.of = of, rule.nth = 1; rule.nth <= std::min(turns, kMostTurns) && least > 0;
-         ++rule.nth) {
-      if (const std::size_t errors = surplus(rule); errors < least)
-        std::tie(proposal.rule, least) = std::tie(rule, errors);
-    }
+  std::size_t least = errors_of(excerpt.apply(proposal.rule), series);
+  for (const ReadingRule& narrower : narrowings_of(proposal.rule, excerpt, series, selected)) {
+    if (least == 0) break;
+    const std::size_t errors = errors_of(excerpt.apply(narrower), series);
+    // A text that explains only some of the strays is there by chance.
+    if (errors < (narrower.except.empty() ? least : 1))
+      std::tie(proposal.rule, least) = std::tie(narrower, errors);
   }
   return proposal;
 }

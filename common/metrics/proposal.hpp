@@ -9,8 +9,6 @@ struct RuleProposal {
   ReadingRule rule;
   StepUnit unit = StepUnit::Report;
   bool may_change_unit = false;  // See SeriesKind.
-  // The steps that could measure the series, each as a rule that has only its step set.
-  std::vector<ReadingRule> steps;
 };
 
 // Proposes a rule for `series` that keeps all that `stated` says. `is_whole` says that the program
@@ -22,9 +20,13 @@ RuleProposal propose(const Excerpt& excerpt, const PrintedSeries& series, const 
 // series.
 RuleProposal propose_roughly(const Excerpt& excerpt, const PrintedSeries& series);
 
-// Does the part of propose() that finds the step for an otherwise complete `rule`. Unless
-// `lists_steps` is set, it stops at the first counter that fits.
+// Does the part of propose() that finds the step for an otherwise complete `rule`.
 RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series, ReadingRule rule,
-                          bool is_whole, bool lists_steps = false);
+                          bool is_whole);
+
+// Returns the steps that could measure what `rule` reads of the series, each as a rule that has
+// nothing else set. Counted reports come first, and then the likeliest counters.
+std::vector<ReadingRule> find_steps_of(const Excerpt& excerpt, const PrintedSeries& series,
+                                       const ReadingRule& rule);
 
 }  // namespace assay

@@ -25,6 +25,7 @@ Map setting_of(const std::string& name, const ReadingRule& rule) {
   if (!rule.text.empty()) parts.push_back({"text", rule.text});
   if (!rule.column.empty()) parts.push_back({"column", rule.column});
   if (!rule.below.empty()) parts.push_back({"below", rule.below});
+  if (!rule.except.empty()) parts.push_back({"except", rule.except});
   if (rule.takes_brackets) parts.push_back({"brackets", true});
   if (rule.takes_last) parts.push_back({"last", true});
   if (rule.nth > 0) parts.push_back({"nth", rule.nth});
@@ -52,7 +53,7 @@ std::int64_t id_of(const ReadingRule& rule, std::string_view place) {
   const std::string text = fmt::format(
       "{}\n{}\n{}\n{}\n{} {} {} {} {}\n{}\n{}", rule.text, rule.below, rule.column, rule.pattern,
       rule.nth, rule.of, rule.takes_last, rule.takes_brackets, rule.step_follows, rule.step, place);
-  return static_cast<std::int64_t>(stable_hash(text) >> 24 << 3) + 8;
+  return static_cast<std::int64_t>(stable_hash(text + rule.except) >> 24 << 3) + 8;
 }
 
 std::string yaml_text(std::string_view text) {

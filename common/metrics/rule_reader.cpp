@@ -57,11 +57,13 @@ std::vector<std::pair<std::size_t, double>> RuleReader::steps_in(const Line& lin
 }
 
 void RuleReader::take(const Line& line) {
-  if (line.values.empty() && line.counters.empty() && !has_step_text_ && rule_.below.empty())
+  if (line.values.empty() && line.counters.empty() && !has_step_text_ && rule_.below.empty() &&
+      rule_.except.empty())
     return;
   const auto steps = steps_in(line);
   if (!steps.empty()) move_to(line.channel, steps.front().second);
-  if (!rule_.below.empty() && heading_ < line.number - kReachOfHeading) heading_.reset();
+  if (!rule_.except.empty() && find_text(line.text, rule_.except))
+    excepted_until_ = line.number + kReachOfHeading;
   bool has_value = false;
   for (const Mention& mention : line.values) {
     if (mention.name != name_) continue;
@@ -73,11 +75,12 @@ void RuleReader::take(const Line& line) {
       if (is_last_before) move_to(line.channel, steps[index].second);
     }
     has_value = true;
-    if (!selects(rule_, line, mention) || (!rule_.below.empty() && !heading_)) continue;
-    heading_.reset();
-    offer(line, mention);
+    if (!selects(rule_, line, mention)) continue;
+    const bool is_below = rule_.below.empty() || std::exchange(below_until_, 0) >= line.number;
+    if (std::exchange(excepted_until_, 0) < line.number && is_below) offer(line, mention);
   }
-  if (!rule_.below.empty() && find_text(line.text, rule_.below)) heading_ = line.number;
+  if (!rule_.below.empty() && find_text(line.text, rule_.below))
+    below_until_ = line.number + kReachOfHeading;
 }
 
 void RuleReader::move_to(Channel channel, double step) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <bit>
 #include <utility>
 
 #include "common/metrics/scanner.hpp"
@@ -9,7 +9,7 @@
 // The last stage of reading. It applies a rule to scanned lines, and guesses nothing.
 namespace assay {
 
-// The heading that a rule's `below` names may stand this many lines above a value.
+// The heading that a rule's `below` or `except` names may stand this many lines above a value.
 inline constexpr std::int64_t kReachOfHeading = 6;
 
 struct Hit {
@@ -18,6 +18,12 @@ struct Hit {
   std::optional<double> step;                  // The step is absent if reports are counted.
   std::pair<std::int64_t, std::size_t> place;  // The line's number, and the value's end in it.
   std::string line;
+
+  // A NaN equals itself here.
+  bool operator==(const Hit& other) const {
+    return place == other.place && step == other.step &&
+           std::bit_cast<std::uint64_t>(value) == std::bit_cast<std::uint64_t>(other.value);
+  }
 };
 
 // Returns the line as users are shown it: trimmed, and cut around the value if it is long.
@@ -55,9 +61,11 @@ class RuleReader {
   bool has_step_text_ = false;  // The step is a text with a `#`, rather than a word.
   // The order between two channels is uncertain, so each goes by its own steps if it has any.
   std::array<std::optional<double>, 2> steps_;
-  std::optional<std::int64_t> heading_;  // The number of the line that `below` has matched.
-  std::optional<Hit> latest_;            // The latest value that the rule took or skipped.
-  std::optional<BatchCount> progress_;   // The batch count on the line of `latest_`.
+  // The numbers of the last lines that `below` and `except` reach. Each is spent by one value.
+  std::int64_t below_until_ = 0;
+  std::int64_t excepted_until_ = 0;
+  std::optional<Hit> latest_;           // The latest value that the rule took or skipped.
+  std::optional<BatchCount> progress_;  // The batch count on the line of `latest_`.
   // `latest_` is a result on a progress bar, which no later state replaces.
   bool is_result_ = false;
   bool is_held_ = false;  // `latest_` becomes a hit, unless a later state of its pass replaces it.

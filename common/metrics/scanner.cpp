@@ -92,7 +92,7 @@ void Scanner::read(Stream& stream, const Segment& segment) {
   line.values.clear();
   line.progress.reset();
   // Most lines have no name and belong to no table, so that only their counters matter.
-  if (!line.has_name && !line.is_redrawn && wanted_.patterns.empty() &&
+  if (!line.has_name && !line.is_redrawn && wanted_.patterns.empty() && stream.label.empty() &&
       stream.tables.ignores(line.text) &&
       segment.own_end - segment.own_begin == segment.text.size()) {
     line.header.clear();
@@ -100,6 +100,8 @@ void Scanner::read(Stream& stream, const Segment& segment) {
     return stream.section.clear();
   }
   if (line.has_name) line.values = find_values(line.text, wanted_.names);
+  if (line.values.empty()) line.values = values_below(stream.label, line.text, wanted_.names);
+  stream.label = line.has_name && line.values.empty() ? line.text : "";
   if (line.values.empty()) line.values = stream.tables.read_across(line.text);
   TableReader::Row row =
       line.values.empty() ? stream.tables.read(line.text, line.has_name) : TableReader::Row();
@@ -151,8 +153,12 @@ void Scanner::redraw(Stream& stream) {
     if (!is_at_same_steps(held, *late)) release(held);
     held = std::move(*late);
   }
+  // A bar that names no counter may itself count the epochs, so each of its values may be a point.
+  const bool may_count = fresh_.counters.empty() && contains(fresh_.text, "%|");
   const auto is_lost = [&](const Mention& old) {
-    return std::ranges::count(fresh_.values, old.name, &Mention::name) == 0;
+    return std::ranges::none_of(fresh_.values, [&](const Mention& now) {
+      return now.name == old.name && (!may_count || now.quantity.value == old.quantity.value);
+    });
   };
   if (!is_at_same_steps(held, fresh_) || std::ranges::any_of(held.values, is_lost)) release(held);
   std::swap(held, fresh_);

@@ -44,6 +44,7 @@ class Scanner {
     int draws = 0;  // How many states the open line has had.
     // A block of `| name | value |` rows may have a heading, such as `rollout/`.
     std::string section;
+    std::string label;  // The line before, if it has a name and no value.
   };
 
   void take(Stream& stream, Channel channel, const Segment& segment);

@@ -15,79 +15,90 @@ std::string quoted_line(const PrintedValue& value) {
   return "`" + text_matching(shown_line(*value.line, *value.mention), Keeps::All) + "`";
 }
 
-bool has_same_places(const std::vector<Hit>& one, const std::vector<Hit>& other) {
-  return std::ranges::equal(one, other, {}, &Hit::place, &Hit::place);
-}
-
 }  // namespace
 
-ReadingRule SeriesAdviser::setting_for(const PrintedSeries& series) const {
-  ReadingRule rule =
-      propose(excerpt, series,
-              {.pattern = stated.pattern, .step = stated.step, .step_follows = stated.step_follows},
-              is_whole)
-          .rule;
+std::optional<ReadingRule> SeriesAdviser::rule_of(ReadingRule setting) const {
+  if (setting.step.empty())
+    std::tie(setting.step, setting.step_follows) = std::tie(stated.step, stated.step_follows);
+  const std::vector<PrintedSeries> found = find_series(excerpt, setting);
+  if (found.empty()) return std::nullopt;
+  return propose(excerpt, found[0], setting, is_whole).rule;
+}
+
+ReadingRule SeriesAdviser::shortest_setting(ReadingRule rule) const {
   rule.is_exact = true;
   const std::vector<Hit> wanted = excerpt.apply(rule);
   ReadingRule without_step = rule;
   std::tie(without_step.step, without_step.step_follows) = std::pair("", false);
-  for (const ReadingRule& setting :
-       {ReadingRule{.text = rule.text.empty() && rule.pattern.empty() ? metric : rule.text,
-                    .pattern = rule.pattern},
-        without_step}) {
-    ReadingRule tried = setting;
-    std::tie(tried.step, tried.step_follows) = std::tie(stated.step, stated.step_follows);
-    const std::vector<PrintedSeries> found = find_series(excerpt, tried);
-    if (!setting.names_lines() || found.empty()) continue;
-    const std::vector<Hit> hits = excerpt.apply(propose(excerpt, found[0], tried, is_whole).rule);
-    if (has_same_places(hits, wanted) &&
-        std::ranges::equal(hits, wanted, {}, &Hit::step, &Hit::step))
-      return setting;
+  const ReadingRule text{.text = rule.text.empty() && rule.pattern.empty() ? metric : rule.text,
+                         .pattern = rule.pattern};
+  for (const ReadingRule& setting : {text, without_step}) {
+    const auto tried = rule_of(setting);
+    if (tried && excerpt.apply(*tried) == wanted) return setting;
   }
   return rule;
+}
+
+ReadingRule SeriesAdviser::rule_for(const PrintedSeries& series) const {
+  const ReadingRule kept{
+      .pattern = stated.pattern, .step = stated.step, .step_follows = stated.step_follows};
+  return propose(excerpt, series, kept, is_whole).rule;
+}
+
+std::string SeriesAdviser::setting_for(const PrintedSeries& series) const {
+  return setting_text(metric, shortest_setting(rule_for(series)));
 }
 
 std::string SeriesAdviser::doubt_about(const std::vector<PrintedSeries>& series) const {
   const PrintedSeries& chosen = series.front();
   if (stated.names_lines()) return "";
-  const auto confirmation = [&] { return setting_text(metric, setting_for(chosen)); };
-  const auto other = std::find_if(series.begin() + 1, series.end(), [&](const PrintedSeries& one) {
-    return is_as_likely(one, chosen) && (is_whole || one.recurs() == chosen.recurs());
-  });
   const PrintedValue& last = chosen.values.back();
+  // A ranking metric has a number for each cutoff, and the first is the usual objective.
+  const bool has_cutoffs =
+      last.mention->is_of_list &&
+      has_part_among(last.line->header + " " + last.line->text, "ndcg hit hr mrr");
+  const auto other = std::find_if(series.begin() + 1, series.end(), [&](const PrintedSeries& one) {
+    return is_as_likely(one, chosen) && (is_whole || one.recurs() == chosen.recurs()) &&
+           !(has_cutoffs && one.values.back().line == last.line);
+  });
+  if (other != series.end() && other->values.back().line == last.line)
+    return fmt::format(
+        "'{}' could mean {} or {} in {}. The first is read. To confirm that, set {}. For the "
+        "other, set {}",
+        metric, format_number(last.number()), format_number(other->values.back().number()),
+        quoted_line(last), setting_for(chosen), setting_for(*other));
   if (other != series.end())
     return fmt::format(
         "'{}' could mean lines like {} or lines like {}. The first are read. To confirm that, set "
         "{}. For the other, set {}",
-        metric, quoted_line(last), quoted_line(other->values.back()), confirmation(),
-        setting_text(metric, setting_for(*other)));
+        metric, quoted_line(last), quoted_line(other->values.back()), setting_for(chosen),
+        setting_for(*other));
   if (!is_whole) return "";
   if (chosen.kind.is_best_so_far)
     return fmt::format(
         "'{}' was printed only as a best so far, in {}, and that was read. To confirm it, set {}",
-        metric, quoted_line(last), confirmation());
-  // A ranking metric has a number for each cutoff, and the first is the usual objective.
-  if (last.mention->is_of_list &&
-      !has_part_among(last.line->header + " " + last.line->text, "ndcg hit hr mrr"))
+        metric, quoted_line(last), setting_for(chosen));
+  if (last.mention->is_of_list && !last.line->header.empty() && !has_cutoffs)
     return fmt::format(
         "'{}' has several numbers in {}, and the first is read. To confirm that, set {}. "
         "For another, give a pattern under `metrics.patterns`",
-        metric, quoted_line(last), confirmation());
+        metric, quoted_line(last), setting_for(chosen));
   const double ratio = last.mention->bracketed.value_or(0) / last.number();
   if (!chosen.has_running_mean && ratio > 0.5 && ratio < 2) {
-    ReadingRule second = setting_for(chosen);
-    second.takes_brackets = second.is_exact = true;
+    ReadingRule second = rule_for(chosen);
+    second.takes_brackets = true;
     return fmt::format(
         "'{}' has a second number in brackets, in {}, and the first is read. To confirm that, set "
         "{}. For the second, set {}",
-        metric, quoted_line(last), confirmation(), setting_text(metric, second));
+        metric, quoted_line(last), setting_for(chosen),
+        setting_text(metric, shortest_setting(second)));
   }
   if (chosen.kind.coverage == Coverage::Batch && is_held_out(chosen.kind.split) &&
       !chosen.has_running_mean)
     return fmt::format(
         "'{}' is read from lines like {}, which may each be about one batch. If the last of a pass "
         "is about all the data, confirm that with {}",
-        metric, quoted_line(last), confirmation());
+        metric, quoted_line(last), setting_for(chosen));
   return "";
 }
 
@@ -102,16 +113,17 @@ std::optional<Doubt> SeriesAdviser::rival_of(const ReadingRule& rule) const {
     return is_read(one) && one.recurs() == series[0].recurs() && is_as_likely(one, series[0]);
   });
   if (is_known_rival ||
-      has_same_places(hits, excerpt.apply(propose(excerpt, series[0], stated, is_whole).rule)))
+      std::ranges::equal(hits, excerpt.apply(propose(excerpt, series[0], stated, is_whole).rule),
+                         {}, &Hit::place, &Hit::place))
     return std::nullopt;
   // The text is the same for each trial that prints such lines, so that they share one doubt.
   const PrintedValue& last = series[0].values.back();
-  return Doubt{.kind = "rival_series",
-               .text = fmt::format(
-                   "printed '{}' in lines like `{}`, which the study does not read as it stands",
-                   metric, text_matching(shown_line(*last.line, *last.mention))),
-               .fix = fmt::format("To read just those in every trial, set {}",
-                                  setting_text(metric, setting_for(series[0])))};
+  return Doubt{
+      .kind = "rival_series",
+      .text =
+          fmt::format("printed '{}' in lines like `{}`, which the study does not read as it stands",
+                      metric, text_matching(shown_line(*last.line, *last.mention))),
+      .fix = fmt::format("To read just those in every trial, set {}", setting_for(series[0]))};
 }
 
 std::optional<Doubt> SeriesAdviser::oddity_of(const ReadingRule& rule, UnreadLines unread) const {

@@ -18,8 +18,13 @@ struct SeriesAdviser {
   ReadingRule stated;
   bool is_whole = true;
 
-  // Returns the shortest setting that reads just `series` from the excerpt.
-  ReadingRule setting_for(const PrintedSeries& series) const;
+  // Returns the rule that a study with `setting` would arrive at, if it finds any value.
+  std::optional<ReadingRule> rule_of(ReadingRule setting) const;
+  // Returns the shortest setting that has been found to read what `rule` reads.
+  ReadingRule shortest_setting(ReadingRule rule) const;
+  ReadingRule rule_for(const PrintedSeries& series) const;
+  // Returns the setting that reads just `series`, for a message.
+  std::string setting_for(const PrintedSeries& series) const;
   // Explains why the first of `series` may not be the one that the user means. Returns empty text
   // if there is no doubt.
   std::string doubt_about(const std::vector<PrintedSeries>& series) const;

@@ -1,5 +1,6 @@
 // Chooses the counter that measures a series: the coarsest that gives each point its own step.
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <map>
 #include <set>
 
@@ -16,14 +17,17 @@ constexpr std::string_view kWordsOfSettings =
 
 struct CounterCandidate {
   std::string text;
-  // If this is null, the number is a counter only if it rises in even steps.
   const CounterWord* known = nullptr;
   bool follows = false;
+  // The number opens the series' own lines, as in `[50]`. Any other number that has no known word
+  // is a counter only if it rises in even steps.
+  bool opens_line = false;
 
   bool is_epoch() const { return known != nullptr && known->counter == Counter::Epoch; }
 };
 
-enum class StepFit { None, Shared, Passes, Nearly, Own };
+// How well a counter measures a series, from the worst to the best.
+enum class StepFit { None, SharedStep, StepsAnew, SharedEpoch, EpochsAnew, Nearly, Own };
 
 // Returns a rule text for the number at `at`. The text begins at the word before `start`, or at the
 // start of the line.
@@ -114,20 +118,30 @@ std::vector<CounterCandidate> find_counters(const Excerpt& excerpt, const Printe
     return std::tuple(one.known->counter, !is_opened || one.known != own.counters[0].known,
                       std::bit_cast<std::uintptr_t>(one.known), contains(one.text, "#"));
   });
+  if (series.fills_one_bar && is_whole) add({.text = "| #/", .opens_line = true});
   for (std::size_t above = 0; above <= std::min<std::size_t>(middle, kReachOfHeading); ++above) {
-    const std::string_view line = excerpt.lines()[middle - above].text;
-    const auto is_value = [&](std::size_t start) {
-      return std::ranges::count(excerpt.lines()[middle - above].values, start, &Mention::begin) > 0;
-    };
-    for (std::size_t at = 0; at < line.size(); ++at) {
+    const Line& near = excerpt.lines()[middle - above];
+    const std::string_view line = near.text;
+    const std::size_t prefix = length_of_prefix(line);
+    for (std::size_t at = prefix; at < line.size(); ++at) {
       const std::size_t size = length_of_number(line, at);
       const std::size_t start = std::exchange(at, at + size);
       const bool is_in_time =
-          (is_one_of(char_at(line, at), ":-") && is_digit(char_at(line, at + 1))) ||
+          (char_at(line, at) == ':' && is_digit(char_at(line, at + 1))) ||
           (start > 1 && is_one_of(line[start - 1], ":-,") && is_digit(line[start - 2]));
-      if (size > 0 && !is_in_time && !is_value(start) && char_at(line, at) != '%' &&
-          !contains(line.substr(start, size), "."))
-        add({text_for_number(line, start, start)});
+      // The position of the series' own bar is a counter only in the case above.
+      const bool is_position =
+          !near.values.empty() && line.find("%|") < start && char_at(line, at) == '/';
+      if (size == 0 || is_in_time || is_position || char_at(line, at) == '%' ||
+          contains(line.substr(start, size), ".") ||
+          std::ranges::count(near.values, start, &Mention::begin) > 0)
+        continue;
+      const bool opens_line = above == 0 && char_at(line, at) != '-' &&
+                              line.find_first_not_of(" \t[(|", prefix) == start;
+      // A line that a library prints itself may lack the prefix of the others.
+      if (opens_line && prefix > 0 && line[start - 1] == '[')
+        add({.text = text_matching(line.substr(start - 1, size + 2)), .opens_line = true});
+      add({.text = text_for_number(line, start, start), .opens_line = opens_line});
     }
   }
   return all;
@@ -151,31 +165,37 @@ StepFit fit_of(const std::vector<Hit>& hits, const CounterCandidate& counter,
   }
   const std::size_t rises = hits.size() - 1 - repeats - falls;
   if (counter.known == nullptr) {
-    const bool is_telling = hits.size() > 2 || counter.text.starts_with("^[#") ||
-                            counter.text == "^#:" ||
-                            (rises == 1 && rise_to(1) == 1 && is_on_first_line);
-    // Each fold of a cross-validation counts its boosting rounds anew.
-    if (counter.text == "^[#]" && starts_again && rises > falls + repeats) return StepFit::Passes;
-    // PyTorch's tutorial prints `[epoch, batch]`.
-    if (counter.text == "^[#," && falls == 0 && rises > 0 && repeats > 0) return StepFit::Shared;
-    if (!is_telling || (10 * uneven > hits.size() && counter.text != "^[#]")) return StepFit::None;
+    const bool is_telling =
+        counter.opens_line
+            ? rises > 0 || is_one_of(char_at(counter.text, counter.text.size() - 1), "]:,")
+            : 10 * uneven <= hits.size() &&
+                  (hits.size() > 2 || (rises == 1 && rise_to(1) == 1 && is_on_first_line));
+    if (!is_telling) return StepFit::None;
   }
   if (repeats + falls == 0) return StepFit::Own;
   // LightGBM ends by printing its best iteration again.
-  const bool ends_on_best = counter.text.starts_with("^[#") && rises >= 2 &&
-                            rises + 2 == hits.size() && inner_faults == 0;
+  const bool ends_on_best =
+      counter.opens_line && rises >= 2 && rises + 2 == hits.size() && inner_faults == 0;
   if (ends_on_best ||
       (rises >= 3 && !starts_again && (inner_faults == 0 || (falls <= 1 && 20 * repeats < rises))))
     return StepFit::Nearly;
-  if (counter.known == nullptr || rises == 0) return StepFit::None;
+  if ((counter.known == nullptr && !counter.opens_line) || rises == 0) return StepFit::None;
   // A scheduler may name an epoch just when it lowers the rate, long after the first values.
-  const bool is_occasional = counter.is_epoch() && rises <= 4 &&
+  const bool is_occasional = counter.is_epoch() && rises <= 4 && repeats > rises &&
                              hits.back().step > 3.0 * static_cast<double>(rises) &&
                              hits[0].step == 0;
-  if (falls == 0) return is_occasional ? StepFit::None : StepFit::Shared;
-  // Each fold of a cross-validation counts its epochs anew.
-  if (!counter.is_epoch() || rises <= falls) return StepFit::None;
-  return repeats == 0 ? StepFit::Passes : starts_again ? StepFit::None : StepFit::Shared;
+  if (falls == 0)
+    return is_occasional                              ? StepFit::None
+           : counter.is_epoch() || counter.opens_line ? StepFit::SharedEpoch
+                                                      : StepFit::SharedStep;
+  // Each fold of a cross-validation counts anew. So does each pass over the batches, but the
+  // batches of all passes make one curve.
+  if (rises <= falls) return StepFit::None;
+  if (counter.is_epoch())
+    return repeats == 0 ? StepFit::EpochsAnew : starts_again ? StepFit::None : StepFit::SharedEpoch;
+  const bool counts_rounds = counter.opens_line ? !counter.text.ends_with('/')
+                                                : is_among(counter.text, "episode iter iteration");
+  return counts_rounds && rises > falls + repeats ? StepFit::StepsAnew : StepFit::None;
 }
 
 // Returns up to two distinct values that the counter has in the excerpt's lines before `end`.
@@ -216,17 +236,22 @@ Trust trust_in(const Excerpt& excerpt, const PrintedSeries& series, const Counte
              : Trust::Some;
 }
 
+// Returns the series' hits when `counter` is the step of `rule`.
+std::vector<Hit> hits_by(const Excerpt& excerpt, ReadingRule rule,
+                         const CounterCandidate& counter) {
+  std::tie(rule.step, rule.step_follows) = std::tie(counter.text, counter.follows);
+  return excerpt.apply(rule, !rule.step_follows);
+}
+
 }  // namespace
 
 RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series, ReadingRule rule,
-                          bool is_whole, bool lists_steps) {
+                          bool is_whole) {
   if (series.values.front().mention->step) return {rule, StepUnit::Step};
   if (!rule.step.empty()) return {rule, unit_of_step(rule.step)};
   RuleProposal best{rule};
   best.rule.step = kCountedStep;
   std::tuple<StepFit, bool> best_fit(StepFit::None, true);
-  std::vector<ReadingRule> steps;
-  std::set<double> seen;   // Counters that end at the same step are probably the same.
   std::size_t epochs = 0;  // How many points the series has if it goes by epochs.
   bool awaits_epoch = false;
   bool has_epochs = false;
@@ -235,14 +260,11 @@ RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series, R
     has_epochs = has_epochs || (counter.is_epoch() && moves);
     awaits_epoch =
         awaits_epoch || (counter.is_epoch() && !is_among(counter.known->word, kWordsOfSettings));
-    std::tie(rule.step, rule.step_follows) = std::tie(counter.text, counter.follows);
-    std::vector<Hit> hits = excerpt.apply(rule, !rule.step_follows);
+    std::vector<Hit> hits = hits_by(excerpt, rule, counter);
     if (counter.is_epoch()) epochs = std::max(epochs, hits.size());
     // A number such as a run's version stands still for so long that it would merge whole epochs.
     if (counter.known == nullptr && 2 * hits.size() < epochs) continue;
-    std::erase_if(hits, [&](const Hit& hit) {
-      return !std::ranges::binary_search(series.values, hit.place, {}, &PrintedValue::place);
-    });
+    std::erase_if(hits, [&](const Hit& hit) { return !series.has(hit); });
     if (hits.empty()) continue;
     StepFit fit =
         fit_of(hits, counter, find_text(series.values[0].line->text, counter.text).has_value());
@@ -252,17 +274,35 @@ RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series, R
       if (trust == Trust::None) fit = StepFit::None;
       is_sure = trust == Trust::Full;
     }
-    if (fit != StepFit::None && hits.size() > 1 && seen.insert(hits.back().step.value_or(0)).second)
-      steps.push_back({.step = rule.step, .step_follows = rule.step_follows});
     if (std::tuple(fit, is_sure) <= best_fit) continue;
     best_fit = {fit, is_sure};
-    best = {rule, counter.is_epoch() ? StepUnit::Epoch : StepUnit::Step};
-    if (fit == StepFit::Own && is_sure && hits.size() > 1 && !lists_steps) break;
+    std::tie(best.rule.step, best.rule.step_follows) = std::tie(counter.text, counter.follows);
+    best.unit = counter.is_epoch() ? StepUnit::Epoch : StepUnit::Step;
+    if (fit == StepFit::Own && is_sure && hits.size() > 1) break;
   }
   best.may_change_unit = !is_whole && awaits_epoch && !has_epochs && best.unit != StepUnit::Epoch;
-  best.steps = std::move(steps);
-  best.steps.push_back({.step = kCountedStep});
   return best;
+}
+
+std::vector<ReadingRule> find_steps_of(const Excerpt& excerpt, const PrintedSeries& series,
+                                       const ReadingRule& rule) {
+  const std::string_view own = series.values[series.values.size() / 2].line->text;
+  std::multimap<StepFit, ReadingRule, std::greater<>> by_fit;
+  for (CounterCandidate counter : find_counters(excerpt, series, true)) {
+    const bool is_own = contains(counter.text, "#") && find_text(own, counter.text);
+    const bool may_follow = counter.known != nullptr && !contains(counter.text, "#") &&
+                            !boost::icontains(own, counter.text);
+    counter.opens_line = true;
+    for (int turn = 0; turn <= (may_follow ? 1 : 0); ++turn, counter.follows = !counter.follows) {
+      const std::vector<Hit> hits = hits_by(excerpt, rule, counter);
+      const StepFit fit = hits.size() > 1 ? fit_of(hits, counter, false) : StepFit::None;
+      if (fit != StepFit::None || is_own)
+        by_fit.emplace(fit, ReadingRule{.step = counter.text, .step_follows = counter.follows});
+    }
+  }
+  std::vector<ReadingRule> steps{{.step = kCountedStep}};
+  for (const auto& [fit, step] : by_fit) steps.push_back(step);
+  return steps;
 }
 
 }  // namespace assay

@@ -38,6 +38,7 @@ struct ReadingRule {
   bool step_follows = false;
   // The user has stated the whole rule but the step, so proposals add nothing to it.
   bool is_exact = false;
+  std::string except;
 
   bool names_lines() const { return is_exact || !text.empty() || !pattern.empty(); }
   bool operator==(const ReadingRule&) const = default;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "common/base/error.hpp"
 #include "common/metrics/kept_log.hpp"
 #include "common/metrics/reading_setting.hpp"
@@ -28,21 +26,21 @@ std::string explain_absence(const OutputReader& reader, const std::string& name)
       seen.empty() ? "none" : join(seen, ", "));
 }
 
-std::string series_text(const SeriesListing& series) {
-  std::string text = fmt::format("{} {} ({}): {}{}\n    {}\n", series.is_chosen ? "*" : " ",
-                                 series.name, series.kind, count_of(series.points, "point"),
-                                 series.step.empty() ? "" : ", by " + series.step, series.line);
-  if (series.setting)
-    text +=
-        fmt::format("    To read just these, set {}\n", setting_text(series.name, *series.setting));
-  Strings steps;
-  for (const ReadingRule& step :
-       series.is_chosen&& series.points > 1 ? series.steps : std::vector<ReadingRule>()) {
-    if (step.step != (series.step.empty() ? kCountedStep : series.step))
-      steps.push_back(setting_text(series.name, step));
-  }
-  return steps.empty() ? text
-                       : text + fmt::format("    For other steps, set {}\n", join(steps, " or "));
+std::string step_of(const ReadingRule& rule) { return rule.step == kCountedStep ? "" : rule.step; }
+
+std::string series_text(const ReadSeries& series, bool is_alone) {
+  const auto& [name, way, points, is_partial] = series;
+  const std::string step = step_of(way.rule);
+  std::string text = fmt::format(
+      "{} {} ({}): {}{}{}, ending on {}\n    {}\n", way.is_chosen ? "*" : " ", name, way.kind,
+      is_partial ? "at least " : "", count_of(points, "point"), step.empty() ? "" : ", by " + step,
+      format_number(way.hits.back().value), way.hits.back().line);
+  if (!is_alone)
+    text += fmt::format("    To read just these, set {}\n", setting_text(name, way.setting));
+  for (const auto& [setting, first, last] : way.steps)
+    text += fmt::format("    For steps from {} to {}, set {}\n", format_number(first),
+                        format_number(last), setting_text(name, setting));
+  return text;
 }
 
 }  // namespace
@@ -65,41 +63,32 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics,
     for (const PrintedMetric& metric : reader.metrics()) {
       const SeriesAdviser adviser = metric.adviser();
       if (!points.has(adviser.metric)) absences.push_back(explain_absence(reader, adviser.metric));
-      for (SeriesListing& listing : list_series(adviser, &metric.rule())) {
-        listing.is_chosen = listing.is_chosen && points.source_of(listing.name) == Source::Text;
-        preview.series.push_back(std::move(listing));
+      for (Alternative& way : find_alternatives(adviser, metric.rule())) {
+        way.is_chosen = way.is_chosen && points.source_of(adviser.metric) == Source::Text;
+        preview.series.push_back({adviser.metric, way, std::ssize(way.hits),
+                                  !way.is_chosen && adviser.excerpt.is_thinned()});
       }
     }
   };
   const KeptReading kept =
       read_log(path, 0, {.metrics = metrics, .choices = choices}, true, inspect);
-  std::map<std::string, std::string> last_lines;
+  std::map<std::string, Hit> last_hits;
   for (const Point& point : kept.points) {
     add_point(preview.curves[point.name], point);
-    last_lines[point.name] = point.line;
+    last_hits[point.name] = {.value = point.value, .line = point.line};
   }
   // The series come from an excerpt that may be thinned, so counts and last lines are taken from
   // the points instead.
-  std::set<std::string> shown;
-  std::erase_if(preview.series, [&](const SeriesListing& listing) {
-    return listing.is_chosen && !shown.insert(listing.name).second;
-  });
-  for (SeriesListing& listing : preview.series) {
-    if (!listing.is_chosen) continue;
-    listing.points = std::ssize(preview.curves[listing.name]);
-    listing.line = last_lines[listing.name];
+  for (auto& [name, way, points, is_partial] : preview.series) {
+    if (!way.is_chosen) continue;
+    points = std::ssize(preview.curves[name]);
+    way.hits.back() = last_hits[name];
   }
-  std::ranges::stable_sort(preview.series, {}, [&](const SeriesListing& listing) {
-    return std::pair(std::ranges::find(metrics.names, listing.name), !listing.is_chosen);
-  });
 
   preview.is_surveyed_whole = file_size(path) <= static_cast<std::int64_t>(kMostSurveyedBytes);
   const std::size_t surveyed = preview.is_surveyed_whole ? kMostSurveyedBytes : kSurveyedStartBytes;
   const std::string opening = file_size(path) > 0 ? read_file(path, surveyed).value_or("") : "";
-  for (SeriesListing& listing : survey_log(opening, metrics.names + Strings{metrics.step})) {
-    listing.is_chosen = false;
-    preview.others.push_back(std::move(listing));
-  }
+  preview.others = survey_log(opening, metrics.names + Strings{metrics.step});
   for (const SeriesChoice& proposal : kept.proposals) {
     if (!proposal.doubt.empty()) problems.push_back(proposal.doubt);
   }
@@ -124,7 +113,9 @@ std::string log_text(const LogPreview& preview) {
     text +=
         "\nThe study's metrics have these series, each with its last line. * marks those that are "
         "read:\n";
-  for (const SeriesListing& series : preview.series) text += series_text(series);
+  for (const ReadSeries& series : preview.series)
+    text += series_text(series,
+                        std::ranges::count(preview.series, series.name, &ReadSeries::name) == 1);
   if (preview.others.empty()) return text;
   std::vector<Strings> rows{{"name", "kind", "step", "points", "last line"}};
   for (const SeriesListing& series : preview.others)
@@ -145,23 +136,26 @@ Map log_json(const LogPreview& preview) {
     points.push_back({name, std::move(pairs)});
   }
   List series;
-  for (const auto* listings : {&preview.series, &preview.others}) {
-    for (const SeriesListing& listing : *listings) {
-      const Value setting =
-          listing.setting ? Value(setting_of(listing.name, *listing.setting)) : Value();
-      List steps;
-      for (const ReadingRule& step : listing.steps)
-        steps.emplace_back(setting_of(listing.name, step));
-      series.emplace_back(Map{{"name", listing.name},
-                              {"line", listing.line},
-                              {"step", listing.step.empty() ? Value() : Value(listing.step)},
-                              {"points", listing.points},
-                              {"chosen", listing.is_chosen},
-                              {"kind", listing.kind},
-                              {"lines", setting["lines"][listing.name]},
-                              {"setting", setting},
-                              {"step_settings", steps}});
-    }
+  const auto add = [&](const SeriesListing& listing, const Value& setting, const List& steps) {
+    series.emplace_back(Map{{"name", listing.name},
+                            {"line", listing.line},
+                            {"step", listing.step.empty() ? Value() : Value(listing.step)},
+                            {"points", listing.points},
+                            {"chosen", listing.is_chosen},
+                            {"kind", listing.kind},
+                            {"lines", setting["lines"][listing.name]},
+                            {"setting", setting},
+                            {"step_settings", steps}});
+  };
+  for (const auto& [name, way, count, is_partial] : preview.series) {
+    List steps;
+    for (const auto& other : way.steps) steps.emplace_back(setting_of(name, other.setting));
+    add({name, way.kind, way.hits.back().line, step_of(way.rule), count, way.is_chosen},
+        setting_of(name, way.setting), steps);
+  }
+  for (SeriesListing listing : preview.others) {
+    listing.is_chosen = false;
+    add(listing, {}, {});
   }
   return {{"points", std::move(points)}, {"series", std::move(series)}};
 }

@@ -4,15 +4,24 @@
 #include <string>
 #include <vector>
 
+#include "common/metrics/alternatives.hpp"
 #include "common/metrics/log_survey.hpp"
 
 namespace assay::cli {
+
+// One way to read one of the study's metrics.
+struct ReadSeries {
+  std::string name;
+  Alternative way;
+  std::int64_t points = 0;
+  bool is_partial = false;  // The points were counted in a sample of a long log.
+};
 
 // What Assay would read from a trial that printed the contents of a saved log.
 struct LogPreview {
   std::string path;
   std::map<std::string, Curve> curves;
-  std::vector<SeriesListing> series;  // The series of the study's own metrics.
+  std::vector<ReadSeries> series;  // The series of the study's own metrics.
   std::vector<SeriesListing> others;
   bool is_surveyed_whole = true;  // If false, `others` comes only from the start of the log.
   Strings warnings;

@@ -22,6 +22,7 @@ void read_lines(const Node& entry, ReadingRule& rule) {
   const Section keys(entry, "lines");
   if (const Node* text = keys["text"]) rule.text = read_line_text(*text);
   if (const Node* below = keys["below"]) rule.below = read_line_text(*below);
+  if (const Node* except = keys["except"]) rule.except = read_line_text(*except);
   if (const Node* column = keys["column"]) rule.column = read_metric_name(*column);
   keys.read("brackets", rule.takes_brackets);
   keys.read("last", rule.takes_last);

@@ -42,7 +42,10 @@ def agree(got: Curve, wanted: Curve, column: int) -> bool:
     )
 
 
-def replay(assay: Path, log: Path, metric: str, settings: dict[str, Any]) -> Reading:
+def replay(
+    assay: Path, log: Path, metric: str, settings: dict[str, Any], *, lists: bool = False
+) -> Reading:
+    """Runs the log as a trial. With `lists`, it also gathers the settings of `check --log`."""
     study = {"command": ["cat", str(log)], "objective": {"minimize": metric}, "metrics": settings}
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "study.json")
@@ -54,10 +57,10 @@ def replay(assay: Path, log: Path, metric: str, settings: dict[str, Any]) -> Rea
 
         run = call("run")
         trial = json.loads(call("trials", "--json", "--curves").stdout)[0]
-        listed = json.loads(call("check", "--log", log, "--json").stdout).get("series", [])
+        listed = json.loads(call("check", "--log", log, "--json").stdout)["series"] if lists else []
     offered = [{key: yaml.safe_load(text)} for key, text in SETTING.findall(run.stderr)]
     for series in (one for one in listed if one["name"] == metric):
-        offered += [one for one in [series.get("setting"), *series.get("step_settings", [])] if one]
+        offered += [series["setting"], *series["step_settings"]]
     has_doubt = run.returncode != 0 or "warning" in run.stderr
     return Reading(trial.get("curves", {}).get(metric, []), trial["value"], has_doubt, offered)
 
@@ -79,7 +82,8 @@ def verdicts_on(assay: Path, case: Path) -> list[str]:
     verdicts = ["right values at other steps" if has_values else "other values"]
     if not (has_values or reading.has_doubt or is_close(reading.value, final)):
         verdicts.append("wrong final value and no doubt")
-    if any(is_exact(replay(assay, log, metric, one).curve) for one in reading.settings):
+    offered = replay(assay, log, metric, {}, lists=True).settings
+    if any(is_exact(replay(assay, log, metric, one).curve) for one in offered):
         verdicts.append("mended by an offered setting")
     return verdicts
 

@@ -188,6 +188,7 @@ TEST(Rules, EachPartIsAppliedAsItIsStated) {
   for (auto [rule, curve] : std::vector<std::pair<ReadingRule, std::string>>{
            {{}, "1:5 1:3 2:2 2:1"},
            {{.below = "B:"}, "1:3 2:1"},
+           {{.except = "A:"}, "1:3 2:1"},
            {{.nth = 1, .takes_brackets = true}, "1:6 2:2.5"},
            {{.nth = 2, .of = 2, .step = kCountedStep}, "1:3 2:1"},
            {{.takes_last = true, .step = "round"}, "1:3 2:1"},
@@ -381,6 +382,68 @@ TEST(Series, ArrowsUnitsAndAByteOrderMarkHideNothing) {
                  "\xef\xbb\xbf"
                  "E  1/9 acc:0.1\nE  2/9 acc:0.2\nE  3/9 acc:0.3\n",
                  "1:0.1 2:0.2 3:0.3"}});
+}
+
+TEST(Series, ALineAfterEachRunOfManySumsThemUp) {
+  for (const char* part : {"Batch: {} | val F1: 0.9\n", "Sample: {}, val F1: 0.9\n"}) {
+    std::string log;
+    for (const int epoch : {1, 2}) {
+      for (const int batch : {1, 2, 3, 4}) log += fmt::format(fmt::runtime(part), batch);
+      log += fmt::format("Epoch: {0} | overall val F1: 0.{0}\n", epoch);
+    }
+    expect_clear({{"val F1", log, "1:0.1 2:0.2"}});
+  }
+}
+
+TEST(Series, TheSummaryOfRunningMeansHasItsMeanInBracketsToo) {
+  std::string log;
+  for (const int epoch : {1, 2})
+    log += fmt::format(
+        "Epoch: [{0}] [0/9] loss: 9.0 (9.0)\nEpoch: [{0}] [8/9] loss: 1.0 (0.{0})\n"
+        "Averaged stats: loss: 1.0 (0.{0})\n",
+        epoch);
+  expect_clear({{"loss", log, "1:0.1 2:0.2"}});
+}
+
+TEST(Series, TitlesAndTotalsTellLinesInTheSameWordsApart) {
+  std::string titled;
+  std::string counted;
+  for (const int epoch : {1, 2, 3}) {
+    titled +=
+        fmt::format("Epoch {0}\nBinary results:\nF1: 0.{0}\nSoft results:\nF1: 0.{0}5\n", epoch);
+    counted += fmt::format("Epoch {0}\nacc: {0}0/100\nacc: {0}1/200\n", epoch);
+  }
+  expect_doubt(
+      {{"F1", titled, "1:0.15 2:0.25 3:0.35"}, {"acc", counted, "1:0.055 2:0.105 3:0.155"}});
+}
+
+TEST(Series, AHeadingCountsAcrossTimes) {
+  std::string log;
+  for (const int epoch : {1, 2})
+    log += fmt::format(
+        "TRAIN Epoch {0}\nTime elapsed: 00:01:33\nFinished Epoch {0} F1: 9{0}.5\n"
+        "EVAL Epoch {0}\nTime elapsed: 00:00:12\nFinished Epoch {0} F1: 9{0}.0\n",
+        epoch);
+  expect_clear({{"F1", log, "1:91 2:92"}});
+}
+
+TEST(Series, OneThatRepeatsAnotherAfterItsCounterIsNoRival) {
+  expect_clear(
+      {{"acc", "acc: 0.5\nEpoch 1, acc: 0.5\nacc: 0.6\nEpoch 2, acc: 0.6\n", "1:0.5 2:0.6"}});
+}
+
+TEST(Series, ASingleLineDoesNotSilentlyOutweighTheTraining) {
+  const std::string steps = "step 10 loss 5.5\nstep 20 loss 4.5\nstep 30 loss 3.5\n";
+  expect_doubt({{"loss", "step 0: val loss 9.5\n" + steps, "0:9.5"}});
+  EXPECT_EQ(Scan().feed(steps + "Target loss 3.6 reached at step 30\n").finish().text(),
+            "loss 10:5.5 20:4.5 30:3.5");
+}
+
+TEST(Series, AClosingTestInTheCurvesOwnWordsIsLeftOut) {
+  expect_clear({{"acc",
+                 "val acc 0.5\nval acc 0.6\nval acc 0.7\nval acc 0.8\nReloading the best "
+                 "weights\nval acc 0.75\n",
+                 "1:0.5 2:0.6 3:0.7 4:0.8"}});
 }
 
 }  // namespace

@@ -91,5 +91,36 @@ TEST(Steps, EachFoldCountsAnew) {
         "1:0.1 1:0.3 2:0.2 2:0.4"}});
 }
 
+TEST(Steps, ANumberThatOpensTheLineCountsHoweverItRises) {
+  for (const char* form : {"{}/900 loss: 0.{}\n", "[12:00:01] [{}] loss: 0.{}\n",
+                           "{}) loss: 0.{}\n", "Total T: 7 Episode Num: {} loss: 0.{}\n"}) {
+    std::string log = "layers enabled at step: 3\n";
+    for (const int step : {1, 2, 50, 61}) log += fmt::format(fmt::runtime(form), step, step);
+    expect_clear({{"loss", log, "1:0.1 2:0.2 50:0.5 61:0.61"}});
+  }
+  expect_clear(
+      {{"test", "0: test: 0.1\n9: test: 0.2\n0: test: 0.3\n9: test: 0.4\n",
+        "0:0.1 0:0.3 9:0.2 9:0.4"},
+       {"acc", "[000-003] acc=0.1\n[001-003] acc=0.2\n[002-003] acc=0.3\n", "0:0.1 1:0.2 2:0.3"}});
+}
+
+// A loop over the epochs may have a bar of its own, which shows each result until the next.
+TEST(Steps, ASingleBarCountsByItsPosition) {
+  const auto bar = [](const char* description, const char* name) {
+    std::string log;
+    for (const int done : {0, 1, 2}) {
+      for (const int shown : {done, done + 1})
+        log += fmt::format("\r{}{}%|#| {}/3 [00:01<00:01, {}=0.{}]", description, 33 * shown, shown,
+                           name, done + 5);
+    }
+    return log + "\n";
+  };
+  expect_clear({{"val_acc", bar("", "val_acc"), "1:0.5 2:0.6 3:0.7"},
+                {"loss", bar("", "loss") + bar("", "loss"), "1:0.7 2:0.7"}});
+  EXPECT_EQ(Scan(test::spec_of("acc")).feed(bar("Testing: ", "acc")).finish().text(), "acc 1:0.7");
+  // While it runs, it could as well be over the batches of a first epoch.
+  EXPECT_EQ(Scan().feed(bar("", "loss")).text(), "");
+}
+
 }  // namespace
 }  // namespace assay

@@ -29,6 +29,10 @@ TEST(Tables, AHeaderNamesTheColumnsOfTheRowsBelow) {
        {"loss", "#  step  loss\n  10  0.5\n  20  0.4\n", "10:0.5 20:0.4"},
        {"f1", "       recall  f1\nall    0.1     0.5\n", "1:0.5"},
        {"loss", "12:00:01 INFO - epoch  loss\n12:00:02 INFO - 3  0.5\n", "3:0.5"},
+       {"loss", "iter   loss |  acc\n  10    0.5 |  0.1  1e-3\n", "10:0.5"},
+       {"hr", "epoch (ndcg, hr) (t_ndcg, t_hr)\n20 (0.25, 0.5) (0.1, 0.2)\n", "20:0.5"},
+       {"loss", "epoch  loss\n  0/5  0.9   0% 0/9 [00:02<?]\n  0/5  0.5 100% 9/9 [00:09<00:00]\n",
+        "0:0.5"},
        {"loss", "Epoch 4\n     Training | Validation\nloss | 0.1 | 0.5\n", "4:0.5"},
        {"loss", "iter  loss  time\n10    0.5   00:07\nsize  mean  std\n3     9     9\n",
         "10:0.5"}});

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "common/base/error.hpp"
+#include "common/metrics/alternatives.hpp"
 #include "common/metrics/kept_log.hpp"
 #include "common/metrics/log_survey.hpp"
 
@@ -23,7 +24,7 @@ assay::KeptReading read(std::string_view bytes, std::size_t block_size,
   reader.finish(true);
   assay::KeptReading kept{.proposals = reader.proposals(), .doubts = reader.doubts()};
   kept.add(points.take_points());
-  assay::list_series(reader.metrics()[0].adviser(), &reader.metrics()[0].rule());
+  assay::find_alternatives(reader.metrics()[0].adviser(), reader.metrics()[0].rule());
   reader.advice_on("loss");
   return kept;
 }

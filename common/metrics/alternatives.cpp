@@ -1,0 +1,91 @@
+#include "common/metrics/alternatives.hpp"
+
+#include <ranges>
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostAlternativeSeries = 16;
+constexpr std::size_t kMostOtherSteps = 5;
+
+// Returns settings that read the lines of `rule` in other ways, each with its description.
+std::vector<std::pair<const char*, ReadingRule>> variations_of(ReadingRule rule) {
+  rule.is_exact = true;
+  ReadingRule first = rule;
+  std::tie(first.nth, first.of, first.takes_last) = std::tuple(1, 0, false);
+  std::tie(rule.step, rule.step_follows, rule.nth, rule.of) = std::tuple("", false, 0, 0);
+  rule.except.clear();
+  const auto with = [&](bool takes_last, bool takes_brackets) {
+    std::tie(rule.takes_last, rule.takes_brackets) = std::tie(takes_last, takes_brackets);
+    return rule;
+  };
+  return {{"every line", with(false, false)},
+          {"last at each step", with(true, false)},
+          {"in brackets", with(true, true)},
+          {"first at each step", first}};
+}
+
+std::vector<Alternative::Steps> other_steps(const SeriesAdviser& adviser,
+                                            const PrintedSeries& series, const Alternative& read) {
+  std::vector<Alternative::Steps> all;
+  std::vector<std::vector<Hit>> seen{read.hits};
+  for (const ReadingRule& step : find_steps_of(adviser.excerpt, series, read.rule)) {
+    ReadingRule setting = adviser.stated;
+    std::tie(setting.step, setting.step_follows) = std::tie(step.step, step.step_follows);
+    const auto rule = adviser.rule_of(setting);
+    const std::vector<Hit> hits = rule ? adviser.excerpt.apply(*rule) : std::vector<Hit>();
+    if (hits.size() < 2 || std::ranges::count(seen, hits) > 0 ||
+        (hits[0].step &&
+         std::ranges::none_of(hits, [&](const Hit& hit) { return hit.step > hits[0].step; })))
+      continue;
+    all.push_back({step, hits.front().step.value_or(1), hits.back().step.value_or(hits.size())});
+    seen.push_back(hits);
+    if (all.size() == kMostOtherSteps) break;
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<Alternative> find_alternatives(const SeriesAdviser& adviser, const ReadingRule& rule) {
+  const Excerpt& excerpt = adviser.excerpt;
+  const std::vector<PrintedSeries> series =
+      find_series(excerpt, {.pattern = adviser.stated.pattern});
+  std::vector<Alternative> all;
+  // Returns the series that `tried` mostly reads, or null if it reads nothing new.
+  const auto add = [&](const ReadingRule& tried, std::string_view remark) -> const PrintedSeries* {
+    RuleReader reader = excerpt.replay(tried, true);
+    reader.finish(true);
+    std::vector<Hit> hits = reader.take_hits();
+    const auto is_same = [&](const Alternative& other) {
+      return std::ranges::equal(hits, other.hits, {}, &Hit::place, &Hit::place) &&
+             tried.takes_brackets == other.rule.takes_brackets;
+    };
+    const auto own = std::ranges::find_if(series, [&](const PrintedSeries& one) {
+      return !hits.empty() && one.has(hits[hits.size() / 2]);
+    });
+    if (own == series.end() || std::ranges::any_of(all, is_same)) return nullptr;
+    all.push_back({describe(own->kind).append(remark), tried, adviser.shortest_setting(tried),
+                   std::move(hits)});
+    return &*own;
+  };
+  const PrintedSeries* chosen = add(rule, "");
+  for (const PrintedSeries& one : series | std::views::take(kMostAlternativeSeries))
+    add(adviser.rule_for(one), "");
+  if (chosen == nullptr) return all;
+  all[0].is_chosen = true;
+  all[0].steps = other_steps(adviser, *chosen, all[0]);
+  PrintedSeries usual = *chosen;
+  std::erase_if(usual.values, [&](const PrintedValue& value) {
+    return value.form != chosen->values[chosen->values.size() / 2].form;
+  });
+  add(adviser.rule_for(usual), ", only in its usual words");
+  for (const auto& [remark, setting] : variations_of(rule)) {
+    if (const auto tried = adviser.rule_of(setting)) add(*tried, std::string(", ") + remark);
+  }
+  if (const auto tried = adviser.rule_of({.pattern = rule.pattern, .is_exact = true}))
+    add(*tried, " and all other lines");
+  return all;
+}
+
+}  // namespace assay
