@@ -17,13 +17,13 @@ std::uint64_t hash_of_letters(std::string_view text) {
   return hash;
 }
 
-// Hashes a counter's word with the word before it, since `iteration 500/1500` and
-// `scoring iteration: 0` count different things.
+// Hashes a counter's word with the word before it and the start of its line, since `iteration
+// 500/1500` and `scoring iteration: 0` count different things.
 std::uint64_t form_of(const Line& line, const StepMention& counter) {
   const std::string_view text = line.text;
   const std::size_t start = counter.position > 1 ? text.rfind(' ', counter.position - 2) + 1 : 0;
-  return hash_of_letters(text.substr(start, counter.begin - start)) ^ hash_of_letters(counter.word)
-                                                                          << 1;
+  return hash_of_letters(text.substr(start, counter.begin - start)) ^
+         hash_of_letters(counter.word) << 1 ^ hash_of_letters(text.substr(0, 2)) << 2;
 }
 
 }  // namespace

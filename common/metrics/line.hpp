@@ -21,7 +21,8 @@ struct Line {
   std::string header;     // The table's header, if the line is a row of a table.
   std::vector<Mention> values;
   std::vector<StepMention> counters;
-  std::optional<BatchCount> progress;  // The last batch count before the line's first value.
+  std::optional<BatchCount>
+      progress;  // The last batch count before the line's first value, or its bar's.
 };
 
 inline bool is_at_same_steps(const Line& one, const Line& other) {

@@ -289,6 +289,7 @@ Heading read_heading(std::string_view line) {
       if (is_mixed) return {};
       heading.split = split;
       heading.word = word;
+      heading.onward = line.substr(start);
     }
     // A line with values of its own is no heading, unless it counts an evaluation's batches.
     std::string_view after = line.substr(at);

@@ -47,6 +47,7 @@ struct Heading {
   Split split = Split::Unstated;
   // The word that names the split, or else the whole of a title such as `Segmentation results:`.
   std::string word;
+  std::string_view onward;  // The line from that word on.
   bool announces_best = false;
   bool has_values = false;  // The line has values of its own, so it is no heading.
 };

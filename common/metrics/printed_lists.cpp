@@ -34,8 +34,11 @@ std::vector<Mention> list_at(std::string_view line, std::size_t at, std::string_
 
 std::vector<Mention> paired_values(std::string_view line, std::size_t start, std::size_t end) {
   constexpr std::size_t kLongestNames = 60;
-  const std::size_t sign = line.substr(0, end + kLongestNames).find_first_of(":=", end);
-  if (sign == std::string_view::npos) return {};
+  std::size_t sign = end;
+  while (!is_one_of(char_at(line, sign), ":=") &&
+         !(char_at(line, sign) == ' ' && is_digit(char_at(line, sign + 1)))) {
+    if (++sign >= std::min(line.size(), end + kLongestNames)) return {};
+  }
   std::vector<Mention> items =
       list_at(line, std::min(line.find_first_not_of(kBlanks, sign + 1), line.size()), " \t,/");
   if (items.empty()) return {};

@@ -113,7 +113,7 @@ void PrintedMetric::finish(bool succeeded) {
   const bool may_be_stray = !chosen.recurs() && std::ranges::any_of(series, &PrintedSeries::recurs);
   proposal_ = {.name = name_,
                .kind = kind_,
-               .doubt = adviser().doubt_about(series),
+               .doubt = adviser().doubt_about(series, reader_->rule()),
                .rule = reader_->rule(),
                .is_clear = stated_.names_lines() || !(may_be_lesser || may_be_stray),
                .is_held_out = is_held_out(chosen.kind.split)};

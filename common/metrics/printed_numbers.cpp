@@ -190,8 +190,8 @@ std::optional<double> take_compound_time(std::string_view& text) {
 std::optional<Quantity> take_share(const Quantity& part, std::string_view& text) {
   text.remove_prefix(1);
   const auto whole = take_number(text);
-  if (!whole || whole->value != std::floor(whole->value) || whole->value == 0 ||
-      text.starts_with('/'))
+  if (!whole || whole->value != std::floor(whole->value) ||
+      !(whole->is_integer || part.is_integer) || whole->value == 0 || text.starts_with('/'))
     return std::nullopt;
   return Quantity{part.value / whole->value};
 }

@@ -77,7 +77,10 @@ std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRul
       const std::string key = fmt::format(
           "{} {} {} {} {} {} {} {} {} {} {} {}", preference_of(own.kind),
           progress ? 0 : own.place_in_line, own.kind.ordinal, own.label + own.split_word,
-          text_matching(mention.remark, line.counters.empty() ? Keeps::All : Keeps::None),
+          text_matching(mention.remark,
+                        line.counters.empty() && !has_part_among(mention.remark, "after")
+                            ? Keeps::All
+                            : Keeps::None),
           line.header.empty(), mention.bracketed.has_value(),
           line.counters.empty() ? "" : line.counters[0].word,
           heading.split == Split::Unstated ? heading.word : "",
@@ -131,13 +134,13 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
   // A single line may have other surroundings than the rest, above all the first.
   const auto next = std::ranges::lower_bound(series.values, first.index, {}, &PrintedValue::index);
   if (part.values.size() == 1 && next != series.values.end() && series.values.size() > 1 &&
-      (has_part_among(part.label, "initial before starting") ||
+      (has_part_among(part.label, "init initial before starting") ||
        text_matching(first.line->text) == text_matching(next->line->text)))
     return true;
   // A setting or a line of source code may precede the curve, and has another sign before its
   // value.
   if (part.values.back().index < model.index && first.line->counters.empty() &&
-      !model.line->counters.empty() && sign_of(first) != sign_of(model))
+      sign_of(first) != sign_of(model))
     return false;
   // LightGBM ends by printing the line of its best iteration again, and that is the model it keeps.
   if (first.heading.announces_best && part.label == series.label && first.line->counters.empty() &&
@@ -146,16 +149,19 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
   if (part.kind.split == Split::Unstated && is_held_out(first.heading.split) &&
       is_held_out(model.heading.split) && first.heading.split != model.heading.split)
     return false;
-  // Alternating passes of different lengths are over different data sets.
+  // Passes of different lengths are over different data sets, unless each is a fold with epochs of
+  // its own.
   const auto& own = first.line->progress;
   const auto& usual = (next == series.values.begin() ? model : next[-1]).line->progress;
   if (own && usual && own->total != usual->total && part.values.back().index > model.index &&
-      next != series.values.end())
+      (next != series.values.end() ||
+       (part.values.back().epoch == first.epoch && next[-1].epoch == first.epoch &&
+        first.epoch != model.epoch)))
     return false;
   // A closing remark, which names an earlier epoch or is worded differently, is a separate series.
   if (!part.recurs() && first.index > series.values.back().index &&
-      (first.goes_back ||
-       (part.label != series.label && first.line->counters.empty() && series.values.size() > 2)))
+      (first.goes_back || ((part.label != series.label || sign_of(first) != sign_of(model)) &&
+                           first.line->counters.empty())))
     return false;
   // The rows for single classes may first appear at the end.
   if (!first.line->header.empty() && part.is_compound && !series.is_compound &&
@@ -163,7 +169,14 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
     return false;
   const auto mostly_shares = [](const PrintedSeries& one, const PrintedSeries& other) {
     const auto is_shared = [&](const PrintedValue& value) {
-      return std::ranges::binary_search(other.values, value.tick, {}, &PrintedValue::tick);
+      const auto after =
+          std::ranges::lower_bound(other.values, value.place(), {}, &PrintedValue::place);
+      const auto is_beside = [&](const PrintedValue& near) {
+        return near.tick == value.tick ||
+               (!value.line->counters.empty() && is_at_same_steps(*near.line, *value.line));
+      };
+      return (after != other.values.end() && is_beside(*after)) ||
+             (after != other.values.begin() && is_beside(after[-1]));
     };
     return 2 * std::ranges::count_if(one.values, is_shared) > std::ssize(one.values);
   };
@@ -257,15 +270,18 @@ std::vector<PrintedSeries> by_turns(PrintedSeries series) {
 std::optional<PrintedSeries> take_closing_values(PrintedSeries& series) {
   constexpr std::ptrdiff_t kMostClosing = 5;
   std::vector<PrintedValue>& values = series.values;
-  const auto moves_on = [](const PrintedValue& one, const PrintedValue& next) {
+  if (values.size() < 4 || values[0].line->is_redrawn || values.back().heading.announces_best)
+    return std::nullopt;
+  const bool goes_by_epochs =
+      values[0].epoch < values[1].epoch && values[1].epoch < values[2].epoch;
+  const auto moves_on = [&](const PrintedValue& one, const PrintedValue& next) {
+    if (goes_by_epochs && one.epoch == next.epoch && next.line->counters.empty()) return false;
     const auto& before = one.line->counters;
     const auto& after = next.line->counters;
     if (one.tick == next.tick || before.empty() || after.empty()) return one.tick != next.tick;
     return after[0].value >= before[0].value &&
            (one.line->progress || !is_at_same_steps(*one.line, *next.line));
   };
-  if (values.size() < 4 || values[0].line->is_redrawn || values.back().heading.announces_best)
-    return std::nullopt;
   if (values.size() < 6 && !moves_on(values[0], values[1])) return std::nullopt;
   auto closing = std::adjacent_find(values.begin() + 1, values.end(), std::not_fn(moves_on));
   if (closing == values.end()) return std::nullopt;
@@ -421,6 +437,12 @@ bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
   if (chosen.recurs() && chosen.kind.split == Split::Unstated && is_shorter_pass(chosen, other) &&
       other.values[0].index < chosen.values[0].index)
     return false;
+  // A few lines that name no split, such as the rows of a report, do not sum up many epochs.
+  if (chosen.recurs() && chosen.kind.split == Split::Unstated &&
+      other.kind.split == Split::Unstated &&
+      other.values.back().epoch - other.values[0].epoch >
+          20.0 * static_cast<double>(chosen.values.size()))
+    return true;
   if (other.recurs() == chosen.recurs())
     return merits_of(other) == merits_of(chosen) && 2 * other.values.size() > chosen.values.size();
   if (chosen.recurs()) {

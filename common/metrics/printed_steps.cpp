@@ -1,6 +1,7 @@
 #include "common/metrics/printed_steps.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 #include "common/metrics/printed_values.hpp"
@@ -11,14 +12,19 @@ namespace {
 // `Train` counts epochs only in the form `Train: 3 [`.
 constexpr CounterWord kTrainingEpoch{"Train", Counter::Epoch};
 
-// Unlike "end of epoch 3", "time per epoch: 12" and "best epoch: 3" do not say where training is.
+// Unlike "end of epoch 3", "time per epoch: 12", "best epoch: 3" and "best result at epoch 3" do
+// not say where training is.
 bool is_qualified(std::string_view before) {
-  if (!before.ends_with(' ') || before.ends_with("end of ") || before.ends_with("End of "))
+  if (before.ends_with(" at ") || before.ends_with(" from "))
+    return has_part_among(before, "best") && !has_part_among(before, "new");
+  if (!before.ends_with(' ') || boost::iends_with(before, "end of ") ||
+      boost::iends_with(before, "start of "))
     return false;
   before.remove_suffix(1);
   std::size_t start = before.size();
   while (start > 0 && is_letter(before[start - 1])) --start;
-  return starts_name(before, start) && is_among(before.substr(start), "per best max every num of");
+  return starts_name(before, start) &&
+         is_among(before.substr(start), "per best max every num of over this");
 }
 
 // Removes a leading count without a unit from `text`, with any total after it, and returns the
@@ -94,6 +100,8 @@ std::vector<StepMention> find_steps(std::string_view line, const Strings& own_wo
     auto step =
         known != nullptr && starts_name(line, start) ? step_after(line, start, at) : std::nullopt;
     if (!step || (known == &kTrainingEpoch && !line.substr(step->end).starts_with(" ["))) continue;
+    // In `reward of 10 episodes: 21.5`, the number is a result.
+    if (known->counter == Counter::Step && step->value != std::floor(step->value)) continue;
     step->word = known->word;
     step->known = known;
     found.push_back(*step);

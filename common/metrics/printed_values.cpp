@@ -31,12 +31,14 @@ bool value_in_brackets(std::string_view inner) {
 
 bool take_sign(std::string_view& text) {
   skip_all(text, kBlanks);
-  // An arrow may be of any length.
-  if (const std::size_t shaft = text.find_first_not_of("-=");
-      shaft > 1 && char_at(text, shaft) == '>')
-    text.remove_prefix(shaft - 1);
-  for (const std::string_view sign :
-       {"=>", "->", "==", "=", ":,", ":", "：", "is:", "is ", "was "}) {
+  // An arrow or a row of marks may be of any length.
+  if (const std::size_t size = text.find_first_not_of("-=#*>~");
+      size > 1 && size < text.size() && (text[size - 1] == '>' || text[size] == ' '))
+    return text.remove_prefix(size), true;
+  // A dash more often separates two items, so it counts only before a fraction.
+  if (text.starts_with("- ") && char_at(text, text.find_first_not_of("-0123456789", 2)) == '.')
+    return text.remove_prefix(1), true;
+  for (const std::string_view sign : {"==", "=", "::", ":,", ":", "：", "is:", "is ", "was "}) {
     if (!text.starts_with(sign)) continue;
     text.remove_prefix(sign.size());
     return true;

@@ -89,6 +89,15 @@ Strings selecting_texts(const PrintedValue& value) {
   return texts;
 }
 
+// Returns a rule text for the first few tokens of `text`, or empty text if it cannot be shown.
+std::string opening_of(std::string_view text) {
+  constexpr std::size_t kOpeningTokens = 5;
+  const std::vector<std::size_t> starts = tokens_of(text);
+  const std::string opening = text_matching(
+      trim(text.substr(0, starts.size() > kOpeningTokens ? starts[kOpeningTokens] : text.size())));
+  return opening == printable(opening) ? opening : "";
+}
+
 // Counts the values that are in only one of `hits` and `series`.
 std::size_t errors_of(const std::vector<Hit>& hits, const PrintedSeries& series) {
   const auto shared = std::ranges::count_if(hits, [&](const Hit& hit) { return series.has(hit); });
@@ -124,7 +133,8 @@ ReadingRule rule_for_lines(const Excerpt& excerpt, const PrintedSeries& series, 
     too_wide.push_back(text);
   }
   std::size_t least = SIZE_MAX;
-  for (const std::string& below : {std::string(), model.heading.word}) {
+  for (const std::string& below :
+       {std::string(), model.heading.word, opening_of(model.heading.onward)}) {
     for (const std::string& text : too_wide) {
       std::tie(rule.text, rule.below) = std::tie(text, below);
       const std::size_t errors = errors_of(excerpt.apply(rule), series);
@@ -143,7 +153,6 @@ std::vector<ReadingRule> narrowings_of(const ReadingRule& rule, const Excerpt& e
                                        const PrintedSeries& series,
                                        const std::vector<Hit>& selected) {
   constexpr std::int64_t kMostTurns = 16;
-  constexpr std::size_t kMostTokens = 5;
   const std::int64_t turns =
       std::max(1LL, std::llround(static_cast<double>(selected.size()) / series.values.size()));
   std::vector<ReadingRule> rules;
@@ -159,44 +168,37 @@ std::vector<ReadingRule> narrowings_of(const ReadingRule& rule, const Excerpt& e
   const auto [number, end] = stray->place;
   for (const Line& line : excerpt.lines() | std::views::reverse) {
     if (line.number > number || line.number < number - kReachOfHeading) continue;
-    const std::string_view text = trim(std::string_view(line.text).substr(
-        line.number == number ? end : length_of_prefix(line.text)));
-    const std::vector<std::size_t> starts = tokens_of(text);
-    const std::string opening = text_matching(
-        trim(text.substr(0, starts.size() > kMostTokens ? starts[kMostTokens] : text.size())));
-    if (!opening.empty() && opening == printable(opening))
-      rules.emplace_back(rule).except = opening;
+    const std::string text =
+        opening_of(line.text.substr(line.number == number ? end : length_of_prefix(line.text)));
+    if (!text.empty()) rules.emplace_back(rule).except = text;
   }
   return rules;
 }
 
-// Checks whether the series' lines show the intermediate states of one measurement, or are each
-// printed by several processes.
+// Checks whether the series' lines show the intermediate states of one measurement, or are
+// printed more than once.
 bool shows_states(const PrintedSeries& series, bool is_whole) {
   const std::vector<PrintedValue>& values = series.values;
   if (is_whole && series.fills_one_bar) return false;
   const auto is_bar = [](const PrintedValue& value) {
     const std::string& text = value.line->text;
-    const auto progress = value.line->progress ? value.line->progress : last_batch_count(text);
+    const auto& progress = value.line->progress;
     return progress && (value.line->is_redrawn || progress->done < progress->total) &&
-           (contains(text, "%|") || is_meter(text.substr(std::min(text.find('%'), text.size()))) ||
-            contains(text, "[=") || contains(text, "━"));
+           (is_meter(std::string_view(text).substr(std::min(text.find('%'), text.size()))) ||
+            contains(text, "%|") || contains(text, "[=") || contains(text, "━"));
   };
+  std::size_t shared = 0;
   std::size_t copies = 0;
   std::size_t redrawn = 0;
   for (std::size_t index = 1; index < values.size(); ++index) {
-    const PrintedValue& before = values[index - 1];
-    copies +=
-        values[index].tick == before.tick && is_rounding_of(values[index].number(), before.number())
-            ? 1
-            : 0;
-    redrawn +=
-        values[index].line->is_redrawn && values[index].line->number == before.line->number + 1 ? 1
-                                                                                                : 0;
+    const auto& [before, now] = std::tie(values[index - 1], values[index]);
+    shared += now.tick == before.tick ? 1 : 0;
+    copies += now.tick == before.tick && is_rounding_of(now.number(), before.number()) ? 1 : 0;
+    redrawn += now.line->is_redrawn && now.line->number == before.line->number + 1 ? 1 : 0;
   }
   return series.has_running_mean || (series.has_passes && is_held_out(series.kind.split)) ||
          std::ranges::any_of(values, is_bar) || 2 * copies >= values.size() ||
-         2 * redrawn > values.size();
+         (copies > 1 && copies == shared && !series.has_passes) || 2 * redrawn > values.size();
 }
 
 }  // namespace
@@ -220,7 +222,8 @@ RuleProposal propose(const Excerpt& excerpt, const PrintedSeries& series, const 
   std::size_t least = errors_of(excerpt.apply(proposal.rule), series);
   for (const ReadingRule& narrower : narrowings_of(proposal.rule, excerpt, series, selected)) {
     if (least == 0) break;
-    const std::size_t errors = errors_of(excerpt.apply(narrower), series);
+    const std::vector<Hit> hits = excerpt.apply(narrower);
+    const std::size_t errors = hits.empty() ? SIZE_MAX : errors_of(hits, series);
     // A text that explains only some of the strays is there by chance.
     if (errors < (narrower.except.empty() ? least : 1))
       std::tie(proposal.rule, least) = std::tie(narrower, errors);

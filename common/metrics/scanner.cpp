@@ -129,6 +129,11 @@ void Scanner::read(Stream& stream, const Segment& segment) {
       start = counter.end;
   }
   line.progress = last_batch_count(segment.text.substr(start, end - start));
+  // The values may also stand in the description of a bar, before its count.
+  if (line.progress || (!line.counters.empty() && line.header.empty())) return;
+  if (const std::size_t sign = line.text.find('%', end);
+      sign < line.text.size() && is_meter(segment.text.substr(sign)))
+    line.progress = last_batch_count(segment.text.substr(sign, line.text.find('[', sign) - sign));
 }
 
 // Under the heading `| train/ |`, the row `| loss | 0.3 |` also gives `train/loss`.

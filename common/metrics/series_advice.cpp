@@ -49,7 +49,8 @@ std::string SeriesAdviser::setting_for(const PrintedSeries& series) const {
   return setting_text(metric, shortest_setting(rule_for(series)));
 }
 
-std::string SeriesAdviser::doubt_about(const std::vector<PrintedSeries>& series) const {
+std::string SeriesAdviser::doubt_about(const std::vector<PrintedSeries>& series,
+                                       const ReadingRule& rule) const {
   const PrintedSeries& chosen = series.front();
   if (stated.names_lines()) return "";
   const PrintedValue& last = chosen.values.back();
@@ -74,6 +75,12 @@ std::string SeriesAdviser::doubt_about(const std::vector<PrintedSeries>& series)
         metric, quoted_line(last), quoted_line(other->values.back()), setting_for(chosen),
         setting_for(*other));
   if (!is_whole) return "";
+  if (const std::vector<Hit> hits = excerpt.apply(rule);
+      !hits.empty() && hits.back().place != last.place() && hits.back().value != last.number())
+    return fmt::format(
+        "'{}' ends on {} by the closest rule that Assay found, but on {} in {}. `assay check "
+        "--log` lists the settings that read it",
+        metric, format_number(hits.back().value), format_number(last.number()), quoted_line(last));
   if (chosen.kind.is_best_so_far)
     return fmt::format(
         "'{}' was printed only as a best so far, in {}, and that was read. To confirm it, set {}",

@@ -25,9 +25,9 @@ struct SeriesAdviser {
   ReadingRule rule_for(const PrintedSeries& series) const;
   // Returns the setting that reads just `series`, for a message.
   std::string setting_for(const PrintedSeries& series) const;
-  // Explains why the first of `series` may not be the one that the user means. Returns empty text
-  // if there is no doubt.
-  std::string doubt_about(const std::vector<PrintedSeries>& series) const;
+  // Explains why the first of `series`, which `rule` is to read, may not be the one that the user
+  // means. Returns empty text if there is no doubt.
+  std::string doubt_about(const std::vector<PrintedSeries>& series, const ReadingRule& rule) const;
   // Returns a doubt if this output alone would have led to other values than the study's `rule`
   // reads.
   std::optional<Doubt> rival_of(const ReadingRule& rule) const;

@@ -54,7 +54,7 @@ bool comes_after(const Excerpt& excerpt, const PrintedSeries& series, const Step
   if (next == own || next == lines.end()) return false;
   const bool is_in_block =
       next->block == own->block && (before == lines.rend() || before->block != own->block);
-  if (length_of_bar(trim(own->text)) > 0) return is_in_block;
+  if (own->header.empty() && length_of_bar(trim(own->text)) > 0) return is_in_block;
   const auto last = lines.begin() + static_cast<std::ptrdiff_t>(series.values.back().index);
   const bool comes_last = std::any_of(last, lines.end(), has_it);
   const Line& first = *std::ranges::find_if(lines, has_it);
@@ -109,14 +109,17 @@ std::vector<CounterCandidate> find_counters(const Excerpt& excerpt, const Printe
       }
     }
   }
-  // The counter that opens the series' own lines is the one that its loop goes by.
+  // The counter that opens the series' own lines is the one that its loop goes by. Any other on
+  // those lines is at least up to date.
   const Line& own = excerpt.lines()[middle];
   const bool is_opened =
       own.header.empty() && !own.counters.empty() && !own.counters[0].is_epoch() &&
       std::ranges::none_of(own.text.substr(0, own.counters[0].position), is_letter);
   std::ranges::stable_sort(all, {}, [&](const CounterCandidate& one) {
-    return std::tuple(one.known->counter, !is_opened || one.known != own.counters[0].known,
-                      std::bit_cast<std::uintptr_t>(one.known), contains(one.text, "#"));
+    return std::tuple(
+        one.known->counter, !is_opened || one.known != own.counters[0].known,
+        one.is_epoch() || std::ranges::count(own.counters, one.known, &StepMention::known) == 0,
+        std::bit_cast<std::uintptr_t>(one.known), contains(one.text, "#"));
   });
   if (series.fills_one_bar && is_whole) add({.text = "| #/", .opens_line = true});
   for (std::size_t above = 0; above <= std::min<std::size_t>(middle, kReachOfHeading); ++above) {
@@ -132,8 +135,8 @@ std::vector<CounterCandidate> find_counters(const Excerpt& excerpt, const Printe
       // The position of the series' own bar is a counter only in the case above.
       const bool is_position =
           !near.values.empty() && line.find("%|") < start && char_at(line, at) == '/';
-      if (size == 0 || is_in_time || is_position || char_at(line, at) == '%' ||
-          contains(line.substr(start, size), ".") ||
+      if (size == 0 || is_in_time || is_position || char_at(line, start - 1) == '_' ||
+          char_at(line, at) == '%' || contains(line.substr(start, size), ".") ||
           std::ranges::count(near.values, start, &Mention::begin) > 0)
         continue;
       const bool opens_line = above == 0 && char_at(line, at) != '-' &&
