@@ -1,6 +1,7 @@
 #include "common/metrics/alternatives.hpp"
 
 #include <ranges>
+#include <set>
 
 namespace assay {
 namespace {
@@ -25,21 +26,27 @@ std::vector<std::pair<const char*, ReadingRule>> variations_of(ReadingRule rule)
           {"first at each step", first}};
 }
 
+std::vector<double> steps_of(const std::vector<Hit>& hits) {
+  std::vector<double> steps;
+  steps.reserve(hits.size());
+  for (const Hit& hit : hits) steps.push_back(hit.step.value_or(steps.size() + 1));
+  return steps;
+}
+
 std::vector<Alternative::Steps> other_steps(const SeriesAdviser& adviser,
                                             const PrintedSeries& series, const Alternative& read) {
   std::vector<Alternative::Steps> all;
-  std::vector<std::vector<Hit>> seen{read.hits};
+  std::set seen{steps_of(read.hits)};
   for (const ReadingRule& step : find_steps_of(adviser.excerpt, series, read.rule)) {
     ReadingRule setting = adviser.stated;
     std::tie(setting.step, setting.step_follows) = std::tie(step.step, step.step_follows);
     const auto rule = adviser.rule_of(setting);
-    const std::vector<Hit> hits = rule ? adviser.excerpt.apply(*rule) : std::vector<Hit>();
-    if (hits.size() < 2 || std::ranges::count(seen, hits) > 0 ||
-        (hits[0].step &&
-         std::ranges::none_of(hits, [&](const Hit& hit) { return hit.step > hits[0].step; })))
+    const std::vector<double> steps =
+        steps_of(rule ? adviser.excerpt.apply(*rule) : std::vector<Hit>());
+    // A number that never exceeds its first value counts nothing.
+    if (steps.empty() || std::ranges::max(steps) == steps[0] || !seen.insert(steps).second)
       continue;
-    all.push_back({step, hits.front().step.value_or(1), hits.back().step.value_or(hits.size())});
-    seen.push_back(hits);
+    all.push_back({step, steps.front(), steps.back()});
     if (all.size() == kMostOtherSteps) break;
   }
   return all;
@@ -83,8 +90,8 @@ std::vector<Alternative> find_alternatives(const SeriesAdviser& adviser, const R
   for (const auto& [remark, setting] : variations_of(rule)) {
     if (const auto tried = adviser.rule_of(setting)) add(*tried, std::string(", ") + remark);
   }
-  if (const auto tried = adviser.rule_of({.pattern = rule.pattern, .is_exact = true}))
-    add(*tried, " and all other lines");
+  const auto whole = adviser.rule_of({.pattern = rule.pattern, .is_exact = true});
+  if (whole && add(*whole, "") != nullptr) all.back().kind = "all series together";
   return all;
 }
 

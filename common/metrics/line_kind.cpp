@@ -291,11 +291,7 @@ Heading read_heading(std::string_view line) {
       heading.word = word;
       heading.onward = line.substr(start);
     }
-    // A line with values of its own is no heading, unless it counts an evaluation's batches.
-    std::string_view after = line.substr(at);
-    skip_all(after, " \t:[");
-    if (heading.split != Split::Unstated && take_batch_count(after)) break;
-    // A time of day or a duration is no value here.
+    // A line with values of its own is no heading. A time of day or a duration is no such value.
     const auto value = is_digit(word[0]) ? std::nullopt : value_after(line, start, at);
     if (value && !value->quantity.is_integer &&
         !contains(line.substr(value->begin, value->end - value->begin), ":"))

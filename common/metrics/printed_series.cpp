@@ -8,6 +8,7 @@
 #include <set>
 
 #include "common/metrics/line_text.hpp"
+#include "common/metrics/series_ranking.hpp"
 
 namespace assay {
 namespace {
@@ -22,8 +23,7 @@ Heading heading_above(const Excerpt& excerpt, std::size_t index) {
   bool has_passed_values = false;
   for (std::size_t at = index; at-- > 0;) {
     const Line& line = excerpt.lines()[at];
-    if (line.number < own.number - kReachOfHeading || (has_passed_values && !own.counters.empty()))
-      break;
+    if (line.number < own.number - kReachOfHeading) break;
     Heading heading = read_heading(line.text);
     if (has_passed_values && line.block != own.block) heading.announces_best = false;
     if (heading.split != Split::Unstated || heading.announces_best) return heading;
@@ -35,10 +35,33 @@ Heading heading_above(const Excerpt& excerpt, std::size_t index) {
   return title;
 }
 
-// Groups the values whose lines are worded alike.
+// Returns a text that is equal for two values if their lines are worded alike.
+std::string key_of_form(const Line& line, const Mention& mention, const Wording& wording,
+                        const Heading& heading) {
+  // A number in a remark is a label, as in `AP@[IoU=0.5]`, unless it may be the step.
+  const bool has_labels = line.counters.empty() && !has_part_among(mention.remark, "after");
+  // The total of a pass, or of a fraction such as `98/100`, tells two data sets apart.
+  const std::string_view number =
+      std::string_view(line.text).substr(mention.begin, mention.end - mention.begin);
+  const std::string total =
+      line.progress ? format_number(line.progress->total)
+                    : std::string(number.substr(std::min(number.find('/'), number.size())));
+  const bool takes_split = wording.kind.split == Split::Unstated || heading.announces_best;
+  return fmt::format(
+      "{} {} {} {} {} {} {} {} {} {} {} {}", preference_of(wording.kind),
+      line.progress ? 0 : wording.place_in_line, wording.kind.ordinal,
+      wording.label + wording.split_word,
+      text_matching(mention.remark, has_labels ? Keeps::All : Keeps::None), line.header.empty(),
+      mention.bracketed.has_value(), line.counters.empty() ? "" : line.counters[0].word, total,
+      heading.split == Split::Unstated ? heading.word : "",
+      takes_split && is_held_out(heading.split) ? static_cast<int>(heading.split) : 0,
+      heading.announces_best);
+}
+
+// Groups the values by their form.
 std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRule& stated) {
   std::vector<PrintedSeries> groups;
-  std::map<std::string, std::size_t> by_wording;
+  std::map<std::string, std::size_t> by_form;
   std::map<std::string_view, double> counters;
   std::optional<BatchCount> progress;
   double epoch = 0;
@@ -66,30 +89,13 @@ std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRul
       if (mention.name != excerpt.name()) continue;
       Wording& own = *wording++;
       if (!selects(stated, line, mention)) continue;
-      const bool takes_heading = own.kind.split == Split::Unstated || heading.announces_best;
       // A list may grow by one number in each step, so its last is a series of its own.
       if (char_at(line.text, mention.end - (mention.is_of_list ? 0 : 1)) == ']')
         own.kind.ordinal = -1;
-      // The totals of two fractions, as in `98/100`, tell two data sets apart.
-      const std::string_view number =
-          std::string_view(line.text).substr(mention.begin, mention.end - mention.begin);
-      const std::string_view total = number.substr(std::min(number.find('/'), number.size()));
-      const std::string key = fmt::format(
-          "{} {} {} {} {} {} {} {} {} {} {} {}", preference_of(own.kind),
-          progress ? 0 : own.place_in_line, own.kind.ordinal, own.label + own.split_word,
-          text_matching(mention.remark,
-                        line.counters.empty() && !has_part_among(mention.remark, "after")
-                            ? Keeps::All
-                            : Keeps::None),
-          line.header.empty(), mention.bracketed.has_value(),
-          line.counters.empty() ? "" : line.counters[0].word,
-          heading.split == Split::Unstated ? heading.word : "",
-          progress ? format_number(progress->total) : std::string(total),
-          takes_heading && is_held_out(heading.split) ? static_cast<int>(heading.split) : 0,
-          takes_heading && heading.announces_best);
-      const bool is_full = groups.size() >= kMostPrintedSeries && !by_wording.contains(key);
+      const std::string key = key_of_form(line, mention, own, heading);
+      const bool is_full = groups.size() >= kMostPrintedSeries && !by_form.contains(key);
       const auto [entry, is_new] =
-          by_wording.try_emplace(is_full ? describe(own.kind) : key, groups.size());
+          by_form.try_emplace(is_full ? describe(own.kind) : key, groups.size());
       own.is_compound = own.is_compound || is_full;
       if (is_new) groups.push_back({std::move(own)});
       groups[entry->second].values.push_back(
@@ -118,9 +124,19 @@ std::string_view sign_of(const PrintedValue& value) {
                   .substr(mention.name_end, mention.begin - mention.name_end));
 }
 
-bool has_same_numbers(const PrintedSeries& one, const PrintedSeries& other) {
-  return std::ranges::equal(one.values, other.values, is_rounding_of, &PrintedValue::number,
-                            &PrintedValue::number);
+// Checks whether most values of `one` are at a step at which `other` has a value too.
+bool mostly_shares(const PrintedSeries& one, const PrintedSeries& other) {
+  const auto is_shared = [&](const PrintedValue& value) {
+    const auto is_beside = [&](const PrintedValue& near) {
+      return near.tick == value.tick ||
+             (!value.line->counters.empty() && is_at_same_steps(*near.line, *value.line));
+    };
+    const auto after =
+        std::ranges::lower_bound(other.values, value.place(), {}, &PrintedValue::place);
+    return (after != other.values.end() && is_beside(*after)) ||
+           (after != other.values.begin() && is_beside(after[-1]));
+  };
+  return 2 * std::ranges::count_if(one.values, is_shared) > std::ssize(one.values);
 }
 
 // Checks whether `part` continues `series` in other words. Two groups that have values at the same
@@ -163,23 +179,6 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
       (first.goes_back || ((part.label != series.label || sign_of(first) != sign_of(model)) &&
                            first.line->counters.empty())))
     return false;
-  // The rows for single classes may first appear at the end.
-  if (!first.line->header.empty() && part.is_compound && !series.is_compound &&
-      first.index > model.index)
-    return false;
-  const auto mostly_shares = [](const PrintedSeries& one, const PrintedSeries& other) {
-    const auto is_shared = [&](const PrintedValue& value) {
-      const auto after =
-          std::ranges::lower_bound(other.values, value.place(), {}, &PrintedValue::place);
-      const auto is_beside = [&](const PrintedValue& near) {
-        return near.tick == value.tick ||
-               (!value.line->counters.empty() && is_at_same_steps(*near.line, *value.line));
-      };
-      return (after != other.values.end() && is_beside(*after)) ||
-             (after != other.values.begin() && is_beside(after[-1]));
-    };
-    return 2 * std::ranges::count_if(one.values, is_shared) > std::ssize(one.values);
-  };
   return !mostly_shares(part, series) && !mostly_shares(series, part) &&
          !(part.recurs() && has_same_numbers(part, series));
 }
@@ -339,126 +338,11 @@ bool sums_up(const PrintedSeries& summary, const PrintedSeries& parts) {
   return true;
 }
 
-bool echoes(const PrintedSeries& series, const PrintedSeries& other) {
-  const auto seniority = [](const PrintedSeries& one) {
-    const auto& [line, mention] = std::tie(*one.values[0].line, *one.values[0].mention);
-    return std::tuple(one.values.size(), mention.end - mention.begin, !line.counters.empty(),
-                      -line.number);
-  };
-  if (seniority(other) <= seniority(series) || other.kind.is_best_so_far ||
-      (other.kind.split != series.kind.split && series.kind.split != Split::Unstated &&
-       other.kind.split != Split::Unstated) ||
-      (other.kind.coverage == Coverage::Batch && series.kind.coverage != Coverage::Batch))
-    return false;
-  if (has_same_numbers(series, other)) return true;
-  return std::ranges::all_of(series.values, [&](const PrintedValue& value) {
-    const auto is_same = [&](const PrintedValue& earlier) {
-      return is_rounding_of(value.number(), earlier.number());
-    };
-    // A closing line may repeat any earlier value.
-    return series.recurs() ? std::ranges::any_of(std::ranges::equal_range(other.values, value.tick,
-                                                                          {}, &PrintedValue::tick),
-                                                 is_same)
-                           : std::ranges::any_of(other.values, is_same);
-  });
-}
-
-// Returns the key by which series are ranked, where greater is better. It adds other evidence to
-// the preference for the kind of their lines.
-auto merits_of(const PrintedSeries& series) {
-  const PrintedValue& first = series.values.front();
-  const std::string& remark = first.mention->remark;
-  const bool is_constant = series.values.size() > 2 &&
-                           std::ranges::all_of(series.values, [&](const PrintedValue& value) {
-                             return value.number() == first.number();
-                           });
-  return std::tuple(!series.is_echo && !(first.mention->is_of_list && remark.empty()),
-                    series.preference() - (series.kind.coverage == Coverage::Mean ? 1 : 0),
-                    !series.is_known_by_heading, !series.kind.is_final, series.ends_steps,
-                    !series.is_compound, remark.empty() || is_held_out(split_of_name(remark)),
-                    !has_part_among(first.line->text.substr(0, first.mention->position), "dev"),
-                    series.kind.coverage != Coverage::Mean, !is_constant,
-                    !series.values.back().line->is_redrawn);
-}
-
-// The data that is held out is the smaller part, so its pass has fewer batches.
-bool is_shorter_pass(const PrintedSeries& series, const PrintedSeries& other) {
-  const auto& own = series.values.back().line->progress;
-  const auto& theirs = other.values.back().line->progress;
-  return own && theirs && own->total < theirs->total;
-}
-
-// Of two passes that look alike, the one over the training data is printed first.
-bool is_second_pass(const PrintedSeries& series, const PrintedSeries& first) {
-  const PrintedValue& one = first.values.back();
-  const PrintedValue& other = series.values.back();
-  if (series.kind.split != Split::Unstated || one.line == other.line || !one.line->header.empty())
-    return false;
-  if (one.line->progress && other.line->progress) return is_shorter_pass(series, first);
-  const auto opening = [](const PrintedValue& value) {
-    const std::size_t begin =
-        value.mention->position - std::min<std::size_t>(value.mention->position, 4);
-    return value.line->text.substr(begin, value.mention->begin - begin);
-  };
-  return series.label == first.label && opening(one) == opening(other);
-}
-
-// The folds of a cross-validation are no curve, and their mean is the result.
-bool is_mean_of_folds(const PrintedSeries& single, const PrintedSeries& folds) {
-  const PrintedValue& last = folds.values.back();
-  return single.kind.coverage == Coverage::Mean && single.values[0].index > last.index &&
-         has_part_among(last.line->text, "fold");
-}
-
-// Checks whether a single value should rank above a curve. It should only if it is about better
-// data, or sums up the only pass so far.
-bool outweighs(const PrintedSeries& single, const PrintedSeries& curve) {
-  const LineKind& kind = single.kind;
-  const bool is_of_batches = curve.kind.coverage == Coverage::Batch;
-  if (is_mean_of_folds(single, curve)) return true;
-  if (single.is_echo || single.preference() <= curve.preference()) return false;
-  if (is_held_out(curve.kind.split)) return is_of_batches;
-  if (!is_held_out(kind.split))
-    return is_of_batches && !kind.is_final &&
-           std::ranges::any_of(single.values[0].line->counters, &StepMention::is_epoch);
-  return is_of_batches || curve.kind.split == Split::Training ||
-         (kind.split == Split::Validation && !single.is_known_by_heading && !kind.is_final);
-}
-
 }  // namespace
 
-bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
-  if (other.is_echo || other.kind.is_best_so_far) return false;
-  // If each training step prints two numbers, the one that is not labelled as training may be the
-  // total.
-  if (chosen.kind.split == Split::Training && other.kind.split == Split::Unstated &&
-      chosen.recurs() && other.values.size() - chosen.values.size() <= 1)
-    return true;
-  if (chosen.recurs() && chosen.kind.split == Split::Unstated && is_shorter_pass(chosen, other) &&
-      other.values[0].index < chosen.values[0].index)
-    return false;
-  // A few lines that name no split, such as the rows of a report, do not sum up many epochs.
-  if (chosen.recurs() && chosen.kind.split == Split::Unstated &&
-      other.kind.split == Split::Unstated &&
-      other.values.back().epoch - other.values[0].epoch >
-          20.0 * static_cast<double>(chosen.values.size()))
-    return true;
-  if (other.recurs() == chosen.recurs())
-    return merits_of(other) == merits_of(chosen) && 2 * other.values.size() > chosen.values.size();
-  if (chosen.recurs()) {
-    if (other.values[0].index < chosen.values.back().index)
-      return !is_held_out(chosen.kind.split) && is_held_out(other.kind.split);
-    // A closing line that counts from the start again is a test of the finished model.
-    if (other.values[0].goes_back && other.values[0].line->counters[0].value == 0) return false;
-    if (other.kind.split == chosen.kind.split &&
-        (other.kind.is_final || other.label == chosen.label))
-      return true;
-    return is_held_out(other.kind.split) ? !is_held_out(chosen.kind.split) : other.kind.is_final;
-  }
-  // One evaluation before all the training says nothing about its result.
-  if (chosen.values[0].index < other.values[0].index) return true;
-  return !is_mean_of_folds(chosen, other) && other.kind.coverage != Coverage::Batch &&
-         (other.kind.split != Split::Training || chosen.kind.split == Split::Test);
+bool has_same_numbers(const PrintedSeries& one, const PrintedSeries& other) {
+  return std::ranges::equal(one.values, other.values, is_rounding_of, &PrintedValue::number,
+                            &PrintedValue::number);
 }
 
 std::vector<PrintedSeries> find_series(const Excerpt& excerpt, const ReadingRule& stated) {
@@ -495,26 +379,7 @@ std::vector<PrintedSeries> find_series(const Excerpt& excerpt, const ReadingRule
     // The line that sums up a pass may show the mean in brackets, as the lines of its batches do.
     series.has_running_mean = has_running_means && series.values[0].mention->bracketed;
   }
-  for (PrintedSeries& series : all)
-    series.is_echo =
-        std::ranges::any_of(all, [&](const auto& other) { return echoes(series, other); });
-  std::ranges::stable_sort(all, {},
-                           [](const auto& series) { return series.values.front().place(); });
-  // Series of about the same length stay in the order in which they are printed.
-  std::size_t longest = 0;
-  for (const PrintedSeries& series : all) longest = std::max(longest, series.values.size());
-  std::ranges::stable_sort(all, std::greater(), [&](const PrintedSeries& series) {
-    return std::tuple(series.recurs() && !series.kind.is_best_so_far, merits_of(series),
-                      std::lround(std::log2(static_cast<double>(series.values.size()) / longest)));
-  });
-  const auto rivals =
-      std::ranges::count_if(all, [&](const auto& other) { return is_as_likely(other, all[0]); });
-  if (rivals == 2 && is_as_likely(all[1], all[0]) && all[0].recurs() == all[1].recurs() &&
-      is_second_pass(all[1], all[0]))
-    std::swap(all[0], all[1]);
-  const auto single = std::ranges::find_if_not(all, &PrintedSeries::recurs);
-  if (single != all.end() && single != all.begin() && outweighs(*single, all[0]))
-    std::rotate(all.begin(), single, single + 1);
+  rank_series(all);
   return all;
 }
 

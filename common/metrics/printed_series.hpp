@@ -3,7 +3,7 @@
 #include "common/metrics/excerpt.hpp"
 #include "common/metrics/line_kind.hpp"
 
-// How the values of one name fall into series, and which of those a user is likeliest to mean.
+// How the values of one name fall into series.
 namespace assay {
 
 // One printed value. It points into an excerpt.
@@ -12,8 +12,8 @@ struct PrintedValue {
   const Mention* mention = nullptr;
   std::size_t index = 0;  // The index of its line in the excerpt.
   std::int64_t tick = 0;  // Values have the same tick unless a counter moves between them.
-  double epoch = 0;
-  std::size_t form = 0;  // Values have the same form if their lines are worded alike.
+  double epoch = 0;       // The latest epoch that any line has named.
+  std::size_t form = 0;   // Values have the same form if their lines are worded alike.
   Heading heading;
   bool goes_back = false;  // The first counter of its line is lower than it was.
 
@@ -42,7 +42,7 @@ struct PrintedSeries : Wording {
 // Returns the series among the values that `stated` selects, the likeliest first.
 std::vector<PrintedSeries> find_series(const Excerpt& excerpt, const ReadingRule& stated);
 
-// Checks whether a user could just as well mean `other`, although `chosen` ranks before it.
-bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen);
+// Checks whether two series have the same numbers in the same order, apart from rounding.
+bool has_same_numbers(const PrintedSeries& one, const PrintedSeries& other);
 
 }  // namespace assay

@@ -15,6 +15,8 @@ constexpr CounterWord kTrainingEpoch{"Train", Counter::Epoch};
 // Unlike "end of epoch 3", "time per epoch: 12", "best epoch: 3" and "best result at epoch 3" do
 // not say where training is.
 bool is_qualified(std::string_view before) {
+  constexpr std::size_t kLongestClause = 200;
+  before.remove_prefix(before.size() - std::min(before.size(), kLongestClause));
   if (before.ends_with(" at ") || before.ends_with(" from "))
     return has_part_among(before, "best") && !has_part_among(before, "new");
   if (!before.ends_with(' ') || boost::iends_with(before, "end of ") ||
@@ -55,7 +57,7 @@ void skip_split(std::string_view& text) {
 std::optional<StepMention> step_after(std::string_view line, std::size_t start, std::size_t end) {
   std::string_view rest = line.substr(end);
   skip_split(rest);
-  if (rest.starts_with(" Num:") || rest.starts_with(" num:")) rest.remove_prefix(4);
+  if (rest.starts_with(" Num:")) rest.remove_prefix(4);
   if (skip_one(rest, kQuotes) || (start > 0 && line[start - 1] == ':')) skip_one(rest, ",");
   skip_all(rest, kBlanks);
   const std::size_t bar = length_of_bar(trim(line)) > 0 ? length_of_bar(rest) : 0;
@@ -100,10 +102,11 @@ std::vector<StepMention> find_steps(std::string_view line, const Strings& own_wo
     auto step =
         known != nullptr && starts_name(line, start) ? step_after(line, start, at) : std::nullopt;
     if (!step || (known == &kTrainingEpoch && !line.substr(step->end).starts_with(" ["))) continue;
-    // In `reward of 10 episodes: 21.5`, the number is a result.
-    if (known->counter == Counter::Step && step->value != std::floor(step->value)) continue;
     step->word = known->word;
     step->known = known;
+    // In `reward of 10 episodes: 21.5`, the number is a result.
+    if (word.ends_with('s') && !step->is_epoch() && step->value != std::floor(step->value))
+      continue;
     found.push_back(*step);
   }
   for (const std::string& word : own_words) add_own_steps(line, word, found);

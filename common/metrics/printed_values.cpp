@@ -38,7 +38,8 @@ bool take_sign(std::string_view& text) {
   // A dash more often separates two items, so it counts only before a fraction.
   if (text.starts_with("- ") && char_at(text, text.find_first_not_of("-0123456789", 2)) == '.')
     return text.remove_prefix(1), true;
-  for (const std::string_view sign : {"==", "=", "::", ":,", ":", "：", "is:", "is ", "was "}) {
+  for (const std::string_view sign :
+       {"=>", "->", "==", "=", "::", ":,", ":", "：", "is:", "is ", "was "}) {
     if (!text.starts_with(sign)) continue;
     text.remove_prefix(sign.size());
     return true;
@@ -142,7 +143,7 @@ std::optional<Mention> value_before(std::string_view line, std::size_t start, st
 // `val_loss improved from 0.5 to 0.4`.
 std::optional<Mention> record_after(std::string_view line, std::size_t start, std::size_t end) {
   static const RE2 verb(R"('? (?:reached |(?:improved|decreased|increased))"
-                        R"((?: from \S+ to | \(\S+ -+> |.* best score: )))");
+                        R"((?: from \S+ to | \(\S+ -+> |.{0,80} best score: )))");
   re2::StringPiece after(line.data() + end, line.size() - end);
   if (!is_one_of(char_at(line, end), "' ") || !RE2::Consume(&after, verb)) return std::nullopt;
   const std::size_t begin = line.size() - after.size();

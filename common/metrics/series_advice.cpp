@@ -7,6 +7,7 @@
 
 #include "common/metrics/line_text.hpp"
 #include "common/metrics/reading_setting.hpp"
+#include "common/metrics/series_ranking.hpp"
 
 namespace assay {
 namespace {

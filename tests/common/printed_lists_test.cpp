@@ -11,9 +11,10 @@ using test::expect_doubt;
 using test::Scan;
 
 TEST(Lists, NamesPairWithNumbersInOrder) {
-  for (const char* line : {"loss, acc, f1: 0.5 0.25 0.75", "f1, acc, loss:\t0.75\t0.25\t0.5",
-                           "Epoch 1 [acc, loss]: [0.25, 0.5], 0", "loss/acc: 0.5/0.25",
-                           "acc/loss = 0.25/0.5", "epoch 1 train loss/acc: 0.5/0.25 lr 0.1"})
+  for (const char* line :
+       {"loss, acc, f1: 0.5 0.25 0.75", "f1, acc, loss:\t0.75\t0.25\t0.5",
+        "Epoch 1 [acc, loss]: [0.25, 0.5], 0", "loss/acc: 0.5/0.25", "acc/loss = 0.25/0.5",
+        "Val: f1/acc/loss 0.75/0.25/0.5.", "epoch 1 train loss/acc: 0.5/0.25 lr 0.1"})
     expect_clear({{"loss", line, "1:0.5"}, {"acc", line, "1:0.25"}});
 }
 
@@ -65,6 +66,54 @@ TEST(Names, ACheckpointsMessageIsABestSoFar) {
     expect_clear(
         {{"val_loss", fmt::format("{}\nval_loss=0.51\nval_loss=0.7\n", message), "1:0.51 2:0.7"}});
   }
+}
+
+TEST(Names, AValueMayStandBeforeItsNameOrInBracketsOrInWideCharacters) {
+  std::string wide;
+  for (const char c : std::string_view("step 4 loss 0.5 \n")) wide += {c, '\0'};
+  expect_clear(
+      {{"hits", "epoch 1: 0.9 error, 94.5% hits\nepoch 2: 0.8 error, 96.5% hits\n",
+        "1:94.5 2:96.5"},
+       {"MAE", "epoch 1 MAE (0.5) RMSE (0.7)\nepoch 2 MAE (0.4) RMSE (0.6)\n", "1:0.5 2:0.4"},
+       {"loss", wide, "4:0.5"}});
+  expect_doubt({{"errors", "epoch 1 errors: 0.5 0.7\nepoch 2 errors: 0.4 0.6\n", "1:0.5 2:0.4"}});
+}
+
+TEST(Names, ARangeOfOverlapsInAHeadingIsNoValue) {
+  const std::string header =
+      "     Class    Images         P     mAP@.5 mAP@.5:.95: 100% 4/4 [00:01<00:00]\n";
+  const std::string log = header + "       all       128      0.67       0.64       0.42\n" +
+                          header + "       all       128      0.69       0.66       0.44\n";
+  expect_clear({{"mAP@.5", log, "1:0.64 2:0.66"},
+                {"mAP@.5:.95", log, "1:0.42 2:0.44"},
+                {"mAP@0.5", "mAP@0.5:0.95: 0.42 mAP@0.5:0.953\n", "1:0.953"}});
+}
+
+TEST(Names, ANameAndItsValueMayBeCellsOfOneLine) {
+  expect_clear({{"loss", "acc,0.5\nloss,0.7\nacc,0.6\nloss,0.4\n", "1:0.7 2:0.4"}});
+}
+
+TEST(Names, AValueMayStandInAListOfItsOwn) {
+  expect_clear(
+      {{"dice", "Epoch 0\nmean dice [0.5]\nEpoch 1\nmean dice [np.float32(0.6)]\n", "0:0.5 1:0.6"},
+       {"loss", "loss [1/2] is next\nloss=0.5\n", "1:0.5"},
+       {"recall", "epoch 1 recall=[0.1, 0.3] ndcg=[0.2, 0.3]\n", "1:0.1"}});
+  expect_doubt({{"dice", "Epoch 1\ndice [np.float32(0.6), np.float32(0.1)]\n", "1:0.6"}});
+}
+
+TEST(Names, ValuesAndStepsMayStandInBraces) {
+  expect_clear(
+      {{"loss", "loss: {0.1: 3}\nepoch: {4/9}, loss : {1.5}\nepoch: {5/9}, loss : {1.25}\n",
+        "4:1.5 5:1.25"}});
+}
+
+TEST(Names, ArrowsUnitsAndAByteOrderMarkHideNothing) {
+  expect_clear({{"error", "error------> 0.5\nerror ===> 0.25\n", "1:0.5 2:0.25"},
+                {"Acc", "Epoch    Acc     Time\n1        0.5     0.55    s\n", "1:0.5"},
+                {"acc",
+                 "\xef\xbb\xbf"
+                 "E  1/9 acc:0.1\nE  2/9 acc:0.2\nE  3/9 acc:0.3\n",
+                 "1:0.1 2:0.2 3:0.3"}});
 }
 
 }  // namespace

@@ -39,19 +39,6 @@ TEST(Series, ValidationIsPreferredWhereverTheLineSaysSo) {
     expect_clear({{"loss", two_epochs(form), "1:0.5 2:0.4"}});
 }
 
-TEST(Series, ATestScoreNeverReplacesAValidationScore) {
-  expect_clear(
-      {{"acc", "epoch 1 val acc=0.7\nepoch 2 val acc=0.8\ntest acc=0.6\n", "1:0.7 2:0.8"},
-       {"val_acc", "epoch 1 val_acc=0.7\nepoch 2 val_acc=0.8\nTest: val_acc=0.6\n", "1:0.7 2:0.8"},
-       {"acc", "epoch 1 acc=0.9\ntest acc=0.6\nepoch 2 acc=1\ntest acc=0.7\n", "1:0.6 2:0.7"}});
-  expect_doubt(
-      {{"acc", "epoch 1 acc=0.7\nepoch 2 acc=0.8\ntest acc=0.6\n", "1:0.7 2:0.8"},
-       {"acc", "epoch 1 acc=0.7\nepoch 2 acc=0.8\nEvaluating on the test set\nacc=0.6\n",
-        "1:0.7 2:0.8"},
-       {"acc", "epoch 1 train acc=0.7\nepoch 2 train acc=0.8\ntest acc=0.6\n", "2:0.6"},
-       {"acc", "epoch 1 val acc=0.7\nepoch 2 val acc=0.8\nfinal acc=0.6\n", "1:0.7 2:0.8"}});
-}
-
 TEST(Series, ABestSoFarIsNoReport) {
   for (const char* record :
        {" (best val_loss: 0.3)", "\nBest val_loss so far: 0.3", "\nBest epoch 1, val_loss=0.3",
@@ -95,29 +82,6 @@ TEST(Series, ARunningMeanThatIsCutShortIsNoResult) {
   EXPECT_EQ(Scan().feed("Test: [1/9] loss 9.0 (9.0)\n").finish(false).text(), "");
 }
 
-TEST(Series, ASummaryOrAnEchoStaysInItsSeries) {
-  expect_clear(
-      {{"loss", "epoch 1 loss=5\nepoch 2 loss=4\nfinal loss=4\n", "1:5 2:4"},
-       {"loss", "epoch 1 loss=5\nepoch 2 loss=4\nTotal loss=9\n", "1:5 2:4"},
-       {"loss",
-        "loss=0.51234\nSaving a model with loss 0.51\nloss=0.4\nSaving a model with loss 0.40\n",
-        "1:0.51234 2:0.4"},
-       {"loss", "initial loss=9\nloss=5\nloss=4\n", "1:9 2:5 3:4"},
-       {"loss", "epoch 1 warmup loss=5\nepoch 2 loss=4\nepoch 3 loss=3\n", "1:5 2:4 3:3"},
-       {"loss", "Mon Jan 31 loss=5\nTue Feb 1 loss=4\n", "1:5 2:4"},
-       {"loss", "Loaded the validation set\nepoch 1 loss=5\nValidating\nepoch 2 loss=4\n",
-        "1:5 2:4"}});
-}
-
-TEST(Series, AClosingLineNeitherReplacesNorErasesTheCurve) {
-  expect_doubt(
-      {{"loss", "epoch 1 loss=5\nepoch 2 loss=4\nfinal loss=3\n", "1:5 2:4"},
-       {"loss", "step 10 loss=5\nstep 20 loss=4\nTraining finished. loss=3\n", "10:5 20:4"},
-       {"loss", "step 10 loss=5\nstep 20 loss=4\nloss=3\n", "10:5 20:4"},
-       {"loss", "epoch 1 loss=5\nepoch 2 loss=4\nepoch 3 loss=3\nepoch 1 loss=2\n",
-        "1:5 2:4 3:3"}});
-}
-
 TEST(Series, ChecksThatKnowNoWordsRaiseADoubt) {
   expect_doubt(
       {{"loss", "loss=7\nloss=7\nloss=7\nloss=7\n", "1:7 2:7 3:7 4:7"},
@@ -134,21 +98,6 @@ TEST(Series, EquallyLikelyOnesAreInDoubt) {
        {"l1", "[1] valid_0's l1: 5 valid_1's l1: 1\n[2] valid_0's l1: 4 valid_1's l1: 2\n",
         "1:5 2:4"},
        {"acc", "Epoch 1\nacc 70.5\nacc 30.5\nEpoch 2\nacc 75.5\nacc 35.5\n", "1:30.5 2:35.5"}});
-}
-
-TEST(Series, ALaterPassOrRowDoesNotReplaceTheCurvesEnd) {
-  expect_doubt({{"acc", "Epoch 1\n90/90 - acc: 0.8\nEpoch 2\n90/90 - acc: 0.9\n10/10 - acc: 0.5\n",
-                 "1:0.8 2:0.9"},
-                {"acc", "Epoch 1\n90/90 - acc: 0.8\nEpoch 2\n90/90 - acc: 0.9\nTest acc: 0.5\n",
-                 "1:0.8 2:0.9"}});
-  expect_clear(
-      {{"mAP", "epoch 1\nClass  Images  mAP\nall    90      0.4\nperson 90      0.7\n", "1:0.4"},
-       {"loss", "epoch 1 loss 5\nepoch 2 loss 6\nLoading checkpoint of epoch 1 with loss 5\n",
-        "1:5 2:6"},
-       {"loss", "EPOCH 1 done: loss 9\nDEV : loss 5\nEPOCH 2 done: loss 8\nDEV : loss 4\n",
-        "1:5 2:4"},
-       {"loss", "pretrain loss=9\npretrain loss=8\nfinetune loss=5\nfinetune loss=4\n",
-        "1:9 2:8 3:5 4:4"}});
 }
 
 TEST(Series, TheSettingThatADoubtGivesSettlesIt) {
@@ -210,12 +159,6 @@ TEST(Rules, APinnedOneLeavesAStrayLineOutAndNamesItAsARival) {
   EXPECT_THAT(later.warnings(), HasSubstr("`metrics.lines: {loss: ': validation loss'}`"));
 }
 
-TEST(Series, AClosingLineInOtherWordsOrAtAnEarlierEpochIsNoPartOfTheCurve) {
-  const std::string curve = "epoch 1 val bleu: 3.5\nepoch 2 val bleu: 5.5\nepoch 3 val bleu: 5.1\n";
-  expect_clear({{"bleu", curve + "beam search val bleu: 6.2\n", "1:3.5 2:5.5 3:5.1"}});
-  expect_doubt({{"bleu", curve + "{'val bleu': 5.52, 'epoch': 2}\n", "1:3.5 2:5.5 3:5.1"}});
-}
-
 TEST(Series, AHeadingCountsBehindALoggersDate) {
   std::string log;
   for (const char* digit : {"1", "2", "3"}) {
@@ -234,38 +177,6 @@ TEST(Series, TheLineThatEndsAnEpochWinsOverThoseWithin) {
         "epoch {0} part 1 AUC 0.{0}1\nepoch {0} part 2 AUC 0.{0}2\nepoch {0} done, AUC 0.{0}5\n",
         epoch);
   expect_clear({{"AUC", log, "1:0.15 2:0.25"}});
-}
-
-TEST(Series, AValueMayStandBeforeItsNameOrInBracketsOrInWideCharacters) {
-  std::string wide;
-  for (const char c : std::string_view("step 4 loss 0.5 \n")) wide += {c, '\0'};
-  expect_clear(
-      {{"hits", "epoch 1: 0.9 error, 94.5% hits\nepoch 2: 0.8 error, 96.5% hits\n",
-        "1:94.5 2:96.5"},
-       {"MAE", "epoch 1 MAE (0.5) RMSE (0.7)\nepoch 2 MAE (0.4) RMSE (0.6)\n", "1:0.5 2:0.4"},
-       {"loss", wide, "4:0.5"}});
-  expect_doubt({{"errors", "epoch 1 errors: 0.5 0.7\nepoch 2 errors: 0.4 0.6\n", "1:0.5 2:0.4"}});
-}
-
-TEST(Series, ARangeOfOverlapsInAHeadingIsNoValue) {
-  const std::string header =
-      "     Class    Images         P     mAP@.5 mAP@.5:.95: 100% 4/4 [00:01<00:00]\n";
-  const std::string log = header + "       all       128      0.67       0.64       0.42\n" +
-                          header + "       all       128      0.69       0.66       0.44\n";
-  expect_clear({{"mAP@.5", log, "1:0.64 2:0.66"},
-                {"mAP@.5:.95", log, "1:0.42 2:0.44"},
-                {"mAP@0.5", "mAP@0.5:0.95: 0.42 mAP@0.5:0.953\n", "1:0.953"}});
-}
-
-TEST(Series, ANameAndItsValueMayBeCellsOfOneLine) {
-  expect_clear({{"loss", "acc,0.5\nloss,0.7\nacc,0.6\nloss,0.4\n", "1:0.7 2:0.4"}});
-}
-
-TEST(Series, TheMeanOfFoldsIsTheResultAndNotTheLastFold) {
-  expect_clear(
-      {{"accuracy",
-        "Fold 1 accuracy: 0.9\nFold 2 accuracy: 0.8\nFold 3 accuracy: 0.4\nAverage accuracy: 0.7\n",
-        "1:0.7"}});
 }
 
 TEST(Series, AnEpochThatOnlyASchedulerNamesIsNoStep) {
@@ -304,16 +215,6 @@ TEST(Series, SourceCodeAboveTheCurveIsNoPartOfIt) {
                  "0:9.5 5:4.5 10:3.5"}});
 }
 
-TEST(Series, AClosingEvaluationIsNoPartOfTheCurve) {
-  std::string log;
-  for (const int epoch : {1, 2, 3, 4})
-    log += fmt::format("{{'eval_f1': 0.{0}, 'epoch': {0}}}\n", epoch);
-  const char* const curve = "1:0.1 2:0.2 3:0.3 4:0.4";
-  expect_clear(
-      {{"eval_f1", log + "Output(global_step=9)\nresults= {'eval_f1': 0.4, 'epoch': 4}\n", curve},
-       {"eval_f1", log + "{'eval_f1': 0.35, 'epoch': 0}\n", curve}});
-}
-
 TEST(Series, TheStatesOfABarMayRoundOneValueDifferently) {
   std::string log;
   for (const int epoch : {1, 2, 3})
@@ -321,14 +222,6 @@ TEST(Series, TheStatesOfABarMayRoundOneValueDifferently) {
         "Epoch {0}/3\n6/6 [====] - ETA: 0s - f1: 0.{0}12345\n6/6 [====] - 2s - f1: 0.{0}123\n",
         epoch);
   expect_clear({{"f1", log, "1:0.1123 2:0.2123 3:0.3123"}});
-}
-
-TEST(Series, AValueMayStandInAListOfItsOwn) {
-  expect_clear(
-      {{"dice", "Epoch 0\nmean dice [0.5]\nEpoch 1\nmean dice [np.float32(0.6)]\n", "0:0.5 1:0.6"},
-       {"loss", "loss [1/2] is next\nloss=0.5\n", "1:0.5"},
-       {"recall", "epoch 1 recall=[0.1, 0.3] ndcg=[0.2, 0.3]\n", "1:0.1"}});
-  expect_doubt({{"dice", "Epoch 1\ndice [np.float32(0.6), np.float32(0.1)]\n", "1:0.6"}});
 }
 
 TEST(Series, ATimeAfterTheNameIsNoValue) {
@@ -360,12 +253,6 @@ TEST(Series, FoldsOfDifferentLengthsAreOneSeries) {
   expect_clear({{"val_acc", log, "0:0.4 0:0.5 0:0.6 1:0.41 1:0.51 1:0.61 2:0.42 2:0.52 2:0.62"}});
 }
 
-TEST(Series, ValuesAndStepsMayStandInBraces) {
-  expect_clear(
-      {{"loss", "loss: {0.1: 3}\nepoch: {4/9}, loss : {1.5}\nepoch: {5/9}, loss : {1.25}\n",
-        "4:1.5 5:1.25"}});
-}
-
 TEST(Series, LinesWithOtherNumbersAtTheSameStepAreAnotherSeries) {
   std::string log;
   for (const int step : {1, 2, 3})
@@ -373,15 +260,6 @@ TEST(Series, LinesWithOtherNumbersAtTheSameStepAreAnotherSeries) {
   Scan scan(test::spec_of("loss"));
   EXPECT_EQ(std::ranges::count(scan.feed(log).finish().text(), ':'), 3);
   EXPECT_THAT(scan.warnings(), HasSubstr("could mean"));
-}
-
-TEST(Series, ArrowsUnitsAndAByteOrderMarkHideNothing) {
-  expect_clear({{"error", "error------> 0.5\nerror ===> 0.25\n", "1:0.5 2:0.25"},
-                {"Acc", "Epoch    Acc     Time\n1        0.5     0.55    s\n", "1:0.5"},
-                {"acc",
-                 "\xef\xbb\xbf"
-                 "E  1/9 acc:0.1\nE  2/9 acc:0.2\nE  3/9 acc:0.3\n",
-                 "1:0.1 2:0.2 3:0.3"}});
 }
 
 TEST(Series, ALineAfterEachRunOfManySumsThemUp) {
@@ -432,18 +310,23 @@ TEST(Series, OneThatRepeatsAnotherAfterItsCounterIsNoRival) {
       {{"acc", "acc: 0.5\nEpoch 1, acc: 0.5\nacc: 0.6\nEpoch 2, acc: 0.6\n", "1:0.5 2:0.6"}});
 }
 
-TEST(Series, ASingleLineDoesNotSilentlyOutweighTheTraining) {
-  const std::string steps = "step 10 loss 5.5\nstep 20 loss 4.5\nstep 30 loss 3.5\n";
-  expect_doubt({{"loss", "step 0: val loss 9.5\n" + steps, "0:9.5"}});
-  EXPECT_EQ(Scan().feed(steps + "Target loss 3.6 reached at step 30\n").finish().text(),
-            "loss 10:5.5 20:4.5 30:3.5");
+TEST(Series, LinesThatNameOneEpochAreRivalsWhateverCountsBetweenThem) {
+  std::string log;
+  for (const int epoch : {1, 2, 3})
+    log += fmt::format(
+        "step 1\nEpoch {0} Test: HR = 0.{0}\nstep 2\nEpoch {0} Test rare: HR = 0.{0}5\n", epoch);
+  expect_doubt({{"HR", log, "1:0.1 2:0.2 3:0.3"}});
 }
 
-TEST(Series, AClosingTestInTheCurvesOwnWordsIsLeftOut) {
-  expect_clear({{"acc",
-                 "val acc 0.5\nval acc 0.6\nval acc 0.7\nval acc 0.8\nReloading the best "
-                 "weights\nval acc 0.75\n",
-                 "1:0.5 2:0.6 3:0.7 4:0.8"}});
+TEST(Series, ALineThatIsPrintedAgainForANewBestCountsOnce) {
+  std::string log;
+  for (const int epoch : {1, 2, 3, 4}) {
+    const std::string line = fmt::format("[ Valid | 00{0}/100 ] acc = 0.{0}", epoch);
+    log +=
+        line + "\n" +
+        (epoch < 3 ? fmt::format("{} -> best\nBest model found at epoch {}\n", line, epoch) : "");
+  }
+  expect_clear({{"acc", log, "1:0.1 2:0.2 3:0.3 4:0.4"}});
 }
 
 }  // namespace

@@ -104,6 +104,23 @@ TEST(Steps, ANumberThatOpensTheLineCountsHoweverItRises) {
        {"acc", "[000-003] acc=0.1\n[001-003] acc=0.2\n[002-003] acc=0.3\n", "0:0.1 1:0.2 2:0.3"}});
 }
 
+TEST(Steps, AResultAfterACountersWordIsNoStep) {
+  expect_clear(
+      {{"val acc",
+        "Start of epoch 0\nacc over epoch: 0.7\nval acc: 0.5\n"
+        "Start of epoch 1\nacc over epoch: 0.8\nval acc: 0.6\n",
+        "0:0.5 1:0.6"},
+       {"Loss", "Loss after 0 steps: 2.5\nLoss after 10 steps: 1.5\nLoss after 20 steps: 0.5\n",
+        "0:2.5 10:1.5 20:0.5"}});
+}
+
+TEST(Steps, OneOnTheValuesOwnLineIsUpToDate) {
+  expect_clear({{"reward",
+                 "| total_timesteps | 80 |\nEval num_timesteps=100, reward=1.5\n"
+                 "| total_timesteps | 160 |\nEval num_timesteps=200, reward=2.5\n",
+                 "100:1.5 200:2.5"}});
+}
+
 // A loop over the epochs may have a bar of its own, which shows each result until the next.
 TEST(Steps, ASingleBarCountsByItsPosition) {
   const auto bar = [](const char* description, const char* name) {
