@@ -55,7 +55,9 @@ std::size_t length_of_prefix(std::string_view line) {
 std::size_t length_of_number(std::string_view line, std::size_t at) {
   if (!is_digit(char_at(line, at)) && !is_one_of(char_at(line, at), "-niN")) return 0;
   const bool follows_word = at > 0 && is_word_char(line[at - 1]);
-  std::size_t end = at + (!follows_word && char_at(line, at) == '-' ? 1 : 0);
+  // The last dash of `---3---` is no minus.
+  const bool has_minus = !follows_word && char_at(line, at) == '-' && char_at(line, at - 1) != '-';
+  std::size_t end = at + (has_minus ? 1 : 0);
   const auto skip_digits = [&] {
     while (is_digit(char_at(line, end))) ++end;
   };

@@ -20,7 +20,7 @@ bool is_qualified(std::string_view before) {
   if (before.ends_with(" at ") || before.ends_with(" from "))
     return has_part_among(before, "best") && !has_part_among(before, "new");
   if (!before.ends_with(' ') || boost::iends_with(before, "end of ") ||
-      boost::iends_with(before, "start of "))
+      boost::iends_with(before, "start of ") || boost::iends_with(before, "total num "))
     return false;
   before.remove_suffix(1);
   std::size_t start = before.size();

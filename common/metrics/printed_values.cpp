@@ -29,26 +29,27 @@ bool value_in_brackets(std::string_view inner) {
   return take_value(inner) && (!has_word(inner) || inner.starts_with("), "));
 }
 
+// Removes a leading sign from `text`: a word such as `is`, or any run of marks such as `:`, `==` or
+// `--->`, apart from the minus of the number.
 bool take_sign(std::string_view& text) {
   skip_all(text, kBlanks);
-  // An arrow or a row of marks may be of any length.
-  if (const std::size_t size = text.find_first_not_of("-=#*>~");
-      size > 1 && size < text.size() && (text[size - 1] == '>' || text[size] == ' '))
-    return text.remove_prefix(size), true;
+  std::string_view sign = text.substr(0, text.find_first_not_of(":=>#*~-"));
+  if (sign.ends_with('-') && !is_space(char_at(text, sign.size()))) sign.remove_suffix(1);
   // A dash more often separates two items, so it counts only before a fraction.
-  if (text.starts_with("- ") && char_at(text, text.find_first_not_of("-0123456789", 2)) == '.')
-    return text.remove_prefix(1), true;
-  for (const std::string_view sign :
-       {"=>", "->", "==", "=", "::", ":,", ":", "：", "is:", "is ", "was "}) {
-    if (!text.starts_with(sign)) continue;
+  const bool is_dash =
+      sign == "-" && char_at(text, text.find_first_not_of("-0123456789", 2)) == '.';
+  if (sign == ":" || sign == "=" || is_dash || (sign.size() > 1 && sign != ">=")) {
     text.remove_prefix(sign.size());
-    return true;
+    return skip_one(text, ","), true;
+  }
+  for (const std::string_view word : {"：", "is:", "is ", "was "}) {
+    if (text.starts_with(word)) return text.remove_prefix(word.size()), true;
   }
   return false;
 }
 
-// Removes a leading remark from `text` and returns it. A remark is `(val)`, `@[IoU=0.5]`, or words
-// such as `on the test set` before a sign or a fraction.
+// Removes a leading remark from `text` and returns it. A remark is `(val)`, `@[IoU=0.5]`, words
+// such as `on the test set` before a sign or a fraction, or a count such as `task 3` before a sign.
 std::string_view take_remark(std::string_view& text) {
   constexpr std::size_t kLongestRemark = 70;
   std::string_view rest = text.substr(0, kLongestRemark);
@@ -58,8 +59,7 @@ std::string_view take_remark(std::string_view& text) {
     const std::size_t close = rest.find(rest[0] == '(' ? ')' : ']');
     if (close == std::string_view::npos || value_in_brackets(rest.substr(1, close - 1))) return {};
     rest.remove_prefix(close + 1);
-  } else if (const std::string_view word = take_word(rest);
-             is_among(word, kPrepositions) || is_among(word, "epoch")) {
+  } else if (const std::string_view word = take_word(rest); is_among(word, kPrepositions)) {
     // `loss of 0.3` gives a value, but `loss after 1.5 s` and `at 2018-06-16-03:38:56` give none.
     std::string_view first = trim(rest);
     if (is_digit(char_at(first, 0)) && !text.starts_with("of ")) {
@@ -71,7 +71,12 @@ std::string_view take_remark(std::string_view& text) {
       if (take_word(rest).empty() && !skip_one(rest, "-/()[]#")) return {};
     }
   } else {
-    return {};
+    if (!is_letter(char_at(word, 0))) return {};
+    const std::string_view count = rest.substr(0, rest.find_first_not_of(" []/0123456789"));
+    rest.remove_prefix(count.size());
+    if (std::string_view next = rest; std::ranges::none_of(count, is_digit) || !take_sign(next) ||
+                                      !is_digit(char_at(trim(next), 0)))
+      return {};
   }
   const std::string_view remark(begin, rest.begin());
   text.remove_prefix(remark.size());

@@ -22,6 +22,7 @@ struct CounterCandidate {
   // The number opens the series' own lines, as in `[50]`. Any other number that has no known word
   // is a counter only if it rises in even steps.
   bool opens_line = false;
+  bool is_first_number = false;  // No other number precedes it on the series' own lines.
 
   bool is_epoch() const { return known != nullptr && known->counter == Counter::Epoch; }
 };
@@ -109,18 +110,6 @@ std::vector<CounterCandidate> find_counters(const Excerpt& excerpt, const Printe
       }
     }
   }
-  // The counter that opens the series' own lines is the one that its loop goes by. Any other on
-  // those lines is at least up to date.
-  const Line& own = excerpt.lines()[middle];
-  const bool is_opened =
-      own.header.empty() && !own.counters.empty() && !own.counters[0].is_epoch() &&
-      std::ranges::none_of(own.text.substr(0, own.counters[0].position), is_letter);
-  std::ranges::stable_sort(all, {}, [&](const CounterCandidate& one) {
-    return std::tuple(
-        one.known->counter, !is_opened || one.known != own.counters[0].known,
-        one.is_epoch() || std::ranges::count(own.counters, one.known, &StepMention::known) == 0,
-        std::bit_cast<std::uintptr_t>(one.known), contains(one.text, "#"));
-  });
   if (series.fills_one_bar && is_whole) add({.text = "| #/", .opens_line = true});
   for (std::size_t above = 0; above <= std::min<std::size_t>(middle, kReachOfHeading); ++above) {
     const Line& near = excerpt.lines()[middle - above];
@@ -143,10 +132,30 @@ std::vector<CounterCandidate> find_counters(const Excerpt& excerpt, const Printe
                               line.find_first_not_of(" \t[(|", prefix) == start;
       // A line that a library prints itself may lack the prefix of the others.
       if (opens_line && prefix > 0 && line[start - 1] == '[')
-        add({.text = text_matching(line.substr(start - 1, size + 2)), .opens_line = true});
-      add({.text = text_for_number(line, start, start), .opens_line = opens_line});
+        add({.text = text_matching(line.substr(start - 1, size + 2)),
+             .opens_line = true,
+             .is_first_number = true});
+      add({.text = text_for_number(line, start, start),
+           .opens_line = opens_line,
+           .is_first_number = above == 0 && line.find_first_of("0123456789", prefix) == start &&
+                              std::ranges::count(near.counters, start, &StepMention::begin) == 0});
     }
   }
+  // After the epoch, the first number of the series' own lines is what its loop goes by. Any other
+  // counter on those lines is at least up to date.
+  const Line& own = excerpt.lines()[middle];
+  const bool is_opened =
+      own.header.empty() && !own.counters.empty() &&
+      std::ranges::none_of(own.text.substr(0, own.counters[0].position), is_letter);
+  std::ranges::stable_sort(all, {}, [&](const CounterCandidate& one) {
+    const auto mention = std::ranges::find(own.counters, one.known, &StepMention::known);
+    const bool is_own = one.known != nullptr && mention != own.counters.end();
+    const bool is_first =
+        one.is_first_number || (is_own && is_opened && mention == own.counters.begin());
+    return std::tuple(!one.is_epoch(), !one.is_epoch() && !is_first, one.known == nullptr,
+                      !one.is_epoch() && !is_own, std::bit_cast<std::uintptr_t>(one.known),
+                      contains(one.text, "#"));
+  });
   return all;
 }
 

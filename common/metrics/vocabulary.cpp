@@ -39,6 +39,7 @@ constexpr auto kCounterWords = [] {
                               "iterations",
                               "updates",
                               "episodes",
+                              "frames",
                               "batch",
                               "batch_id",
                               "batch_idx"};

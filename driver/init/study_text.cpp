@@ -186,7 +186,8 @@ class Writer {
       study_.warnings.push_back(fmt::format(
           "{} showed no metric{}", found_.source,
           run_.has_timed_out     ? std::string(" in its time") + more_time
-          : run_.failure.empty() ? ". Have the script print a line such as val_loss=0.21"
+          : run_.failure.empty() ? " by a usual name. Write the name that it prints as the "
+                                   "objective, or have it print a line such as val_loss=0.21"
                                  : ". Give the output of an earlier run with --log"));
       return;
     }

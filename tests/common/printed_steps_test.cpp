@@ -12,7 +12,8 @@ TEST(Steps, TheUsualWordsAndShapesAreKnown) {
        {"iter {}: loss=5\n", "global_step={}, loss=5\n", "num_timesteps={}\nloss=5\n",
         "[{}]\tloss:5\n", "{}:\tloss: 5\n", "Epoch(val) [{}][9/9] loss: 5\n",
         "Iteration {}, loss = 5\n", "Round {} loss=5\n", "[{}, 2000] loss: 5\n",
-        "[{}/90][5/9] loss: 5\n", "{{'train/epoch': {}, 'loss': 5}}\n", "Episode {}\tloss: 5\n"})
+        "[{}/90][5/9] loss: 5\n", "{{'train/epoch': {}, 'loss': 5}}\n", "Episode {}\tloss: 5\n",
+        "Total num frames: {}\nloss: 5\n"})
     expect_clear(
         {{"loss", fmt::format(fmt::runtime(form), 30) + fmt::format(fmt::runtime(form), 60),
           "30:5 60:5"}});
@@ -63,6 +64,11 @@ TEST(Steps, TheCounterThatOpensTheLineIsPreferred) {
   expect_clear(
       {{"score", "episode 0 score 1.5 timesteps: 90\nepisode 1 score 2.5 timesteps: 200\n",
         "0:1.5 1:2.5"},
+       {"score",
+        "Ep.: 0, steps: 90, score 1.5\nEp.: 1, steps: 200, score 2.5\nEp.: 2, steps: 270, score "
+        "3.5\n",
+        "0:1.5 1:2.5 2:3.5"},
+       {"acc", "---0---\nacc 0.5\n---1---\nacc 0.6\n---2---\nacc 0.7\n", "0:0.5 1:0.6 2:0.7"},
        {"acc", "[1, 100] acc: 0.1\n[1, 200] acc: 0.2\n[2, 100] acc: 0.3\n[2, 200] acc: 0.4\n",
         "1:0.1 1:0.2 2:0.3 2:0.4"}});
 }
