@@ -56,8 +56,7 @@ std::vector<Alternative::Steps> other_steps(const SeriesAdviser& adviser,
 
 std::vector<Alternative> find_alternatives(const SeriesAdviser& adviser, const ReadingRule& rule) {
   const Excerpt& excerpt = adviser.excerpt;
-  const std::vector<PrintedSeries> series =
-      find_series(excerpt, {.pattern = adviser.stated.pattern});
+  const std::vector<PrintedSeries>& series = adviser.series_of({.pattern = adviser.stated.pattern});
   std::vector<Alternative> all;
   // Returns the series that `tried` mostly reads, or null if it reads nothing new.
   const auto add = [&](const ReadingRule& tried, std::string_view remark) -> const PrintedSeries* {
@@ -86,7 +85,8 @@ std::vector<Alternative> find_alternatives(const SeriesAdviser& adviser, const R
   std::erase_if(usual.values, [&](const PrintedValue& value) {
     return value.form != chosen->values[chosen->values.size() / 2].form;
   });
-  add(adviser.rule_for(usual), ", only in its usual words");
+  if (usual.values.size() < chosen->values.size())
+    add(adviser.rule_for(usual), ", only in its usual words");
   for (const auto& [remark, setting] : variations_of(rule)) {
     if (const auto tried = adviser.rule_of(setting)) add(*tried, std::string(", ") + remark);
   }

@@ -274,6 +274,18 @@ std::vector<Wording> read_wording(const Line& line, std::string_view name) {
   return all;
 }
 
+bool has_values(std::string_view line) {
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (!is_word_char(line[at])) continue;
+    const std::size_t start = std::exchange(at, end_of_word(line, at));
+    const auto value = is_digit(line[start]) ? std::nullopt : value_after(line, start, at);
+    if (value && !value->quantity.is_integer &&
+        !contains(line.substr(value->begin, value->end - value->begin), ":"))
+      return true;
+  }
+  return false;
+}
+
 Heading read_heading(std::string_view line) {
   Heading heading;
   for (std::size_t at = 0; at < line.size(); ++at) {
@@ -291,16 +303,13 @@ Heading read_heading(std::string_view line) {
       heading.word = word;
       heading.onward = line.substr(start);
     }
-    // A line with values of its own is no heading. A time of day or a duration is no such value.
-    const auto value = is_digit(word[0]) ? std::nullopt : value_after(line, start, at);
-    if (value && !value->quantity.is_integer &&
-        !contains(line.substr(value->begin, value->end - value->begin), ":"))
-      return {.has_values = true};
   }
-  const std::string_view text = trim(line.substr(length_of_prefix(line)));
-  if (heading.word.empty() && text.ends_with(':') && std::ranges::none_of(text, is_digit))
-    heading.word = printable(text, 60);
-  return heading;
+  if (heading.word.empty() && trim(line).ends_with(':')) {
+    const std::string_view text = trim(line.substr(length_of_prefix(line)));
+    if (std::ranges::none_of(text, is_digit)) heading.word = printable(text, 60);
+  }
+  return (!heading.word.empty() || heading.announces_best) && has_values(line) ? Heading()
+                                                                               : heading;
 }
 
 }  // namespace assay

@@ -49,8 +49,12 @@ struct Heading {
   std::string word;
   std::string_view onward;  // The line from that word on.
   bool announces_best = false;
-  bool has_values = false;  // The line has values of its own, so it is no heading.
 };
+
+// Checks whether the line names a number with a point. A time of day or a duration does not count.
+bool has_values(std::string_view line);
+
+// A line with values of its own is no heading.
 Heading read_heading(std::string_view line);
 
 }  // namespace assay

@@ -20,17 +20,18 @@ constexpr std::size_t kMostPrintedSeries = 64;
 Heading heading_above(const Excerpt& excerpt, std::size_t index) {
   const Line& own = excerpt.lines()[index];
   Heading title;
-  bool has_passed_values = false;
   for (std::size_t at = index; at-- > 0;) {
     const Line& line = excerpt.lines()[at];
     if (line.number < own.number - kReachOfHeading) break;
     Heading heading = read_heading(line.text);
-    if (has_passed_values && line.block != own.block) heading.announces_best = false;
+    // A best result ends with its block.
+    for (std::size_t between = at + 1; heading.announces_best && between < index; ++between)
+      heading.announces_best =
+          line.block == own.block || !has_values(excerpt.lines()[between].text);
     if (heading.split != Split::Unstated || heading.announces_best) return heading;
     if (title.word.empty()) title.word = heading.word;
     const bool has_name = std::ranges::count(line.values, excerpt.name(), &Mention::name) > 0;
     if (!line.counters.empty() || (has_name && !line.values.front().bracketed)) break;
-    has_passed_values = has_passed_values || heading.has_values;
   }
   return title;
 }

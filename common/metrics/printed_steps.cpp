@@ -1,7 +1,6 @@
 #include "common/metrics/printed_steps.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 #include "common/metrics/printed_values.hpp"
@@ -16,17 +15,23 @@ constexpr CounterWord kTrainingEpoch{"Train", Counter::Epoch};
 // not say where training is.
 bool is_qualified(std::string_view before) {
   constexpr std::size_t kLongestClause = 200;
-  before.remove_prefix(before.size() - std::min(before.size(), kLongestClause));
-  if (before.ends_with(" at ") || before.ends_with(" from "))
+  const auto take_last_word = [&] {
+    std::size_t start = before.ends_with(' ') ? before.size() - 1 : 0;
+    if (start == 0) return std::string_view();
+    const std::size_t end = start;
+    while (start > 0 && is_letter(before[start - 1])) --start;
+    const std::string_view word =
+        before.substr(start, starts_name(before, start) ? end - start : 0);
+    before = before.substr(0, start);
+    return word;
+  };
+  const std::string_view word = take_last_word();
+  if (word == "at" || word == "from") {
+    before.remove_prefix(before.size() - std::min(before.size(), kLongestClause));
     return has_part_among(before, "best") && !has_part_among(before, "new");
-  if (!before.ends_with(' ') || boost::iends_with(before, "end of ") ||
-      boost::iends_with(before, "start of ") || boost::iends_with(before, "total num "))
-    return false;
-  before.remove_suffix(1);
-  std::size_t start = before.size();
-  while (start > 0 && is_letter(before[start - 1])) --start;
-  return starts_name(before, start) &&
-         is_among(before.substr(start), "per best max every num of over this");
+  }
+  return is_among(word, "per best max every num of over this") &&
+         !(is_among(word, "of num") && is_among(take_last_word(), "end start total"));
 }
 
 // Removes a leading count without a unit from `text`, with any total after it, and returns the

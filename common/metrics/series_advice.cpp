@@ -18,12 +18,18 @@ std::string quoted_line(const PrintedValue& value) {
 
 }  // namespace
 
+const std::vector<PrintedSeries>& SeriesAdviser::series_of(const ReadingRule& setting) const {
+  const auto [entry, is_new] = found.try_emplace({setting.text, setting.column, setting.is_exact});
+  if (is_new) entry->second = find_series(excerpt, setting);
+  return entry->second;
+}
+
 std::optional<ReadingRule> SeriesAdviser::rule_of(ReadingRule setting) const {
   if (setting.step.empty())
     std::tie(setting.step, setting.step_follows) = std::tie(stated.step, stated.step_follows);
-  const std::vector<PrintedSeries> found = find_series(excerpt, setting);
-  if (found.empty()) return std::nullopt;
-  return propose(excerpt, found[0], setting, is_whole).rule;
+  const std::vector<PrintedSeries>& series = series_of(setting);
+  if (series.empty()) return std::nullopt;
+  return propose(excerpt, series[0], setting, is_whole).rule;
 }
 
 ReadingRule SeriesAdviser::shortest_setting(ReadingRule rule) const {
