@@ -84,10 +84,12 @@ bool Excerpt::take(const Line& line, const Surroundings& surroundings) {
 }
 
 // Adds the line to the excerpt, and returns false if a value was left out. A very common shape
-// keeps only the last line of each epoch, and gets only half of the room.
+// keeps only the first and the last line of each epoch, and gets only half of the room.
 bool Excerpt::keep(const Line& line, const Surroundings& surroundings, std::uint64_t shape) {
   const bool is_common = counts_[shape] > kMostOfOneShape;
-  if (is_common && shape == last_shape_ && !is_in_new_epoch_ && !lines_.back().values.empty()) {
+  const bool follows_first = std::exchange(ends_on_first_of_epoch_, is_in_new_epoch_);
+  if (is_common && shape == last_shape_ && !is_in_new_epoch_ && !follows_first &&
+      !lines_.back().values.empty()) {
     lines_.back() = line;
     return false;
   }

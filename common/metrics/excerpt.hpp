@@ -51,6 +51,7 @@ class Excerpt {
   std::optional<double> epoch_;
   std::int64_t epochs_ = 0;
   bool is_in_new_epoch_ = false;  // No value has come since the epoch changed.
+  bool ends_on_first_of_epoch_ = false;
   bool is_thinned_ = false;
 };
 

@@ -24,6 +24,8 @@ std::vector<Mention> list_at(std::string_view line, std::size_t at, std::string_
     if (!number || (number->is_integer && (items.empty() || !is_enclosed)) ||
         (!is_enclosed && is_letter(char_at(trim(rest), 0)) && char_at(line, item.begin - 1) != '/'))
       break;
+    // sacreBLEU follows its score with the precisions, as in `7.5 41.8/16.6`.
+    if (rest.starts_with('/') && !contains(separators, "/")) break;
     item.quantity = *number;
     // Of a long list, the first numbers are kept, and the last.
     if (items.size() == kMostItems) items.pop_back();

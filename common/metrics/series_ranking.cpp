@@ -111,13 +111,22 @@ bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
       other.values.back().epoch - other.values[0].epoch >
           20.0 * static_cast<double>(chosen.values.size()))
     return true;
-  if (other.recurs() == chosen.recurs())
-    return merits_of(other) == merits_of(chosen) && 2 * other.values.size() > chosen.values.size();
+  if (other.recurs() == chosen.recurs()) {
+    // A much shorter series matters only if it runs beside the other, and has the last word.
+    const bool outlasts = other.values[0].index < chosen.values[chosen.values.size() / 2].index &&
+                          other.values.back().index > chosen.values.back().index;
+    return merits_of(other) == merits_of(chosen) &&
+           (2 * other.values.size() > chosen.values.size() || outlasts);
+  }
   if (chosen.recurs()) {
     if (other.values[0].index < chosen.values.back().index)
       return !is_held_out(chosen.kind.split) && is_held_out(other.kind.split);
     // A closing line that counts from the start again is a test of the finished model.
     if (other.values[0].goes_back && other.values[0].line->counters[0].value == 0) return false;
+    // A mean after the episodes of a test may be the result, and the last episode is none.
+    if (chosen.kind.split == Split::Test && other.kind.coverage == Coverage::Mean &&
+        other.kind.split == Split::Unstated && chosen.kind.coverage != Coverage::Mean)
+      return true;
     if (other.kind.split == chosen.kind.split &&
         (other.kind.is_final || other.label == chosen.label))
       return true;

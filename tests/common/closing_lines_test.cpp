@@ -126,5 +126,19 @@ TEST(Series, TheRowOfAReportIsInDoubtBesideManyEpochs) {
               HasSubstr("could mean"));
 }
 
+TEST(Series, ALaterLineThatCouldBeTheResultIsInDoubt) {
+  std::string steps;
+  for (const int epoch : {1, 2}) {
+    for (const int step : {1, 2, 3})
+      steps += fmt::format("epoch={} step={} val_loss=0.{}\n", epoch, 3 * epoch + step, step);
+    steps += fmt::format("end={0} val_loss=0.{0}5\n", epoch);
+  }
+  expect_doubt(
+      {{"val_loss", steps, "4:0.1 5:0.2 6:0.3 7:0.1 8:0.2 9:0.3"},
+       {"reward",
+        "test episode 0: reward = 9.0\ntest episode 1: reward = 5.0\naverage reward = 7.0\n",
+        "0:9 1:5"}});
+}
+
 }  // namespace
 }  // namespace assay

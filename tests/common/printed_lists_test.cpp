@@ -35,6 +35,10 @@ TEST(Lists, TheDoubtAboutOneGivesASettingForItsOtherNumber) {
   test::expect_curves({{log, "recall 1:0.3 2:0.4"}}, test::spec_of("recall", {"#]"}));
 }
 
+TEST(Lists, TheDetailsAfterABleuScoreAreNone) {
+  expect_clear({{"BLEU", "BLEU = 7.56 41.8/16.6/5.9/2.4 (BP = 0.760)", "1:7.56"}});
+}
+
 TEST(Lists, OneThatGrowsGivesItsLastNumber) {
   expect_clear(
       {{"acc", "acc: [0.5]\nacc: [0.5, 0.6]\nacc: [0.5, 0.6, 0.7]\nacc: [0.5, 0.6, 0.7, 0.8]\n",

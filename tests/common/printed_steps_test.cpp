@@ -87,6 +87,15 @@ TEST(Steps, ANumberThatWouldMergeEpochsIsNoStep) {
   expect_clear({{"acc", log, "0:0.4 0:0.5 0:0.6 1:0.41 1:0.51 1:0.61 2:0.42 2:0.52 2:0.62"}});
 }
 
+TEST(Steps, OneThatStartsAgainAfterThousandsOfLinesIsNoStep) {
+  Scan scan;
+  for (const int epoch : {0, 1, 2}) {
+    for (int step = 1; step <= (epoch < 2 ? 2500 : 900); ++step)
+      scan.feed(fmt::format("epoch {}, step {}, loss = 0.{}\n", epoch, step, step));
+  }
+  EXPECT_EQ(scan.finish().reader.proposals().at(0).rule.step, "epoch");
+}
+
 TEST(Steps, EachFoldCountsAnew) {
   expect_clear(
       {{"auc", "[0] auc:0.1\n[50] auc:0.2\n[70] auc:0.3\n[0] auc:0.4\n[50] auc:0.5\n[60] auc:0.6\n",
