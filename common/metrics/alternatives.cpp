@@ -90,6 +90,11 @@ std::vector<Alternative> find_alternatives(const SeriesAdviser& adviser, const R
   for (const auto& [remark, setting] : variations_of(rule)) {
     if (const auto tried = adviser.rule_of(setting)) add(*tried, std::string(", ") + remark);
   }
+  // Series of different data, or a best so far, never make one curve.
+  const auto is_apart = [&](const PrintedSeries& one) {
+    return one.kind.split != chosen->kind.split || one.kind.is_best_so_far;
+  };
+  if (std::ranges::any_of(series, is_apart)) return all;
   const auto whole = adviser.rule_of({.pattern = rule.pattern, .is_exact = true});
   if (whole && add(*whole, "") != nullptr) all.back().kind = "all series together";
   return all;

@@ -78,6 +78,17 @@ def test_check_lists_every_series(project):
     assert re.search(r"\* acc \(validation\)", project.command("check", "--log", "old.log").stdout)
 
 
+def test_each_setting_that_check_offers_reads_what_it_says(project):
+    log = "[1] loss:0.9\n[2] loss:0.5\n[3] loss:0.6\nBest iteration:\n[2] loss:0.5\n"
+    log = project.write("old.log", log * 2)
+    project.define("true")
+    listed = project.json("check", "--log", log)["series"]
+    assert any("except" in row["lines"] for row in listed)
+    for row in listed:
+        project.edit(metrics=row["setting"])
+        assert len(project.json("check", "--log", log)["points"]["loss"]) == row["points"]
+
+
 @pytest.mark.parametrize("order", [[1, 2], [2, 1]])
 def test_a_trial_that_never_evaluates_does_not_win_on_its_training_loss(project, order):
     script = 'echo "epoch 1 train loss=0.0$1"; [ $1 = 1 ] || echo "epoch 1 val loss=5"'
