@@ -282,7 +282,7 @@ def test_the_winner_of_such_a_study_can_train_longer(project):
     ("start", "line", "objective"),
     [
         ("", "[N] validation_0-error:0.N1 validation_1-error:0.N2", "validation_1-error"),
-        ("", "Metric val_loss improved. New best score: 0.N", "score"),
+        ("", "Metric val_loss improved. New best score: 0.N", "val_loss"),
         ("SMOOTH_L1_BETA: 0.5\nSMOOTH_L1_BETA: 0.5\n", "iter N total_loss: 0.N", "total_loss"),
     ],
     ids=[
