@@ -21,8 +21,8 @@ RuleProposal propose(const Excerpt& excerpt, const PrintedSeries& series, const 
 RuleProposal propose_roughly(const Excerpt& excerpt, const PrintedSeries& series);
 
 // Does the part of propose() that finds the step for an otherwise complete `rule`.
-RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series, ReadingRule rule,
-                          bool is_whole);
+RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series,
+                          const ReadingRule& rule, bool is_whole);
 
 // Returns the steps that could measure what `rule` reads of the series, each as a rule that has
 // nothing else set. Counted reports come first, and then the likeliest counters.

@@ -257,8 +257,8 @@ std::vector<Hit> hits_by(const Excerpt& excerpt, ReadingRule rule,
 
 }  // namespace
 
-RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series, ReadingRule rule,
-                          bool is_whole) {
+RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series,
+                          const ReadingRule& rule, bool is_whole) {
   if (series.values.front().mention->step) return {rule, StepUnit::Step};
   if (!rule.step.empty()) return {rule, unit_of_step(rule.step)};
   RuleProposal best{rule};
