@@ -133,16 +133,20 @@ ReadingRule rule_for_lines(const Excerpt& excerpt, const PrintedSeries& series, 
     too_wide.push_back(text);
   }
   std::size_t least = SIZE_MAX;
-  for (const std::string& below :
-       {std::string(), model.heading.word, opening_of(model.heading.onward)}) {
+  Strings headings{""};
+  // `below` takes one value, so it would give the first batch of a pass.
+  if (!model.heading.word.empty() && !(series.has_passes && model.line->progress)) {
+    for (const std::string& text : {model.heading.word, opening_of(model.heading.onward)}) {
+      if (!is_listed(text, headings)) headings.push_back(text);
+    }
+  }
+  for (const std::string& below : headings) {
     for (const std::string& text : too_wide) {
       std::tie(rule.text, rule.below) = std::tie(text, below);
       const std::size_t errors = errors_of(excerpt.apply(rule), series);
       if (errors == 0) return rule;
       if (errors < least / 2) std::tie(best, least) = std::tie(rule, errors);
     }
-    // `below` takes one value, so it would give the first batch of a pass.
-    if (model.heading.word.empty() || (series.has_passes && model.line->progress)) break;
   }
   return best;
 }

@@ -248,7 +248,7 @@ Trust trust_in(const Excerpt& excerpt, const PrintedSeries& series, const Counte
              : Trust::Some;
 }
 
-// Returns the series' hits when `counter` is the step of `rule`.
+// Returns what `rule` reads when `counter` is its step.
 std::vector<Hit> hits_by(const Excerpt& excerpt, ReadingRule rule,
                          const CounterCandidate& counter) {
   std::tie(rule.step, rule.step_follows) = std::tie(counter.text, counter.follows);
