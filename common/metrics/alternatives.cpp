@@ -23,6 +23,7 @@ std::vector<std::pair<const char*, ReadingRule>> variations_of(ReadingRule rule)
   return {{"every line", with(false, false)},
           {"last at each step", with(true, false)},
           {"in brackets", with(true, true)},
+          {"every line, in brackets", with(false, true)},
           {"first at each step", first}};
 }
 
@@ -43,9 +44,8 @@ std::vector<Alternative::Steps> other_steps(const SeriesAdviser& adviser,
     const auto rule = adviser.rule_of(setting);
     const std::vector<double> steps =
         steps_of(rule ? adviser.excerpt.apply(*rule) : std::vector<Hit>());
-    // A number that never exceeds its first value counts nothing.
-    if (steps.empty() || std::ranges::max(steps) == steps[0] || !seen.insert(steps).second)
-      continue;
+    // A number that ends no higher than it began counts nothing.
+    if (steps.empty() || steps.back() <= steps.front() || !seen.insert(steps).second) continue;
     all.push_back({step, steps.front(), steps.back()});
     if (all.size() == kMostOtherSteps) break;
   }

@@ -62,7 +62,10 @@ void skip_split(std::string_view& text) {
 std::optional<StepMention> step_after(std::string_view line, std::size_t start, std::size_t end) {
   std::string_view rest = line.substr(end);
   skip_split(rest);
-  if (rest.starts_with(" Num:")) rest.remove_prefix(4);
+  for (const std::string_view filler : {" number", " num", " no.", " no"}) {
+    if (equal_ignoring_case(rest.substr(0, filler.size()), filler))
+      rest.remove_prefix(filler.size());
+  }
   if (skip_one(rest, kQuotes) || (start > 0 && line[start - 1] == ':')) skip_one(rest, ",");
   skip_all(rest, kBlanks);
   const std::size_t bar = length_of_bar(trim(line)) > 0 ? length_of_bar(rest) : 0;

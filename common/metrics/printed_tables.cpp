@@ -94,6 +94,23 @@ std::vector<Cell> with_numbers_apart(const std::vector<Cell>& cells) {
   return apart;
 }
 
+// Returns a cell for each of the header's names, if bars part the header and the row into the same
+// groups. A group that has another number of cells than of names gives empty cells.
+std::vector<Cell> cells_by_group(std::string_view header, std::string_view line) {
+  const auto wide_gap = [](std::string_view rest) -> std::size_t { return rest.starts_with("  "); };
+  const std::vector<Cell> headings = split_cells(header, true, length_of_bar);
+  const std::vector<Cell> groups = split_cells(line, true, length_of_bar);
+  std::vector<Cell> cells;
+  for (std::size_t index = 0; groups.size() == headings.size() && index < groups.size(); ++index) {
+    const std::size_t width = split_cells(headings[index].text, false, wide_gap).size();
+    std::vector<Cell> own = with_numbers_apart(split_cells(groups[index].text, false, wide_gap));
+    if (own.size() != width) own.assign(width, Cell());
+    for (const Cell& cell : own)
+      cells.push_back({groups[index].position + cell.position, cell.text});
+  }
+  return cells;
+}
+
 // Ultralytics writes `Box(P  R  mAP50  mAP50-95)`.
 std::string_view without_open_brackets(std::string_view name) {
   if (name.ends_with(')') && !contains(name, "(")) name.remove_suffix(1);
@@ -201,22 +218,7 @@ TableReader::Row TableReader::read(std::string_view line, bool has_name) {
   const bool has_columns = contains(text, "  ") || contains(text, "\t") || contains(text, "|") ||
                            contains(text, "│") || contains(text, "┃");
   if (!tables_.empty() && (has_columns || is_digit(char_at(text, 0)))) {
-    bool is_loose = false;
-    const std::vector<Cell> cells = with_numbers_apart(cells_of(line, is_loose));
-    for (const bool allows_gaps : {false, true}) {
-      for (const Table& table : tables_) {
-        const std::size_t width = table.columns.size();
-        // A first column of labels often has no name.
-        if (!allows_gaps && cells.size() == width + 1 && !value_in(cells[0].text) &&
-            cells[0].position + cells[0].text.size() <= table.columns[0].begin) {
-          if (Row row = read_row(table, {cells.begin() + 1, cells.end()}); !row.header.empty())
-            return row;
-        }
-        const bool has_gaps = !is_loose && cells.size() <= width + 1 && 2 * cells.size() > width;
-        if (allows_gaps ? !has_gaps : cells.size() != width) continue;
-        if (Row row = read_row(table, cells); !row.header.empty()) return row;
-      }
-    }
+    if (Row row = read_as_row(line); !row.header.empty()) return row;
   }
   if (!has_columns && !tables_.empty() && !has_name) return {};
   take_header(line);
@@ -226,7 +228,34 @@ TableReader::Row TableReader::read(std::string_view line, bool has_name) {
   return {};
 }
 
-TableReader::Row TableReader::read_row(const Table& table, const std::vector<Cell>& cells) {
+// A table that has a column for each cell is preferred to one that the line fits only loosely.
+TableReader::Row TableReader::read_as_row(std::string_view line) const {
+  bool is_loose = false;
+  const std::vector<Cell> cells = with_numbers_apart(cells_of(line, is_loose));
+  for (const Table& table : tables_) {
+    // A first column of labels often has no name.
+    const bool has_label = cells.size() == table.columns.size() + 1 && !value_in(cells[0].text) &&
+                           cells[0].position + cells[0].text.size() <= table.columns[0].begin;
+    if (!has_label && cells.size() != table.columns.size()) continue;
+    if (Row row = read_row(table, std::span(cells).last(table.columns.size())); !row.header.empty())
+      return row;
+  }
+  if (is_loose) return {};
+  for (const Table& table : tables_) {
+    const std::size_t width = table.columns.size();
+    const std::vector<Cell> grouped = cells_by_group(table.header, line);
+    // If the bars do not line up, a cell may stand below the name of another column.
+    const bool is_shifted = grouped.size() == width && line.find('|') != table.header.find('|');
+    Row row;
+    if (!is_shifted && cells.size() <= width + 1 && 2 * cells.size() > width)
+      row = read_row(table, cells);
+    if (row.header.empty() && grouped.size() == width) row = read_row(table, grouped);
+    if (!row.header.empty()) return row;
+  }
+  return {};
+}
+
+TableReader::Row TableReader::read_row(const Table& table, std::span<const Cell> cells) {
   Row row{.header = table.header};
   std::size_t numbers = 0;
   auto column = table.columns.begin();

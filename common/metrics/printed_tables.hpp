@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,7 +57,8 @@ class TableReader {
   std::string_view without_prefix(std::string_view line);
   bool could_be_header(std::string_view line) const;
   void take_header(std::string_view line);
-  static Row read_row(const Table& table, const std::vector<Cell>& cells);
+  Row read_as_row(std::string_view line) const;
+  static Row read_row(const Table& table, std::span<const Cell> cells);
 
   const Strings& names_;
   const Strings& step_words_;

@@ -125,17 +125,24 @@ std::optional<double> take_bracketed(std::string_view& text) {
   return inner->value;
 }
 
-// Returns a value that precedes its name in a clause, as in `1.46 avg loss, 94.2% accuracy`.
+// Returns a value that precedes its name in a clause, as in `1.46 loss, 94.2% accuracy`,
+// `epoch 3: 0.8 F1` and `recall: 0.8 @ R1`. In `loss: 0.3 acc`, the number has a name already.
 std::optional<Mention> value_before(std::string_view line, std::size_t start, std::size_t end) {
-  const std::size_t comma = line.substr(0, start).rfind(", ");
+  constexpr std::size_t kLongestValue = 40;
+  static const RE2 clause(R"((?:(?:, |\d: )(\S*\.\S+|\d+%) |[,:] (\S*\.\S+) @ )$)");
   std::string_view after = line.substr(end);
-  if (comma == std::string_view::npos ||
-      !(after.empty() || after[0] == ',' ||
-        (after[0] == ' ' && is_among(take_word(after), kPrepositions))))
+  if (!after.empty() && after[0] != ',' &&
+      !(after[0] == ' ' && is_among(take_word(after), kPrepositions)))
     return std::nullopt;
-  std::string_view rest = line.substr(comma + 2, start - comma - 2);
-  const auto quantity = take_number(rest);
-  if (!quantity || !(rest == "% " || (rest == " " && !quantity->is_integer))) return std::nullopt;
+  const std::string_view before =
+      line.substr(0, start).substr(start - std::min(start, kLongestValue));
+  std::string plain;
+  std::string at_cutoff;
+  if (!RE2::PartialMatch({before.data(), before.size()}, clause, &plain, &at_cutoff))
+    return std::nullopt;
+  std::string_view number = plain.empty() ? at_cutoff : plain;
+  const auto quantity = take_number(number);
+  if (!quantity || !(number.empty() || number == "%")) return std::nullopt;
   return Mention{.position = start,
                  .end = end,
                  .name = line.substr(start, end - start),
@@ -268,15 +275,14 @@ bool is_meter(std::string_view after_number) {
 }
 
 // Punctuation joins a name only to a word before it: `val/loss` is one name, but `....loss` is not.
-// An echoed `--loss=1` is an option.
+// An echoed `--loss=1` is an option, unlike the `loss` of `step 3----loss=1`.
 bool starts_name(std::string_view line, std::size_t position) {
   if (position == 0) return true;
   const char before = line[position - 1];
   const char earlier = position > 1 ? line[position - 2] : ' ';
-  if (is_one_of(before, kNamePunctuation)) {
-    return !is_word_char(earlier) && !(before == '-' && earlier == '-');
-  }
-  return !is_word_char(before);
+  if (before == '-' && earlier == '-')
+    return position > 2 && (line[position - 3] == '-' || is_digit(line[position - 3]));
+  return !is_word_char(is_one_of(before, kNamePunctuation) ? earlier : before);
 }
 
 std::optional<Mention> value_after(std::string_view line, std::size_t start, std::size_t end) {

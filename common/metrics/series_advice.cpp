@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
+#include <ranges>
+#include <set>
 
 #include "common/metrics/line_text.hpp"
 #include "common/metrics/reading_setting.hpp"
@@ -14,6 +17,21 @@ namespace {
 
 std::string quoted_line(const PrintedValue& value) {
   return "`" + text_matching(shown_line(*value.line, *value.mention), Keeps::All) + "`";
+}
+
+// Checks whether the series has values only in the epochs that set a record. "New best" announces a
+// true measurement, but the other epochs' are then missing.
+bool has_only_records(const Excerpt& excerpt, const PrintedSeries& series) {
+  std::set epochs{series.values[0].epoch};
+  for (const Line& line : excerpt.lines() | std::views::drop(series.values[0].index)) {
+    for (const StepMention& counter : line.counters) {
+      if (counter.is_epoch()) epochs.insert(counter.value);
+    }
+  }
+  return epochs.size() > series.values.size() &&
+         std::ranges::all_of(series.values, [](const PrintedValue& value) {
+           return boost::icontains(value.line->text.substr(0, value.mention->position), "new best");
+         });
 }
 
 }  // namespace
@@ -88,7 +106,7 @@ std::string SeriesAdviser::doubt_about(const std::vector<PrintedSeries>& series,
         "'{}' ends on {} by the closest rule that Assay found, but on {} in {}. `assay check "
         "--log` lists the settings that read it",
         metric, format_number(hits.back().value), format_number(last.number()), quoted_line(last));
-  if (chosen.kind.is_best_so_far)
+  if (chosen.kind.is_best_so_far || has_only_records(excerpt, chosen))
     return fmt::format(
         "'{}' was printed only as a best so far, in {}, and that was read. To confirm it, set {}",
         metric, quoted_line(last), setting_for(chosen));

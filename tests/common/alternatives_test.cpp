@@ -59,5 +59,11 @@ TEST(Alternatives, AClosingRepeatCanBeLeftOutAndOtherLinesTakenIn) {
               Contains("1:9 2:8 3:7"));
 }
 
+TEST(Alternatives, TheNumbersInBracketsAreOfferedForEveryLine) {
+  EXPECT_THAT(
+      offered_curves("iterations: 1\nloss: 0.5 (0.6)\nloss: 0.4 (0.45)\nloss: 0.3 (0.35)\n"),
+      Contains("1:0.6 2:0.45 3:0.35"));
+}
+
 }  // namespace
 }  // namespace assay

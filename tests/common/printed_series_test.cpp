@@ -329,5 +329,11 @@ TEST(Series, ALineThatIsPrintedAgainForANewBestCountsOnce) {
   expect_clear({{"acc", log, "1:0.1 2:0.2 3:0.3 4:0.4"}});
 }
 
+TEST(Series, ValuesThatArePrintedOnlyForARecordAreInDoubt) {
+  const std::string records = "epoch 1\nNew best F1: 0.5\nepoch 2\nNew best F1: 0.6\n";
+  expect_clear({{"F1", records, "1:0.5 2:0.6"}});
+  expect_doubt({{"F1", records + "epoch 3\n", "1:0.5 2:0.6"}});
+}
+
 }  // namespace
 }  // namespace assay

@@ -154,5 +154,12 @@ TEST(Steps, ASingleBarCountsByItsPosition) {
   EXPECT_EQ(Scan().feed(bar("", "loss")).text(), "");
 }
 
+TEST(Steps, AWordForNumberMayFollowTheCounter) {
+  for (const char* word : {"Number", "num:", "No.", "no:"})
+    expect_clear(
+        {{"loss", fmt::format("Epoch {0} 0004\nloss: 0.5\nEpoch {0} 0006\nloss: 0.4\n", word),
+          "4:0.5 6:0.4"}});
+}
+
 }  // namespace
 }  // namespace assay

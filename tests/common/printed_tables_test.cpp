@@ -72,5 +72,14 @@ TEST(Tables, AColumnMayFollowTheBracketOfItsGroup) {
       {{"P", "  Class   Box(P     R   mAP50)\n    all    0.75   0.5    0.25\n", "1:0.75"}});
 }
 
+TEST(Tables, BarsPartGroupsOfColumnsThatDoNotLineUp) {
+  const std::string log =
+      "lr  epoch | loss | dice  iou\n"
+      "0.0001      1.00 | 0.75  0.25 | 0.5  0.3\n"
+      "0.0001      2.00 | 0.5  0.125 | 0.625  0.4\n";
+  expect_clear({{"dice", log, "1:0.5 2:0.625"}});
+  EXPECT_EQ(Scan().feed(log).finish().text(), "");
+}
+
 }  // namespace
 }  // namespace assay
