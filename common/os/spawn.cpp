@@ -143,7 +143,11 @@ std::string find_program(const std::string& name, const std::string& work_dir,
   throw Error(fmt::format("the program '{}' was not found on PATH. {}", printable(name), fix));
 }
 
-std::string own_program() { return absolute_path("/proc/self/exe"); }
+std::string own_program() {
+  // The link leads nowhere once Assay is installed again, which may happen during a long study.
+  static const std::string path = absolute_path("/proc/self/exe");
+  return path;
+}
 
 std::string installed_path(const std::string& path) {
   return resolve_path(parent_of(parent_of(own_program())), path);

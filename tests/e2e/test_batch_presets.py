@@ -1,10 +1,11 @@
 """PBS and LSF, whose commands here only print what their manuals say that they do."""
 
 import os
+import shutil
 import signal
 
 import pytest
-from harness import is_alive, read, send, wait_for
+from harness import BUILD, is_alive, read, send, wait_for
 
 # Each job is a process, and a file that holds its name.
 SUBMIT = """#!/bin/bash
@@ -93,6 +94,24 @@ def test_a_preset_submits_lists_and_cancels(project, preset):
 def test_bad_commands_are_refused_at_their_place(project, options, words):
     stderr = project.define(launcher={"batch": options}).command("check", status=2).stderr
     assert words in stderr and "study.yaml:" in stderr
+
+
+def test_jobs_are_still_submitted_after_assay_was_installed_again(project, tmp_path):
+    root = tmp_path / "installed"
+    shutil.copytree(BUILD / "bin", root / "bin")
+    (root / "share").symlink_to(BUILD / "share")
+    project.define("note; hold all; echo loss=$1", launcher=install(project, "pbs"), grace="1s")
+    driver = project.spawn(root / "bin/assay", "run", "study.yaml")
+    project.await_ledger(1)
+    shutil.rmtree(root / "bin")
+    shutil.copytree(BUILD / "bin", root / "bin")
+    [job] = os.listdir(project.folder / "jobs")
+    send(int(job), signal.SIGTERM)
+    wait_for(lambda: len(project.ledger()) > 1 or driver.poll() is not None)
+    project.release("all")
+    wait_for(lambda: driver.poll() is not None)
+    assert driver.returncode == 0, driver.output()
+    assert project.column("value") == [1, 2, 3]
 
 
 def test_under_pbs_a_trial_is_in_its_jobs_session_and_has_its_own_threads(project):
