@@ -265,9 +265,26 @@ std::vector<PrintedSeries> by_turns(PrintedSeries series) {
   return parts;
 }
 
+// Checks whether the series ends by evaluating a checkpoint again: its last value repeats an
+// earlier one, and of its last two values only that one follows a line about loading.
+bool ends_on_checkpoint(const Excerpt& excerpt, std::span<const PrintedValue> values) {
+  const auto follows_loading = [&](const PrintedValue& value) {
+    for (std::size_t at = value.index; at-- > 0;) {
+      const Line& line = excerpt.lines()[at];
+      if (line.number < value.line->number - kReachOfHeading || !line.values.empty()) break;
+      if (has_part_among(line.text, "restore restored restoring load loaded loading reloading"))
+        return true;
+    }
+    return false;
+  };
+  return values.back().line->counters.empty() && follows_loading(values.back()) &&
+         !follows_loading(values.rbegin()[1]) &&
+         recalls(values.back(), values.first(values.size() - 1));
+}
+
 // Splits off the values after the last step of a curve. Their lines look like the curve's, but may
 // be about other data or other weights.
-std::optional<PrintedSeries> take_closing_values(PrintedSeries& series) {
+std::optional<PrintedSeries> take_closing_values(const Excerpt& excerpt, PrintedSeries& series) {
   constexpr std::ptrdiff_t kMostClosing = 5;
   std::vector<PrintedValue>& values = series.values;
   if (values.size() < 4 || values[0].line->is_redrawn || values.back().heading.announces_best)
@@ -284,8 +301,8 @@ std::optional<PrintedSeries> take_closing_values(PrintedSeries& series) {
   };
   if (values.size() < 6 && !moves_on(values[0], values[1])) return std::nullopt;
   auto closing = std::adjacent_find(values.begin() + 1, values.end(), std::not_fn(moves_on));
-  if (closing == values.end()) return std::nullopt;
-  ++closing;
+  if (closing == values.end() && !ends_on_checkpoint(excerpt, values)) return std::nullopt;
+  closing += closing == values.end() ? -1 : 1;
   if (closing - values.begin() < 3 || values.end() - closing > kMostClosing ||
       std::adjacent_find(closing, values.end(), moves_on) != values.end())
     return std::nullopt;
@@ -371,7 +388,7 @@ std::vector<PrintedSeries> find_series(const Excerpt& excerpt, const ReadingRule
   for (PrintedSeries& series : merged) {
     describe_series(series);
     if (stated.is_exact || !stated.pattern.empty()) return {std::move(series)};
-    if (auto closing = take_closing_values(series)) all.push_back(std::move(*closing));
+    if (auto closing = take_closing_values(excerpt, series)) all.push_back(std::move(*closing));
     std::ranges::move(by_turns(std::move(series)), std::back_inserter(all));
   }
   const bool has_running_means = std::ranges::any_of(all, &PrintedSeries::has_running_mean);

@@ -66,9 +66,13 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
   const auto is_telling = [](char c) { return is_letter(c) || is_digit(c); };
   if (const std::size_t size = end_of_bar(segment.text);
       size < segment.text.size() && segment.own_begin == 0 && segment.own_end > size) {
-    take(stream, channel, {segment.text.substr(0, size), Segment::End::Newline, 0, size});
-    return take(stream, channel,
-                {segment.text.substr(size), segment.end, 0, segment.own_end - size});
+    Segment first{segment.text.substr(0, size), Segment::End::Newline, 0, size};
+    Segment second{segment.text.substr(size), Segment::End::Newline, 0, segment.own_end - size};
+    // Stdout may be written late, so what follows a bar that is still empty is of the epoch before.
+    if (contains(first.text, " 0%|")) std::swap(first, second);
+    second.end = segment.end;
+    take(stream, channel, first);
+    return take(stream, channel, second);
   }
   if (std::ranges::any_of(segment.text, is_telling) && !(filter_ && filter_(channel, segment))) {
     fresh_.channel = channel;

@@ -136,7 +136,7 @@ std::string SeriesAdviser::doubt_about(const std::vector<PrintedSeries>& series,
 
 std::optional<Doubt> SeriesAdviser::rival_of(const ReadingRule& rule) const {
   const std::vector<Hit> hits = excerpt.apply(rule);
-  const std::vector<PrintedSeries> series = find_series(excerpt, stated);
+  const std::vector<PrintedSeries>& series = series_of(stated);
   const auto is_read = [&](const PrintedSeries& one) {
     return std::ranges::equal(hits, one.values, {}, &Hit::place, &PrintedValue::place);
   };

@@ -1,10 +1,19 @@
 #include "common/metrics/series_ranking.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <functional>
+#include <set>
 
 namespace assay {
 namespace {
+
+bool repeats_one_of(const PrintedValue& value, std::span<const PrintedValue> others) {
+  return std::ranges::any_of(others, [&](const PrintedValue& other) {
+    return is_rounding_of(value.number(), other.number());
+  });
+}
 
 // Checks whether `series` only repeats values of `other`, which is the longer or the more precise.
 bool echoes(const PrintedSeries& series, const PrintedSeries& other) {
@@ -20,15 +29,27 @@ bool echoes(const PrintedSeries& series, const PrintedSeries& other) {
     return false;
   if (has_same_numbers(series, other)) return true;
   return std::ranges::all_of(series.values, [&](const PrintedValue& value) {
-    const auto is_same = [&](const PrintedValue& earlier) {
-      return is_rounding_of(value.number(), earlier.number());
-    };
-    // A closing line may repeat any earlier value.
-    return series.recurs() ? std::ranges::any_of(std::ranges::equal_range(other.values, value.tick,
-                                                                          {}, &PrintedValue::tick),
-                                                 is_same)
-                           : std::ranges::any_of(other.values, is_same);
+    return series.recurs()
+               ? repeats_one_of(value, std::ranges::equal_range(other.values, value.tick, {},
+                                                                &PrintedValue::tick))
+               : recalls(value, other.values);
   });
+}
+
+// Checks whether `series` shows the value of `other` at its best step so far. Each of its values is
+// then either that of `other` or its own previous one.
+bool trails(const PrintedSeries& series, const PrintedSeries& other) {
+  if (series.values.size() != other.values.size() || series.kind.split != other.kind.split ||
+      series.values.front().number() == series.values.back().number())
+    return false;
+  int holds = 0;
+  for (std::size_t index = 0; index < series.values.size(); ++index) {
+    const double value = series.values[index].number();
+    if (is_rounding_of(value, other.values[index].number())) continue;
+    if (index == 0 || value != series.values[index - 1].number()) return false;
+    ++holds;
+  }
+  return holds > 1;
 }
 
 // Returns the key by which series are ranked, where greater is better. It adds other evidence to
@@ -95,6 +116,18 @@ bool outweighs(const PrintedSeries& single, const PrintedSeries& curve) {
 
 }  // namespace
 
+bool recalls(const PrintedValue& value, std::span<const PrintedValue> curve) {
+  std::vector<double> numbers;
+  for (const PrintedValue& one : curve) {
+    if (!std::isnan(one.number())) numbers.push_back(one.number());
+  }
+  const std::set distinct(numbers.begin(), numbers.end());
+  if (4 * distinct.size() >= 3 * numbers.size()) return repeats_one_of(value, curve);
+  // A curve that often repeats itself has most numbers of its range by chance.
+  return std::ranges::any_of(std::array{*distinct.begin(), *distinct.rbegin(), numbers.back()},
+                             std::bind_front(is_rounding_of, value.number()));
+}
+
 bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
   if (other.is_echo || other.kind.is_best_so_far) return false;
   // If each training step prints two numbers, the one that is not labelled as training may be the
@@ -139,6 +172,10 @@ bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
 }
 
 void rank_series(std::vector<PrintedSeries>& all) {
+  for (PrintedSeries& series : all) {
+    if (std::ranges::any_of(all, [&](const auto& other) { return trails(series, other); }))
+      series.kind.is_best_so_far = true;
+  }
   for (PrintedSeries& series : all)
     series.is_echo =
         std::ranges::any_of(all, [&](const auto& other) { return echoes(series, other); });

@@ -22,8 +22,9 @@ std::string explain_absence(const OutputReader& reader, const std::string& name)
   std::erase(seen, name);
   if (!advice.empty()) return fmt::format("no value of '{}' was found. {}", name, advice);
   return fmt::format(
-      "'{}' never appears. Names seen: {}. For another form of line, see `metrics.patterns`", name,
-      seen.empty() ? "none" : join(seen, ", "));
+      "'{}' never appears beside a number. Names seen: {}. For another form of line, see "
+      "`metrics.patterns`",
+      name, seen.empty() ? "none" : join(seen, ", "));
 }
 
 std::string step_of(const ReadingRule& rule) { return rule.step == kCountedStep ? "" : rule.step; }

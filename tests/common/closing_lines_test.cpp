@@ -140,5 +140,22 @@ TEST(Series, ALaterLineThatCouldBeTheResultIsInDoubt) {
         "0:9 1:5"}});
 }
 
+TEST(Series, ACheckpointThatIsEvaluatedAgainIsNoPointOfACurveWithoutSteps) {
+  const std::string curve = "val acc: 0.51\nval acc: 0.74\nval acc: 0.62\nval acc: 0.63\n";
+  expect_clear(
+      {{"acc", curve + "Restored the checkpoint\nval acc: 0.74\n", "1:0.51 2:0.74 3:0.62 4:0.63"},
+       {"acc", curve + "val acc: 0.74\n", "1:0.51 2:0.74 3:0.62 4:0.63 5:0.74"},
+       {"acc", curve + "Loading more data\nval acc: 0.7\n", "1:0.51 2:0.74 3:0.62 4:0.63 5:0.7"}});
+}
+
+TEST(Series, AClosingValueThatACoarseCurveHasByChanceIsInDoubt) {
+  std::string log;
+  for (int epoch = 0; const int digit : {5, 6, 5, 6, 8, 6, 5, 7})
+    log += fmt::format("epoch {} acc=0.{}\n", ++epoch, digit);
+  const char* curve = "1:0.5 2:0.6 3:0.5 4:0.6 5:0.8 6:0.6 7:0.5 8:0.7";
+  expect_doubt({{"acc", log + "final acc=0.6\n", curve}});
+  expect_clear({{"acc", log + "final acc=0.8\n", curve}, {"acc", log + "final acc=0.7\n", curve}});
+}
+
 }  // namespace
 }  // namespace assay

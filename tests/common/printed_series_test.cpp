@@ -335,5 +335,17 @@ TEST(Series, ValuesThatArePrintedOnlyForARecordAreInDoubt) {
   expect_doubt({{"F1", records + "epoch 3\n", "1:0.5 2:0.6"}});
 }
 
+TEST(Series, OneThatHoldsTheValueOfAnothersBestStepIsNoReport) {
+  std::string log;
+  int epoch = 0;
+  for (const auto& [now, kept] : {std::pair{3, 3}, {7, 7}, {5, 7}, {4, 7}, {6, 7}})
+    log += fmt::format("epoch {}\nkept ndcg: 0.{}\ncurrent ndcg: 0.{}\n", ++epoch, kept, now);
+  expect_clear({{"ndcg", log, "1:0.3 2:0.7 3:0.5 4:0.4 5:0.6"}});
+  log.clear();
+  for (const auto& [train, val] : {std::pair{3, 3}, {7, 7}, {8, 7}, {9, 7}})
+    log += fmt::format("train acc: 0.{} val acc: 0.{}\n", train, val);
+  expect_clear({{"acc", log, "1:0.3 2:0.7 3:0.7 4:0.7"}});
+}
+
 }  // namespace
 }  // namespace assay

@@ -161,5 +161,15 @@ TEST(Steps, AWordForNumberMayFollowTheCounter) {
           "4:0.5 6:0.4"}});
 }
 
+TEST(Steps, AValueBehindTheEmptyBarOfTheNextEpochIsOfTheEpochBefore) {
+  std::string log;
+  for (const int epoch : {1, 2, 3, 4}) {
+    log += fmt::format("\repoch: {}/4:   0%|    | 0/90 [00:00<?, ?it/s]", epoch);
+    if (epoch > 1) log += fmt::format("eval psnr: 2{}.5\n", epoch - 1);
+    log += fmt::format("\repoch: {}/4: 100%|####| 90/90 [00:37<00:00, 5.4it/s]\n", epoch);
+  }
+  expect_clear({{"psnr", log + "eval psnr: 24.5\n", "1:21.5 2:22.5 3:23.5 4:24.5"}});
+}
+
 }  // namespace
 }  // namespace assay
