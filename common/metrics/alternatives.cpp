@@ -95,8 +95,12 @@ std::vector<Alternative> find_alternatives(const SeriesAdviser& adviser, const R
     return one.kind.split != chosen->kind.split || one.kind.is_best_so_far;
   };
   if (std::ranges::any_of(series, is_apart)) return all;
-  const auto whole = adviser.rule_of({.pattern = rule.pattern, .is_exact = true});
-  if (whole && add(*whole, "") != nullptr) all.back().kind = "all series together";
+  for (const bool takes_brackets : {false, true}) {
+    const auto whole = adviser.rule_of(
+        {.pattern = rule.pattern, .takes_brackets = takes_brackets, .is_exact = true});
+    if (whole && add(*whole, "") != nullptr)
+      all.back().kind = takes_brackets ? "all series together, in brackets" : "all series together";
+  }
   return all;
 }
 

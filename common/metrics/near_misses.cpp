@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::size_t kMostMisses = 3;
 constexpr std::size_t kLongestQuotedLine = 1000;
+constexpr std::string_view kValue = R"(([-+]?[\d.]+(?:[eE][-+]?\d+)?))";
+constexpr int kMostRowsTried = 50;
 enum Closeness { kSharesLastPart = 1, kSpelledOtherwise, kSame };
 
 // Searches for the word's last letter first, and so rules out most lines at the speed of memchr.
@@ -62,6 +64,12 @@ std::optional<std::pair<std::size_t, std::size_t>> find_number(std::string_view 
   return integer;
 }
 
+std::string advice_to_set(std::string_view line, const std::string& name,
+                          const std::string& pattern) {
+  return fmt::format("To read `{}`, set `metrics.patterns: {{{}: {}}}`", printable(line, 120),
+                     yaml_text(name), yaml_text(pattern));
+}
+
 }  // namespace
 
 NearMisses::NearMisses(std::string name) : name_(std::move(name)), parts_(1) {
@@ -80,6 +88,7 @@ NearMisses::NearMisses(std::string name) : name_(std::move(name)), parts_(1) {
 void NearMisses::consider(std::string_view line) {
   if (misses_.size() == kMostMisses && misses_.back().closeness == kSame) return;
   line = trim(line.substr(0, kLongestQuotedLine));
+  try_as_row(line);
   std::size_t begin = find_ignoring_case(line, parts_.back());
   if (begin == std::string_view::npos) return;
   Miss miss{.closeness = kSharesLastPart};
@@ -90,6 +99,7 @@ void NearMisses::consider(std::string_view line) {
     miss.closeness = kSame;
     begin = same;
     end = same + name_.size();
+    take_as_header(line, begin);
   } else {
     // `Val Loss` and `validation_loss` both resemble `val_loss`.
     const std::size_t first = parts_.size() > 1 ? find_ignoring_case(line, parts_.front()) : begin;
@@ -117,7 +127,28 @@ void NearMisses::consider(std::string_view line) {
   if (misses_.size() > kMostMisses) misses_.pop_back();
 }
 
+void NearMisses::take_as_header(std::string_view line, std::size_t begin) {
+  const std::string_view before = trim(line.substr(0, begin));
+  if (!row_.empty() || before.empty() || !is_one_of(before.back(), "|,;") || find_number(line, 0))
+    return;
+  column_text_ = fmt::format(R"(^(?:[^{0}]*[{0}]){{{1}}}\s*{2})", before.back(),
+                             std::ranges::count(before, before.back()), kValue);
+  column_.emplace(column_text_);
+  rows_to_try_ = kMostRowsTried;
+}
+
+void NearMisses::try_as_row(std::string_view line) {
+  if (rows_to_try_ == 0 || !row_.empty()) return;
+  --rows_to_try_;
+  if (column_->find(line, 0)) row_ = line;
+}
+
 std::string NearMisses::advice(bool is_directed) const {
+  const auto has_remedy = [&](const Miss& miss) {
+    return miss.closeness > kSharesLastPart && !remedy(miss).empty();
+  };
+  if (!row_.empty() && !is_directed && std::ranges::none_of(misses_, has_remedy))
+    return "It heads a column that is not read. " + advice_to_set(row_, name_, column_text_);
   if (misses_.empty()) return "";
   Strings lines;
   for (const Miss& miss : misses_) lines.push_back("`" + printable(miss.line, 120) + "`");
@@ -138,7 +169,6 @@ std::string NearMisses::remedy(const Miss& miss) const {
   if (printed != name_ && value_after(line, miss.begin, miss.end))
     return fmt::format("If that is the metric, call it {} in the study",
                        yaml_text(printable(printed)));
-  constexpr std::string_view kValue = R"(([-+]?[\d.]+(?:[eE][-+]?\d+)?))";
   std::string pattern;
   // In `94.2% accuracy, 0.3 loss`, the number after `accuracy` belongs to the next name.
   const bool ends_clause = is_one_of(char_at(line, miss.end), ",;|") && miss.begin > 1 &&
@@ -152,8 +182,7 @@ std::string NearMisses::remedy(const Miss& miss) const {
         std::string(kValue) + pattern_of(line.substr(before->second, miss.end - before->second));
   }
   if (pattern.empty() || pattern != printable(pattern, 300)) return "";
-  return fmt::format("To read `{}`, set `metrics.patterns: {{{}: {}}}`", printable(line, 120),
-                     yaml_text(name_), yaml_text(pattern));
+  return advice_to_set(line, name_, pattern);
 }
 
 }  // namespace assay

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "common/metrics/pattern.hpp"
 
 namespace assay {
 
@@ -27,11 +30,18 @@ class NearMisses {
     std::size_t end = 0;
   };
 
+  void take_as_header(std::string_view line, std::size_t begin);
+  void try_as_row(std::string_view line);
   std::string remedy(const Miss& miss) const;
 
   std::string name_;
   std::vector<std::string> parts_;  // The name's runs of letters and digits.
   std::vector<Miss> misses_;        // The closest miss comes first.
+  // The name may head a column. The pattern for it is offered once it has matched a line below.
+  std::string column_text_;
+  std::optional<Pattern> column_;
+  int rows_to_try_ = 0;
+  std::string row_;
 };
 
 }  // namespace assay

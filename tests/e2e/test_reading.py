@@ -291,6 +291,21 @@ def test_a_name_that_is_not_found_comes_with_the_setting_that_reads_it(project):
     assert project.column("value") == [0.1, 0.2, 0.3]
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "epoch | rate | loss/acc\\n1 | 0.01 | 0.$1  0.9",
+        "round,phase,data,net,loss,note\\n1,fit,a,b,,x\\n1,eval,a,b,0.$1,",
+    ],
+)
+def test_a_column_that_is_not_read_comes_with_the_setting_that_reads_it(project, table):
+    said = project.define(f'printf "{table}\\n"').run(status=1).stderr
+    assert "It heads a column" in said
+    pattern = re.search(r"`metrics.patterns: \{loss: '(.*?)'\}`", said)[1]
+    project.edit(metrics={"patterns": {"loss": pattern}}).run()
+    assert project.column("value") == [0.1, 0.2, 0.3]
+
+
 def test_mlflows_store_is_read_under_the_same_names_in_every_trial(project):
     script = """
         run=$ASSAY_TRIAL_DIR/mlruns/0/$(printf %032x $RANDOM); mkdir -p $run/{metrics/val,params}
