@@ -84,6 +84,9 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics,
     if (!way.is_chosen) continue;
     points = std::ssize(preview.curves[name]);
     way.hits.back() = last_hits[name];
+    for (Alternative::Steps& steps : way.steps) {
+      if (steps.setting.step == kCountedStep) steps.last = static_cast<double>(points);
+    }
   }
 
   preview.is_surveyed_whole = file_size(path) <= static_cast<std::int64_t>(kMostSurveyedBytes);

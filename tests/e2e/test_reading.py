@@ -306,6 +306,12 @@ def test_a_column_that_is_not_read_comes_with_the_setting_that_reads_it(project,
     assert project.column("value") == [0.1, 0.2, 0.3]
 
 
+def test_the_counted_steps_that_are_offered_for_a_long_log_reach_its_end(project):
+    lines = (f"epoch {index // 1000} loss={1 / (index + 1)}\n" for index in range(5000))
+    log = project.write("long.log", "".join(lines))
+    assert "For steps from 1 to 5000," in project.define().command("check", "--log", log).stdout
+
+
 def test_mlflows_store_is_read_under_the_same_names_in_every_trial(project):
     script = """
         run=$ASSAY_TRIAL_DIR/mlruns/0/$(printf %032x $RANDOM); mkdir -p $run/{metrics/val,params}
