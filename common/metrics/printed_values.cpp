@@ -129,7 +129,7 @@ std::optional<double> take_bracketed(std::string_view& text) {
 // `epoch 3: 0.8 F1` and `recall: 0.8 @ R1`. In `loss: 0.3 acc`, the number has a name already.
 std::optional<Mention> value_before(std::string_view line, std::size_t start, std::size_t end) {
   constexpr std::size_t kLongestValue = 40;
-  static const RE2 clause(R"((?:(?:, |\d: )(\S*\.\S+|\d+%) |[,:] (\S*\.\S+) @ )$)");
+  static const RE2 clause(R"((?:(?:, |\d: )(\S+) |[,:] (\S+) @ )$)");
   std::string_view after = line.substr(end);
   if (!after.empty() && after[0] != ',' &&
       !(after[0] == ' ' && is_among(take_word(after), kPrepositions)))
@@ -142,7 +142,8 @@ std::optional<Mention> value_before(std::string_view line, std::size_t start, st
     return std::nullopt;
   std::string_view number = plain.empty() ? at_cutoff : plain;
   const auto quantity = take_number(number);
-  if (!quantity || !(number.empty() || number == "%")) return std::nullopt;
+  if (!quantity || !(number == "%" || (number.empty() && !quantity->is_integer)))
+    return std::nullopt;
   return Mention{.position = start,
                  .end = end,
                  .name = line.substr(start, end - start),

@@ -71,6 +71,9 @@ TEST(PrintedText, GivesTheValueBesideAName) {
                  {"loss: 1 day, 0:00:01", "loss 1:86401"},
                  {"loss: 900ms\nloss: 1.5s\nloss: 2 min", "loss 1:900 2:1500 3:120000"},
                  {"loss=NaN", "loss 1:nan"},
+                 {"done, nan loss", "loss 1:nan"},
+                 {"done, 1e-3 loss", "loss 1:0.001"},
+                 {"done, 3 loss", ""},
                  {"loss: -inf", "loss 1:-inf"},
                  {"loss=1e999", "loss 1:inf"}});
 }
