@@ -301,8 +301,13 @@ std::optional<PrintedSeries> take_closing_values(const Excerpt& excerpt, Printed
   };
   if (values.size() < 6 && !moves_on(values[0], values[1])) return std::nullopt;
   auto closing = std::adjacent_find(values.begin() + 1, values.end(), std::not_fn(moves_on));
-  if (closing == values.end() && !ends_on_checkpoint(excerpt, values)) return std::nullopt;
-  closing += closing == values.end() ? -1 : 1;
+  if (closing != values.end()) {
+    ++closing;
+  } else if (ends_on_checkpoint(excerpt, values)) {
+    closing = values.end() - 1;
+  } else {
+    return std::nullopt;
+  }
   if (closing - values.begin() < 3 || values.end() - closing > kMostClosing ||
       std::adjacent_find(closing, values.end(), moves_on) != values.end())
     return std::nullopt;

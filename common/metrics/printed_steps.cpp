@@ -63,6 +63,7 @@ std::optional<StepMention> step_after(std::string_view line, std::size_t start, 
   std::string_view rest = line.substr(end);
   skip_split(rest);
   for (const std::string_view filler : {" number", " num", " no.", " no"}) {
+    if (!is_letter(char_at(rest, 1))) break;
     if (equal_ignoring_case(rest.substr(0, filler.size()), filler))
       rest.remove_prefix(filler.size());
   }

@@ -22,16 +22,17 @@ std::string quoted_line(const PrintedValue& value) {
 // Checks whether the series has values only in the epochs that set a record. "New best" announces a
 // true measurement, but the other epochs' are then missing.
 bool has_only_records(const Excerpt& excerpt, const PrintedSeries& series) {
+  const auto is_record = [](const PrintedValue& value) {
+    return boost::icontains(value.line->text.substr(0, value.mention->position), "new best");
+  };
+  if (!std::ranges::all_of(series.values, is_record)) return false;
   std::set epochs{series.values[0].epoch};
   for (const Line& line : excerpt.lines() | std::views::drop(series.values[0].index)) {
     for (const StepMention& counter : line.counters) {
       if (counter.is_epoch()) epochs.insert(counter.value);
     }
   }
-  return epochs.size() > series.values.size() &&
-         std::ranges::all_of(series.values, [](const PrintedValue& value) {
-           return boost::icontains(value.line->text.substr(0, value.mention->position), "new best");
-         });
+  return epochs.size() > series.values.size();
 }
 
 }  // namespace
