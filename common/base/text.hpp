@@ -23,7 +23,11 @@ constexpr bool contains(std::string_view text, std::string_view part) {
   return (part.size() == 1 ? text.find(part[0]) : text.find(part)) != std::string_view::npos;
 }
 constexpr bool is_one_of(char c, std::string_view set) {
-  return set.find(c) != std::string_view::npos;
+  // Sets are short literals, so the loop becomes a few comparisons, where find() calls memchr().
+  bool found = false;
+#pragma GCC unroll 8
+  for (const char one : set) found |= one == c;
+  return found;
 }
 inline Strings operator+(Strings first, const Strings& second) {
   first.insert(first.end(), second.begin(), second.end());

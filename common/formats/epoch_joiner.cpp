@@ -13,7 +13,7 @@ void EpochJoiner::take(const Series& series, Entry entry) {
     flush();
   if (series.format != Format::Events) return sink_(series, entry, PointRole::Report);
 
-  const CounterWord* word = find_counter_word(series.tag);
+  const KnownWord* word = find_counter_word(series.tag);
   if (word != nullptr && word->word == "epoch" && std::isfinite(entry.value)) {
     entry.at.epoch = entry.value;
     entry.at.epoch_word = word->word;

@@ -21,10 +21,10 @@ RowKeys::RowKeys(const std::vector<std::string_view>& names, const ParserContext
   }
   for (std::size_t index = 0; index < names.size(); ++index) {
     if (is_split_key(names[index])) split_ = index;
-    const CounterWord* word = find_counter_word(names[index]);
+    const KnownWord* word = find_counter_word(names[index]);
     // In a file, `epochs` and `batch` are more often settings of the run than counters.
     if (word == nullptr || word->word == "epochs" || word->word == "batch") continue;
-    Key& key = word->counter == Counter::Epoch ? epoch_ : fine_;
+    Key& key = word->sense == Sense::Epoch ? epoch_ : fine_;
     if (key.word == nullptr || word < key.word) key = {index, word};
   }
 }

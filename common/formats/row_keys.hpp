@@ -30,7 +30,7 @@ class RowKeys {
  private:
   struct Key {
     std::optional<std::size_t> index;
-    const CounterWord* word = nullptr;
+    const KnownWord* word = nullptr;
   };
 
   std::optional<std::size_t> step_;

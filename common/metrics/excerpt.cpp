@@ -17,31 +17,34 @@ std::uint64_t hash_of_letters(std::string_view text) {
   return hash;
 }
 
-// Hashes a counter's word with the word before it and the start of its line, since `iteration
+// Hashes each counter's word with the word before it, and the start of the line, since `iteration
 // 500/1500` and `scoring iteration: 0` count different things.
-std::uint64_t form_of(const Line& line, const StepMention& counter) {
+std::uint64_t form_of_counters(const Line& line) {
   const std::string_view text = line.text;
-  const std::size_t start = counter.position > 1 ? text.rfind(' ', counter.position - 2) + 1 : 0;
-  return hash_of_letters(text.substr(start, counter.begin - start)) ^
-         hash_of_letters(counter.word) << 1 ^ hash_of_letters(text.substr(0, 2)) << 2;
+  std::uint64_t form = hash_of_letters(text.substr(0, 2));
+  for (const StepMention& counter : line.counters) {
+    const std::size_t start = counter.position > 1 ? text.rfind(' ', counter.position - 2) + 1 : 0;
+    form = 31 * form + hash_of_letters(text.substr(start, counter.begin - start)) +
+           (line.header.empty() ? 0 : hash_of_letters(counter.word));
+  }
+  return form;
 }
 
 }  // namespace
 
-void Surroundings::take(const Line& line) {
+void Surroundings::take(Line& line) {
   if (line.text.size() > kLongestSurrounding) return;
-  recent_.at(line.number % kReachOfHeading) = line;
-  for (const StepMention& counter : line.counters) {
-    const std::uint64_t form = form_of(line, counter);
-    by_counter_[by_counter_.size() < kMostShapes || by_counter_.contains(form) ? form : 0] = line;
-  }
+  std::swap(line, recent_.at(line.number % kReachOfHeading));
+  if (line.counters.empty()) return;
+  const std::uint64_t form = form_of_counters(line);
+  Line& kept = by_form_[by_form_.size() < kMostShapes || by_form_.contains(form) ? form : 0];
+  if (kept.number < line.number) std::swap(line, kept);
 }
 
 std::vector<const Line*> Surroundings::lines_after(std::int64_t number) const {
   std::vector<const Line*> lines;
   for (const Line& line : recent_) line.number > number ? lines.push_back(&line) : void();
-  for (const auto& [form, line] : by_counter_)
-    line.number > number ? lines.push_back(&line) : void();
+  for (const auto& [form, line] : by_form_) line.number > number ? lines.push_back(&line) : void();
   std::ranges::sort(lines, {}, &Line::number);
   lines.erase(std::ranges::unique(lines, {}, &Line::number).begin(), lines.end());
   return lines;
@@ -49,28 +52,11 @@ std::vector<const Line*> Surroundings::lines_after(std::int64_t number) const {
 
 bool Excerpt::take(const Line& line, const Surroundings& surroundings) {
   const auto epoch = std::ranges::find_if(line.counters, &StepMention::is_epoch);
-  if (epoch != line.counters.end() && std::exchange(epoch_, epoch->value) != epoch->value) {
-    is_in_new_epoch_ = true;
-    ++epochs_;
-  }
+  if (epoch != line.counters.end() && std::exchange(epoch_, epoch->value) != epoch->value)
+    std::tie(epochs_, values_in_epoch_) = std::pair(epochs_ + 1, 0);
   const auto mention = std::ranges::find(line.values, name_, &Mention::name);
-  if (mention == line.values.end()) {
-    // A step may follow its value, so the first of each counter after a value is kept too.
-    bool is_first = false;
-    for (const StepMention& counter :
-         lines_.empty() ? std::span<const StepMention>() : line.counters) {
-      const std::uint64_t form = form_of(line, counter);
-      if (counters_since_.size() == kMostShapes || std::ranges::count(counters_since_, form) > 0)
-        continue;
-      counters_since_.push_back(form);
-      is_first = true;
-    }
-    if (is_first && bytes_ < kMostExcerptBytes && counts_[last_shape_] <= kMostOfOneShape) {
-      bytes_ += sizeof(Line) + line.text.size();
-      lines_.push_back(line);
-    }
-    return is_first && counts_[last_shape_] <= 2;
-  }
+  if (mention == line.values.end())
+    return !line.counters.empty() && !lines_.empty() && keep_counters(line);
   std::uint64_t shape = hash_of_letters(std::string_view(line.text).substr(0, mention->begin));
   // The summary after a pass may have the same words as the lines that show its running mean.
   shape += mention->bracketed ? 1 : 0;
@@ -79,17 +65,26 @@ bool Excerpt::take(const Line& line, const Surroundings& surroundings) {
   is_thinned_ = !keep(line, surroundings, shape) || is_thinned_;
   last_shape_ = shape;
   counters_since_.clear();
-  const bool is_early_epoch = std::exchange(is_in_new_epoch_, false) && epochs_ <= 3;
-  return is_early_epoch || count <= 4 || (std::has_single_bit(count) && count <= kMostOfOneShape);
+  const bool opens_early_epoch = values_in_epoch_++ == 0 && epochs_ <= 3;
+  return opens_early_epoch || count <= 4 ||
+         (std::has_single_bit(count) && count <= kMostOfOneShape);
+}
+
+// A step may follow its value, so the first line of each form of counters after a value is kept.
+bool Excerpt::keep_counters(const Line& line) {
+  const std::int64_t count = counts_[last_shape_];
+  if (count > kMostOfOneShape || counters_since_.size() == kMostShapes ||
+      !counters_since_.insert(form_of_counters(line)).second)
+    return false;
+  if (bytes_ < kMostExcerptBytes) bytes_ += sizeof(Line) + lines_.emplace_back(line).text.size();
+  return count <= 2;
 }
 
 // Adds the line to the excerpt, and returns false if a value was left out. A very common shape
 // keeps only the first and the last line of each epoch, and gets only half of the room.
 bool Excerpt::keep(const Line& line, const Surroundings& surroundings, std::uint64_t shape) {
   const bool is_common = counts_[shape] > kMostOfOneShape;
-  const bool follows_first = std::exchange(ends_on_first_of_epoch_, is_in_new_epoch_);
-  if (is_common && shape == last_shape_ && !is_in_new_epoch_ && !follows_first &&
-      !lines_.back().values.empty()) {
+  if (is_common && shape == last_shape_ && values_in_epoch_ > 1 && !lines_.back().values.empty()) {
     lines_.back() = line;
     return false;
   }

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "common/metrics/rule_reader.hpp"
 
@@ -11,13 +12,14 @@ namespace assay {
 // line for each form in which a counter is printed.
 class Surroundings {
  public:
-  void take(const Line& line);
+  // To save a copy, this leaves a line that is no longer needed in the place of `line`.
+  void take(Line& line);
   // Returns the kept lines that follow line `number`, in order.
   std::vector<const Line*> lines_after(std::int64_t number) const;
 
  private:
   std::array<Line, kReachOfHeading> recent_;
-  std::map<std::uint64_t, Line> by_counter_;
+  std::map<std::uint64_t, Line> by_form_;
 };
 
 // Keeps a bounded sample of the output, enough to propose a rule for one name and to try rules out.
@@ -38,6 +40,7 @@ class Excerpt {
   std::vector<Hit> apply(const ReadingRule& rule, bool succeeded = true) const;
 
  private:
+  bool keep_counters(const Line& line);
   bool keep(const Line& line, const Surroundings& surroundings, std::uint64_t shape);
 
   std::string name_;
@@ -47,11 +50,10 @@ class Excerpt {
   std::map<std::uint64_t, std::int64_t> counts_;
   std::uint64_t last_shape_ = 0;
   // The forms of the counters that have appeared since the last value.
-  std::vector<std::uint64_t> counters_since_;
+  std::set<std::uint64_t> counters_since_;
   std::optional<double> epoch_;
   std::int64_t epochs_ = 0;
-  bool is_in_new_epoch_ = false;  // No value has come since the epoch changed.
-  bool ends_on_first_of_epoch_ = false;
+  std::int64_t values_in_epoch_ = 0;
   bool is_thinned_ = false;
 };
 

@@ -9,16 +9,6 @@ namespace assay {
 namespace {
 
 constexpr std::size_t kLongestLabel = 200;
-constexpr std::string_view kEndWords = "finished done complete completed ended";
-constexpr std::string_view kFinalWords = "final finally overall summary";
-constexpr std::string_view kMeanWords = "mean average avg averaged";
-constexpr std::string_view kRecordWords = "max maximum min minimum lowest highest previous prev";
-// These words mark a line that repeats an earlier measurement.
-constexpr std::string_view kRecallWords = "best restoring reloading";
-// These words vary between the lines of one series, so labels leave them out.
-constexpr std::string_view kPassingWords =
-    "info debug warning warn am pm utc jan feb mar apr may jun jul aug sep oct nov dec mon tue wed "
-    "thu fri sat sun";
 
 // Returns the end of the word that starts at `start`. Joined words, such as a path, count as one.
 std::size_t end_of_word(std::string_view line, std::size_t start) {
@@ -42,192 +32,166 @@ Split split_said_by(std::string_view line, std::size_t start, std::size_t end) {
   const std::string_view word = line.substr(start, end - start);
   if (word.find_first_of("./") != std::string_view::npos) return Split::Unstated;
   const Split split = split_of_name(word);
-  const bool is_over = split == Split::Training && is_among(word_from(line, end), kEndWords);
+  const bool is_over = split == Split::Training && sense_of(word_from(line, end)) == Sense::Ended;
   return is_over ? Split::Unstated : split;
+}
+
+// Returns a split that is named after a value, as in `loss=0.3 split=val` and
+// `loss: 0.3 (validation)`, but not in `loss: 0.3 (val loss: 0.4)`.
+Split split_after(std::string_view line, std::size_t from) {
+  constexpr std::size_t kFarthest = 200;
+  for (std::size_t at = from; at < std::min(line.size(), from + kFarthest); ++at) {
+    if (!is_letter(line[at])) continue;
+    const std::size_t start = std::exchange(at, end_of_word(line, at));
+    const Split split = split_of_word(line.substr(start, at - start));
+    if (split == Split::Unstated) continue;
+    const std::string_view before = line.substr(0, line.find_last_not_of(" '\"", start - 1) + 1);
+    if (is_one_of(char_at(line, at), ")]") || before.ends_with('=') || before.ends_with(':') ||
+        before.ends_with(" on"))
+      return split;
+  }
+  return Split::Unstated;
 }
 
 // Walks through a line once, and tracks what the words so far have said about the next value.
 class Walk {
  public:
-  explicit Walk(const Line& line)
-      : line_(line.text), steps_(line.counters), is_table_row_(!line.header.empty()) {}
+  explicit Walk(const Line& line) : line_(line), text_(line.text), steps_(line.counters) {}
 
   Wording wording_of(const Mention& mention) {
     // The numbers of one list share their words.
     if (std::exchange(goal_, mention.position) != mention.position && at_ > 0) pass_value();
     walk_to_goal();
-    const std::string_view gap =
-        line_.substr(plain_end_, mention.position - std::min(plain_end_, mention.position));
-    Wording wording{{.split = split_,
-                     .coverage = has_mean_word_ ? Coverage::Mean : Coverage::Whole,
-                     .is_final = is_final_,
-                     .is_best_so_far = is_about_best_ || has_record_word_ ||
-                                       is_among(mention.remark, "best max min")},
-                    label_,
-                    plain_end_ > 0 && gap == " ",
-                    std::string(split_word_),
-                    values_passed_};
+    Wording wording = onward_;
     LineKind& kind = wording.kind;
+    kind.split = split_of(mention);
+    kind.is_best_so_far |= next_.is_best_so_far || is_among(mention.remark, "best max min");
     // A table's row for one class is not the metric of all of them.
-    if (is_table_row_)
-      wording.is_compound =
-          !label_.empty() && !has_part_among(label_, "all total overall global mean average avg");
-    if (const Split said = split_of_name(mention.remark); said != Split::Unstated)
-      kind.split = said;
-    if (kind.split == Split::Unstated) kind.split = split_after(mention.end);
-    const Split named = split_of_name(mention.name);
-    // A split in the metric's name overrides the line's words, except that a line about the test
-    // set turns a validation name into a test score.
-    if (named == Split::Validation && (opening_split_ == Split::Test || has_test_word_)) {
-      kind.split = Split::Test;
-    } else if (named != Split::Unstated) {
-      kind.split = named;
-    }
+    wording.is_compound =
+        is_row() ? !wording.label.empty() &&
+                       !has_part_among(wording.label, "all total overall global mean average avg")
+                 : plain_end_ > 0 && plain_end_ + 1 == goal_ && text_[plain_end_] == ' ';
     // A line that counts training's steps may also show a whole evaluation.
-    if (has_batch_count_ && !is_held_out(kind.split)) {
-      // The `avg score` of a step is another metric than its `score`.
-      wording.is_compound = wording.is_compound || kind.coverage == Coverage::Mean;
-      kind.coverage = Coverage::Batch;
-    }
+    if (kind.coverage != Coverage::Batch || is_held_out(kind.split)) kind.coverage = next_.coverage;
+    // The `avg score` of a step is another metric than its `score`.
+    wording.is_compound |= kind.coverage == Coverage::Batch && next_.coverage == Coverage::Mean;
     at_ = std::max(at_, mention.end);
     return wording;
   }
 
  private:
+  // In a table's row, words label the row and name no number.
+  bool is_row() const { return !line_.header.empty(); }
+
+  Split split_of(const Mention& mention) const {
+    // A split in the metric's name overrides the line's words, except that a line about the test
+    // set turns a validation name into a test score.
+    const Split named = split_of_name(mention.name);
+    if (named == Split::Validation && (opening_split_ == Split::Test || next_.split == Split::Test))
+      return Split::Test;
+    for (const Split split : {named, split_of_name(mention.remark), onward_.kind.split}) {
+      if (split != Split::Unstated) return split;
+    }
+    return split_after(text_, mention.end);
+  }
+
   void walk_to_goal() {
     while (at_ < goal_) {
       while (!steps_.empty() && steps_.front().position < at_) steps_ = steps_.subspan(1);
       if (!steps_.empty() && steps_.front().position == at_) {
         take_step(steps_.front());
-      } else if (is_digit(line_[at_])) {
-        take_digits();
-      } else if (line_[at_] == '?') {
-        // A progress bar shows its speed as `?it/s` until it knows it.
-        at_ = end_of_word(line_, at_ + 1);
-      } else if (is_word_char(line_[at_]) || is_ideograph(line_[at_])) {
+      } else if (is_digit(text_[at_])) {
+        std::string_view rest = text_.substr(at_);
+        const auto count = take_batch_count(rest);
+        if (count && !is_row()) onward_.kind.coverage = Coverage::Batch;
+        at_ = count ? text_.size() - rest.size() : end_of_word(text_, at_);
+      } else if (is_word_char(text_[at_]) || is_ideograph(text_[at_])) {
         take_word();
       } else {
-        ++at_;
+        // A progress bar shows its speed as `?it/s` until it knows it.
+        at_ = text_[at_] == '?' ? end_of_word(text_, at_ + 1) : at_ + 1;
       }
     }
   }
 
   void take_step(const StepMention& step) {
-    has_batch_count_ = has_batch_count_ || (step.known != nullptr && !step.is_epoch());
-    const std::string_view text = line_.substr(step.position, step.end - step.position);
-    if (const Split split = split_of_name(text); split != Split::Unstated) split_ = split;
-    if (!has_passed_value_) opening_split_ = split_;
-    has_record_word_ = false;
-    has_passed_step_ = true;
+    if (step.known != nullptr && !step.is_epoch()) onward_.kind.coverage = Coverage::Batch;
+    const Split split = split_of_name(text_.substr(step.position, step.end - step.position));
+    if (split != Split::Unstated) onward_.kind.split = split;
+    if (is_opening_) opening_split_ = onward_.kind.split;
+    next_.is_best_so_far = false;
     at_ = step.end;
   }
 
-  void take_digits() {
-    std::string_view rest = line_.substr(at_);
-    const auto count = take_batch_count(rest);
-    has_batch_count_ = has_batch_count_ || (count && !is_table_row_);
-    at_ = count ? line_.size() - rest.size() : end_of_word(line_, at_);
-  }
-
   void take_word() {
-    const std::size_t start = std::exchange(at_, end_of_word(line_, at_));
-    const std::string_view word = line_.substr(start, at_ - start);
-    const auto value = is_table_row_ ? std::nullopt : value_after(line_, start, at_);
-    std::string_view after = line_.substr(at_);
+    const std::size_t start = std::exchange(at_, end_of_word(text_, at_));
+    const std::string_view word = text_.substr(start, at_ - start);
+    const auto value = is_row() || split_of_word(word) != Split::Unstated
+                           ? std::nullopt
+                           : value_after(text_, start, at_);
+    std::string_view after = text_.substr(at_);
     skip_all(after, " \t:[");
-    // In `Test: [3/9]` and `Train: 3 [`, the word labels the line and not the number.
-    const bool opens_count = take_batch_count(after) ||
-                             (value && !steps_.empty() && steps_.front().position < value->end);
-    if (value && value->end <= goal_ && !opens_count && split_of_word(word) == Split::Unstated) {
+    // In `Fit: [3/9]` and `Fit: 3 [`, the word labels the line and not the number.
+    if (value && value->end <= goal_ && !take_batch_count(after) &&
+        (steps_.empty() || steps_.front().position >= value->end)) {
       at_ = value->end;
-      ++values_passed_;
+      ++onward_.place_in_line;
       // A logger's `main.py: 182` is no value.
-      return contains(word, ".") ? void() : pass_value();
-    }
-    if (const Split split = split_said_by(line_, start, at_); split != Split::Unstated) {
-      std::tie(split_, split_word_) = std::tie(split, word);
-      has_test_word_ = split == Split::Test;
+      if (!contains(word, ".")) pass_value();
+    } else if (const Split split = split_said_by(text_, start, at_); split != Split::Unstated) {
+      onward_.kind.split = next_.split = split;
+      onward_.split_word = word;
       // `test acc 0.8` gives the split of one number, and `Test: acc 0.8` that of the whole line.
-      if (!has_passed_value_ && !names_next_value()) opening_split_ = split;
-      return;
+      if (is_opening_ && !names_next_value()) opening_split_ = split;
+    } else {
+      take_plain_word(word);
     }
-    take_plain_word(word);
   }
 
   void take_plain_word(std::string_view word) {
-    const bool is_best =
-        is_among(word, kRecallWords) || contains(word, "最佳") || contains(word, "最优") ||
-        (is_among(last_word_, "loading loaded") && is_among(word, "checkpoint model weights"));
+    const Sense sense = sense_of(word);
+    const std::string_view last = std::exchange(last_word_, word);
     // "New best" announces a measurement that has just been made.
-    const bool is_record = is_best && !equal_ignoring_case(last_word_, "new");
+    const bool recalls = sense == Sense::Recall ? !equal_ignoring_case(last, "new")
+                                                : is_among(last, "loading loaded") &&
+                                                      is_among(word, "checkpoint model weights");
     // All of "Best acc 0.9, loss 0.3" is about the best epoch. After a step counter, the "best" of
     // "best acc 0.9" applies to that one value.
-    is_about_best_ = is_about_best_ ||
-                     (is_record && !has_passed_value_ && !(has_passed_step_ && names_next_value()));
-    has_record_word_ = is_record || is_among(word, kRecordWords) ||
-                       (has_record_word_ && is_among(word, "so far mean average avg"));
-    has_mean_word_ = has_mean_word_ || is_among(word, kMeanWords);
-    is_final_ = is_final_ || is_among(word, kFinalWords) || is_among(word, kEndWords);
-    last_word_ = word;
-    if (is_among(word, kPassingWords)) return;
-    if (!has_record_word_ && !has_mean_word_ && !is_final_) plain_end_ = at_;
-    if (label_.size() < kLongestLabel && std::ranges::none_of(word, is_digit))
-      label_.append(label_.empty() ? "" : " ").append(word);
+    if (recalls && is_opening_ && (steps_.size() == line_.counters.size() || !names_next_value()))
+      onward_.kind.is_best_so_far = true;
+    next_.is_best_so_far =
+        recalls || sense == Sense::Record ||
+        (next_.is_best_so_far && (sense == Sense::Mean || is_among(word, "so far")));
+    if (sense == Sense::Mean) next_.coverage = Coverage::Mean;
+    onward_.kind.is_final |= sense == Sense::Final || sense == Sense::Ended;
+    if (sense == Sense::Passing) return;
+    if (!next_.is_best_so_far && next_.coverage != Coverage::Mean && !onward_.kind.is_final)
+      plain_end_ = at_;
+    std::string& label = onward_.label;
+    if (label.size() < kLongestLabel && std::ranges::none_of(word, is_digit))
+      label.append(label.empty() ? "" : " ").append(word);
   }
 
   bool names_next_value() const {
-    const std::string_view next = word_from(line_, at_);
-    const auto start = static_cast<std::size_t>(next.data() - line_.data());
+    const std::string_view next = word_from(text_, at_);
+    const auto start = static_cast<std::size_t>(next.data() - text_.data());
     return !next.empty() && find_counter_word(next) == nullptr &&
-           value_after(line_, start, start + next.size());
+           value_after(text_, start, start + next.size());
   }
 
-  void pass_value() {
-    has_passed_value_ = true;
-    has_record_word_ = has_mean_word_ = has_test_word_ = false;
-  }
+  void pass_value() { std::tie(is_opening_, next_) = std::pair(false, LineKind()); }
 
-  // Returns a split that is named after the value, as in `loss=0.3 split=val` and
-  // `loss: 0.3 (validation)`, but not in `loss: 0.3 (val loss: 0.4)`.
-  Split split_after(std::size_t from) const {
-    constexpr std::size_t kFarthest = 200;
-    for (std::size_t at = from; at < std::min(line_.size(), from + kFarthest); ++at) {
-      if (!is_letter(line_[at])) continue;
-      const std::size_t start = std::exchange(at, end_of_word(line_, at));
-      const Split split = split_of_word(line_.substr(start, at - start));
-      if (split == Split::Unstated) continue;
-      std::string_view before = line_.substr(0, start);
-      while (!before.empty() && is_one_of(before.back(), " '\"")) before.remove_suffix(1);
-      const bool is_enclosed = is_one_of(char_at(line_, at), ")]");
-      const bool is_value =
-          before.ends_with('=') || before.ends_with(':') || before.ends_with(" on");
-      if (is_enclosed || is_value) return split;
-    }
-    return Split::Unstated;
-  }
-
-  std::string_view line_;
+  const Line& line_;
+  std::string_view text_;
   std::span<const StepMention> steps_;  // The counters that are still ahead.
-  bool is_table_row_;                   // In a table row, words label the row and name no number.
   std::size_t at_ = 0;
   std::size_t goal_ = 0;
-  std::string label_;
   std::string_view last_word_;
   std::size_t plain_end_ = 0;  // The last word that is not of the vocabulary ends here.
-  int values_passed_ = 0;
-  bool has_batch_count_ = false;
-  bool has_passed_value_ = false;
-  bool has_passed_step_ = false;
-  // The next five fields hold for the rest of the line.
-  Split split_ = Split::Unstated;
-  std::string_view split_word_;
+  bool is_opening_ = true;     // No value has been passed.
   Split opening_split_ = Split::Unstated;
-  bool is_final_ = false;
-  bool is_about_best_ = false;
-  // The remaining fields hold only for the next value.
-  bool has_record_word_ = false;
-  bool has_mean_word_ = false;
-  bool has_test_word_ = false;
+  Wording onward_;  // What holds for the rest of the line.
+  LineKind next_;   // What holds only for the next value.
 };
 
 }  // namespace

@@ -79,7 +79,7 @@ std::vector<SeriesListing> survey_log(std::string_view output, const Strings& ex
   const Strings names = names_in(output, except);
   std::vector<Excerpt> excerpts(names.begin(), names.end());
   Surroundings surroundings;
-  Scanner scanner({names}, [&](const Line& line) {
+  Scanner scanner({names}, [&](Line& line) {
     for (Excerpt& excerpt : excerpts) excerpt.take(line, surroundings);
     surroundings.take(line);
   });

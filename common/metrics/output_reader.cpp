@@ -90,7 +90,7 @@ bool OutputReader::filter(Channel channel, const Segment& segment) {
   return false;
 }
 
-void OutputReader::take(const Line& line) {
+void OutputReader::take(Line& line) {
   for (auto counter = line.counters.rbegin(); counter != line.counters.rend(); ++counter) {
     if (spec_.step.empty() ? counter->known != nullptr
                            : equal_ignoring_case(counter->word, spec_.step))

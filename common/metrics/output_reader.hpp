@@ -35,7 +35,7 @@ class OutputReader {
  private:
   Scanner::Wanted make_metrics();
   bool filter(Channel channel, const Segment& segment);
-  void take(const Line& line);
+  void take(Line& line);
   void take_structured(std::string_view json, Segment::End end);
   void take_bare_number();
 

@@ -1,6 +1,6 @@
 #include "common/metrics/position.hpp"
 
-#include <utility>
+#include <algorithm>
 
 #include "common/metrics/vocabulary.hpp"
 
@@ -9,27 +9,28 @@ namespace assay {
 StepUnit unit_of_step(std::string_view step) {
   if (step.empty() || step == kCountedStep)
     return step.empty() ? StepUnit::Unknown : StepUnit::Report;
-  const CounterWord* known = find_counter_word(step);
-  return known != nullptr && known->counter == Counter::Epoch ? StepUnit::Epoch : StepUnit::Step;
+  const KnownWord* known = find_counter_word(step);
+  return known != nullptr && known->sense == Sense::Epoch ? StepUnit::Epoch : StepUnit::Step;
 }
 
-void UnitChooser::observe(const Position& position) {
-  is_guess_ = !std::exchange(has_observed_, true) || position.unit() > latest_.unit();
-  const bool has_both = position.epoch && position.step && latest_.epoch && latest_.step;
-  shares_epochs_ |= has_both && position.epoch == latest_.epoch && position.step > latest_.step;
-  restarts_steps_ |= has_both && position.epoch > latest_.epoch && position.step <= latest_.step;
-  const auto follow = [](std::optional<double>& latest, std::optional<double> now, bool& advances) {
-    advances = advances || (latest && now && latest != now);
-    if (now) latest = now;
-  };
-  follow(latest_.epoch, position.epoch, epoch_advances_);
-  follow(latest_.step, position.step, step_advances_);
+void UnitChooser::observe(const Position& now) {
+  newcomer_ = now.unit() > latest_.unit() ? now.unit() : StepUnit::Report;
+  if (now.epoch && now.step && latest_.epoch && latest_.step) {
+    if (now.epoch == latest_.epoch && now.step > latest_.step)
+      within_epochs_ = std::max(within_epochs_, StepUnit::Step);
+    if (now.epoch > latest_.epoch && now.step <= latest_.step) within_epochs_ = StepUnit::Epoch;
+  }
+  for (const StepUnit unit : {StepUnit::Step, StepUnit::Epoch}) {
+    if (now.in(unit) && latest_.in(unit) && now.in(unit) != latest_.in(unit))
+      moving_ = std::max(moving_, unit);
+  }
+  latest_ = {now.epoch ? now.epoch : latest_.epoch, now.step ? now.step : latest_.step};
 }
 
 StepUnit UnitChooser::unit(StepUnit wanted) const {
   if (wanted == StepUnit::Report || latest_.in(wanted)) return wanted;
-  if (epoch_advances_) return shares_epochs_ && !restarts_steps_ ? StepUnit::Step : StepUnit::Epoch;
-  return step_advances_ ? StepUnit::Step : is_guess_ ? latest_.unit() : StepUnit::Report;
+  if (moving_ == StepUnit::Report) return newcomer_;
+  return within_epochs_ == StepUnit::Step ? StepUnit::Step : moving_;
 }
 
 }  // namespace assay

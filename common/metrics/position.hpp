@@ -38,19 +38,18 @@ struct Position {
 // the series has several points in an epoch and the step tells them apart.
 class UnitChooser {
  public:
-  void observe(const Position& position);
+  void observe(const Position& now);
 
   // Returns `wanted` if the series has that counter, and otherwise the best unit that it has.
   StepUnit unit(StepUnit wanted) const;
-  bool awaits_epoch() const { return latest_.epoch && !epoch_advances_; }
+  bool awaits_epoch() const { return latest_.epoch && moving_ != StepUnit::Epoch; }
 
  private:
-  bool has_observed_ = false;
-  bool is_guess_ = true;  // A counter has appeared only once, and is taken on trust.
-  bool epoch_advances_ = false;
-  bool step_advances_ = false;
-  bool shares_epochs_ = false;
-  bool restarts_steps_ = false;
+  StepUnit moving_ = StepUnit::Report;  // The coarsest counter that has advanced.
+  // A counter that has only just appeared, and is taken on trust.
+  StepUnit newcomer_ = StepUnit::Report;
+  // Step once it has told points of one epoch apart, and Epoch once it has started again.
+  StepUnit within_epochs_ = StepUnit::Unknown;
   Position latest_;
 };
 

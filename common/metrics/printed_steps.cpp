@@ -9,7 +9,7 @@ namespace assay {
 namespace {
 
 // `Train` counts epochs only in the form `Train: 3 [`.
-constexpr CounterWord kTrainingEpoch{"Train", Counter::Epoch};
+constexpr KnownWord kTrainingEpoch{"Train", Sense::Epoch};
 
 // Unlike "end of epoch 3", "time per epoch: 12", "best epoch: 3" and "best result at epoch 3" do
 // not say where training is.
@@ -106,7 +106,7 @@ std::vector<StepMention> find_steps(std::string_view line, const Strings& own_wo
     const std::size_t start = start_of_prefix(line, at);
     for (++at; is_letter(char_at(line, at)) || char_at(line, at) == '_';) ++at;
     const std::string_view word = line.substr(start, at - start);
-    const CounterWord* known =
+    const KnownWord* known =
         word == kTrainingEpoch.word ? &kTrainingEpoch : find_counter_word(word);
     auto step =
         known != nullptr && starts_name(line, start) ? step_after(line, start, at) : std::nullopt;

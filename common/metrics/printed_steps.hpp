@@ -16,10 +16,10 @@ struct StepMention {
   std::size_t end = 0;  // The number ends here, or the total after it in `3/10`.
   double value = 0;
   std::string_view word;  // The text has static storage, or belongs to one of the user's words.
-  const CounterWord* known = nullptr;  // `known` is null for one of the user's words.
-  std::size_t begin = 0;               // The number begins here.
+  const KnownWord* known = nullptr;  // `known` is null for one of the user's words.
+  std::size_t begin = 0;             // The number begins here.
 
-  bool is_epoch() const { return known != nullptr && known->counter == Counter::Epoch; }
+  bool is_epoch() const { return known != nullptr && known->sense == Sense::Epoch; }
 };
 
 // Returns each counter of the form `word=3`, `Word 3/10`, `WORD [3]` or `Word(val) [3]`, in order.

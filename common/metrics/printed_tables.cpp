@@ -162,7 +162,7 @@ void TableReader::take_header(std::string_view line) {
     if (name == names_.end() && !contains(text, ")"))
       name = std::ranges::find(names_, text.substr(text.find('(') + 1));
     if (name != names_.end()) column.name = &*name;
-    if (const CounterWord* known = find_counter_word(text))
+    if (const KnownWord* known = find_counter_word(text))
       column.step = {.word = known->word, .known = known};
     for (const std::string& word : step_words_) {
       if (equal_ignoring_case(text, word)) column.step = {.word = word};

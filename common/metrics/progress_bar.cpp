@@ -15,7 +15,7 @@ bool differs(std::optional<double> old, double value) {
 bool ProgressBar::is_late(const Line& state) const {
   const auto has_run_on = [&](const Mention& mention) {
     const auto shown = shown_.find(mention.name);
-    return shown != shown_.end() && shown->second.is_running &&
+    return shown != shown_.end() && shown->second.pace != Pace::Steady &&
            differs(shown->second.value, mention.quantity.value);
   };
   return state.progress && state.progress->done == 0 &&
@@ -40,18 +40,17 @@ std::optional<Line> ProgressBar::take(Line& state) {
     ++moves_;
     // A value that is there from the start may be left from a check before training.
     for (auto& [name, shown] : shown_) {
-      if (shown.is_first) shown = {shown.value};
+      if (shown.pace == Pace::Early) shown = {shown.value};
     }
   }
   for (Mention& mention : state.values) {
     Shown& shown = shown_[mention.name];
     if (differs(shown.value, mention.quantity.value)) {
-      shown = {.value = mention.quantity.value,
-               .changed_at = moves_,
-               .is_running = shown.is_running || moves_ - shown.changed_at < kLeastMovesOfResult,
-               .is_first = !shown.value && moves_ == 0};
+      if (shown.pace != Pace::Steady || moves_ - shown.changed_at < kLeastMovesOfResult)
+        shown.pace = !shown.value && moves_ == 0 ? Pace::Early : Pace::Running;
+      std::tie(shown.value, shown.changed_at) = std::tie(mention.quantity.value, moves_);
     }
-    mention.is_result = !shown.is_running && shown.changed_at > 0;
+    mention.is_result = shown.pace == Pace::Steady && shown.changed_at > 0;
   }
   std::tie(last_.counters, last_.progress) = std::tie(state.counters, state.progress);
   return late;

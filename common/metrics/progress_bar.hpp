@@ -18,12 +18,12 @@ class ProgressBar {
   std::optional<Line> take(Line& state);
 
  private:
+  // An early value appeared before the bar first moved, and counts as running until it does.
+  enum class Pace { Steady, Early, Running };
   struct Shown {
     std::optional<double> value;
     int changed_at = 0;  // The value of `moves_` when it last changed.
-    bool is_running = false;
-    // The value appeared before the bar first moved, and the bar has not moved yet.
-    bool is_first = false;
+    Pace pace = Pace::Steady;
   };
 
   bool is_late(const Line& state) const;

@@ -38,7 +38,7 @@ bool selects(const ReadingRule& rule, const Line& line, const Mention& mention) 
 
 RuleReader::RuleReader(std::string name, ReadingRule rule, bool quotes_lines)
     : name_(std::move(name)), rule_(std::move(rule)), quotes_lines_(quotes_lines) {
-  if (const CounterWord* known = find_counter_word(rule_.step)) step_word_ = known->word;
+  if (const KnownWord* known = find_counter_word(rule_.step)) step_word_ = known->word;
   has_step_text_ = contains(rule_.step, "#");
 }
 

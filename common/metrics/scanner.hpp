@@ -20,8 +20,8 @@ class Scanner {
     std::vector<std::pair<std::string, Pattern>> patterns;
     Strings step_words;  // Known counter words need not be listed.
   };
-  // A line refers to the scanner's names, and is valid only during the call.
-  using Sink = std::function<void(const Line&)>;
+  // A line refers to the scanner's names. The sink may take its contents.
+  using Sink = std::function<void(Line&)>;
   // A filter sees each state of each line first, and returns true to hide it from the scanner.
   using Filter = std::function<bool(Channel, const Segment&)>;
 

@@ -17,14 +17,14 @@ constexpr std::string_view kWordsOfSettings =
 
 struct CounterCandidate {
   std::string text;
-  const CounterWord* known = nullptr;
+  const KnownWord* known = nullptr;
   bool follows = false;
   // The number opens the series' own lines, as in `[50]`. Any other number that has no known word
   // is a counter only if it rises in even steps.
   bool opens_line = false;
   bool is_first_number = false;  // No other number precedes it on the series' own lines.
 
-  bool is_epoch() const { return known != nullptr && known->counter == Counter::Epoch; }
+  bool is_epoch() const { return known != nullptr && known->sense == Sense::Epoch; }
 };
 
 // How well a counter measures a series, from the worst to the best.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/replace.hpp>
 #include <deque>
 #include <utility>
 
@@ -19,34 +18,40 @@ constexpr std::size_t kLongestEscape = 256;
 // Two no-break spaces, and the byte order mark of a saved log.
 constexpr std::array<std::string_view, 3> kWideSpaces{"\xc2\xa0", "\xe2\x80\xaf", "\xef\xbb\xbf"};
 
+// Checks whether the byte is a control character, or may end one of kWideSpaces.
+constexpr bool needs_care(char c) { return is_control(c) || is_one_of(c, "\xa0\xaf\xbf"); }
+
 std::size_t length_of_plain_text(std::string_view bytes) {
   // A loop of fixed length with no exit becomes a few vector instructions.
   constexpr std::size_t kBlock = 16;
   std::size_t size = 0;
   for (; size + kBlock <= bytes.size(); size += kBlock) {
-    unsigned char controls = 0;
-    for (std::size_t at = 0; at < kBlock; ++at) controls |= is_control(bytes[size + at]) ? 1 : 0;
-    if (controls != 0) break;
+    unsigned char found = 0;
+    for (std::size_t at = 0; at < kBlock; ++at) found |= needs_care(bytes[size + at]) ? 1 : 0;
+    if (found != 0) break;
   }
-  while (size < bytes.size() && !is_control(bytes[size])) ++size;
+  while (size < bytes.size() && !needs_care(bytes[size])) ++size;
   return size;
 }
 
 }  // namespace
 
 void TerminalText::feed(std::string_view bytes) {
-  for (const std::string_view space : kWideSpaces)
-    may_have_wide_spaces_ = may_have_wide_spaces_ || contains(bytes, space.substr(0, 1));
   while (!bytes.empty()) {
     if (escape_ != Escape::None) {
       if (take_escaped(bytes[0])) bytes.remove_prefix(1);
       continue;
     }
     const std::string_view text = bytes.substr(0, length_of_plain_text(bytes));
-    append(text);
     bytes.remove_prefix(text.size());
-    if (bytes.empty()) break;
-    take_control(bytes[0]);
+    // Most lines come whole, and need no copy.
+    if (line_.empty() && bytes.starts_with('\n') && text.size() < kLongestLineBytes) {
+      sink_({text, Segment::End::Newline, 0, text.size()});
+    } else {
+      append(text);
+      if (bytes.empty()) break;
+      take_byte(bytes[0]);
+    }
     bytes.remove_prefix(1);
   }
 }
@@ -67,7 +72,7 @@ void TerminalText::append(std::string_view text) {
   }
 }
 
-void TerminalText::take_control(char c) {
+void TerminalText::take_byte(char c) {
   if (c == '\n') {
     end_line(Segment::End::Newline);
   } else if (c == '\r') {
@@ -78,6 +83,11 @@ void TerminalText::take_control(char c) {
   } else if (c == kEscape) {
     escape_ = Escape::Started;
     escape_size_ = 0;
+  } else if (!is_ascii(c)) {
+    append({&c, 1});
+    for (const std::string_view space : kWideSpaces) {
+      if (line_.ends_with(space)) std::fill(line_.end() - std::ssize(space), line_.end(), ' ');
+    }
   } else if (c != '\0') {
     append(c == '\t' ? "\t" : " ");
   }
@@ -102,11 +112,6 @@ bool TerminalText::take_escaped(char c) {
 }
 
 void TerminalText::emit(Segment::End end) {
-  // A wide space is replaced by as many blanks as it has bytes, so that no position moves.
-  for (const std::string_view space : kWideSpaces) {
-    if (may_have_wide_spaces_ && contains(line_, space))
-      boost::replace_all(line_, space, std::string(space.size(), ' '));
-  }
   // Text that backspaces left over has already been sent as part of an earlier state.
   const std::string_view text = changed_ ? std::string_view(line_) : std::string_view();
   const std::size_t own_end = text.size() - (end == Segment::End::Overflow ? kOverlapBytes : 0);

@@ -40,7 +40,7 @@ class TerminalText {
   enum class Escape { None, Started, Sequence, Title };
 
   void append(std::string_view text);
-  void take_control(char c);
+  void take_byte(char c);
   bool take_escaped(char c);
   void emit(Segment::End end);
   void end_line(Segment::End end);
@@ -48,8 +48,7 @@ class TerminalText {
   Sink sink_;
   std::string line_;
   std::size_t own_begin_ = 0;
-  bool changed_ = false;               // The line has changed since the last segment.
-  bool may_have_wide_spaces_ = false;  // Until this is set, no line is searched for them.
+  bool changed_ = false;  // The line has changed since the last segment.
   Escape escape_ = Escape::None;
   std::size_t escape_size_ = 0;
 };

@@ -2,53 +2,54 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
+#include <unordered_map>
 
 #include "common/base/text.hpp"
 
 namespace assay {
 namespace {
 
-constexpr auto kCounterWords = [] {
-  constexpr std::array kEpochs{"epoch", "current_epoch", "epochs",    "ep",
-                               "round", "round_num",     "generation"};
-  constexpr std::array kSteps{"total_timesteps",
-                              "num_timesteps",
-                              "timesteps_total",
-                              "timesteps",
-                              "env_steps",
-                              "env_step",
-                              "t_env",
-                              "total_steps",
-                              "global_step",
-                              "global_steps",
-                              "episode",
-                              "step",
-                              "_step",
-                              "train_step",
-                              "timestep",
-                              "num_updates",
-                              "training_iteration",
-                              "iteration",
-                              "iter",
-                              "itr",
-                              "update",
-                              "global_iter",
-                              "steps",
-                              "iters",
-                              "iterations",
-                              "updates",
-                              "episodes",
-                              "frames",
-                              "batch",
-                              "batch_id",
-                              "batch_idx"};
-  std::array<CounterWord, kEpochs.size() + kSteps.size()> words{};
+constexpr std::array<KnownWord, 11> kWordLists{{
+    {"epoch current_epoch epochs ep round round_num generation", Sense::Epoch},
+    {"total_timesteps num_timesteps timesteps_total timesteps env_steps env_step t_env total_steps "
+     "global_step global_steps episode step _step train_step timestep num_updates "
+     "training_iteration iteration iter itr update global_iter steps iters iterations updates "
+     "episodes frames batch batch_id batch_idx",
+     Sense::Step},
+    {"train training trn learn", Sense::Training},
+    {"test testing tested tst holdout heldout", Sense::Test},
+    {"val valid validation validating validate validated vali dev cv eval evaluation evaluating "
+     "evaluate evaluated",
+     Sense::Validation},
+    {"mean average avg averaged", Sense::Mean},
+    {"final finally overall summary", Sense::Final},
+    {"finished done complete completed ended", Sense::Ended},
+    {"max maximum min minimum lowest highest previous prev", Sense::Record},
+    {"best restoring reloading", Sense::Recall},
+    {"info debug warning warn am pm utc jan feb mar apr may jun jul aug sep oct nov dec mon tue "
+     "wed "
+     "thu fri sat sun",
+     Sense::Passing},
+}};
+
+// Chinese has no blanks, so these count wherever a word contains them.
+constexpr std::array<KnownWord, 5> kChineseWords{{{"验证", Sense::Validation},
+                                                  {"训练", Sense::Training},
+                                                  {"测试", Sense::Test},
+                                                  {"最佳", Sense::Recall},
+                                                  {"最优", Sense::Recall}}};
+
+constexpr auto kKnownWords = [] {
+  std::array<KnownWord, 128> all{};
   std::size_t size = 0;
-  for (const char* word : kEpochs) words.at(size++) = {word, Counter::Epoch};
-  for (const char* word : kSteps) words.at(size++) = {word, Counter::Step};
-  return words;
+  for (const auto& [list, sense] : kWordLists) {
+    for (std::size_t at = 0; at < list.size(); at += all.at(size++).word.size() + 1)
+      all.at(size) = {list.substr(at, list.find(' ', at) - at), sense};
+  }
+  return all;
 }();
+
+constexpr bool is_counter(Sense sense) { return sense == Sense::Epoch || sense == Sense::Step; }
 
 // Maps both cases of a letter to one number. Other characters collide with letters, which is
 // harmless.
@@ -60,14 +61,34 @@ constexpr std::size_t kTriples = std::size_t{32} * 32 * 32;
 // allows any third.
 constexpr auto kOpenings = [] {
   std::array<bool, kTriples> table{};
-  for (const auto& [word, counter] : kCounterWords) {
-    for (std::size_t third = 0; third < 32; ++third) {
+  for (const auto& [word, sense] : kKnownWords) {
+    for (std::size_t third = 0; is_counter(sense) && third < 32; ++third) {
       if (word.size() == 2 || third == folded(word[2]))
         table.at(folded(word[0]) << 10 | folded(word[1]) << 5 | third) = true;
     }
   }
   return table;
 }();
+
+const KnownWord* find_word(std::string_view word) {
+  using Hash = decltype([](std::string_view text) {
+    return text.size() << 10 | folded(text.front()) << 5 | folded(text.back());
+  });
+  // A table's heading may have a blank where a name has an underscore.
+  using Equal = decltype([](std::string_view one, std::string_view other) {
+    const auto plain = [](char c) { return c == ' ' ? '_' : to_lower(c); };
+    return std::ranges::equal(one, other, {}, plain, plain);
+  });
+  static const auto by_text = [] {
+    std::unordered_map<std::string_view, const KnownWord*, Hash, Equal> all(1024);
+    for (const KnownWord& known : kKnownWords) {
+      if (!known.word.empty()) all.emplace(known.word, &known);
+    }
+    return all;
+  }();
+  const auto found = word.empty() ? by_text.end() : by_text.find(word);
+  return found == by_text.end() ? nullptr : found->second;
+}
 
 // Calls `visit` for each run of letters until it returns true. A capital starts a new run.
 template <class Visit>
@@ -97,30 +118,20 @@ bool is_among(std::string_view word, std::string_view words) {
   return false;
 }
 
+Sense sense_of(std::string_view word) {
+  if (const KnownWord* known = find_word(word)) return known->sense;
+  if (word.empty() || is_ascii(word[0])) return Sense::None;
+  const auto* known = std::ranges::find_if(
+      kChineseWords, [&](const KnownWord& one) { return contains(word, one.word); });
+  return known == kChineseWords.end() ? Sense::None : known->sense;
+}
+
 Split split_of_word(std::string_view word) {
-  // Every word of a line with a metric is tested here, so the first letter picks the few words to
-  // try.
-  switch (word.empty() ? '\0' : to_lower(word[0])) {
-    case 't':
-      if (is_among(word, "train training trn")) return Split::Training;
-      return is_among(word, "test testing tested tst") ? Split::Test : Split::Unstated;
-    case 'l': return is_among(word, "learn") ? Split::Training : Split::Unstated;
-    case 'h': return is_among(word, "holdout heldout") ? Split::Test : Split::Unstated;
-    case 'c':
-    case 'd':
-    case 'e':
-    case 'v':
-      return is_among(word,
-                      "val valid validation validating validate vali dev eval evaluation "
-                      "evaluating evaluate evaluated validated cv")
-                 ? Split::Validation
-                 : Split::Unstated;
-    default:
-      return is_ascii(word.empty() ? ' ' : word[0]) ? Split::Unstated
-             : contains(word, "验证")               ? Split::Validation
-             : contains(word, "训练")               ? Split::Training
-             : contains(word, "测试")               ? Split::Test
-                                                    : Split::Unstated;
+  switch (sense_of(word)) {
+    case Sense::Training: return Split::Training;
+    case Sense::Test: return Split::Test;
+    case Sense::Validation: return Split::Validation;
+    default: return Split::Unstated;
   }
 }
 
@@ -138,16 +149,13 @@ bool has_part_among(std::string_view name, std::string_view words) {
   return any_part(name, [&](std::string_view part) { return is_among(part, words); });
 }
 
-const CounterWord* find_counter_word(std::string_view word) {
+const KnownWord* find_counter_word(std::string_view word) {
   if (const auto slash = word.find('/'); slash != std::string_view::npos) {
     if (!is_among(word.substr(0, slash), "train trainer time misc")) return nullptr;
     word.remove_prefix(slash + 1);
   }
-  const auto* found = std::ranges::find_if(kCounterWords, [&](const CounterWord& known) {
-    return std::ranges::equal(known.word, word, {}, {},
-                              [](char c) { return c == ' ' ? '_' : to_lower(c); });
-  });
-  return found == kCounterWords.end() ? nullptr : found;
+  const KnownWord* known = find_word(word);
+  return known != nullptr && is_counter(known->sense) ? known : nullptr;
 }
 
 std::size_t next_possible_counter_word(std::string_view line, std::size_t from) {
