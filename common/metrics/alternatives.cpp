@@ -72,7 +72,7 @@ std::vector<Alternative> find_alternatives(const SeriesAdviser& adviser, const R
     });
     if (own == series.end() || std::ranges::any_of(all, is_same)) return nullptr;
     all.push_back({describe(own->kind).append(remark), tried, adviser.shortest_setting(tried),
-                   std::move(hits)});
+                   std::move(hits), excerpt.is_thinned()});
     return &*own;
   };
   const PrintedSeries* chosen = add(rule, "");

@@ -14,8 +14,9 @@ struct Alternative {
 
   std::string kind;  // A description such as "validation" or "validation, every line".
   ReadingRule rule;
-  ReadingRule setting;    // The shortest setting that comes to the same as `rule`.
-  std::vector<Hit> hits;  // There is at least one, and each has its line.
+  ReadingRule setting;      // The shortest setting that comes to the same as `rule`.
+  std::vector<Hit> hits;    // There is at least one, and each has its line.
+  bool is_partial = false;  // The hits are from only a part of the log.
   bool is_chosen = false;
   std::vector<Steps> steps;  // Other steps for the chosen lines.
 };

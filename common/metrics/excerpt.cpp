@@ -34,11 +34,11 @@ std::uint64_t form_of_counters(const Line& line) {
 
 void Surroundings::take(Line& line) {
   if (line.text.size() > kLongestSurrounding) return;
-  std::swap(line, recent_.at(line.number % kReachOfHeading));
+  swap(line, recent_.at(line.number % kReachOfHeading));
   if (line.counters.empty()) return;
   const std::uint64_t form = form_of_counters(line);
   Line& kept = by_form_[by_form_.size() < kMostShapes || by_form_.contains(form) ? form : 0];
-  if (kept.number < line.number) std::swap(line, kept);
+  if (kept.number < line.number) swap(line, kept);
 }
 
 std::vector<const Line*> Surroundings::lines_after(std::int64_t number) const {
@@ -56,7 +56,7 @@ bool Excerpt::take(const Line& line, const Surroundings& surroundings) {
     std::tie(epochs_, values_in_epoch_) = std::pair(epochs_ + 1, 0);
   const auto mention = std::ranges::find(line.values, name_, &Mention::name);
   if (mention == line.values.end())
-    return !line.counters.empty() && !lines_.empty() && keep_counters(line);
+    return !line.counters.empty() && !lines_.empty() && keep_counters(line, surroundings);
   std::uint64_t shape = hash_of_letters(std::string_view(line.text).substr(0, mention->begin));
   // The summary after a pass may have the same words as the lines that show its running mean.
   shape += mention->bracketed ? 1 : 0;
@@ -71,12 +71,12 @@ bool Excerpt::take(const Line& line, const Surroundings& surroundings) {
 }
 
 // A step may follow its value, so the first line of each form of counters after a value is kept.
-bool Excerpt::keep_counters(const Line& line) {
+bool Excerpt::keep_counters(const Line& line, const Surroundings& surroundings) {
   const std::int64_t count = counts_[last_shape_];
   if (count > kMostOfOneShape || counters_since_.size() == kMostShapes ||
       !counters_since_.insert(form_of_counters(line)).second)
     return false;
-  if (bytes_ < kMostExcerptBytes) bytes_ += sizeof(Line) + lines_.emplace_back(line).text.size();
+  if (bytes_ < kMostExcerptBytes) append(line, surroundings);
   return count <= 2;
 }
 
@@ -89,14 +89,22 @@ bool Excerpt::keep(const Line& line, const Surroundings& surroundings, std::uint
     return false;
   }
   if (bytes_ > kMostExcerptBytes / (is_common ? 2 : 1)) return false;
+  append(line, surroundings);
+  return !is_common;
+}
+
+void Excerpt::append(const Line& line, const Surroundings& surroundings) {
+  const bool has_value = std::ranges::count(line.values, name_, &Mention::name) > 0;
   for (const Line* other : surroundings.lines_after(lines_.empty() ? 0 : lines_.back().number)) {
-    if (std::ranges::count(other->values, name_, &Mention::name) > 0) continue;
+    // Only a value needs the headings above it.
+    if (std::ranges::count(other->values, name_, &Mention::name) > 0 ||
+        (!has_value && other->counters.empty()))
+      continue;
     bytes_ += sizeof(Line) + lines_.emplace_back(*other).text.size();
-    lines_.back().values.clear();
+    lines_.back().values = std::vector<Mention>();
   }
   bytes_ += sizeof(Line) + line.values.size() * sizeof(Mention) + line.text.size();
   lines_.push_back(line);
-  return !is_common;
 }
 
 RuleReader Excerpt::replay(const ReadingRule& rule, bool quotes_lines) const {

@@ -40,7 +40,8 @@ class Excerpt {
   std::vector<Hit> apply(const ReadingRule& rule, bool succeeded = true) const;
 
  private:
-  bool keep_counters(const Line& line);
+  bool keep_counters(const Line& line, const Surroundings& surroundings);
+  void append(const Line& line, const Surroundings& surroundings);
   bool keep(const Line& line, const Surroundings& surroundings, std::uint64_t shape);
 
   std::string name_;

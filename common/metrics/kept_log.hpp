@@ -35,7 +35,7 @@ void replay_log(const std::string& path, std::int64_t begin, const LogVisitor& v
 
 // The result of reading a run's output and files.
 struct KeptReading {
-  std::vector<Point> points;  // No point here supersedes another.
+  std::deque<Point> points;  // No point here supersedes another.
   // The rules that read the points, for the names that had no pinned rule.
   std::vector<SeriesChoice> proposals;
   std::vector<Doubt> doubts;

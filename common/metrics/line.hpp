@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <tuple>
 
 #include "common/metrics/printed_steps.hpp"
 #include "common/metrics/printed_values.hpp"
@@ -21,8 +22,20 @@ struct Line {
   std::string header;     // The table's header, if the line is a row of a table.
   std::vector<Mention> values;
   std::vector<StepMention> counters;
-  std::optional<BatchCount>
-      progress;  // The last batch count before the line's first value, or its bar's.
+  // The last batch count before the line's first value, or its bar's.
+  std::optional<BatchCount> progress;
+
+  // Every line is swapped, and this is several times faster than the three moves of std::swap().
+  friend void swap(Line& one, Line& other) noexcept {
+    const auto parts = [](Line& line) {
+      auto& [text, number, block, channel, is_redrawn, has_name, header, values, counters,
+             progress] = line;
+      return std::tie(text, number, block, channel, is_redrawn, has_name, header, values, counters,
+                      progress);
+    };
+    auto theirs = parts(other);
+    parts(one).swap(theirs);
+  }
 };
 
 inline bool is_at_same_steps(const Line& one, const Line& other) {

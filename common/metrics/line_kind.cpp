@@ -39,7 +39,7 @@ Split split_said_by(std::string_view line, std::size_t start, std::size_t end) {
 // Returns a split that is named after a value, as in `loss=0.3 split=val` and
 // `loss: 0.3 (validation)`, but not in `loss: 0.3 (val loss: 0.4)`.
 Split split_after(std::string_view line, std::size_t from) {
-  constexpr std::size_t kFarthest = 200;
+  constexpr std::size_t kFarthest = 1000;
   for (std::size_t at = from; at < std::min(line.size(), from + kFarthest); ++at) {
     if (!is_letter(line[at])) continue;
     const std::size_t start = std::exchange(at, end_of_word(line, at));
@@ -219,21 +219,11 @@ std::string describe(const LineKind& kind) {
 std::vector<Wording> read_wording(const Line& line, std::string_view name) {
   Walk walk(line);
   std::vector<Wording> all;
-  // A line may hold several records of a step and its values. The latest starts at all[record].
-  std::size_t record = 0;
-  std::size_t last_end = line.text.size();
   for (const Mention& mention : line.values) {
     if (mention.name != name) continue;
-    const auto starts_record = [&](const StepMention& step) {
-      return step.word == line.counters[0].word && &step != line.counters.data() &&
-             step.position >= last_end && step.position < mention.position;
-    };
-    if (std::ranges::any_of(line.counters, starts_record)) record = all.size();
     Wording wording = walk.wording_of(mention);
-    for (const Wording& earlier : std::span(all).subspan(record))
-      wording.kind.ordinal += earlier.kind == wording.kind ? 1 : 0;
+    for (const Wording& earlier : all) wording.kind.ordinal += earlier.kind == wording.kind ? 1 : 0;
     all.push_back(std::move(wording));
-    last_end = mention.end;
   }
   return all;
 }
@@ -251,12 +241,11 @@ bool has_values(std::string_view line) {
 }
 
 Heading read_heading(std::string_view line) {
-  Heading heading;
+  Heading heading{.announces_best = has_part_among(line, "best")};
   for (std::size_t at = 0; at < line.size(); ++at) {
     if (!is_word_char(line[at])) continue;
     const std::size_t start = std::exchange(at, end_of_word(line, at));
     const std::string_view word = line.substr(start, at - start);
-    heading.announces_best = heading.announces_best || has_part_among(word, "best");
     const Split split = split_of_word(word);
     // "Evaluating on the test set" names the test set.
     if (split != Split::Unstated && heading.split != Split::Test) {

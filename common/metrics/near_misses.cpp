@@ -3,16 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
+#include "common/metrics/line_patterns.hpp"
 #include "common/metrics/printed_values.hpp"
 #include "common/metrics/reading_setting.hpp"
+#include "common/metrics/vocabulary.hpp"
 
 namespace assay {
 namespace {
 
 constexpr std::size_t kMostMisses = 3;
 constexpr std::size_t kLongestQuotedLine = 1000;
-constexpr std::string_view kValue = R"(([-+]?[\d.]+(?:[eE][-+]?\d+)?))";
 constexpr int kMostRowsTried = 50;
 enum Closeness { kSharesLastPart = 1, kSpelledOtherwise, kSame };
 
@@ -32,37 +34,6 @@ std::size_t find_ignoring_case(std::string_view line, std::string_view word) {
 }
 
 bool is_name_char(char c) { return is_word_char(c) || is_one_of(c, "-./@"); }
-
-// Returns an RE2 pattern that matches `text` with any numbers in place of its own.
-std::string pattern_of(std::string_view text) {
-  std::string pattern;
-  for (const char c : text) {
-    const std::string piece = is_digit(c)                         ? R"(\d+)"
-                              : is_space(c)                       ? R"(\s+)"
-                              : is_one_of(c, R"(\.+*?()|[]{}^$)") ? std::string{'\\', c}
-                                                                  : std::string{c};
-    if (!piece.ends_with('+') || c == '+' || !pattern.ends_with(piece)) pattern += piece;
-  }
-  return pattern;
-}
-
-// Returns the bounds of a free-standing number at or after `from`. A number with a decimal point is
-// preferred to an integer.
-std::optional<std::pair<std::size_t, std::size_t>> find_number(std::string_view line,
-                                                               std::size_t from) {
-  std::optional<std::pair<std::size_t, std::size_t>> integer;
-  for (std::size_t at = from; at < line.size(); ++at) {
-    if (!(is_digit(line[at]) || line[at] == '-') || (at > 0 && is_name_char(line[at - 1])))
-      continue;
-    std::string_view rest = line.substr(at);
-    const auto number = take_number(rest);
-    if (!number) continue;
-    const std::pair bounds(at, line.size() - rest.size());
-    if (!number->is_integer) return bounds;
-    if (!integer) integer = bounds;
-  }
-  return integer;
-}
 
 std::string advice_to_set(std::string_view line, const std::string& name,
                           const std::string& pattern) {
@@ -128,12 +99,9 @@ void NearMisses::consider(std::string_view line) {
 }
 
 void NearMisses::take_as_header(std::string_view line, std::size_t begin) {
-  const std::string_view before = trim(line.substr(0, begin));
-  if (!row_.empty() || before.empty() || !is_one_of(before.back(), "|,;") || find_number(line, 0))
-    return;
-  column_text_ = fmt::format(R"(^(?:[^{0}]*[{0}]){{{1}}}\s*{2})", before.back(),
-                             std::ranges::count(before, before.back()), kValue);
-  column_.emplace(column_text_);
+  const std::string pattern = pattern_of_column(line, begin, begin + name_.size());
+  if (!row_.empty() || pattern.empty()) return;
+  if (std::exchange(column_text_, pattern) != pattern) column_.emplace(pattern);
   rows_to_try_ = kMostRowsTried;
 }
 
@@ -163,26 +131,27 @@ std::string NearMisses::advice(bool is_directed) const {
   return text + ". Describe the line under `metrics.patterns`";
 }
 
+// A script prints `train-rmse` before `validation-rmse`, but the user means the second.
+std::string NearMisses::held_out_twin_of(const std::string& printed) const {
+  if (split_of_name(printed) != Split::Training || split_of_name(name_) == Split::Training)
+    return printed;
+  for (const Miss& miss : misses_) {
+    for (const Mention& other : find_any_values(miss.line)) {
+      if (is_held_out(split_of_name(other.name)) && boost::iends_with(other.name, parts_.back()))
+        return std::string(other.name);
+    }
+  }
+  return printed;
+}
+
 std::string NearMisses::remedy(const Miss& miss) const {
   const std::string_view line = miss.line;
-  const std::string_view printed = line.substr(miss.begin, miss.end - miss.begin);
-  if (printed != name_ && value_after(line, miss.begin, miss.end))
+  const std::string printed(line.substr(miss.begin, miss.end - miss.begin));
+  if (printed != name_ && !find_values(line, {printed}).empty())
     return fmt::format("If that is the metric, call it {} in the study",
-                       yaml_text(printable(printed)));
-  std::string pattern;
-  // In `94.2% accuracy, 0.3 loss`, the number after `accuracy` belongs to the next name.
-  const bool ends_clause = is_one_of(char_at(line, miss.end), ",;|") && miss.begin > 1 &&
-                           (is_digit(line[miss.begin - 2]) || line[miss.begin - 2] == '%');
-  if (const auto after = ends_clause ? std::nullopt : find_number(line, miss.end)) {
-    pattern = pattern_of(line.substr(miss.begin, after->first - miss.begin)).append(kValue);
-  } else if (auto before = find_number(line.substr(0, miss.begin), 0)) {
-    while (const auto nearer = find_number(line.substr(0, miss.begin), before->second))
-      before = nearer;
-    pattern =
-        std::string(kValue) + pattern_of(line.substr(before->second, miss.end - before->second));
-  }
-  if (pattern.empty() || pattern != printable(pattern, 300)) return "";
-  return advice_to_set(line, name_, pattern);
+                       yaml_text(printable(held_out_twin_of(printed))));
+  const Strings patterns = patterns_near(line, miss.begin, miss.end);
+  return patterns.empty() ? "" : advice_to_set(line, name_, patterns[0]);
 }
 
 }  // namespace assay

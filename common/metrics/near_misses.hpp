@@ -32,6 +32,7 @@ class NearMisses {
 
   void take_as_header(std::string_view line, std::size_t begin);
   void try_as_row(std::string_view line);
+  std::string held_out_twin_of(const std::string& printed) const;
   std::string remedy(const Miss& miss) const;
 
   std::string name_;

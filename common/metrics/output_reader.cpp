@@ -77,7 +77,7 @@ void OutputReader::take_bare_number() {
 bool OutputReader::filter(Channel channel, const Segment& segment) {
   const std::string_view text = trim(segment.text);
   // A separator such as `=====`, which closes torchrun's summary, is no useful last line.
-  if (text.size() < 3 || text.find_first_not_of("=-*") != std::string_view::npos)
+  if (text.size() < 3 || !std::ranges::all_of(text, [](char c) { return is_one_of(c, "=-*"); }))
     last_lines_.at(static_cast<std::size_t>(channel)) = text.substr(0, kLongestKeptLine);
   if (const auto json = structured_part(segment.text.substr(segment.own_begin)))
     return take_structured(*json, segment.end), true;
@@ -139,7 +139,7 @@ std::string OutputReader::advice_on(const std::string& name) const {
   const PrintedMetric& metric =
       metrics_.at(std::ranges::find(spec_.names, name) - spec_.names.begin());
   const SeriesAdviser adviser = metric.adviser();
-  if (const auto series = find_series(adviser.excerpt, {}); !series.empty()) {
+  if (const auto& series = adviser.series_of({}); !series.empty()) {
     const PrintedValue& last = series[0].values.back();
     return fmt::format(
         "It printed '{}' only in lines like `{}`, which the study's rule does not take. To read "

@@ -14,7 +14,7 @@ constexpr std::size_t kMostKept = 100'000;
 
 }  // namespace
 
-void PointStream::add(const Reading& reading) {
+void PointStream::add(Reading reading) {
   const std::string& name = reading.name;
   if (series_.size() >= kMostMetrics && !has(name) && !is_listed(name, context_.metrics.names)) {
     warn("names", fmt::format("a run can report {} metrics: '{}' and any further ones are ignored",
@@ -30,7 +30,6 @@ void PointStream::add(const Reading& reading) {
   const StepUnit former = series.unit;
   const StepUnit unit = series.unit = unit_for(series, reading);
   series.kind = reading.kind;
-  series.line = reading.line;
   if (series.kind) series.kind->scale = series.scale;
   if (series.kind && reading.source == Source::File && pinned(name, Source::File) == nullptr) {
     series.kind->unit = unit;
@@ -45,12 +44,14 @@ void PointStream::add(const Reading& reading) {
   if (changes_unit) {
     series.count = series.kept.empty() ? 0 : resumed_count(name, series);
     for (const Kept& kept : series.kept) {
-      if (unit == StepUnit::Report || kept.at.in(unit)) send(series, name, kept);
+      if (unit == StepUnit::Report || kept.at.in(unit))
+        send(series, name, kept).line = reading.line;
     }
   }
   const Kept latest{reading.at, reading.value * (reading.scale / series.scale), reading.role};
   if (!series.is_settled) ++kept_, series.kept.push_back(latest);
-  const double step = send(series, name, latest).step;
+  send(series, name, latest).line = std::move(reading.line);
+  const double step = series.last_step;
 
   const bool follows_old = std::exchange(series.is_old, reading.is_old);
   std::optional<double>& supersedes_from = points_[first_sent].supersedes_from;
@@ -120,7 +121,7 @@ Point& PointStream::send(Series& series, const std::string& name, const Kept& re
   series.count = std::floor(series.last_step);
   series.lowest_step = std::min(series.last_step, series.lowest_step.value_or(INFINITY));
   return points_.emplace_back(
-      Point{name, series.last_step, reading.value, {}, reading.role, series.kind, series.line});
+      Point{name, series.last_step, reading.value, {}, reading.role, series.kind});
 }
 
 void PointStream::add_final(const std::string& name, double value, PointRole role) {

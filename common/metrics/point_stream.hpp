@@ -50,7 +50,7 @@ class PointStream {
  public:
   explicit PointStream(StreamContext context = {}) : context_(std::move(context)) {}
 
-  void add(const Reading& reading);
+  void add(Reading reading);
   // Adds the value that the trial gave as its result, at the metric's last step.
   void add_final(const std::string& name, double value, PointRole role);
 
@@ -86,7 +86,6 @@ class PointStream {
     std::optional<double> lowest_step;
     bool is_old = false;
     std::optional<SeriesKind> kind;
-    std::string line;
     UnitChooser units;
     StepUnit unit = StepUnit::Report;
     std::vector<Kept> kept;   // These readings are sent again if the unit changes.

@@ -31,7 +31,8 @@ std::vector<Mention> list_at(std::string_view line, std::size_t at, std::string_
     if (items.size() == kMostItems) items.pop_back();
     items.push_back(std::move(item));
   }
-  return items.size() > 1 ? items : std::vector<Mention>();
+  return items.size() > 1 || (!items.empty() && !items[0].remark.empty()) ? items
+                                                                          : std::vector<Mention>();
 }
 
 std::vector<Mention> paired_values(std::string_view line, std::size_t start, std::size_t end) {
@@ -43,7 +44,7 @@ std::vector<Mention> paired_values(std::string_view line, std::size_t start, std
   }
   std::vector<Mention> items =
       list_at(line, std::min(line.find_first_not_of(kBlanks, sign + 1), line.size()), " \t,/");
-  if (items.empty()) return {};
+  if (items.size() < 2) return {};
   const char separator = line[items[1].begin - 1] == '/' ? '/' : ',';
   const std::string_view before = line.substr(0, start);
   const std::string_view after = line.substr(end, sign - end);

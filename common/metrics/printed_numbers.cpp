@@ -122,9 +122,12 @@ std::optional<Quantity> take_magnitude(std::string_view& text) {
 // Checks whether `rest` shows that the number is only the start of something else: a date, a
 // version, a number with a decimal comma, a power, a hash, or the `.4f}` of a format string.
 bool runs_on(const Quantity& number, std::string_view rest) {
-  for (const std::string_view power : {"×10", " × 10", "x10", " x 10^", "*10", " * 10", "^"}) {
-    if (rest.starts_with(power[0]) && rest.starts_with(power)) return true;
-  }
+  constexpr std::array<std::string_view, 7> kPowers{"×10", " × 10", "x10", " x 10^",
+                                                    "*10", " * 10", "^"};
+  const auto is_next = [&](std::string_view power) { return rest.starts_with(power); };
+  if (is_one_of(char_at(rest, rest.starts_with(' ') ? 1 : 0), "\xc3x*^") &&
+      std::ranges::any_of(kPowers, is_next))
+    return true;
   const std::size_t letters = std::ranges::find_if_not(rest, is_letter) - rest.begin();
   if (letters > 0)
     return is_digit(char_at(rest, letters)) ||
@@ -237,6 +240,13 @@ std::optional<Quantity> take_number(std::string_view& text) {
   if (!number || runs_on(*number, text)) return std::nullopt;
   if (is_negative) number->value = -number->value;
   return number;
+}
+
+void skip_end_of_label(std::string_view& text) {
+  std::string_view rest = text;
+  skip_all(rest, " ");
+  if (skip_one(rest, kQuotes) && rest.starts_with(", ")) text = rest;
+  skip_one(text, ",");
 }
 
 bool skip_wrapper(std::string_view& text) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -14,18 +13,18 @@ namespace assay {
 constexpr char char_at(std::string_view text, std::size_t index) {
   return index < text.size() ? text[index] : '\0';
 }
-constexpr bool skip_one(std::string_view& text, std::string_view set) {
-  const bool found = !text.empty() && std::ranges::find(set, text[0]) != set.end();
+[[gnu::always_inline]] constexpr bool skip_one(std::string_view& text, std::string_view set) {
+  const bool found = !text.empty() && is_one_of(text[0], set);
   if (found) text.remove_prefix(1);
   return found;
 }
-constexpr void skip_all(std::string_view& text, std::string_view set) {
+[[gnu::always_inline]] constexpr void skip_all(std::string_view& text, std::string_view set) {
   while (skip_one(text, set)) {
   }
 }
 
 inline constexpr std::string_view kBlanks = " \t";
-inline constexpr std::string_view kQuotes = "'\"";
+inline constexpr std::string_view kQuotes = "'\"`";
 
 struct Quantity {
   double value = 0;
@@ -36,6 +35,9 @@ struct Quantity {
 // Removes a leading number from `text` and returns it. The number may have a sign, a point, an
 // exponent and group separators.
 std::optional<Quantity> take_number(std::string_view& text);
+
+// Skips what parts a label from its number in a printed tuple: the `',` of `('loss =', 0.3)`.
+void skip_end_of_label(std::string_view& text);
 
 // Skips a leading wrapper such as `tensor(` or `np.float32(`, and returns whether there was one.
 bool skip_wrapper(std::string_view& text);

@@ -23,7 +23,9 @@ Heading heading_above(const Excerpt& excerpt, std::size_t index) {
   for (std::size_t at = index; at-- > 0;) {
     const Line& line = excerpt.lines()[at];
     if (line.number < own.number - kReachOfHeading) break;
-    Heading heading = read_heading(line.text);
+    const bool has_own_value =
+        line.header.empty() && !line.values.empty() && !line.values[0].quantity.is_integer;
+    Heading heading = has_own_value ? Heading() : read_heading(line.text);
     // A best result ends with its block.
     for (std::size_t between = at + 1; heading.announces_best && between < index; ++between)
       heading.announces_best =
@@ -184,6 +186,34 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
          !(part.recurs() && has_same_numbers(part, series));
 }
 
+// Checks whether the numbers in brackets are a running mean. That starts equal to its first value,
+// or moves less than the values and lies among them. A spread does neither, and a best so far stays
+// on one side of them.
+bool shows_running_mean(std::span<const PrintedValue> values) {
+  const PrintedValue& first = values.front();
+  if (!first.mention->bracketed || first.line->progress)
+    return first.mention->bracketed.has_value();
+  const auto mean_of = [](const PrintedValue& one) { return one.mention->bracketed.value_or(NAN); };
+  std::size_t above = 0;
+  std::size_t below = 0;
+  std::size_t records = 0;
+  double own_moves = 0;
+  double mean_moves = 0;
+  for (std::size_t index = 1; index < values.size(); ++index) {
+    const auto& [before, now] = std::tie(values[index - 1], values[index]);
+    above += now.number() > mean_of(now) ? 1 : 0;
+    below += now.number() < mean_of(now) ? 1 : 0;
+    records += mean_of(now) == now.number() || mean_of(now) == mean_of(before) ? 1 : 0;
+    own_moves += std::abs(now.number() - before.number());
+    mean_moves += std::abs(mean_of(now) - mean_of(before));
+  }
+  if (above + below > 0 && std::min(above, below) == 0 && records + 1 == values.size())
+    return false;
+  return mean_of(first) == first.number() ||
+         (values.size() > 5 && 5 * std::min(above, below) >= values.size() &&
+          2 * mean_moves < own_moves);
+}
+
 void describe_series(PrintedSeries& series) {
   const std::vector<PrintedValue>& values = series.values;
   // Within a pass, a heading stands only above the first line.
@@ -206,10 +236,8 @@ void describe_series(PrintedSeries& series) {
       kind.is_best_so_far || (!series.recurs() && values[0].heading.announces_best);
   series.ends_steps = series.recurs() && kind.is_final && !values[0].line->counters.empty();
   kind.is_final = kind.is_final && !series.ends_steps;
-  // A running mean starts equal to its first value. A spread, as in `0.85 (0.02)`, does not.
   const PrintedValue& first = values.front();
-  series.has_running_mean = first.mention->bracketed &&
-                            (first.line->progress || first.mention->bracketed == first.number());
+  series.has_running_mean = shows_running_mean(values);
   int rises = 0;
   int falls = 0;
   for (std::size_t index = 1; index < values.size(); ++index) {
@@ -222,10 +250,11 @@ void describe_series(PrintedSeries& series) {
   };
   if (std::ranges::all_of(values, is_complete))
     kind.coverage = std::max(kind.coverage, Coverage::Whole);
-  series.fills_one_bar = falls == 0 && rises > 1 && values.back().line->is_redrawn &&
-                         values.back().line->counters.empty() && !series.has_running_mean &&
-                         !series.is_known_by_heading &&
-                         !is_held_out(split_of_name(series.split_word));
+  series.fills_one_bar =
+      falls == 0 && rises > 1 &&
+      (values.back().line->is_redrawn || contains(values.back().line->text, "%|")) &&
+      values.back().line->counters.empty() && !series.has_running_mean &&
+      !series.is_known_by_heading && !is_held_out(split_of_name(series.split_word));
   series.has_passes = falls > 0 && rises >= falls;
   if (series.has_running_mean || (series.has_passes && !first.line->is_redrawn))
     kind.coverage = Coverage::Batch;

@@ -63,15 +63,16 @@ std::optional<StepMention> step_after(std::string_view line, std::size_t start, 
   std::string_view rest = line.substr(end);
   skip_split(rest);
   for (const std::string_view filler : {" number", " num", " no.", " no"}) {
-    if (!is_letter(char_at(rest, 1))) break;
+    if (to_lower(char_at(rest, 1)) != 'n') break;
     if (equal_ignoring_case(rest.substr(0, filler.size()), filler))
       rest.remove_prefix(filler.size());
   }
   if (skip_one(rest, kQuotes) || (start > 0 && line[start - 1] == ':')) skip_one(rest, ",");
   skip_all(rest, kBlanks);
   const std::size_t bar = length_of_bar(trim(line)) > 0 ? length_of_bar(rest) : 0;
-  bar > 0 ? rest.remove_prefix(bar) : void(skip_one(rest, "=:"));
-  skip_all(rest, " \t[({#'\"");
+  rest.remove_prefix(bar);
+  if (bar == 0 && skip_one(rest, "=:") && !rest.starts_with(',')) skip_end_of_label(rest);
+  skip_all(rest, " \t[({#'\"`");
   skip_wrapper(rest);
   const std::size_t begin = line.size() - rest.size();
   const auto count = take_count(rest);
@@ -116,6 +117,7 @@ std::vector<StepMention> find_steps(std::string_view line, const Strings& own_wo
     // In `reward of 10 episodes: 21.5`, the number is a result.
     if (word.ends_with('s') && !step->is_epoch() && step->value != std::floor(step->value))
       continue;
+    found.reserve(4);
     found.push_back(*step);
   }
   for (const std::string& word : own_words) add_own_steps(line, word, found);
@@ -143,7 +145,8 @@ std::optional<BatchCount> last_batch_count(std::string_view text) {
   for (auto slash = text.rfind('/'); slash != std::string_view::npos && slash > 0;
        slash = text.rfind('/', slash - 1)) {
     const std::size_t last = text.find_last_not_of(' ', slash - 1);
-    const std::size_t begin = text.find_last_not_of("0123456789", last) + 1;
+    std::size_t begin = last + 1;
+    while (begin > 0 && is_digit(text[begin - 1])) --begin;
     std::string_view rest = text.substr(begin);
     if (begin > 0 && is_one_of(text[begin - 1], "./")) continue;
     if (const auto count = take_batch_count(rest)) return count;

@@ -20,47 +20,52 @@ std::string_view without_bar(std::string_view line) {
   return line.substr(0, std::min(sign, line.rfind(':', sign)));
 }
 
+// Which empty cells count. A row that is drawn with bars has none outside them.
+enum class Empties { None, Inner, All };
+
 // `separator_size` gives the size of the separator that a text starts with, or 0.
 template <class Measure>
-std::vector<Cell> split_cells(std::string_view line, bool keeps_empty,
+std::vector<Cell> split_cells(std::string_view line, Empties empties,
                               const Measure& separator_size) {
   std::vector<Cell> cells;
   for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
     const std::size_t size = at == line.size() ? 1 : separator_size(line.substr(at));
     if (size == 0) continue;
     const std::string_view text = trim(line.substr(start, at - start));
-    const bool is_inner = start > 0 && at < line.size();
-    if (!text.empty()) cells.push_back({static_cast<std::size_t>(text.data() - line.data()), text});
-    if (text.empty() && keeps_empty && is_inner) cells.push_back({start, text});
+    if (!text.empty()) {
+      cells.push_back({static_cast<std::size_t>(text.data() - line.data()), text});
+    } else if (empties > (start > 0 && at < line.size() ? Empties::None : Empties::Inner)) {
+      cells.push_back({start, text});
+    }
     at += size - 1;
     start = at + 1;
   }
   return cells;
 }
 
-// Splits a line at the most reliable separator that it has: bars, then tabs or wide gaps, then
-// commas or spaces. `is_loose` is set for commas and spaces.
-std::vector<Cell> cells_of(std::string_view line, bool& is_loose) {
-  line = without_bar(line);
-  is_loose = false;
-  auto cells = split_cells(line, true, length_of_bar);
+// Splits a line at bars, or else at tabs and wide gaps. Returns no cells if it has none of those.
+std::vector<Cell> spaced_cells(std::string_view line) {
+  auto cells = split_cells(line, Empties::Inner, length_of_bar);
   // Bars may also stand only between groups of columns.
   if (cells.size() > 1 && !contains(cells[0].text, "  ")) return cells;
-  cells = split_cells(line, false, [](std::string_view rest) -> std::size_t {
+  cells = split_cells(line, Empties::None, [](std::string_view rest) -> std::size_t {
     // YOLOv5's longest heading leaves only one blank before it.
     return rest[0] == '\t' || rest.starts_with("  ") || rest.starts_with(" mAP@")
                ? 1
                : length_of_bar(rest);
   });
-  if (cells.size() > 1) return cells;
-  is_loose = true;
+  return cells.size() > 1 ? cells : std::vector<Cell>();
+}
+
+// Splits a line at commas, or else at single blanks.
+std::vector<Cell> loose_cells(std::string_view line) {
   // Columns may be grouped as tuples, as in `epoch (ndcg, hr) (ndcg, hr)`.
   const std::string_view separators = contains(line, ") (") ? " ,()"
                                       : contains(line, ",") ? ","
                                                             : " ";
-  return split_cells(line, separators == ",", [&](std::string_view rest) -> std::size_t {
-    return is_one_of(rest[0], separators) ? 1 : 0;
-  });
+  return split_cells(
+      line, separators == "," ? Empties::All : Empties::None,
+      [&](std::string_view rest) -> std::size_t { return is_one_of(rest[0], separators); });
 }
 
 // Returns the cell's value. Only a mark such as `%` or `*`, or a spread, may follow the value.
@@ -69,7 +74,7 @@ std::optional<Quantity> value_in(std::string_view cell) {
       !list.empty())
     return list[0].quantity;
   const auto value = take_value(cell);
-  skip_all(cell, " %*");
+  skip_all(cell, " %*`");
   const bool is_whole =
       cell.empty() || cell.starts_with("±") || cell.starts_with("+/-") || cell.starts_with('(');
   return is_whole ? value : std::nullopt;
@@ -82,7 +87,7 @@ std::vector<Cell> with_numbers_apart(const std::vector<Cell>& cells) {
     // A padded number may leave a wide gap before its unit.
     if (!apart.empty() && is_among(cell.text, "s ms sec %") && value_in(apart.back().text))
       continue;
-    auto parts = split_cells(cell.text, false, [](std::string_view rest) -> std::size_t {
+    auto parts = split_cells(cell.text, Empties::None, [](std::string_view rest) -> std::size_t {
       return rest[0] == ' ' ? 1 : 0;
     });
     const auto is_value = [](const Cell& part) { return value_in(part.text).has_value(); };
@@ -98,12 +103,13 @@ std::vector<Cell> with_numbers_apart(const std::vector<Cell>& cells) {
 // groups. A group that has another number of cells than of names gives empty cells.
 std::vector<Cell> cells_by_group(std::string_view header, std::string_view line) {
   const auto wide_gap = [](std::string_view rest) -> std::size_t { return rest.starts_with("  "); };
-  const std::vector<Cell> headings = split_cells(header, true, length_of_bar);
-  const std::vector<Cell> groups = split_cells(line, true, length_of_bar);
+  const std::vector<Cell> headings = split_cells(header, Empties::Inner, length_of_bar);
+  const std::vector<Cell> groups = split_cells(line, Empties::Inner, length_of_bar);
   std::vector<Cell> cells;
   for (std::size_t index = 0; groups.size() == headings.size() && index < groups.size(); ++index) {
-    const std::size_t width = split_cells(headings[index].text, false, wide_gap).size();
-    std::vector<Cell> own = with_numbers_apart(split_cells(groups[index].text, false, wide_gap));
+    const std::size_t width = split_cells(headings[index].text, Empties::None, wide_gap).size();
+    std::vector<Cell> own =
+        with_numbers_apart(split_cells(groups[index].text, Empties::None, wide_gap));
     if (own.size() != width) own.assign(width, Cell());
     for (const Cell& cell : own)
       cells.push_back({groups[index].position + cell.position, cell.text});
@@ -120,14 +126,15 @@ std::string_view without_open_brackets(std::string_view name) {
 }  // namespace
 
 std::vector<Cell> header_cells(std::string_view line) {
-  bool is_loose = false;
-  std::vector<Cell> cells = cells_of(line, is_loose);
+  std::vector<Cell> cells = spaced_cells(without_bar(line));
+  const bool is_loose = cells.empty();
+  if (is_loose) cells = loose_cells(without_bar(line));
   const auto is_name = [](const Cell& cell) {
     const std::string_view text = cell.text;
     return text.empty() || text == "#" ||
            (text.size() <= kLongestName && std::ranges::any_of(text, is_letter) &&
-            !value_in(text) && find_any_values(text).empty() && !contains(text, "=") &&
-            !contains(text, "━"));
+            !contains(text, "=") && !contains(text, "━") && !value_in(text) &&
+            find_any_values(text).empty());
   };
   const auto names =
       std::ranges::count_if(cells, [](const Cell& cell) { return !cell.text.empty(); });
@@ -144,13 +151,15 @@ std::vector<Cell> header_cells(std::string_view line) {
 // Most lines are ruled out here, without being cut into cells.
 bool TableReader::could_be_header(std::string_view line) const {
   if (!tables_.empty()) return true;
-  const std::string_view text = trim(line.substr(length_of_bar(line)));
-  return next_possible_counter_word(text.substr(0, 3), 0) == 0 &&
-         find_counter_word({text.begin(), std::ranges::find_if_not(text, is_word_char)}) != nullptr;
+  line.remove_prefix(length_of_bar(line));
+  skip_all(line, kBlanks);
+  return next_possible_counter_word(line.substr(0, 3), 0) == 0 &&
+         find_counter_word({line.begin(), std::ranges::find_if_not(line, is_word_char)}) != nullptr;
 }
 
 bool TableReader::ignores(std::string_view line) const {
-  return !contains(line, "|") && length_of_bar(trim(line)) == 0 && !could_be_header(line);
+  skip_all(line, kBlanks);
+  return !contains(line, "|") && length_of_bar(line) == 0 && !could_be_header(line);
 }
 
 void TableReader::take_header(std::string_view line) {
@@ -180,14 +189,17 @@ void TableReader::take_header(std::string_view line) {
 std::vector<Mention> TableReader::read_across(std::string_view line) {
   if (line.size() > kLongestRow || !contains(line, "|")) return {};
   line = without_prefix(line);
-  const std::vector<Cell> cells = split_cells(line, false, length_of_bar);
+  const std::vector<Cell> cells = split_cells(line, Empties::None, length_of_bar);
   const auto is_value = [](const Cell& cell) { return value_in(cell.text).has_value(); };
   if (cells.size() < 2 || std::ranges::none_of(cells, is_value)) {
     across_.clear();
     for (const Cell& cell : cells) across_.emplace_back(cell.text);
     return {};
   }
-  const auto name = std::ranges::find(names_, cells[0].text);
+  // The label may spell the name out, as in `mean rank (MR)`.
+  const auto name = std::ranges::find_if(names_, [&](const std::string& one) {
+    return cells[0].text == one || cells[0].text.ends_with(" (" + one + ")");
+  });
   std::vector<Mention> values;
   for (std::size_t index = 1; name != names_.end() && cells.size() > 2 && index < cells.size();
        ++index) {
@@ -199,7 +211,7 @@ std::vector<Mention> TableReader::read_across(std::string_view line) {
                         .name = *name,
                         .quantity = *value_in(text),
                         .remark = across_[across_.size() - from_end],
-                        .name_end = cells[0].position + name->size(),
+                        .name_end = cells[0].position + cells[0].text.size(),
                         .begin = position});
   }
   return values;
@@ -230,8 +242,9 @@ TableReader::Row TableReader::read(std::string_view line, bool has_name) {
 
 // A table that has a column for each cell is preferred to one that the line fits only loosely.
 TableReader::Row TableReader::read_as_row(std::string_view line) const {
-  bool is_loose = false;
-  const std::vector<Cell> cells = with_numbers_apart(cells_of(line, is_loose));
+  const std::vector<Cell> spaced = spaced_cells(without_bar(line));
+  const std::vector<Cell> cells =
+      with_numbers_apart(spaced.empty() ? loose_cells(without_bar(line)) : spaced);
   for (const Table& table : tables_) {
     // A first column of labels often has no name.
     const bool has_label = cells.size() == table.columns.size() + 1 && !value_in(cells[0].text) &&
@@ -240,7 +253,7 @@ TableReader::Row TableReader::read_as_row(std::string_view line) const {
     if (Row row = read_row(table, std::span(cells).last(table.columns.size())); !row.header.empty())
       return row;
   }
-  if (is_loose) return {};
+  if (spaced.empty()) return {};
   for (const Table& table : tables_) {
     const std::size_t width = table.columns.size();
     const std::vector<Cell> grouped = cells_by_group(table.header, line);
@@ -257,7 +270,7 @@ TableReader::Row TableReader::read_as_row(std::string_view line) const {
 
 TableReader::Row TableReader::read_row(const Table& table, std::span<const Cell> cells) {
   Row row{.header = table.header};
-  std::size_t numbers = 0;
+  std::ptrdiff_t numbers = 0;
   auto column = table.columns.begin();
   for (const auto& [position, text] : cells) {
     const std::size_t end = position + text.size();
@@ -291,7 +304,9 @@ TableReader::Row TableReader::read_row(const Table& table, std::span<const Cell>
     }
     ++column;
   }
-  return 2 * numbers >= cells.size() ? row : Row();
+  const auto filled =
+      std::ranges::count_if(cells, [](const Cell& cell) { return !cell.text.empty(); });
+  return numbers > 0 && 2 * numbers >= filled ? row : Row();
 }
 
 }  // namespace assay

@@ -33,14 +33,16 @@ bool value_in_brackets(std::string_view inner) {
 // `--->`, apart from the minus of the number.
 bool take_sign(std::string_view& text) {
   skip_all(text, kBlanks);
-  std::string_view sign = text.substr(0, text.find_first_not_of(":=>#*~-"));
+  std::string_view after = text;
+  skip_all(after, ":=>#*~-");
+  std::string_view sign = text.substr(0, text.size() - after.size());
   if (sign.ends_with('-') && !is_space(char_at(text, sign.size()))) sign.remove_suffix(1);
   // A dash more often separates two items, so it counts only before a fraction.
   const bool is_dash =
       sign == "-" && char_at(text, text.find_first_not_of("-0123456789", 2)) == '.';
   if (sign == ":" || sign == "=" || is_dash || (sign.size() > 1 && sign != ">=")) {
     text.remove_prefix(sign.size());
-    return skip_one(text, ","), true;
+    return skip_end_of_label(text), true;
   }
   for (const std::string_view word : {"：", "is:", "is ", "was "}) {
     if (text.starts_with(word)) return text.remove_prefix(word.size()), true;
@@ -48,15 +50,16 @@ bool take_sign(std::string_view& text) {
   return false;
 }
 
-// Removes a leading remark from `text` and returns it. A remark is `(val)`, `@[IoU=0.5]`, words
-// such as `on the test set` before a sign or a fraction, or a count such as `task 3` before a sign.
+// Removes a leading remark from `text` and returns it. A remark is `(val)`, `<loss>`, `@[IoU=0.5]`,
+// words such as `on the test set` before a sign or a fraction, or a count such as `task 3` before a
+// sign.
 std::string_view take_remark(std::string_view& text) {
   constexpr std::size_t kLongestRemark = 70;
   std::string_view rest = text.substr(0, kLongestRemark);
   const char* const begin = rest.data();
   skip_one(rest, "@");
-  if (is_one_of(char_at(rest, 0), "([")) {
-    const std::size_t close = rest.find(rest[0] == '(' ? ')' : ']');
+  if (is_one_of(char_at(rest, 0), "([") || (rest.starts_with('<') && is_letter(char_at(rest, 1)))) {
+    const std::size_t close = rest.find(rest[0] == '(' ? ')' : rest[0] == '[' ? ']' : '>');
     if (close == std::string_view::npos || value_in_brackets(rest.substr(1, close - 1))) return {};
     rest.remove_prefix(close + 1);
   } else if (const std::string_view word = take_word(rest); is_among(word, kPrepositions)) {
@@ -294,9 +297,10 @@ std::optional<Mention> value_after(std::string_view line, std::size_t start, std
   if (!quantity || (quantity->is_integer && is_meter(rest))) return std::nullopt;
   // In `AP .5: 0.3` and `acc 2 0.3`, the first number is part of a longer name. But a colon also
   // ends the description of a progress bar.
-  const bool ends_description =
-      is_meter(rest.substr(std::min(rest.find_first_not_of(": 0123456789"), rest.size())));
-  if (!mention->has_sign && ((is_one_of(char_at(rest, 0), ":=") && !ends_description) ||
+  const auto ends_description = [&] {
+    return is_meter(rest.substr(std::min(rest.find_first_not_of(": 0123456789"), rest.size())));
+  };
+  if (!mention->has_sign && ((is_one_of(char_at(rest, 0), ":=") && !ends_description()) ||
                              (quantity->is_integer && (is_prose(rest) || leading_value(rest)))))
     return std::nullopt;
   mention->quantity = *quantity;

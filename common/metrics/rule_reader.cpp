@@ -37,45 +37,30 @@ bool selects(const ReadingRule& rule, const Line& line, const Mention& mention) 
 }
 
 RuleReader::RuleReader(std::string name, ReadingRule rule, bool quotes_lines)
-    : name_(std::move(name)), rule_(std::move(rule)), quotes_lines_(quotes_lines) {
-  if (const KnownWord* known = find_counter_word(rule_.step)) step_word_ = known->word;
-  has_step_text_ = contains(rule_.step, "#");
-}
+    : name_(std::move(name)),
+      rule_(std::move(rule)),
+      quotes_lines_(quotes_lines),
+      step_word_(find_counter_word(rule_.step)),
+      has_step_text_(contains(rule_.step, "#")) {}
 
-std::vector<std::pair<std::size_t, double>> RuleReader::steps_in(const Line& line) const {
-  std::vector<std::pair<std::size_t, double>> steps;
+void RuleReader::take_step(const Line& line) {
   if (has_step_text_) {
     const auto match = find_text(line.text, rule_.step);
     if (const double step = match ? match->number().value_or(NAN) : NAN; std::isfinite(step))
-      steps.emplace_back(match->begin, step);
+      return move_to(line.channel, step);
   }
   for (const StepMention& counter : line.counters) {
-    if (counter.word == rule_.step || counter.word == step_word_)
-      steps.emplace_back(counter.position, counter.value);
+    if (counter.word == rule_.step || (step_word_ != nullptr && counter.known == step_word_))
+      return move_to(line.channel, counter.value);
   }
-  return steps;
 }
 
 void RuleReader::take(const Line& line) {
-  if (line.values.empty() && line.counters.empty() && !has_step_text_ && rule_.below.empty() &&
-      rule_.except.empty())
-    return;
-  const auto steps = steps_in(line);
-  if (!steps.empty()) move_to(line.channel, steps.front().second);
+  take_step(line);
   if (!rule_.except.empty() && find_text(line.text, rule_.except))
     excepted_until_ = line.number + kReachOfHeading;
-  bool has_value = false;
   for (const Mention& mention : line.values) {
-    if (mention.name != name_) continue;
-    // A line may hold several records of a step and its values.
-    for (std::size_t index = 1; has_value && index < steps.size(); ++index) {
-      const bool is_last_before =
-          steps[index].first < mention.position &&
-          (index + 1 == steps.size() || steps[index + 1].first > mention.position);
-      if (is_last_before) move_to(line.channel, steps[index].second);
-    }
-    has_value = true;
-    if (!selects(rule_, line, mention)) continue;
+    if (mention.name != name_ || !selects(rule_, line, mention)) continue;
     const bool is_below = rule_.below.empty() || std::exchange(below_until_, 0) >= line.number;
     if (std::exchange(excepted_until_, 0) < line.number && is_below) offer(line, mention);
   }
@@ -124,7 +109,9 @@ void RuleReader::offer(const Line& line, const Mention& mention) {
 }
 
 void RuleReader::release() {
-  if (std::exchange(is_held_, false)) (rule_.step_follows ? unplaced_ : hits_).push_back(*latest_);
+  if (!std::exchange(is_held_, false)) return;
+  std::string line = std::move(latest_->line);
+  (rule_.step_follows ? unplaced_ : hits_).emplace_back(*latest_).line = std::move(line);
 }
 
 void RuleReader::finish(bool succeeded) {

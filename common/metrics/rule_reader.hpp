@@ -46,19 +46,16 @@ class RuleReader {
   const ReadingRule& rule() const { return rule_; }
 
  private:
-  // Returns the position and the value of each of the rule's steps in the line.
-  std::vector<std::pair<std::size_t, double>> steps_in(const Line& line) const;
+  void take_step(const Line& line);
   void move_to(Channel channel, double step);
   void offer(const Line& line, const Mention& mention);
   void release();
 
   std::string name_;
   ReadingRule rule_;
-  // The rule's step if it is a known counter word, and otherwise empty. The text has static
-  // storage.
-  std::string_view step_word_;
   bool quotes_lines_;
-  bool has_step_text_ = false;  // The step is a text with a `#`, rather than a word.
+  const KnownWord* step_word_;  // The rule's step, if that is a known counter word.
+  bool has_step_text_;          // The step is a text with a `#`, rather than a word.
   // The order between two channels is uncertain, so each goes by its own steps if it has any.
   std::array<std::optional<double>, 2> steps_;
   // The numbers of the last lines that `below` and `except` reach. Each is spent by one value.

@@ -25,20 +25,52 @@ std::size_t end_of_bar(std::string_view line) {
   return is_last ? line.size() : close + 1;
 }
 
+// Returns where each later record begins, in a line such as `[1] loss 0.5 [2] loss 0.4`. A record
+// repeats the text from a counter, or from a number in brackets, to the first name.
+std::vector<std::size_t> later_records(const Line& line, const Segment& segment) {
+  if (line.values.size() < 2 || !line.header.empty()) return {};
+  const std::string_view text = line.text;
+  const Mention& first = line.values[0];
+  std::vector<std::size_t> openings;
+  for (const StepMention& counter : line.counters) openings.push_back(counter.position);
+  const std::size_t bracket = text.rfind('[', first.position);
+  if (bracket < text.size() && length_of_number(text, text.find_first_not_of(' ', bracket + 1)) > 0)
+    openings.push_back(bracket);
+  std::vector<std::size_t> starts;
+  for (const std::size_t begin : openings) {
+    if (begin >= first.position || !starts.empty()) continue;
+    const std::string opening = text_matching(text.substr(begin, first.name_end - begin));
+    for (auto match = find_text(text, opening, first.end); match;
+         match = find_text(text, opening, match->end))
+      starts.push_back(match->begin);
+    // A later part of an overlong line begins with records that have been read already.
+    if (!starts.empty() && segment.own_begin > 0 && begin > 0) starts.insert(starts.begin(), begin);
+  }
+  return starts;
+}
+
+// Returns a part of the segment as a line of its own.
+Segment part_of(const Segment& segment, std::size_t begin, std::size_t end) {
+  return {segment.text.substr(begin, end - begin),
+          end == segment.text.size() ? segment.end : Segment::End::Newline,
+          std::clamp(segment.own_begin, begin, end) - begin,
+          std::clamp(segment.own_end, begin, end) - begin};
+}
+
 // Few lines have a metric's name. Looking for its first and last letter in blocks of fixed length
 // takes a few vector instructions, and rules most lines out several times faster than a search.
 bool has_first_word(std::string_view line, std::string_view word) {
   constexpr std::size_t kBlock = 16;
   if (word.empty() || line.size() < word.size() + kBlock) return contains(line, word);
   const std::size_t starts = line.size() - word.size() + 1;
-  unsigned char has_ends = 0;
+  std::array<unsigned char, kBlock> has_ends{};
   for (std::size_t block = 0; block < starts; block += kBlock) {
     const char* const first = line.data() + std::min(block, starts - kBlock);
     const char* const last = first + word.size() - 1;
     for (std::size_t at = 0; at < kBlock; ++at)
-      has_ends |= (first[at] == word.front() ? 1 : 0) & (last[at] == word.back() ? 1 : 0);
+      has_ends[at] |= (first[at] == word.front() ? 1 : 0) & (last[at] == word.back() ? 1 : 0);
   }
-  return has_ends != 0 && contains(line, word);
+  return has_ends != decltype(has_ends){} && contains(line, word);
 }
 
 }  // namespace
@@ -66,11 +98,10 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
   const auto is_telling = [](char c) { return is_letter(c) || is_digit(c); };
   if (const std::size_t size = end_of_bar(segment.text);
       size < segment.text.size() && segment.own_begin == 0 && segment.own_end > size) {
-    Segment first{segment.text.substr(0, size), Segment::End::Newline, 0, size};
-    Segment second{segment.text.substr(size), Segment::End::Newline, 0, segment.own_end - size};
+    Segment first = part_of(segment, 0, size);
+    Segment second = part_of(segment, size, segment.text.size());
     // Stdout may be written late, so what follows a bar that is still empty is of the epoch before.
-    if (contains(first.text, " 0%|")) std::swap(first, second);
-    second.end = segment.end;
+    if (contains(first.text, " 0%|")) std::swap(first, second), std::swap(first.end, second.end);
     take(stream, channel, first);
     return take(stream, channel, second);
   }
@@ -79,6 +110,14 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
     // A carriage return right before a newline, as in a file from Windows, redraws nothing.
     fresh_.is_redrawn = stream.draws > 0;
     read(stream, segment);
+    if (const auto starts =
+            stream.draws == 0 ? later_records(fresh_, segment) : std::vector<std::size_t>();
+        !starts.empty()) {
+      std::size_t begin = 0;
+      for (const std::size_t end : starts)
+        take(stream, channel, part_of(segment, std::exchange(begin, end), end));
+      return take(stream, channel, part_of(segment, begin, segment.text.size()));
+    }
     // Most lines are drawn once, and need not be held.
     if (segment.end != Segment::End::Redraw && stream.draws == 0) return release(fresh_);
     redraw(stream);
@@ -92,7 +131,8 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
 void Scanner::read(Stream& stream, const Segment& segment) {
   Line& line = fresh_;
   line.text = segment.text;
-  line.has_name = std::ranges::any_of(first_words_, std::bind_front(has_first_word, segment.text));
+  line.has_name = std::ranges::any_of(
+      first_words_, [&](const std::string& word) { return has_first_word(segment.text, word); });
   line.values.clear();
   line.progress.reset();
   // Most lines have no name and belong to no table, so that only their counters matter.
@@ -105,7 +145,7 @@ void Scanner::read(Stream& stream, const Segment& segment) {
   }
   if (line.has_name) line.values = find_values(line.text, wanted_.names);
   if (line.values.empty()) line.values = values_below(stream.label, line.text, wanted_.names);
-  stream.label = line.has_name && line.values.empty() ? line.text : "";
+  stream.label = line.has_name && line.values.empty() ? segment.text : "";
   if (line.values.empty()) line.values = stream.tables.read_across(line.text);
   TableReader::Row row =
       line.values.empty() ? stream.tables.read(line.text, line.has_name) : TableReader::Row();
@@ -170,7 +210,7 @@ void Scanner::redraw(Stream& stream) {
     });
   };
   if (!is_at_same_steps(held, fresh_) || std::ranges::any_of(held.values, is_lost)) release(held);
-  std::swap(held, fresh_);
+  swap(held, fresh_);
 }
 
 void Scanner::release(Line& line) {

@@ -38,7 +38,11 @@ bool has_only_records(const Excerpt& excerpt, const PrintedSeries& series) {
 }  // namespace
 
 const std::vector<PrintedSeries>& SeriesAdviser::series_of(const ReadingRule& setting) const {
-  const auto [entry, is_new] = found.try_emplace({setting.text, setting.column, setting.is_exact});
+  std::vector<bool> key{setting.is_exact, setting.pattern.empty()};
+  for (const Line& line : excerpt.lines()) {
+    for (const Mention& mention : line.values) key.push_back(selects(setting, line, mention));
+  }
+  const auto [entry, is_new] = found.try_emplace(std::move(key));
   if (is_new) entry->second = find_series(excerpt, setting);
   return entry->second;
 }

@@ -17,8 +17,8 @@ struct SeriesAdviser {
   std::string metric;
   ReadingRule stated;
   bool is_whole = true;
-  // The results of series_of(), by the parts of a setting that select lines.
-  mutable std::map<std::tuple<std::string, std::string, bool>, std::vector<PrintedSeries>> found;
+  // The results of series_of(). Settings that select the same values share one.
+  mutable std::map<std::vector<bool>, std::vector<PrintedSeries>> found;
 
   const std::vector<PrintedSeries>& series_of(const ReadingRule& setting) const;
   // Returns the rule that a study with `setting` would arrive at, if it finds any value.

@@ -23,6 +23,7 @@ bool echoes(const PrintedSeries& series, const PrintedSeries& other) {
                       -line.number);
   };
   if (seniority(other) <= seniority(series) || other.kind.is_best_so_far ||
+      (other.is_compound && !series.is_compound) ||
       (other.kind.split != series.kind.split && series.kind.split != Split::Unstated &&
        other.kind.split != Split::Unstated) ||
       (other.kind.coverage == Coverage::Batch && series.kind.coverage != Coverage::Batch))
@@ -167,6 +168,8 @@ bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
   }
   // One evaluation before all the training says nothing about its result.
   if (chosen.values[0].index < other.values[0].index) return true;
+  if (chosen.is_known_by_heading && other.kind.split == Split::Unstated)
+    return !is_mean_of_folds(chosen, other);
   return !is_mean_of_folds(chosen, other) && other.kind.coverage != Coverage::Batch &&
          (other.kind.split != Split::Training || chosen.kind.split == Split::Test);
 }

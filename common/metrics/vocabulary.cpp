@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <unordered_map>
 
 #include "common/base/text.hpp"
@@ -55,17 +56,18 @@ constexpr bool is_counter(Sense sense) { return sense == Sense::Epoch || sense =
 // harmless.
 constexpr std::size_t folded(char c) { return static_cast<unsigned char>(c) & 0x1f; }
 
-constexpr std::size_t kTriples = std::size_t{32} * 32 * 32;
-
-// Says for each three folded letters whether a counter word starts with them. A word of two letters
-// allows any third.
-constexpr auto kOpenings = [] {
-  std::array<bool, kTriples> table{};
+// Says for two folded letters which third ones may follow them, at the start of a counter word or
+// one letter into it. So it is enough to look at every other byte of a line.
+constexpr auto kThirdLetters = [] {
+  std::array<std::uint32_t, std::size_t{32} * 32> table{};
   for (const auto& [word, sense] : kKnownWords) {
-    for (std::size_t third = 0; is_counter(sense) && third < 32; ++third) {
-      if (word.size() == 2 || third == folded(word[2]))
-        table.at(folded(word[0]) << 10 | folded(word[1]) << 5 | third) = true;
+    for (std::size_t at = 0; is_counter(sense) && at < 2 && at + 1 < word.size(); ++at) {
+      table.at(folded(word[at]) << 5 | folded(word[at + 1])) |=
+          at + 2 < word.size() ? 1U << folded(word[at + 2]) : ~0U;
     }
+    // A word of two letters is also found from the byte before it.
+    for (std::size_t before = 0; is_counter(sense) && word.size() == 2 && before < 32; ++before)
+      table.at(before << 5 | folded(word[0])) |= 1U << folded(word[1]);
   }
   return table;
 }();
@@ -106,7 +108,7 @@ bool any_part(std::string_view name, const Visit& visit) {
 }  // namespace
 
 bool is_among(std::string_view word, std::string_view words) {
-  if (word.empty()) return false;
+  if (word.empty() || word.size() > words.size()) return false;
   const char first = to_lower(word[0]);
   for (std::size_t at = 0; at + word.size() <= words.size(); ++at) {
     if (words[at] != first || (at > 0 && words[at - 1] != ' ')) continue;
@@ -159,14 +161,16 @@ const KnownWord* find_counter_word(std::string_view word) {
 }
 
 std::size_t next_possible_counter_word(std::string_view line, std::size_t from) {
-  std::size_t triple = 0;
 #pragma GCC unroll 4
-  for (std::size_t last = from; last < line.size(); ++last) {
-    triple = triple << 5 | folded(line[last]);
-    if (!kOpenings[triple % kTriples]) [[likely]]
+  for (std::size_t at = from; at + 2 < line.size(); at += 2) {
+    const std::uint32_t thirds = kThirdLetters[folded(line[at]) << 5 | folded(line[at + 1])];
+    if ((thirds >> folded(line[at + 2]) & 1) == 0) [[likely]]
       continue;
-    const std::size_t at = last - 2;
-    if (is_word_char(line[at]) && (at == 0 || !is_word_char(line[at - 1]))) return at;
+    for (std::size_t start = at > from ? at - 1 : at; start <= at + 1; ++start) {
+      if ((is_letter(line[start]) || line[start] == '_') &&
+          (start == 0 || !is_word_char(line[start - 1])))
+        return start;
+    }
   }
   return line.size();
 }

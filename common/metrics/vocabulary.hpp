@@ -52,7 +52,7 @@ struct KnownWord {
 const KnownWord* find_counter_word(std::string_view word);
 
 // Returns the next position at or after `from` where a counter word may start, or the size of the
-// line. It checks only the first three letters, which rule out nearly all other words.
+// line. It checks only three letters, which rule out nearly all other words.
 std::size_t next_possible_counter_word(std::string_view line, std::size_t from);
 
 }  // namespace assay

@@ -16,11 +16,14 @@ Json convert(const Value& value) {
                         [](std::monostate) { return Json(); },
                         [](const List& items) {
                           Json array = Json::array();
+                          array.get_ref<Json::array_t&>().reserve(items.size());
                           for (const Value& item : items) array.push_back(convert(item));
                           return array;
                         },
                         [](const Map& fields) {
                           Json object = Json::object();
+                          // An ordered object copies all its members whenever it grows.
+                          object.get_ref<Json::object_t&>().reserve(fields.size());
                           for (const auto& [name, item] : fields) object[name] = convert(item);
                           return object;
                         },

@@ -4,6 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "common/metrics/kept_log.hpp"
+#include "common/metrics/pattern_offers.hpp"
 #include "common/metrics/reading_setting.hpp"
 #include "common/os/files.hpp"
 #include "driver/view/table.hpp"
@@ -30,13 +31,14 @@ std::string explain_absence(const OutputReader& reader, const std::string& name)
 std::string step_of(const ReadingRule& rule) { return rule.step == kCountedStep ? "" : rule.step; }
 
 std::string series_text(const ReadSeries& series, bool is_alone) {
-  const auto& [name, way, points, is_partial] = series;
+  const auto& [name, way, points] = series;
   const std::string step = step_of(way.rule);
-  std::string text = fmt::format(
-      "{} {} ({}): {}{}{}, ending on {}\n    {}\n", way.is_chosen ? "*" : " ", name, way.kind,
-      is_partial ? "at least " : "", count_of(points, "point"), step.empty() ? "" : ", by " + step,
-      format_number(way.hits.back().value), way.hits.back().line);
-  if (!is_alone)
+  std::string text =
+      fmt::format("{} {} ({}): {}{}{}, ending on {}\n    {}\n", way.is_chosen ? "*" : " ", name,
+                  way.kind, way.is_partial && !way.is_chosen ? "at least " : "",
+                  count_of(points, "point"), step.empty() ? "" : ", by " + step,
+                  format_number(way.hits.back().value), way.hits.back().line);
+  if (!is_alone || !way.is_chosen)
     text += fmt::format("    To read just these, set {}\n", setting_text(name, way.setting));
   for (const auto& [setting, first, last] : way.steps)
     text += fmt::format("    For steps from {} to {}, set {}\n", format_number(first),
@@ -55,6 +57,9 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics,
                        const std::vector<SeriesChoice>& choices) {
   check_log_path(path);
   LogPreview preview{path};
+  preview.is_surveyed_whole = file_size(path) <= static_cast<std::int64_t>(kMostSurveyedBytes);
+  const std::size_t surveyed = preview.is_surveyed_whole ? kMostSurveyedBytes : kSurveyedStartBytes;
+  const std::string opening = file_size(path) > 0 ? read_file(path, surveyed).value_or("") : "";
   Strings problems;
   Strings absences;
   const auto inspect = [&](const OutputReader& reader, PointStream& points) {
@@ -64,34 +69,35 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics,
     for (const PrintedMetric& metric : reader.metrics()) {
       const SeriesAdviser adviser = metric.adviser();
       if (!points.has(adviser.metric)) absences.push_back(explain_absence(reader, adviser.metric));
-      for (Alternative& way : find_alternatives(adviser, metric.rule())) {
+      std::vector<Alternative> ways = find_alternatives(adviser, metric.rule());
+      if (ways.empty() && !points.has(adviser.metric))
+        ways = offer_patterns(opening, adviser.metric);
+      for (Alternative& way : ways) {
+        way.is_partial |= !way.setting.pattern.empty() && !preview.is_surveyed_whole;
         way.is_chosen = way.is_chosen && points.source_of(adviser.metric) == Source::Text;
-        preview.series.push_back({adviser.metric, way, std::ssize(way.hits),
-                                  !way.is_chosen && adviser.excerpt.is_thinned()});
+        preview.series.push_back({adviser.metric, way, std::ssize(way.hits)});
       }
     }
   };
   const KeptReading kept =
       read_log(path, 0, {.metrics = metrics, .choices = choices}, true, inspect);
-  std::map<std::string, Hit> last_hits;
+  std::map<std::string, const Point*> last_points;
   for (const Point& point : kept.points) {
     add_point(preview.curves[point.name], point);
-    last_hits[point.name] = {.value = point.value, .line = point.line};
+    last_points[point.name] = &point;
   }
   // The series come from an excerpt that may be thinned, so counts and last lines are taken from
   // the points instead.
-  for (auto& [name, way, points, is_partial] : preview.series) {
+  for (auto& [name, way, points] : preview.series) {
     if (!way.is_chosen) continue;
     points = std::ssize(preview.curves[name]);
-    way.hits.back() = last_hits[name];
+    if (const Point* last = last_points[name])
+      way.hits.back() = {.value = last->value, .line = last->line};
     for (Alternative::Steps& steps : way.steps) {
       if (steps.setting.step == kCountedStep) steps.last = static_cast<double>(points);
     }
   }
 
-  preview.is_surveyed_whole = file_size(path) <= static_cast<std::int64_t>(kMostSurveyedBytes);
-  const std::size_t surveyed = preview.is_surveyed_whole ? kMostSurveyedBytes : kSurveyedStartBytes;
-  const std::string opening = file_size(path) > 0 ? read_file(path, surveyed).value_or("") : "";
   preview.others = survey_log(opening, metrics.names + Strings{metrics.step});
   for (const SeriesChoice& proposal : kept.proposals) {
     if (!proposal.doubt.empty()) problems.push_back(proposal.doubt);
@@ -151,7 +157,7 @@ Map log_json(const LogPreview& preview) {
                             {"setting", setting},
                             {"step_settings", steps}});
   };
-  for (const auto& [name, way, count, is_partial] : preview.series) {
+  for (const auto& [name, way, count] : preview.series) {
     List steps;
     for (const auto& other : way.steps) steps.emplace_back(setting_of(name, other.setting));
     add({name, way.kind, way.hits.back().line, step_of(way.rule), count, way.is_chosen},
@@ -161,7 +167,11 @@ Map log_json(const LogPreview& preview) {
     listing.is_chosen = false;
     add(listing, {}, {});
   }
-  return {{"points", std::move(points)}, {"series", std::move(series)}};
+  // A list in braces would copy every point.
+  Map json;
+  json.push_back({"points", std::move(points)});
+  json.push_back({"series", std::move(series)});
+  return json;
 }
 
 }  // namespace assay::cli

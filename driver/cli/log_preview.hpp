@@ -14,7 +14,6 @@ struct ReadSeries {
   std::string name;
   Alternative way;
   std::int64_t points = 0;
-  bool is_partial = false;  // The points were counted in a sample of a long log.
 };
 
 // What Assay would read from a trial that printed the contents of a saved log.

@@ -53,7 +53,10 @@ class KeptTraining {
     KeptReading kept = read_rank(run_.resources.lead_rank, averages);
     if (averages) kept.points = mean_of_ranks();
     if (run_.evaluate) failure_of([&] { add_evaluations(kept); });
-    return {std::move(kept.points), std::move(kept.proposals), std::move(kept.doubts), sources_};
+    return {{std::move_iterator(kept.points.begin()), std::move_iterator(kept.points.end())},
+            std::move(kept.proposals),
+            std::move(kept.doubts),
+            sources_};
   }
 
  private:
@@ -99,10 +102,10 @@ class KeptTraining {
     std::ranges::move(files.proposals(), std::back_inserter(kept.proposals));
   }
 
-  std::vector<Point> mean_of_ranks() {
+  std::deque<Point> mean_of_ranks() {
     const std::int64_t ranks = run_.resources.ranks;
     core::RankMeans means;
-    std::vector<Point> points;
+    std::deque<Point> points;
     for (std::int64_t rank = 0; rank < ranks; ++rank) {
       for (const Point& point : read_rank(rank, true).points) {
         if (auto mean = means.add(rank, point, ranks)) points.push_back(std::move(*mean));

@@ -157,5 +157,12 @@ TEST(Series, AClosingValueThatACoarseCurveHasByChanceIsInDoubt) {
   expect_clear({{"acc", log + "final acc=0.8\n", curve}, {"acc", log + "final acc=0.7\n", curve}});
 }
 
+TEST(ClosingLines, OneThatOnlyAHeadingCallsAnEvaluationIsInDoubtBesideAPlainCurve) {
+  test::expect_doubt({{"Reward",
+                       "Episode 10 | Reward: 1.5\nEpisode 20 | Reward: 2.5\nEpisode 30 | Reward: "
+                       "3.5\nEVALUATION RESULTS\nAverage Reward: 2.75\n",
+                       "30:2.75"}});
+}
+
 }  // namespace
 }  // namespace assay

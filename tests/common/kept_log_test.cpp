@@ -43,7 +43,7 @@ std::array<std::string, 2> draw_output(Random& random, std::int64_t first_epoch)
   return output;
 }
 
-std::string text_of(const std::vector<Point>& points) {
+std::string text_of(const std::deque<Point>& points) {
   std::map<std::string, std::string> by_name;
   for (const Point& point : points)
     by_name[point.name] += fmt::format(" {}:{} `{}`", point.step, point.value, point.line);

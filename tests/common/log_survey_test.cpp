@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "common/metrics/log_survey.hpp"
+#include "common/metrics/pattern_offers.hpp"
 #include "tests/common/read_logs.hpp"
 
 namespace assay {
@@ -16,11 +17,53 @@ TEST(MissingNames, TheClosestLinesComeWithASettingThatReadsThem) {
   };
   EXPECT_THAT(advice("loss=1\nepoch 1 Val Loss: 0.5\n"),
               HasSubstr("call it 'Val Loss' in the study"));
-  const char* pattern = R"(val_loss\s+came\s+to\s+([-+]?[\d.]+(?:[eE][-+]?\d+)?))";
+  const char* pattern = R"(val_loss\s+came\s+to\s+([-+.\w]+))";
   EXPECT_THAT(advice("the val_loss came to 0.5\n"), HasSubstr(pattern));
   test::expect_curves({{"the val_loss came to 4e-1\n", "val_loss 1:0.4"}},
                       test::spec_of("val_loss", {.pattern = pattern}));
   EXPECT_EQ(advice("acc=1\n"), "");
+}
+
+TEST(NearMisses, AHeldOutNameIsSuggestedBeforeItsTrainingTwin) {
+  const auto advice = [](const char* log) {
+    return Scan({.names = {"rmse"}}).feed(log).finish().reader.advice_on("rmse");
+  };
+  EXPECT_THAT(advice("[1] train-rmse:7.1 validation-rmse:7.5\n"),
+              HasSubstr("call it 'validation-rmse'"));
+  EXPECT_THAT(advice("Train-rmse=7.1\nTest-rmse=7.5\n"), HasSubstr("call it 'Test-rmse'"));
+  EXPECT_THAT(advice("test-rmse=[7.1, 7.5]\n"), HasSubstr("call it 'test-rmse'"));
+}
+
+// Returns the curve that a study gets with each pattern that is offered.
+Strings offered_curves(const std::string& log, const std::string& name) {
+  EXPECT_EQ(Scan({.names = {name}}).feed(log).finish().text(), "");
+  Strings curves;
+  for (const Alternative& way : offer_patterns(log, name))
+    curves.push_back(Scan(test::spec_of(name, way.setting)).feed(log).finish().text());
+  return curves;
+}
+
+TEST(Patterns, OneIsOfferedForEachNumberBesideTheName) {
+  EXPECT_EQ(offered_curves("epoch 1 F1 went -1e-3 ~> 0.5\nepoch 2 F1 went 0.5 ~> 0.75\n", "F1"),
+            (Strings{"F1 1:-0.001 2:0.5", "F1 1:0.5 2:0.75"}));
+}
+
+TEST(Patterns, AnOfferedOneAlsoReadsWhatIsNotFinite) {
+  EXPECT_THAT(offered_curves("loss moved(inf--->2.5)\nloss moved(2.5--->nan)\n", "loss"),
+              testing::Contains("loss 1:2.5 2:nan"));
+}
+
+TEST(Patterns, TheWordBeforeTheNameTellsLinesApart) {
+  EXPECT_THAT(offered_curves("fit loss went to 0.5\ncheck loss went to 0.6\nfit loss went to "
+                             "0.3\ncheck loss went to 0.4\n",
+                             "loss"),
+              testing::Contains("loss 1:0.6 2:0.4"));
+}
+
+TEST(Patterns, OneIsOfferedForAColumnThatIsNotRead) {
+  EXPECT_EQ(offered_curves("loss;acc\n0.5;0.1\n0.4;0.2\n", "loss"), Strings{"loss 1:0.5 2:0.4"});
+  EXPECT_EQ(offered_curves("# size loss acc\n7 0.5 0.1\n7 0.4 0.2\n", "loss"),
+            Strings{"loss 1:0.5 2:0.4"});
 }
 
 TEST(Survey, ListsEveryNameAndSeries) {

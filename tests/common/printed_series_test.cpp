@@ -347,5 +347,17 @@ TEST(Series, OneThatHoldsTheValueOfAnothersBestStepIsNoReport) {
   expect_clear({{"acc", log, "1:0.3 2:0.7 3:0.7 4:0.7"}});
 }
 
+TEST(Brackets, ARunningMeanIsKnownByHowItMoves) {
+  test::expect_clear({{"acc",
+                       "acc 90.0 (80.5)\nacc 60.0 (78.5)\nacc 95.0 (79.0)\nacc 65.0 (78.0)\nacc "
+                       "99.0 (78.5)\nacc 37.5 (77.5)\n",
+                       "1:80.5 2:78.5 3:79 4:78 5:78.5 6:77.5"}});
+}
+
+TEST(Brackets, ABestSoFarIsNoRunningMean) {
+  test::expect_curves({{"epoch 1 loss 0.5 (0.5)\nepoch 2 loss 0.3 (0.3)\nepoch 3 loss 0.4 (0.3)\n",
+                        "loss 1:0.5 2:0.3 3:0.4"}});
+}
+
 }  // namespace
 }  // namespace assay

@@ -171,5 +171,23 @@ TEST(Steps, AValueBehindTheEmptyBarOfTheNextEpochIsOfTheEpochBefore) {
   expect_clear({{"psnr", log + "eval psnr: 24.5\n", "1:21.5 2:22.5 3:23.5 4:24.5"}});
 }
 
+TEST(Steps, ALineThatOpensAnEpochCountsBetweenItsLastEndAndItsBatches) {
+  std::string log;
+  for (int epoch = 0; epoch < 3; ++epoch) {
+    log += fmt::format("Epoch {} begin\nWorking on batch 200\n", epoch);
+    for (int line = 0; line < 8; ++line) log += "still busy\n";
+    log += fmt::format("val_mae: 0.{}\nEpoch {} end\n", 5 - epoch, epoch);
+  }
+  test::expect_clear({{"val_mae", log, "0:0.5 1:0.4 2:0.3"}});
+}
+
+TEST(Steps, OneBarGivesStepsAlsoWhereItsStatesAreLinesOfTheirOwn) {
+  std::string log;
+  for (int done = 1; done <= 4; ++done)
+    log += fmt::format("loss: 0.{}: {}%|#| {}/8 [00:08<00:12]\nsaved\n", 9 - done, 25 * done,
+                       2 * done);
+  test::expect_clear({{"loss", log, "2:0.8 4:0.7 6:0.6 8:0.5"}});
+}
+
 }  // namespace
 }  // namespace assay

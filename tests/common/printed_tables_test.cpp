@@ -24,6 +24,8 @@ TEST(Tables, AHeaderNamesTheColumnsOfTheRowsBelow) {
         " AP50  |\n| 27.6 | 41.2 |\n",
         "39:18.2 79:27.6"},
        {"loss", "epoch,loss\n1,0.5\n2,0.4\n", "1:0.5 2:0.4"},
+       {"acc", "round,loss,acc,note\n1,0.5,,\n1,,0.8,\n2,0.4,,hot\n2,,0.9,\n", "1:0.8 2:0.9"},
+       {"MR", "Epoch 4\n| metric | train | val |\n| mean rank (MR) | `7.5` | `9.5` |\n", "4:9.5"},
        {"loss", "epoch loss acc\n1 0.5 0.1\n2 0.4 0.2\n", "1:0.5 2:0.4"},
        {"loss", "┃ step ┃ loss ┃\n│ 10 │ 0.5 │\n│ 20 │ 0.4 │\n", "10:0.5 20:0.4"},
        {"loss", "#  step  loss\n  10  0.5\n  20  0.4\n", "10:0.5 20:0.4"},
@@ -37,6 +39,17 @@ TEST(Tables, AHeaderNamesTheColumnsOfTheRowsBelow) {
        {"loss", "iter  loss  time\n10    0.5   00:07\nsize  mean  std\n3     9     9\n",
         "10:0.5"}});
   test::expect_curves({{"Computing loss now\nshape 3 4\n", ""}});
+}
+
+TEST(Tables, TheRowsOfManyClassesDoNotHideTheTotal) {
+  std::string log;
+  for (int step = 1; step <= 3; ++step) {
+    log += fmt::format("iter: {0}00\n| AP | AP50 |\n| {0}.25 | 9.5 |\n| category | AP |\n", step);
+    for (int row = 0; row < 80; ++row)
+      log += fmt::format("| x{:c}{:c} | {}.{} |\n", 'a' + row / 9, 'q' + row % 9, 10 + row, step);
+    log += fmt::format("copy: AP,AP50,AP75\ncopy: {}.2504,9.5,4.5\n", step);
+  }
+  expect_clear({{"AP", log, "100:1.25 200:2.25 300:3.25"}});
 }
 
 TEST(Tables, RowsOfNameAndValueTakeTheStepOfTheirBlock) {

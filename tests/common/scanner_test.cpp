@@ -50,6 +50,11 @@ TEST(PrintedText, GivesTheValueBesideAName) {
                            "loss after 3 epochs is 0.5",
                            "(loss) = 0.5",
                            "('loss', 0.5)",
+                           "('loss =', '0.5')",
+                           "('loss : ', 0.5)",
+                           "loss <mse>=0.5",
+                           "loss `0.5`",
+                           "loss={'logits': 0.5}",
                            "loss:\u00a00.5",
                            "loss: 0.5 (0.02)",
                            "loss: 0.5 +/- 0.1"}) {
@@ -128,8 +133,24 @@ TEST(PrintedText, AStepHoldsForItsLineAndThoseThatFollow) {
                  {"step 2.5 loss=5", "loss 2.5:5"},
                  {"{'loss': 5, 'epoch': 0.25}", "loss 0.25:5"},
                  {"epoch 1\nloss=5\nloss=4\nepoch 2\nloss=3", "loss 1:5 1:4 2:3"},
-                 {"step 1 loss=5 step 2 loss=4", "loss 1:5 2:4"},
+                 {"('Epoch:', '0007', 'loss =', '5')", "loss 7:5"},
                  {"epochs=9, 3ms/step 7, best epoch: 8, loss=5", "loss 1:5"}});
+}
+
+TEST(PrintedText, EachRecordOfALineIsALineOfItsOwn) {
+  expect_curves(
+      {{"step 1 loss=5 step 2 loss=4", "loss 1:5 2:4"},
+       {"epoch 1 step 10 loss=5 step 20 loss=4", "loss 10:5 20:4"},
+       {"[01] acc=1 loss=5 saved\n[02] acc=1 loss=4 [04] acc=2 loss=3 [05] acc=2 loss=6\n",
+        "loss 1:5 2:4 4:3 5:6"},
+       {"epoch 1 train loss=5 epoch 1 val loss=6\nepoch 2 train loss=3 epoch 2 val loss=4",
+        "loss 1:6 2:4"}});
+  std::string endless;
+  for (int step = 1; step <= 10'000; ++step) endless += "[" + std::to_string(step) + "] loss=0.5 ";
+  const Curve curve = Scan().feed(endless).finish().curves["loss"];
+  ASSERT_EQ(curve.size(), 10'000U);
+  for (std::size_t index = 0; index < curve.size(); ++index)
+    ASSERT_EQ(curve[index].step, index + 1);
 }
 
 TEST(PrintedText, EpochOutranksStepAndANamedStepOutranksBoth) {
