@@ -258,7 +258,7 @@ Heading read_heading(std::string_view line) {
     }
   }
   if (heading.word.empty() && trim(line).ends_with(':')) {
-    const std::string_view text = trim(line.substr(length_of_prefix(line)));
+    const std::string_view text = message_of(line);
     if (std::ranges::none_of(text, is_digit)) heading.word = printable(text, 60);
   }
   return (!heading.word.empty() || heading.announces_best) && has_values(line) ? Heading()

@@ -45,11 +45,22 @@ std::optional<double> TextMatch::number() const {
 
 std::size_t length_of_prefix(std::string_view line) {
   static const RE2 prefix(
+      // A launcher may name the process, as torchrun, mpirun and Ray do.
+      R"((?:\[(?:rank|default)\d+\]: ?|\[\d+,\d+\]<std(?:out|err)>: ?|\(\w+ pid=[^)]*\) )?)"
+      // glog
+      R"((?:[IW]\d{4} [\d:.]+ +\d+ \S+:\d+\]|)"
+      // A time
       R"((?:\[?(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T]|\d\d:)\d\d:\d\d(?::\d\d)?[.,\d]*\]? ?)?)"
-      R"((?:[^|]{0,40}?\b(?:INFO|DEBUG|WARNING)\b ?\]?(?: ?[-:|] ?[\w.]+(?: -|:))?)?(?: ?[-:](?: |$))?)");
+      // Loguru's level and place, or those of Python's logging
+      R"((?:\| [A-Z]+ *\| \S+:\d+|)"
+      R"([^|]{0,40}?\b(?:INFO|DEBUG|WARNING)\b ?\]?(?: ?[-:|] ?[\w.]+(?: -|:))?)?(?: ?[-:](?: |$))?))");
   re2::StringPiece rest(line.data(), line.size());
-  const bool may_have_one = is_one_of(char_at(line, 0), "[IDW") || is_digit(char_at(line, 0));
+  const bool may_have_one = is_one_of(char_at(line, 0), "[(IDW") || is_digit(char_at(line, 0));
   return may_have_one && RE2::Consume(&rest, prefix) ? line.size() - rest.size() : 0;
+}
+
+std::string_view message_of(std::string_view line) {
+  return trim(line.substr(length_of_prefix(line)));
 }
 
 std::size_t length_of_number(std::string_view line, std::size_t at) {

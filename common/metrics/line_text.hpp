@@ -30,6 +30,9 @@ std::string text_matching(std::string_view stretch, Keeps keeps = Keeps::None);
 // Returns the length of the time, level and name that a logger has put in front of the line.
 std::size_t length_of_prefix(std::string_view line);
 
+// Returns the line without that prefix, and without blanks at its ends.
+std::string_view message_of(std::string_view line);
+
 // Returns the length of the number that `#` would match at `at`, or 0.
 std::size_t length_of_number(std::string_view line, std::size_t at);
 

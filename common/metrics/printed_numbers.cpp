@@ -159,10 +159,6 @@ std::optional<double> take_clock_time(std::string_view& text) {
 // Takes a time of at least two parts, such as `1h2m3s`, `2m 30s` or `1 day, 0:00:01`, and returns
 // it in seconds.
 std::optional<double> take_compound_time(std::string_view& text) {
-  const auto is_in_number = [](char c) { return is_digit(c) || c == '.' || c == ' '; };
-  if (!is_one_of(char_at(text, std::ranges::find_if_not(text, is_in_number) - text.begin()),
-                 "dhms"))
-    return std::nullopt;
   std::string_view rest = text;
   std::string_view end;
   double seconds = 0;
@@ -200,10 +196,17 @@ std::optional<Quantity> take_share(const Quantity& part, std::string_view& text)
 }
 
 std::optional<Quantity> take_quantity(std::string_view& text) {
-  if (const auto seconds = take_clock_time(text)) return Quantity{*seconds};
-  if (const auto seconds = take_compound_time(text)) return Quantity{*seconds};
+  std::string_view whole = text;
   auto number = take_number(text);
-  if (!number) return std::nullopt;
+  // A time of several parts begins with a number that runs on, or with one that has a unit.
+  const bool may_be_time =
+      !number || is_one_of(char_at(text, text.starts_with(' ') ? 1 : 0), "dhms");
+  if (may_be_time && is_digit(char_at(whole, 0))) {
+    auto seconds = take_clock_time(whole);
+    if (!seconds) seconds = take_compound_time(whole);
+    if (seconds) return text = whole, Quantity{*seconds};
+  }
+  if (!number || text.empty()) return number;
   if (text.starts_with('/') && is_digit(char_at(text, 1))) return take_share(*number, text);
   if (const auto multiplier = take_unit(text, kMultipliers)) {
     number->value *= *multiplier;

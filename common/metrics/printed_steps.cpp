@@ -69,7 +69,7 @@ std::optional<StepMention> step_after(std::string_view line, std::size_t start, 
   }
   if (skip_one(rest, kQuotes) || (start > 0 && line[start - 1] == ':')) skip_one(rest, ",");
   skip_all(rest, kBlanks);
-  const std::size_t bar = length_of_bar(trim(line)) > 0 ? length_of_bar(rest) : 0;
+  const std::size_t bar = length_of_bar(rest) > 0 && is_drawn_row(line) ? length_of_bar(rest) : 0;
   rest.remove_prefix(bar);
   if (bar == 0 && skip_one(rest, "=:") && !rest.starts_with(',')) skip_end_of_label(rest);
   skip_all(rest, " \t[({#'\"`");

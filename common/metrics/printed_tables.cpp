@@ -28,6 +28,7 @@ template <class Measure>
 std::vector<Cell> split_cells(std::string_view line, Empties empties,
                               const Measure& separator_size) {
   std::vector<Cell> cells;
+  cells.reserve(8);
   for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
     const std::size_t size = at == line.size() ? 1 : separator_size(line.substr(at));
     if (size == 0) continue;
@@ -50,9 +51,9 @@ std::vector<Cell> spaced_cells(std::string_view line) {
   if (cells.size() > 1 && !contains(cells[0].text, "  ")) return cells;
   cells = split_cells(line, Empties::None, [](std::string_view rest) -> std::size_t {
     // YOLOv5's longest heading leaves only one blank before it.
-    return rest[0] == '\t' || rest.starts_with("  ") || rest.starts_with(" mAP@")
-               ? 1
-               : length_of_bar(rest);
+    if (rest[0] != ' ') return rest[0] == '\t' ? 1 : length_of_bar(rest);
+    const char next = char_at(rest, 1);
+    return next == ' ' || (next == 'm' && rest.starts_with(" mAP@")) ? 1 : 0;
   });
   return cells.size() > 1 ? cells : std::vector<Cell>();
 }
@@ -83,10 +84,15 @@ std::optional<Quantity> value_in(std::string_view cell) {
 // Splits cells that hold several numbers, since wide values may leave only one space between them.
 std::vector<Cell> with_numbers_apart(const std::vector<Cell>& cells) {
   std::vector<Cell> apart;
+  apart.reserve(cells.size());
   for (const Cell& cell : cells) {
     // A padded number may leave a wide gap before its unit.
     if (!apart.empty() && is_among(cell.text, "s ms sec %") && value_in(apart.back().text))
       continue;
+    if (!contains(cell.text, " ")) {
+      apart.push_back(cell);
+      continue;
+    }
     auto parts = split_cells(cell.text, Empties::None, [](std::string_view rest) -> std::size_t {
       return rest[0] == ' ' ? 1 : 0;
     });
@@ -151,15 +157,21 @@ std::vector<Cell> header_cells(std::string_view line) {
 // Most lines are ruled out here, without being cut into cells.
 bool TableReader::could_be_header(std::string_view line) const {
   if (!tables_.empty()) return true;
-  line.remove_prefix(length_of_bar(line));
-  skip_all(line, kBlanks);
-  return next_possible_counter_word(line.substr(0, 3), 0) == 0 &&
-         find_counter_word({line.begin(), std::ranges::find_if_not(line, is_word_char)}) != nullptr;
+  for (std::size_t at = 0; (at = next_possible_counter_word(line, at)) < line.size(); ++at) {
+    const std::string_view rest = line.substr(at);
+    if (find_counter_word({rest.begin(), std::ranges::find_if_not(rest, is_word_char)}) == nullptr)
+      continue;
+    const std::string_view before = message_of(line.substr(0, at));
+    return before.size() == length_of_bar(before);
+  }
+  return false;
 }
 
-bool TableReader::ignores(std::string_view line) const {
+bool TableReader::ignores(std::string_view line, bool has_counters) const {
   skip_all(line, kBlanks);
-  return !contains(line, "|") && length_of_bar(line) == 0 && !could_be_header(line);
+  // A line with a counter is no header, and is a row of a block only if a bar closes it.
+  if (has_counters && is_word_char(trim(line).back())) return tables_.empty();
+  return tables_.empty() && !contains(line, "|") && length_of_bar(line) == 0;
 }
 
 void TableReader::take_header(std::string_view line) {
@@ -186,31 +198,34 @@ void TableReader::take_header(std::string_view line) {
   if (tables_.size() > kMostTables) tables_.pop_back();
 }
 
-std::vector<Mention> TableReader::read_across(std::string_view line) {
+std::vector<Mention> TableReader::read_across(std::string_view line, bool has_name) {
   if (line.size() > kLongestRow || !contains(line, "|")) return {};
-  line = without_prefix(line);
-  const std::vector<Cell> cells = split_cells(line, Empties::None, length_of_bar);
+  const auto has_number_after = [&](std::size_t bar) {
+    const std::string_view cell = trim(line.substr(bar + 1, line.find('|', bar + 1) - bar - 1));
+    return (!is_word_char(char_at(cell, 0)) || is_digit(cell[0]) || cell == "nan") &&
+           value_in(cell);
+  };
+  std::size_t bar = line.find('|');
+  while (bar < line.size() && !has_number_after(bar)) bar = line.find('|', bar + 1);
+  if (bar >= line.size()) across_ = line;
+  if (bar >= line.size() || !has_name) return {};
+  const std::vector<Cell> headings = split_cells(message_of(across_), Empties::None, length_of_bar);
+  const std::vector<Cell> cells = split_cells(without_prefix(line), Empties::None, length_of_bar);
   const auto is_value = [](const Cell& cell) { return value_in(cell.text).has_value(); };
-  if (cells.size() < 2 || std::ranges::none_of(cells, is_value)) {
-    across_.clear();
-    for (const Cell& cell : cells) across_.emplace_back(cell.text);
-    return {};
-  }
   // The label may spell the name out, as in `mean rank (MR)`.
   const auto name = std::ranges::find_if(names_, [&](const std::string& one) {
-    return cells[0].text == one || cells[0].text.ends_with(" (" + one + ")");
+    return cells.size() > 2 && (cells[0].text == one || cells[0].text.ends_with(" (" + one + ")"));
   });
   std::vector<Mention> values;
-  for (std::size_t index = 1; name != names_.end() && cells.size() > 2 && index < cells.size();
-       ++index) {
+  for (std::size_t index = 1; name != names_.end() && index < cells.size(); ++index) {
     const auto& [position, text] = cells[index];
     const std::size_t from_end = cells.size() - index;
-    if (from_end <= across_.size() && is_value(cells[index]))
+    if (from_end <= headings.size() && is_value(cells[index]))
       values.push_back({.position = cells[0].position,
                         .end = position + text.size(),
                         .name = *name,
                         .quantity = *value_in(text),
-                        .remark = across_[across_.size() - from_end],
+                        .remark = std::string(headings[headings.size() - from_end].text),
                         .name_end = cells[0].position + cells[0].text.size(),
                         .begin = position});
   }

@@ -33,14 +33,14 @@ class TableReader {
   TableReader(const Strings& names, const Strings& step_words)
       : names_(names), step_words_(step_words) {}
 
-  // Checks quickly whether a line that has no wanted name can be skipped.
-  bool ignores(std::string_view line) const;
+  // Checks quickly whether a line that heads no table can be skipped.
+  bool ignores(std::string_view line, bool has_counters) const;
   // Returns an empty row unless the line belongs to a table that has a wanted column. `has_name` is
   // Line::has_name.
   Row read(std::string_view line, bool has_name);
   // Returns the values in a row such as `loss | 0.5 | 0.6`, each with its column's heading as its
   // remark.
-  std::vector<Mention> read_across(std::string_view line);
+  std::vector<Mention> read_across(std::string_view line, bool has_name);
 
  private:
   struct Column {
@@ -63,7 +63,7 @@ class TableReader {
   const Strings& names_;
   const Strings& step_words_;
   std::deque<Table> tables_;  // The latest table comes first.
-  Strings across_;            // The cells of the latest line that had bars and no number.
+  std::string across_;        // The latest line that had bars and no number.
   std::string blanked_;
 };
 

@@ -201,7 +201,7 @@ std::optional<Mention> up_to_value(std::string_view line, std::size_t start, std
     rest.remove_prefix(bar);
     // A row with several numbers does not say which of them is meant.
     const std::string_view later = rest.substr(std::min(rest.find_first_of("|\xe2"), rest.size()));
-    if (length_of_bar(trim(line)) == 0 || std::ranges::any_of(later, is_digit)) return std::nullopt;
+    if (std::ranges::any_of(later, is_digit) || !is_drawn_row(line)) return std::nullopt;
     mention.has_sign = true;
   }
   if (!mention.has_sign) {
@@ -267,6 +267,10 @@ void add_value_of_split(std::string_view line, std::string_view name, std::vecto
 }
 
 }  // namespace
+
+bool is_drawn_row(std::string_view line) {
+  return (contains(line, "|") || contains(line, "\xe2")) && length_of_bar(message_of(line)) > 0;
+}
 
 bool is_meter(std::string_view after_number) {
   if (!skip_one(after_number, "%")) return false;

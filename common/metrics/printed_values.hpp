@@ -45,9 +45,13 @@ bool starts_name(std::string_view line, std::size_t position);
 
 // Returns the length in bytes of the vertical bar that `text` starts with, or 0.
 constexpr std::size_t length_of_bar(std::string_view text) {
-  if (text.starts_with('|')) return 1;
-  return text.starts_with('\xe2') && (text.starts_with("│") || text.starts_with("┃")) ? 3 : 0;
+  const char first = char_at(text, 0);
+  if (first != '\xe2') return first == '|' ? 1 : 0;
+  return text.starts_with("│") || text.starts_with("┃") ? 3 : 0;
 }
+
+// Checks whether the line is a row that is drawn with bars, such as `| loss | 0.3 |`.
+bool is_drawn_row(std::string_view line);
 
 // Returns the value after the name in [start, end), as in `=0.3`, `: 0.3`, ` 0.3` or ` | 0.3 |`.
 std::optional<Mention> value_after(std::string_view line, std::size_t start, std::size_t end);

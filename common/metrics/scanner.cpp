@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "common/metrics/line_text.hpp"
+
 namespace assay {
 namespace {
 
 // Returns the first cell of a row that is drawn with bars.
 std::string_view first_cell(std::string_view line) {
-  line = trim(line);
+  line = message_of(line);
   line.remove_prefix(length_of_bar(line));
   std::size_t end = 0;
   while (end < line.size() && length_of_bar(line.substr(end)) == 0) ++end;
@@ -105,7 +107,10 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
     take(stream, channel, first);
     return take(stream, channel, second);
   }
-  if (std::ranges::any_of(segment.text, is_telling) && !(filter_ && filter_(channel, segment))) {
+  // A separator tells nothing, even behind a logger's prefix.
+  const bool is_rule = segment.text.ends_with("---") || segment.text.ends_with("===");
+  if (std::ranges::any_of(is_rule ? message_of(segment.text) : segment.text, is_telling) &&
+      !(filter_ && filter_(channel, segment))) {
     fresh_.channel = channel;
     // A carriage return right before a newline, as in a file from Windows, redraws nothing.
     fresh_.is_redrawn = stream.draws > 0;
@@ -135,24 +140,27 @@ void Scanner::read(Stream& stream, const Segment& segment) {
       first_words_, [&](const std::string& word) { return has_first_word(segment.text, word); });
   line.values.clear();
   line.progress.reset();
+  line.header.clear();
+  line.counters.clear();
+  const bool may_count = !wanted_.step_words.empty() ||
+                         next_possible_counter_word(segment.text, 0) < segment.text.size();
+  if (may_count) line.counters = find_steps(line.text, wanted_.step_words);
+  // A counter word without a number may head a column.
+  const bool may_head = line.has_name || (may_count && line.counters.empty());
   // Most lines have no name and belong to no table, so that only their counters matter.
-  if (!line.has_name && !line.is_redrawn && wanted_.patterns.empty() && stream.label.empty() &&
-      stream.tables.ignores(line.text) &&
-      segment.own_end - segment.own_begin == segment.text.size()) {
-    line.header.clear();
-    line.counters = find_steps(line.text, wanted_.step_words);
+  if (!may_head && !line.is_redrawn && wanted_.patterns.empty() && stream.label.empty() &&
+      stream.tables.ignores(line.text, !line.counters.empty()) &&
+      segment.own_end - segment.own_begin == segment.text.size())
     return stream.section.clear();
-  }
   if (line.has_name) line.values = find_values(line.text, wanted_.names);
   if (line.values.empty()) line.values = values_below(stream.label, line.text, wanted_.names);
   stream.label = line.has_name && line.values.empty() ? segment.text : "";
-  if (line.values.empty()) line.values = stream.tables.read_across(line.text);
-  TableReader::Row row =
-      line.values.empty() ? stream.tables.read(line.text, line.has_name) : TableReader::Row();
-  line.header = row.header;
-  line.counters =
-      row.header.empty() ? find_steps(line.text, wanted_.step_words) : std::move(row.steps);
-  if (!row.header.empty()) line.values = std::move(row.values);
+  if (line.values.empty()) line.values = stream.tables.read_across(line.text, line.has_name);
+  if (TableReader::Row row =
+          line.values.empty() ? stream.tables.read(line.text, line.has_name) : TableReader::Row();
+      !row.header.empty())
+    std::tie(line.header, line.counters, line.values) =
+        std::tuple(row.header, std::move(row.steps), std::move(row.values));
   read_section(stream);
   for (const auto& [name, pattern] : wanted_.patterns) {
     if (auto mention = pattern.find(line.text, segment.own_begin))
@@ -182,7 +190,9 @@ void Scanner::read(Stream& stream, const Segment& segment) {
 
 // Under the heading `| train/ |`, the row `| loss | 0.3 |` also gives `train/loss`.
 void Scanner::read_section(Stream& stream) {
-  if (length_of_bar(trim(fresh_.text)) == 0) return stream.section.clear();
+  if ((stream.section.empty() && !contains(fresh_.text, "/ ") && !contains(fresh_.text, "/|")) ||
+      !is_drawn_row(fresh_.text))
+    return stream.section.clear();
   const std::string_view cell = first_cell(fresh_.text);
   if (cell.ends_with('/')) return void(stream.section = cell);
   for (Mention& mention : fresh_.values) mention.remark += stream.section;

@@ -55,7 +55,7 @@ bool comes_after(const Excerpt& excerpt, const PrintedSeries& series, const Step
   if (next == own || next == lines.end()) return false;
   const bool is_in_block =
       next->block == own->block && (before == lines.rend() || before->block != own->block);
-  if (own->header.empty() && length_of_bar(trim(own->text)) > 0) return is_in_block;
+  if (own->header.empty() && is_drawn_row(own->text)) return is_in_block;
   const auto last = lines.begin() + static_cast<std::ptrdiff_t>(series.values.back().index);
   const bool comes_last = std::any_of(last, lines.end(), has_it);
   const Line& first = *std::ranges::find_if(lines, has_it);

@@ -41,6 +41,29 @@ TEST(Tables, AHeaderNamesTheColumnsOfTheRowsBelow) {
   test::expect_curves({{"Computing loss now\nshape 3 4\n", ""}});
 }
 
+TEST(Tables, TheyAreReadBehindThePrefixOfALoggerOrALauncher) {
+  for (const char* prefix : {"2024-03-01 10:00:07,123 - root - INFO - ", "INFO:root:",
+                             "2024-03-01 10:00:07.123 | INFO     | __main__:main:88 - ",
+                             "I0301 10:00:07.123456 139872 run.py:88] ",
+                             "[rank0]: ", "[1,0]<stdout>:", "(Worker pid=7) "}) {
+    const auto logged = [&](std::string_view lines) {
+      std::string log;
+      for (const std::string_view line : split(lines, '\n'))
+        log += fmt::format("{}{}\n", prefix, line);
+      return log;
+    };
+    expect_clear(
+        {{"loss", logged("epoch  loss\n    3   0.5\n    4   0.4"), "3:0.5 4:0.4"},
+         {"loss",
+          logged("---\n| loss | 0.5 |\n| step | 10 |\n---\n| loss | 0.4 |\n| step | 20 |\n---"),
+          "10:0.5 20:0.4"},
+         {"mAP",
+          logged("Epoch   box\n  3/9   1.5\nClass   R     mAP\n  all   0.1   0.5\n"
+                 "Epoch   box\n  4/9   1.2\nClass   R     mAP\n  all   0.2   0.6"),
+          "3:0.5 4:0.6"}});
+  }
+}
+
 TEST(Tables, TheRowsOfManyClassesDoNotHideTheTotal) {
   std::string log;
   for (int step = 1; step <= 3; ++step) {
