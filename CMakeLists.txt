@@ -22,6 +22,8 @@ room(common/command USES common/model)
 room(common/os USES common/base LINKS Boost::filesystem Threads::Threads ${CMAKE_DL_LIBS})
 room(common/wire USES common/model common/os LINKS zeromq msgpack)
 room(common/metrics USES common/model common/os LINKS PkgConfig::re2)
+# GCC stops inlining once a unit has grown by 40%, which costs the scanner a sixth of its speed.
+target_compile_options(common_metrics PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
 room(common/formats USES common/metrics LINKS PkgConfig::protobuf BZip2::BZip2 Boost::headers sqlite)
 room(common/remote USES common/formats)
 room(common/folders USES common/command common/metrics)

@@ -26,8 +26,8 @@ OutputReader::OutputReader(PointStream& points)
   }
 }
 
-Scanner::Wanted OutputReader::make_metrics() {
-  Scanner::Wanted wanted;
+Wanted OutputReader::make_metrics() {
+  Wanted wanted;
   for (const std::string& name : spec_.names) {
     const PrintedMetric& metric = metrics_.emplace_back(name, points_);
     const ReadingRule& rule = metric.given();

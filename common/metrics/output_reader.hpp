@@ -33,7 +33,7 @@ class OutputReader {
   const std::string& last_line(Channel channel) const;
 
  private:
-  Scanner::Wanted make_metrics();
+  Wanted make_metrics();
   bool filter(Channel channel, const Segment& segment);
   void take(Line& line);
   void take_structured(std::string_view json, Segment::End end);

@@ -43,11 +43,7 @@ std::optional<Mention> Pattern::find(std::string_view line, std::size_t from) co
   const auto value = number_in(value_group_);
   if (!value) return std::nullopt;
   const auto begin = static_cast<std::size_t>(groups[value_group_].data() - line.data());
-  Mention match{.position = begin,
-                .end = begin + groups[value_group_].size(),
-                .quantity = {*value},
-                .name_end = begin,
-                .begin = begin};
+  Mention match = unlabelled("", {*value}, begin, begin + groups[value_group_].size());
   if (step_group_ != 0) match.step = number_in(step_group_);
   if (!std::isfinite(match.step.value_or(0))) match.step.reset();
   return match;

@@ -173,7 +173,11 @@ void PointStream::warn(const std::string& kind, std::string text) {
   if (warned_.insert(kind).second) warnings_.push_back(std::move(text));
 }
 
-std::vector<Point> PointStream::take_points() { return std::exchange(points_, {}); }
+std::vector<Point> PointStream::take_points() {
+  std::vector<Point> taken = std::exchange(points_, {});
+  points_.reserve(taken.size());
+  return taken;
+}
 
 Strings PointStream::take_warnings() { return std::exchange(warnings_, {}); }
 

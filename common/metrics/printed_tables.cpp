@@ -4,159 +4,15 @@
 #include <cmath>
 
 #include "common/metrics/line_text.hpp"
-#include "common/metrics/printed_lists.hpp"
 
 namespace assay {
 namespace {
 
 constexpr std::size_t kMostTables = 4;
-constexpr std::size_t kLongestName = 200;
 constexpr std::size_t kLongestRow = 4096;
 
-// A progress meter may follow a row, as in `37  640: 100%|███| 12/12`.
-std::string_view without_bar(std::string_view line) {
-  const std::size_t sign = line.find('%');
-  if (sign == std::string_view::npos || !is_meter(line.substr(sign))) return line;
-  return line.substr(0, std::min(sign, line.rfind(':', sign)));
-}
-
-// Which empty cells count. A row that is drawn with bars has none outside them.
-enum class Empties { None, Inner, All };
-
-// `separator_size` gives the size of the separator that a text starts with, or 0.
-template <class Measure>
-std::vector<Cell> split_cells(std::string_view line, Empties empties,
-                              const Measure& separator_size) {
-  std::vector<Cell> cells;
-  cells.reserve(8);
-  for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
-    const std::size_t size = at == line.size() ? 1 : separator_size(line.substr(at));
-    if (size == 0) continue;
-    const std::string_view text = trim(line.substr(start, at - start));
-    if (!text.empty()) {
-      cells.push_back({static_cast<std::size_t>(text.data() - line.data()), text});
-    } else if (empties > (start > 0 && at < line.size() ? Empties::None : Empties::Inner)) {
-      cells.push_back({start, text});
-    }
-    at += size - 1;
-    start = at + 1;
-  }
-  return cells;
-}
-
-// Splits a line at bars, or else at tabs and wide gaps. Returns no cells if it has none of those.
-std::vector<Cell> spaced_cells(std::string_view line) {
-  auto cells = split_cells(line, Empties::Inner, length_of_bar);
-  // Bars may also stand only between groups of columns.
-  if (cells.size() > 1 && !contains(cells[0].text, "  ")) return cells;
-  cells = split_cells(line, Empties::None, [](std::string_view rest) -> std::size_t {
-    // YOLOv5's longest heading leaves only one blank before it.
-    if (rest[0] != ' ') return rest[0] == '\t' ? 1 : length_of_bar(rest);
-    const char next = char_at(rest, 1);
-    return next == ' ' || (next == 'm' && rest.starts_with(" mAP@")) ? 1 : 0;
-  });
-  return cells.size() > 1 ? cells : std::vector<Cell>();
-}
-
-// Splits a line at commas, or else at single blanks.
-std::vector<Cell> loose_cells(std::string_view line) {
-  // Columns may be grouped as tuples, as in `epoch (ndcg, hr) (ndcg, hr)`.
-  const std::string_view separators = contains(line, ") (") ? " ,()"
-                                      : contains(line, ",") ? ","
-                                                            : " ";
-  return split_cells(
-      line, separators == "," ? Empties::All : Empties::None,
-      [&](std::string_view rest) -> std::size_t { return is_one_of(rest[0], separators); });
-}
-
-// Returns the cell's value. Only a mark such as `%` or `*`, or a spread, may follow the value.
-std::optional<Quantity> value_in(std::string_view cell) {
-  if (const auto list = contains(cell, "[") ? list_at(cell, 0) : std::vector<Mention>();
-      !list.empty())
-    return list[0].quantity;
-  const auto value = take_value(cell);
-  skip_all(cell, " %*`");
-  const bool is_whole =
-      cell.empty() || cell.starts_with("±") || cell.starts_with("+/-") || cell.starts_with('(');
-  return is_whole ? value : std::nullopt;
-}
-
-// Splits cells that hold several numbers, since wide values may leave only one space between them.
-std::vector<Cell> with_numbers_apart(const std::vector<Cell>& cells) {
-  std::vector<Cell> apart;
-  apart.reserve(cells.size());
-  for (const Cell& cell : cells) {
-    // A padded number may leave a wide gap before its unit.
-    if (!apart.empty() && is_among(cell.text, "s ms sec %") && value_in(apart.back().text))
-      continue;
-    if (!contains(cell.text, " ")) {
-      apart.push_back(cell);
-      continue;
-    }
-    auto parts = split_cells(cell.text, Empties::None, [](std::string_view rest) -> std::size_t {
-      return rest[0] == ' ' ? 1 : 0;
-    });
-    const auto is_value = [](const Cell& part) { return value_in(part.text).has_value(); };
-    if (parts.empty() || value_in(cell.text) || !is_value(parts.back()) ||
-        !std::all_of(parts.begin() + 1, parts.end(), is_value))
-      parts = {{0, cell.text}};
-    for (const Cell& part : parts) apart.push_back({cell.position + part.position, part.text});
-  }
-  return apart;
-}
-
-// Returns a cell for each of the header's names, if bars part the header and the row into the same
-// groups. A group that has another number of cells than of names gives empty cells.
-std::vector<Cell> cells_by_group(std::string_view header, std::string_view line) {
-  const auto wide_gap = [](std::string_view rest) -> std::size_t { return rest.starts_with("  "); };
-  const std::vector<Cell> headings = split_cells(header, Empties::Inner, length_of_bar);
-  const std::vector<Cell> groups = split_cells(line, Empties::Inner, length_of_bar);
-  std::vector<Cell> cells;
-  for (std::size_t index = 0; groups.size() == headings.size() && index < groups.size(); ++index) {
-    const std::size_t width = split_cells(headings[index].text, Empties::None, wide_gap).size();
-    std::vector<Cell> own =
-        with_numbers_apart(split_cells(groups[index].text, Empties::None, wide_gap));
-    if (own.size() != width) own.assign(width, Cell());
-    for (const Cell& cell : own)
-      cells.push_back({groups[index].position + cell.position, cell.text});
-  }
-  return cells;
-}
-
-// Ultralytics writes `Box(P  R  mAP50  mAP50-95)`.
-std::string_view without_open_brackets(std::string_view name) {
-  if (name.ends_with(')') && !contains(name, "(")) name.remove_suffix(1);
-  return name;
-}
-
-}  // namespace
-
-std::vector<Cell> header_cells(std::string_view line) {
-  std::vector<Cell> cells = spaced_cells(without_bar(line));
-  const bool is_loose = cells.empty();
-  if (is_loose) cells = loose_cells(without_bar(line));
-  const auto is_name = [](const Cell& cell) {
-    const std::string_view text = cell.text;
-    return text.empty() || text == "#" ||
-           (text.size() <= kLongestName && std::ranges::any_of(text, is_letter) &&
-            !contains(text, "=") && !contains(text, "━") && !value_in(text) &&
-            find_any_values(text).empty());
-  };
-  const auto names =
-      std::ranges::count_if(cells, [](const Cell& cell) { return !cell.text.empty(); });
-  // With only single spaces, a header needs a step word or a name like `val_loss` to differ from
-  // prose.
-  const bool is_sentence = is_loose && !cells.empty() &&
-                           find_counter_word(cells.front().text) == nullptr &&
-                           !contains(line, ",") && !contains(line, "_");
-  if (names < 2 || is_sentence || !std::ranges::all_of(cells, is_name)) return {};
-  for (Cell& cell : cells) cell.text = without_open_brackets(cell.text);
-  return cells;
-}
-
-// Most lines are ruled out here, without being cut into cells.
-bool TableReader::could_be_header(std::string_view line) const {
-  if (!tables_.empty()) return true;
+// This rules out most lines as headers, before a logger's prefix is looked for.
+bool opens_with_counter_word(std::string_view line) {
   for (std::size_t at = 0; (at = next_possible_counter_word(line, at)) < line.size(); ++at) {
     const std::string_view rest = line.substr(at);
     if (find_counter_word({rest.begin(), std::ranges::find_if_not(rest, is_word_char)}) == nullptr)
@@ -167,11 +23,36 @@ bool TableReader::could_be_header(std::string_view line) const {
   return false;
 }
 
-bool TableReader::ignores(std::string_view line, bool has_counters) const {
-  skip_all(line, kBlanks);
-  // A line with a counter is no header, and is a row of a block only if a bar closes it.
-  if (has_counters && is_word_char(trim(line).back())) return tables_.empty();
-  return tables_.empty() && !contains(line, "|") && length_of_bar(line) == 0;
+}  // namespace
+
+void TableReader::take(Line& line, bool may_head) {
+  const std::string_view text = line.text;
+  if (text.size() > kLongestRow) return;
+  const bool has_bars = contains(text, "|");
+  // A line with a counter is no header.
+  if (line.values.empty() && has_bars && (line.has_name || line.counters.empty()))
+    line.values = read_across(text, line.has_name);
+  if (line.values.empty() && (may_head || !tables_.empty())) {
+    if (Row row = read(text, line.has_name); !row.header.empty())
+      std::tie(line.header, line.counters, line.values) =
+          std::tuple(row.header, std::move(row.steps), std::move(row.values));
+  }
+  if (!section_.empty() || (has_bars && trim(text).ends_with('|') && contains(text, "/")))
+    read_section(line);
+}
+
+// Under the heading `| train/ |`, the row `| loss | 0.3 |` also gives `train/loss`.
+void TableReader::read_section(Line& line) {
+  const std::vector<Cell> cells = cells_between_bars(message_of(line.text));
+  if (cells.empty() || !is_drawn_row(line.text)) return section_.clear();
+  const std::string_view label = cells[0].text;
+  if (label.ends_with('/')) return void(section_ = label);
+  for (Mention& mention : line.values) mention.remark += section_;
+  const auto name = std::ranges::find(names_, section_ + std::string(label));
+  if (section_.empty() || name == names_.end()) return;
+  const auto start = static_cast<std::size_t>(label.data() - line.text.data());
+  if (auto mention = value_after(line.text, start, start + label.size()))
+    line.values.emplace_back(std::move(*mention)).name = *name;
 }
 
 void TableReader::take_header(std::string_view line) {
@@ -198,8 +79,9 @@ void TableReader::take_header(std::string_view line) {
   if (tables_.size() > kMostTables) tables_.pop_back();
 }
 
+// Returns the values in a row such as `loss | 0.5 | 0.6`, each with its column's heading as its
+// remark.
 std::vector<Mention> TableReader::read_across(std::string_view line, bool has_name) {
-  if (line.size() > kLongestRow || !contains(line, "|")) return {};
   const auto has_number_after = [&](std::size_t bar) {
     const std::string_view cell = trim(line.substr(bar + 1, line.find('|', bar + 1) - bar - 1));
     return (!is_word_char(char_at(cell, 0)) || is_digit(cell[0]) || cell == "nan") &&
@@ -209,8 +91,10 @@ std::vector<Mention> TableReader::read_across(std::string_view line, bool has_na
   while (bar < line.size() && !has_number_after(bar)) bar = line.find('|', bar + 1);
   if (bar >= line.size()) across_ = line;
   if (bar >= line.size() || !has_name) return {};
-  const std::vector<Cell> headings = split_cells(message_of(across_), Empties::None, length_of_bar);
-  const std::vector<Cell> cells = split_cells(without_prefix(line), Empties::None, length_of_bar);
+  std::vector<Cell> headings = cells_between_bars(message_of(across_));
+  std::vector<Cell> cells = cells_between_bars(without_prefix(line));
+  for (auto* row : {&headings, &cells})
+    std::erase_if(*row, [](const Cell& cell) { return cell.text.empty(); });
   const auto is_value = [](const Cell& cell) { return value_in(cell.text).has_value(); };
   // The label may spell the name out, as in `mean rank (MR)`.
   const auto name = std::ranges::find_if(names_, [&](const std::string& one) {
@@ -237,8 +121,9 @@ std::string_view TableReader::without_prefix(std::string_view line) {
   return size == 0 ? line : blanked_.assign(size, ' ').append(line.substr(size));
 }
 
+// Returns an empty row unless the line belongs to a table that has a wanted column.
 TableReader::Row TableReader::read(std::string_view line, bool has_name) {
-  if (line.size() > kLongestRow || !(has_name || could_be_header(line))) return {};
+  if (!has_name && tables_.empty() && !opens_with_counter_word(line)) return {};
   line = without_prefix(line);
   // Prose is neither a row nor a header, unless it has a wanted name or starts with a number.
   const std::string_view text = trim(line);
@@ -257,9 +142,8 @@ TableReader::Row TableReader::read(std::string_view line, bool has_name) {
 
 // A table that has a column for each cell is preferred to one that the line fits only loosely.
 TableReader::Row TableReader::read_as_row(std::string_view line) const {
-  const std::vector<Cell> spaced = spaced_cells(without_bar(line));
-  const std::vector<Cell> cells =
-      with_numbers_apart(spaced.empty() ? loose_cells(without_bar(line)) : spaced);
+  const std::vector<Cell> spaced = spaced_cells(line);
+  const std::vector<Cell> cells = with_numbers_apart(spaced.empty() ? loose_cells(line) : spaced);
   for (const Table& table : tables_) {
     // A first column of labels often has no name.
     const bool has_label = cells.size() == table.columns.size() + 1 && !value_in(cells[0].text) &&
@@ -299,13 +183,8 @@ TableReader::Row TableReader::read_row(const Table& table, std::span<const Cell>
     if (!value && !find_any_values(text).empty()) return {};
     numbers += value ? 1 : 0;
     if (value && column->name != nullptr)
-      row.values.push_back({.position = position,
-                            .end = end,
-                            .name = *column->name,
-                            .quantity = *value,
-                            .name_end = position,
-                            .begin = position,
-                            .is_of_list = !leading_value(text)});
+      row.values.emplace_back(unlabelled(*column->name, *value, position, end)).is_of_list =
+          contains(text, "[") && !leading_value(text);
     // The step of `3/10` is 3.
     std::string_view rest = text;
     if (const auto step = column->step ? take_number(rest) : std::nullopt;

@@ -341,12 +341,7 @@ std::vector<Mention> values_below(std::string_view label, std::string_view line,
     const std::size_t start = label.find(name);
     if (start != std::string_view::npos && starts_name(label, start) &&
         !is_word_char(char_at(label, start + name.size())))
-      return {{.position = begin,
-               .end = line.size() - rest.size(),
-               .name = name,
-               .quantity = *quantity,
-               .name_end = begin,
-               .begin = begin}};
+      return {unlabelled(name, *quantity, begin, line.size() - rest.size())};
   }
   return {};
 }

@@ -26,6 +26,17 @@ struct Mention {
   bool is_result = false;      // It is a result on a progress bar that is new in this step.
 };
 
+// Returns a value in [begin, end) whose name stands elsewhere, as in a table's header.
+inline Mention unlabelled(std::string_view name, Quantity quantity, std::size_t begin,
+                          std::size_t end) {
+  return {.position = begin,
+          .end = end,
+          .name = name,
+          .quantity = quantity,
+          .name_end = begin,
+          .begin = begin};
+}
+
 // Checks whether the number before `after_number` is the percentage of a progress meter, as in
 // `100%|███| 9/9` or `100% 9/9 [00:02`.
 bool is_meter(std::string_view after_number);

@@ -7,15 +7,6 @@
 namespace assay {
 namespace {
 
-// Returns the first cell of a row that is drawn with bars.
-std::string_view first_cell(std::string_view line) {
-  line = message_of(line);
-  line.remove_prefix(length_of_bar(line));
-  std::size_t end = 0;
-  while (end < line.size() && length_of_bar(line.substr(end)) == 0) ++end;
-  return trim(line.substr(0, end));
-}
-
 // Returns where a progress bar ends in the line. A bar ends without a newline, so the next output
 // may follow it on the same line.
 std::size_t end_of_bar(std::string_view line) {
@@ -59,34 +50,16 @@ Segment part_of(const Segment& segment, std::size_t begin, std::size_t end) {
           std::clamp(segment.own_end, begin, end) - begin};
 }
 
-// Few lines have a metric's name. Looking for its first and last letter in blocks of fixed length
-// takes a few vector instructions, and rules most lines out several times faster than a search.
-bool has_first_word(std::string_view line, std::string_view word) {
-  constexpr std::size_t kBlock = 16;
-  if (word.empty() || line.size() < word.size() + kBlock) return contains(line, word);
-  const std::size_t starts = line.size() - word.size() + 1;
-  std::array<unsigned char, kBlock> has_ends{};
-  for (std::size_t block = 0; block < starts; block += kBlock) {
-    const char* const first = line.data() + std::min(block, starts - kBlock);
-    const char* const last = first + word.size() - 1;
-    for (std::size_t at = 0; at < kBlock; ++at)
-      has_ends[at] |= (first[at] == word.front() ? 1 : 0) & (last[at] == word.back() ? 1 : 0);
-  }
-  return has_ends != decltype(has_ends){} && contains(line, word);
-}
-
 }  // namespace
 
 Scanner::Stream::Stream(Scanner& scanner, Channel channel)
     : terminal([this, &scanner, channel](const Segment& segment) {
         scanner.take(*this, channel, segment);
       }),
-      tables(scanner.wanted_.names, scanner.wanted_.step_words) {}
+      parser(scanner.wanted_) {}
 
 Scanner::Scanner(Wanted wanted, Sink sink, Filter filter)
-    : wanted_(std::move(wanted)), sink_(std::move(sink)), filter_(std::move(filter)) {
-  for (const std::string& name : wanted_.names) first_words_.emplace_back(first_word_of(name));
-}
+    : wanted_(std::move(wanted)), sink_(std::move(sink)), filter_(std::move(filter)) {}
 
 void Scanner::feed(Channel channel, std::string_view bytes) {
   streams_.at(static_cast<std::size_t>(channel)).terminal.feed(bytes);
@@ -114,7 +87,7 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
     fresh_.channel = channel;
     // A carriage return right before a newline, as in a file from Windows, redraws nothing.
     fresh_.is_redrawn = stream.draws > 0;
-    read(stream, segment);
+    stream.parser.parse(segment, fresh_);
     if (const auto starts =
             stream.draws == 0 ? later_records(fresh_, segment) : std::vector<std::size_t>();
         !starts.empty()) {
@@ -131,76 +104,6 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
   if (stream.held.text.empty()) ++blocks_;
   release(stream.held);
   stream.draws = 0;
-}
-
-void Scanner::read(Stream& stream, const Segment& segment) {
-  Line& line = fresh_;
-  line.text = segment.text;
-  line.has_name = std::ranges::any_of(
-      first_words_, [&](const std::string& word) { return has_first_word(segment.text, word); });
-  line.values.clear();
-  line.progress.reset();
-  line.header.clear();
-  line.counters.clear();
-  const bool may_count = !wanted_.step_words.empty() ||
-                         next_possible_counter_word(segment.text, 0) < segment.text.size();
-  if (may_count) line.counters = find_steps(line.text, wanted_.step_words);
-  // A counter word without a number may head a column.
-  const bool may_head = line.has_name || (may_count && line.counters.empty());
-  // Most lines have no name and belong to no table, so that only their counters matter.
-  if (!may_head && !line.is_redrawn && wanted_.patterns.empty() && stream.label.empty() &&
-      stream.tables.ignores(line.text, !line.counters.empty()) &&
-      segment.own_end - segment.own_begin == segment.text.size())
-    return stream.section.clear();
-  if (line.has_name) line.values = find_values(line.text, wanted_.names);
-  if (line.values.empty()) line.values = values_below(stream.label, line.text, wanted_.names);
-  stream.label = line.has_name && line.values.empty() ? segment.text : "";
-  if (line.values.empty()) line.values = stream.tables.read_across(line.text, line.has_name);
-  if (TableReader::Row row =
-          line.values.empty() ? stream.tables.read(line.text, line.has_name) : TableReader::Row();
-      !row.header.empty())
-    std::tie(line.header, line.counters, line.values) =
-        std::tuple(row.header, std::move(row.steps), std::move(row.values));
-  read_section(stream);
-  for (const auto& [name, pattern] : wanted_.patterns) {
-    if (auto mention = pattern.find(line.text, segment.own_begin))
-      line.values.emplace_back(std::move(*mention)).name = name;
-  }
-  const auto is_of_neighbour = [&](const auto& item) {
-    return item.position < segment.own_begin || item.position >= segment.own_end;
-  };
-  std::erase_if(line.values, is_of_neighbour);
-  std::erase_if(line.counters, is_of_neighbour);
-  if (line.values.empty() && !line.is_redrawn) return;
-  // The `3/10` of an epoch counts no batches.
-  std::size_t start = 0;
-  const std::size_t end = line.values.empty() ? line.text.size() : line.values.front().position;
-  for (const StepMention& counter : line.counters) {
-    if (counter.is_epoch() && counter.end <= end &&
-        contains(segment.text.substr(counter.begin, counter.end - counter.begin), "/"))
-      start = counter.end;
-  }
-  line.progress = last_batch_count(segment.text.substr(start, end - start));
-  // The values may also stand in the description of a bar, before its count.
-  if (line.progress || (!line.counters.empty() && line.header.empty())) return;
-  if (const std::size_t sign = line.text.find('%', end);
-      sign < line.text.size() && is_meter(segment.text.substr(sign)))
-    line.progress = last_batch_count(segment.text.substr(sign, line.text.find('[', sign) - sign));
-}
-
-// Under the heading `| train/ |`, the row `| loss | 0.3 |` also gives `train/loss`.
-void Scanner::read_section(Stream& stream) {
-  if ((stream.section.empty() && !contains(fresh_.text, "/ ") && !contains(fresh_.text, "/|")) ||
-      !is_drawn_row(fresh_.text))
-    return stream.section.clear();
-  const std::string_view cell = first_cell(fresh_.text);
-  if (cell.ends_with('/')) return void(stream.section = cell);
-  for (Mention& mention : fresh_.values) mention.remark += stream.section;
-  const auto name = std::ranges::find(wanted_.names, stream.section + std::string(cell));
-  if (stream.section.empty() || name == wanted_.names.end()) return;
-  const auto start = static_cast<std::size_t>(cell.data() - fresh_.text.data());
-  if (auto mention = value_after(fresh_.text, start, start + cell.size()))
-    fresh_.values.emplace_back(std::move(*mention)).name = *name;
 }
 
 // A new state of a line replaces the held one. The held state is released first if the counters

@@ -5,21 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "common/metrics/pattern.hpp"
-#include "common/metrics/printed_tables.hpp"
+#include "common/metrics/line_parser.hpp"
 #include "common/metrics/progress_bar.hpp"
-#include "common/metrics/terminal_text.hpp"
 
 // The first stage of reading. It turns bytes into lines with their labelled numbers, by syntax.
 namespace assay {
 
 class Scanner {
  public:
-  struct Wanted {
-    Strings names;
-    std::vector<std::pair<std::string, Pattern>> patterns;
-    Strings step_words;  // Known counter words need not be listed.
-  };
   // A line refers to the scanner's names. The sink may take its contents.
   using Sink = std::function<void(Line&)>;
   // A filter sees each state of each line first, and returns true to hide it from the scanner.
@@ -38,23 +31,17 @@ class Scanner {
     Stream(Scanner& scanner, Channel channel);
 
     TerminalText terminal;
-    TableReader tables;
+    LineParser parser;
     Line held;  // This state of the open line may yet be redrawn.
     ProgressBar bar;
     int draws = 0;  // How many states the open line has had.
-    // A block of `| name | value |` rows may have a heading, such as `rollout/`.
-    std::string section;
-    std::string label;  // The line before, if it has a name and no value.
   };
 
   void take(Stream& stream, Channel channel, const Segment& segment);
-  void read(Stream& stream, const Segment& segment);
-  void read_section(Stream& stream);
   void redraw(Stream& stream);
   void release(Line& line);
 
   Wanted wanted_;
-  Strings first_words_;  // The first word of each wanted name.
   Sink sink_;
   Filter filter_;
   std::array<Stream, 2> streams_{{{*this, Channel::Stdout}, {*this, Channel::Stderr}}};

@@ -166,10 +166,10 @@ std::size_t next_possible_counter_word(std::string_view line, std::size_t from) 
     const std::uint32_t thirds = kThirdLetters[folded(line[at]) << 5 | folded(line[at + 1])];
     if ((thirds >> folded(line[at + 2]) & 1) == 0) [[likely]]
       continue;
+    // Digits fold to letters too.
+    if (is_digit(line[at + 1])) continue;
     for (std::size_t start = at > from ? at - 1 : at; start <= at + 1; ++start) {
-      if ((is_letter(line[start]) || line[start] == '_') &&
-          (start == 0 || !is_word_char(line[start - 1])))
-        return start;
+      if (is_word_char(line[start]) && (start == 0 || !is_word_char(line[start - 1]))) return start;
     }
   }
   return line.size();

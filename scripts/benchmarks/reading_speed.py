@@ -70,6 +70,47 @@ def lines_that_share_epochs() -> Iterator[str]:
         yield f"10:00:00 INFO {place} train loss: {random.random():.4f} lr: 0.001\n"
 
 
+def lines_of_another_metric() -> Iterator[str]:
+    for step in range(600_000):
+        opening = f"2024-03-01 10:00:00,123 - INFO - epoch {step // 1000}"
+        yield f"{opening} step {step} | train nll {random.random():.4f} | lr 0.001\n"
+        if step % 1000 == 999:
+            yield f"{opening} val loss {random.random():.4f}\n"
+
+
+def lines_of_loguru() -> Iterator[str]:
+    prefix = "2024-03-01 10:00:00.123 | INFO     | __main__:main:88 -"
+    for step in range(2_000_000):
+        yield f"{prefix} loaded shard {step} from the cache\n"
+        if step % 1000 == 999:
+            yield f"{prefix} epoch {step // 1000} val loss {random.random():.4f}\n"
+
+
+def progress_bars() -> Iterator[str]:
+    for epoch in range(300):
+        for step in range(1000):
+            bar = f"{step // 10:3}%|#####     | {step}/1000"
+            yield f"\rEpoch {epoch}: {bar} [00:08<00:12, 4.25it/s, loss={random.random():.4f}]"
+        yield "\n"
+
+
+def table_rows() -> Iterator[str]:
+    yield "epoch    step  train_nll    loss  time\n"
+    for step in range(200_000):
+        yield f"{step // 1000:5} {step:7} {random.random():10.4f} {random.random():7.4f}  12.5\n"
+
+
+OUTPUTS = (
+    sparse_lines,
+    dense_lines,
+    lines_that_share_epochs,
+    lines_of_another_metric,
+    lines_of_loguru,
+    progress_bars,
+    table_rows,
+)
+
+
 def main() -> int:
     parser = usual_options(__doc__)
     parser.add_argument("--other", type=os.path.abspath, help="another build to compare with")
@@ -82,7 +123,7 @@ def main() -> int:
         write_events(small)
         ratio = ratio_to_tensorboard(assay, small, options.rounds)
         results.at_least(20, "Event files, times TensorBoard's loader", ratio)
-        for lines in sparse_lines, dense_lines, lines_that_share_epochs:
+        for lines in OUTPUTS:
             large.write_text("".join(lines()))
             rate, *others = checking_rates(programs, large, options.rounds)
             ratios = [f"{rate / other:.2f} times the other build's" for other in others]
