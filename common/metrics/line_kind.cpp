@@ -141,6 +141,8 @@ class Walk {
     } else if (const Split split = split_said_by(text_, start, at_); split != Split::Unstated) {
       onward_.kind.split = next_.split = split;
       onward_.split_word = word;
+      // `Std Test Accuracy` is as much another metric as `Std Accuracy` is.
+      if (plain_end_ > 0 && plain_end_ + 1 == start && text_[plain_end_] == ' ') plain_end_ = at_;
       // `test acc 0.8` gives the split of one number, and `Test: acc 0.8` that of the whole line.
       if (is_opening_ && !names_next_value()) opening_split_ = split;
     } else {

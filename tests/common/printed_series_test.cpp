@@ -347,6 +347,15 @@ TEST(Series, OneThatHoldsTheValueOfAnothersBestStepIsNoReport) {
   expect_clear({{"acc", log, "1:0.3 2:0.7 3:0.7 4:0.7"}});
 }
 
+TEST(Series, AWordBeforeTheSplitMakesAnotherMetric) {
+  std::string log;
+  for (int round = 1; round <= 3; ++round)
+    log += fmt::format("Round {0}\nAveraged Test Accuracy: 0.{0}5\nStd Test Accuracy: 0.0{0}\n",
+                       round);
+  test::expect_clear(
+      {{"Accuracy", log, "1:0.15 2:0.25 3:0.35"}, {"Test Accuracy", log, "1:0.15 2:0.25 3:0.35"}});
+}
+
 TEST(Brackets, ARunningMeanIsKnownByHowItMoves) {
   test::expect_clear({{"acc",
                        "acc 90.0 (80.5)\nacc 60.0 (78.5)\nacc 95.0 (79.0)\nacc 65.0 (78.0)\nacc "
