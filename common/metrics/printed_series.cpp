@@ -1,125 +1,15 @@
 #include "common/metrics/printed_series.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
-#include <ranges>
-#include <set>
 
 #include "common/metrics/line_text.hpp"
+#include "common/metrics/printed_forms.hpp"
 #include "common/metrics/series_ranking.hpp"
+#include "common/metrics/series_traits.hpp"
 
 namespace assay {
 namespace {
-
-constexpr std::size_t kMostPrintedSeries = 64;
-
-// Returns the nearest heading above the line that names a split or announces a best result, or else
-// the nearest title. Lines of other values may lie in between.
-Heading heading_above(const Excerpt& excerpt, std::size_t index) {
-  const Line& own = excerpt.lines()[index];
-  Heading title;
-  for (std::size_t at = index; at-- > 0;) {
-    const Line& line = excerpt.lines()[at];
-    if (line.number < own.number - kReachOfHeading) break;
-    const bool has_own_value =
-        line.header.empty() && !line.values.empty() && !line.values[0].quantity.is_integer;
-    Heading heading = has_own_value ? Heading() : read_heading(line.text);
-    // A best result ends with its block.
-    for (std::size_t between = at + 1; heading.announces_best && between < index; ++between)
-      heading.announces_best =
-          line.block == own.block || !has_values(excerpt.lines()[between].text);
-    if (heading.split != Split::Unstated || heading.announces_best) return heading;
-    if (title.word.empty()) title.word = heading.word;
-    const bool has_name = std::ranges::count(line.values, excerpt.name(), &Mention::name) > 0;
-    if (!line.counters.empty() || (has_name && !line.values.front().bracketed)) break;
-  }
-  return title;
-}
-
-// Returns a text that is equal for two values if their lines are worded alike.
-std::string key_of_form(const Line& line, const Mention& mention, const Wording& wording,
-                        const Heading& heading) {
-  // A number in a remark is a label, as in `AP@[IoU=0.5]`, unless it may be the step.
-  const bool has_labels = line.counters.empty() && !has_part_among(mention.remark, "after");
-  // The total of a pass, or of a fraction such as `98/100`, tells two data sets apart.
-  const std::string_view number =
-      std::string_view(line.text).substr(mention.begin, mention.end - mention.begin);
-  const std::string total =
-      line.progress ? format_number(line.progress->total)
-                    : std::string(number.substr(std::min(number.find('/'), number.size())));
-  const bool takes_split = wording.kind.split == Split::Unstated || heading.announces_best;
-  return fmt::format(
-      "{} {} {} {} {} {} {} {} {} {} {} {}", preference_of(wording.kind),
-      line.progress ? 0 : wording.place_in_line, wording.kind.ordinal,
-      wording.label + wording.split_word,
-      text_matching(mention.remark, has_labels ? Keeps::All : Keeps::None), line.header.empty(),
-      mention.bracketed.has_value(), line.counters.empty() ? "" : line.counters[0].word, total,
-      heading.split == Split::Unstated ? heading.word : "",
-      takes_split && is_held_out(heading.split) ? static_cast<int>(heading.split) : 0,
-      heading.announces_best);
-}
-
-// Groups the values by their form.
-std::vector<PrintedSeries> group_values(const Excerpt& excerpt, const ReadingRule& stated) {
-  std::vector<PrintedSeries> groups;
-  std::map<std::string, std::size_t> by_form;
-  std::map<std::string_view, double> counters;
-  std::optional<BatchCount> progress;
-  double epoch = 0;
-  std::int64_t tick = 0;
-  std::int64_t moves = 0;
-  for (std::size_t index = 0; index < excerpt.lines().size(); ++index) {
-    const Line& line = excerpt.lines()[index];
-    bool goes_back = false;
-    for (const StepMention& counter : line.counters) {
-      const auto [entry, is_new] = counters.try_emplace(counter.word, counter.value);
-      goes_back = goes_back || (&counter == line.counters.data() && counter.value < entry->second);
-      if (counter.is_epoch()) epoch = counter.value;
-      moves += !is_new && entry->second != counter.value ? 1 : 0;
-      tick += std::exchange(entry->second, counter.value) != counter.value || is_new ? 1 : 0;
-    }
-    std::vector<Wording> wordings = read_wording(line, excerpt.name());
-    if (wordings.empty()) continue;
-    if (progress && line.progress && progress->total == line.progress->total &&
-        progress->done != line.progress->done)
-      ++tick, ++moves;
-    progress = line.progress;
-    const Heading heading = heading_above(excerpt, index);
-    auto wording = wordings.begin();
-    for (const Mention& mention : line.values) {
-      if (mention.name != excerpt.name()) continue;
-      Wording& own = *wording++;
-      if (!selects(stated, line, mention)) continue;
-      // A list may grow by one number in each step, so its last is a series of its own.
-      if (char_at(line.text, mention.end - (mention.is_of_list ? 0 : 1)) == ']')
-        own.kind.ordinal = -1;
-      const std::string key = key_of_form(line, mention, own, heading);
-      const bool is_full = groups.size() >= kMostPrintedSeries && !by_form.contains(key);
-      const auto [entry, is_new] =
-          by_form.try_emplace(is_full ? describe(own.kind) : key, groups.size());
-      own.is_compound = own.is_compound || is_full;
-      if (is_new) groups.push_back({std::move(own)});
-      groups[entry->second].values.push_back(
-          {&line, &mention, index, tick, epoch, entry->second, heading, goes_back});
-    }
-  }
-  if (moves > 0) return groups;
-  // If no counter moves, a new round begins whenever a group gets its next value.
-  std::vector<std::pair<PrintedValue*, const PrintedSeries*>> all;
-  for (PrintedSeries& group : groups) {
-    for (PrintedValue& value : group.values) all.emplace_back(&value, &group);
-  }
-  std::ranges::sort(all, {}, [](const auto& entry) { return entry.first->place(); });
-  std::set<const PrintedSeries*> in_round;
-  std::int64_t rounds = 0;
-  for (const auto& [value, group] : all) {
-    if (!in_round.insert(group).second) in_round = {group}, ++rounds;
-    value->tick += rounds;
-  }
-  return groups;
-}
 
 std::string_view sign_of(const PrintedValue& value) {
   const Mention& mention = *value.mention;
@@ -184,80 +74,6 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
     return false;
   return !mostly_shares(part, series) && !mostly_shares(series, part) &&
          !(part.recurs() && has_same_numbers(part, series));
-}
-
-// Checks whether the numbers in brackets are a running mean. That starts equal to its first value,
-// or moves less than the values and lies among them. A spread does neither, and a best so far stays
-// on one side of them.
-bool shows_running_mean(std::span<const PrintedValue> values) {
-  const PrintedValue& first = values.front();
-  if (!first.mention->bracketed || first.line->progress)
-    return first.mention->bracketed.has_value();
-  const auto mean_of = [](const PrintedValue& one) { return one.mention->bracketed.value_or(NAN); };
-  std::size_t above = 0;
-  std::size_t below = 0;
-  std::size_t records = 0;
-  double own_moves = 0;
-  double mean_moves = 0;
-  for (std::size_t index = 1; index < values.size(); ++index) {
-    const auto& [before, now] = std::tie(values[index - 1], values[index]);
-    above += now.number() > mean_of(now) ? 1 : 0;
-    below += now.number() < mean_of(now) ? 1 : 0;
-    records += mean_of(now) == now.number() || mean_of(now) == mean_of(before) ? 1 : 0;
-    own_moves += std::abs(now.number() - before.number());
-    mean_moves += std::abs(mean_of(now) - mean_of(before));
-  }
-  if (above + below > 0 && std::min(above, below) == 0 && records + 1 == values.size())
-    return false;
-  return mean_of(first) == first.number() ||
-         (values.size() > 5 && 5 * std::min(above, below) >= values.size() &&
-          2 * mean_moves < own_moves);
-}
-
-void describe_series(PrintedSeries& series) {
-  const std::vector<PrintedValue>& values = series.values;
-  // Within a pass, a heading stands only above the first line.
-  std::vector<Split> headings;
-  for (const BatchCount* before = nullptr; const PrintedValue& value : values) {
-    const auto& now = value.line->progress;
-    if (before == nullptr || !now || now->done <= before->done)
-      headings.push_back(value.heading.split);
-    before = now ? &*now : nullptr;
-  }
-  LineKind& kind = series.kind;
-  for (const Split split : {Split::Test, Split::Validation}) {
-    if (kind.split == Split::Unstated &&
-        2 * std::ranges::count(headings, split) > std::ssize(headings)) {
-      std::tie(kind.split, series.is_known_by_heading) = std::pair(split, true);
-      kind.coverage = std::max(kind.coverage, Coverage::Whole);
-    }
-  }
-  kind.is_best_so_far =
-      kind.is_best_so_far || (!series.recurs() && values[0].heading.announces_best);
-  series.ends_steps = series.recurs() && kind.is_final && !values[0].line->counters.empty();
-  kind.is_final = kind.is_final && !series.ends_steps;
-  const PrintedValue& first = values.front();
-  series.has_running_mean = shows_running_mean(values);
-  int rises = 0;
-  int falls = 0;
-  for (std::size_t index = 1; index < values.size(); ++index) {
-    const auto& before = values[index - 1].line->progress;
-    const auto& now = values[index].line->progress;
-    if (before && now && before->done != now->done) ++(before->done < now->done ? rises : falls);
-  }
-  const auto is_complete = [](const PrintedValue& value) {
-    return value.line->progress && value.line->progress->done == value.line->progress->total;
-  };
-  if (std::ranges::all_of(values, is_complete))
-    kind.coverage = std::max(kind.coverage, Coverage::Whole);
-  series.fills_one_bar =
-      falls == 0 && rises > 1 &&
-      (values.back().line->is_redrawn || contains(values.back().line->text, "%|")) &&
-      values.back().line->counters.empty() && !series.has_running_mean &&
-      !series.is_known_by_heading && !is_held_out(split_of_name(series.split_word));
-  series.has_passes = falls > 0 && rises >= falls;
-  if (series.has_running_mean || (series.has_passes && !first.line->is_redrawn))
-    kind.coverage = Coverage::Batch;
 }
 
 // Splits a series whose lines look alike but alternate, as a training and a test score may. The
@@ -347,49 +163,6 @@ std::optional<PrintedSeries> take_closing_values(const Excerpt& excerpt, Printed
   return rest;
 }
 
-// A line that names no split may sum up the evaluation batches before it, and then gets their
-// split.
-void take_split_of_batches(PrintedSeries& series, const std::vector<PrintedSeries>& all) {
-  // The excerpt of a long log is thinned towards its end, so an early value has the most context.
-  const PrintedValue& value = series.values[std::min<std::size_t>(1, series.values.size() - 1)];
-  if (series.kind.split != Split::Unstated || series.kind.coverage == Coverage::Batch ||
-      !value.line->counters.empty())
-    return;
-  const PrintedSeries* nearest = nullptr;
-  std::size_t index = 0;
-  for (const PrintedSeries& other : all) {
-    const auto after =
-        std::ranges::lower_bound(other.values, value.index, {}, &PrintedValue::index);
-    if (after != other.values.begin() && after[-1].index >= index)
-      std::tie(nearest, index) = std::pair(&other, after[-1].index);
-  }
-  if (nearest != nullptr && nearest->kind.coverage == Coverage::Batch &&
-      is_held_out(nearest->kind.split)) {
-    series.kind.split = nearest->kind.split;
-    series.is_known_by_heading = true;
-  }
-}
-
-// Checks whether each value of `summary` ends a run of many values of `parts` within one epoch.
-// Those are then about single batches, whatever their lines say.
-bool sums_up(const PrintedSeries& summary, const PrintedSeries& parts) {
-  if (summary.values.size() < 2 || summary.kind.is_best_so_far ||
-      summary.kind.split != parts.kind.split || summary.kind.coverage == Coverage::Batch)
-    return false;
-  std::ptrdiff_t usual = 0;
-  auto begin = parts.values.begin();
-  // The excerpt of a long log is thinned towards its end, so only the first runs are whole.
-  for (const PrintedValue& value : summary.values | std::views::take(4)) {
-    const auto end = std::ranges::lower_bound(parts.values, value.index, {}, &PrintedValue::index);
-    if (usual == 0) usual = end - begin;
-    if (end - begin < 3 || std::abs(end - begin - usual) > 1 || begin->epoch != end[-1].epoch ||
-        !(begin == parts.values.begin() || begin->goes_back || begin->tick == end[-1].tick))
-      return false;
-    begin = end;
-  }
-  return true;
-}
-
 }  // namespace
 
 bool has_same_numbers(const PrintedSeries& one, const PrintedSeries& other) {
@@ -398,7 +171,7 @@ bool has_same_numbers(const PrintedSeries& one, const PrintedSeries& other) {
 }
 
 std::vector<PrintedSeries> find_series(const Excerpt& excerpt, const ReadingRule& stated) {
-  std::vector<PrintedSeries> groups = group_values(excerpt, stated);
+  std::vector<PrintedSeries> groups = group_by_form(excerpt, stated);
   std::ranges::stable_sort(groups, std::greater(),
                            [](const auto& group) { return group.values.size(); });
   for (PrintedSeries& group : groups) {
@@ -420,7 +193,7 @@ std::vector<PrintedSeries> find_series(const Excerpt& excerpt, const ReadingRule
   }
   std::vector<PrintedSeries> all;
   for (PrintedSeries& series : merged) {
-    describe_series(series);
+    find_traits(series);
     if (stated.is_exact || !stated.pattern.empty()) return {std::move(series)};
     if (auto closing = take_closing_values(excerpt, series)) all.push_back(std::move(*closing));
     std::ranges::move(by_turns(std::move(series)), std::back_inserter(all));
