@@ -99,9 +99,10 @@ void NearMisses::consider(std::string_view line) {
 }
 
 void NearMisses::take_as_header(std::string_view line, std::size_t begin) {
+  if (!row_.empty() || headers_to_try_ == 0) return;
   const std::string pattern = pattern_of_column(line, begin, begin + name_.size());
-  if (!row_.empty() || pattern.empty()) return;
-  if (std::exchange(column_text_, pattern) != pattern) column_.emplace(pattern);
+  if (pattern.empty()) return;
+  if (std::exchange(column_text_, pattern) != pattern) --headers_to_try_, column_.emplace(pattern);
   rows_to_try_ = kMostRowsTried;
 }
 

@@ -41,6 +41,7 @@ class NearMisses {
   // The name may head a column. The pattern for it is offered once it has matched a line below.
   std::string column_text_;
   std::optional<Pattern> column_;
+  int headers_to_try_ = 20;  // Each costs the compiling of a pattern.
   int rows_to_try_ = 0;
   std::string row_;
 };

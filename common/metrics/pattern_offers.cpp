@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "common/base/error.hpp"
 #include "common/metrics/line_patterns.hpp"
 #include "common/metrics/output_reader.hpp"
 
@@ -56,7 +57,9 @@ Alternative read_by(const std::string& pattern, std::string_view output, const s
 std::vector<Alternative> offer_patterns(std::string_view output, const std::string& name) {
   std::vector<Alternative> all;
   for (const std::string& pattern : patterns_to_try(output, name)) {
-    Alternative way = read_by(pattern, output, name);
+    Alternative way;
+    // A line that is not UTF-8 gives no valid pattern.
+    if (failure_of([&] { way = read_by(pattern, output, name); })) continue;
     const auto is_same = [&](const Alternative& other) {
       return std::ranges::equal(way.hits, other.hits, {}, &Hit::value, &Hit::value);
     };

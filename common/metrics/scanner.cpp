@@ -18,28 +18,50 @@ std::size_t end_of_bar(std::string_view line) {
   return is_last ? line.size() : close + 1;
 }
 
-// Returns where each later record begins, in a line such as `[1] loss 0.5 [2] loss 0.4`. A record
-// repeats the text from a counter, or from a number in brackets, to the first name.
-std::vector<std::size_t> later_records(const Line& line, const Segment& segment) {
-  if (line.values.size() < 2 || !line.header.empty()) return {};
+// Returns where the line repeats its text from `begin` to its first name, with the counters in
+// [begin, end) further on. Another split's or the best epoch's counters are no further.
+std::vector<std::size_t> repeats_of(const Line& line, std::size_t begin, std::size_t end) {
   const std::string_view text = line.text;
-  const Mention& first = line.values[0];
-  std::vector<std::size_t> openings;
-  for (const StepMention& counter : line.counters) openings.push_back(counter.position);
-  const std::size_t bracket = text.rfind('[', first.position);
-  if (bracket < text.size() && length_of_number(text, text.find_first_not_of(' ', bracket + 1)) > 0)
-    openings.push_back(bracket);
+  const std::string opening = text_matching(text.substr(begin, line.values[0].name_end - begin));
+  std::string last(text.substr(begin, end - begin));
+  const std::string counters = text_matching(last);
   std::vector<std::size_t> starts;
-  for (const std::size_t begin : openings) {
-    if (begin >= first.position || !starts.empty()) continue;
-    const std::string opening = text_matching(text.substr(begin, first.name_end - begin));
-    for (auto match = find_text(text, opening, first.end); match;
-         match = find_text(text, opening, match->end))
-      starts.push_back(match->begin);
-    // A later part of an overlong line begins with records that have been read already.
-    if (!starts.empty() && segment.own_begin > 0 && begin > 0) starts.insert(starts.begin(), begin);
+  for (auto match = find_text(text, opening, line.values[0].end); match;
+       match = find_text(text, opening, match->end)) {
+    const TextMatch own = find_text(text, counters, match->begin).value_or(*match);
+    std::string next(text.substr(own.begin, own.end - own.begin));
+    if (!NaturalOrder()(last, next)) continue;
+    starts.push_back(match->begin);
+    last = std::move(next);
   }
   return starts;
+}
+
+// Returns where each later record begins, in a line such as `[1] loss 0.5 [2] loss 0.4`. A record
+// opens with a counter, or with a number in brackets.
+std::vector<std::size_t> later_records(const Line& line, const Segment& segment) {
+  if (line.values.size() < 2 || !line.header.empty()) return {};
+  const std::size_t first = line.values[0].position;
+  std::vector<std::size_t> openings;
+  std::size_t end = 0;
+  for (const StepMention& counter : line.counters) {
+    if (counter.end > first) break;
+    openings.push_back(counter.position);
+    end = counter.end;
+  }
+  if (const std::size_t bracket = line.text.rfind('[', first);
+      openings.empty() && bracket < first) {
+    openings.push_back(bracket);
+    end = std::min(line.text.find_first_not_of(" 0123456789", bracket + 1), first);
+  }
+  for (const std::size_t begin : openings) {
+    std::vector<std::size_t> starts = repeats_of(line, begin, end);
+    if (starts.empty()) continue;
+    // A later part of an overlong line begins with records that have been read already.
+    if (segment.own_begin > 0 && begin > 0) starts.insert(starts.begin(), begin);
+    return starts;
+  }
+  return {};
 }
 
 // Returns a part of the segment as a line of its own.

@@ -60,6 +60,12 @@ TEST(Patterns, TheWordBeforeTheNameTellsLinesApart) {
               testing::Contains("loss 1:0.6 2:0.4"));
 }
 
+TEST(Patterns, OnlyValidOnesAreOffered) {
+  EXPECT_EQ(offered_curves("→ loss went to 0.5\n", "loss"), Strings{"loss 1:0.5"});
+  EXPECT_EQ(offered_curves("loss \xe9tait 0.5\n" + std::string(2000, ',') + "loss\n", "loss"),
+            Strings{});
+}
+
 TEST(Patterns, OneIsOfferedForAColumnThatIsNotRead) {
   EXPECT_EQ(offered_curves("loss;acc\n0.5;0.1\n0.4;0.2\n", "loss"), Strings{"loss 1:0.5 2:0.4"});
   EXPECT_EQ(offered_curves("# size loss acc\n7 0.5 0.1\n7 0.4 0.2\n", "loss"),

@@ -145,6 +145,12 @@ TEST(PrintedText, EachRecordOfALineIsALineOfItsOwn) {
         "loss 1:5 2:4 4:3 5:6"},
        {"epoch 1 train loss=5 epoch 1 val loss=6\nepoch 2 train loss=3 epoch 2 val loss=4",
         "loss 1:6 2:4"}});
+  expect_curves(
+      {{"train epoch 1 loss=5 val epoch 1 loss=6\ntrain epoch 2 loss=3 val epoch 2 loss=4",
+        "loss 1:6 2:4"},
+       {"epoch 2 loss=5 | best: epoch 1 loss=4\nepoch 3 loss=6 | best: epoch 1 loss=4",
+        "loss 2:5 3:6"},
+       {"epoch 1 step 9 loss=5 epoch 1 step 10 loss=4 epoch 2 step 9 loss=3", "loss 1:5 1:4 2:3"}});
   std::string endless;
   for (int step = 1; step <= 10'000; ++step) endless += "[" + std::to_string(step) + "] loss=0.5 ";
   const Curve curve = Scan().feed(endless).finish().curves["loss"];
