@@ -67,10 +67,13 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
        (part.values.back().epoch == first.epoch && next[-1].epoch == first.epoch &&
         first.epoch != model.epoch)))
     return false;
-  // A closing remark, which names an earlier epoch or is worded differently, is a separate series.
+  // A closing remark is a separate series. It names an earlier epoch, is worded differently, or has
+  // a heading of its own.
+  const bool looks_different = part.label != series.label || sign_of(first) != sign_of(model) ||
+                               (is_held_out(first.heading.split) &&
+                                !is_held_out(model.heading.split) && series.values.size() > 2);
   if (!part.recurs() && first.index > series.values.back().index &&
-      (first.goes_back || ((part.label != series.label || sign_of(first) != sign_of(model)) &&
-                           first.line->counters.empty())))
+      (first.goes_back || (looks_different && first.line->counters.empty())))
     return false;
   return !mostly_shares(part, series) && !mostly_shares(series, part) &&
          !(part.recurs() && has_same_numbers(part, series));

@@ -175,6 +175,10 @@ std::vector<ReadingRule> narrowings_of(const ReadingRule& rule, const Excerpt& e
     const std::string text =
         opening_of(line.text.substr(line.number == number ? end : length_of_prefix(line.text)));
     if (!text.empty()) rules.emplace_back(rule).except = text;
+    // `Validation evaluation` and `Test evaluation` have only a word in common.
+    for (const std::string_view word : split(message_of(line.text), ' ')) {
+      if (split_of_word(word) != Split::Unstated) rules.emplace_back(rule).except = word;
+    }
   }
   return rules;
 }

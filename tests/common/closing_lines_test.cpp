@@ -157,6 +157,16 @@ TEST(Series, AClosingValueThatACoarseCurveHasByChanceIsInDoubt) {
   expect_clear({{"acc", log + "final acc=0.8\n", curve}, {"acc", log + "final acc=0.7\n", curve}});
 }
 
+TEST(ClosingLines, TwoInTheCurvesWordsAreLeftOutByWhatTheirHeadingsShare) {
+  std::string log;
+  for (int epoch = 1; epoch <= 4; ++epoch)
+    log += fmt::format("[Metrics] AUC: 0.{0}5\n*** Epoch={0} end ***\n", epoch);
+  log +=
+      "*** Validation evaluation ***\n[Metrics] AUC: 0.35\n*** Test evaluation ***\nLoading "
+      "data\n[Metrics] AUC: 0.33\n";
+  test::expect_curves({{log, "AUC 1:0.15 2:0.25 3:0.35 4:0.45"}}, test::spec_of("AUC"));
+}
+
 TEST(ClosingLines, OneThatOnlyAHeadingCallsAnEvaluationIsInDoubtBesideAPlainCurve) {
   test::expect_doubt({{"Reward",
                        "Episode 10 | Reward: 1.5\nEpisode 20 | Reward: 2.5\nEpisode 30 | Reward: "

@@ -6,7 +6,7 @@
 #include "common/base/error.hpp"
 #include "common/metrics/alternatives.hpp"
 #include "common/metrics/kept_log.hpp"
-#include "common/metrics/log_survey.hpp"
+#include "common/metrics/pattern_offers.hpp"
 
 namespace {
 
@@ -44,5 +44,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   ASSAY_ASSERT(std::ranges::equal(whole.points, read(bytes, size % 7 + 1).points, is_same));
   ASSAY_ASSERT(std::ranges::equal(read(bytes, size + 1, whole.proposals).points,
                                   read(bytes, size % 5 + 1, whole.proposals).points, is_same));
+  assay::offer_patterns(bytes, "acc");
   return 0;
 }
