@@ -100,18 +100,29 @@ bool is_mean_of_folds(const PrintedSeries& single, const PrintedSeries& folds) {
          has_part_among(last.line->text, "fold");
 }
 
+// Checks whether each value is about one batch. A loop that has no epochs and names no split may
+// well measure all the data at each iteration, unless what it prints is its loss.
+bool is_of_batches(const PrintedSeries& curve) {
+  if (curve.kind.coverage != Coverage::Batch) return false;
+  const PrintedValue& last = curve.values.back();
+  const auto& counters = last.line->counters;
+  const bool has_one_loop = !curve.has_passes && last.epoch == 0 && counters.size() == 1 &&
+                            !counters[0].is_epoch() && !counters[0].word.starts_with("batch");
+  return !has_one_loop || curve.kind.split != Split::Unstated || curve.has_running_mean ||
+         has_part_among(last.mention->name, "loss cost");
+}
+
 // Checks whether a single value should rank above a curve. It should only if it is about better
 // data, or sums up the only pass so far.
 bool outweighs(const PrintedSeries& single, const PrintedSeries& curve) {
   const LineKind& kind = single.kind;
-  const bool is_of_batches = curve.kind.coverage == Coverage::Batch;
   if (is_mean_of_folds(single, curve)) return true;
   if (single.is_echo || single.preference() <= curve.preference()) return false;
-  if (is_held_out(curve.kind.split)) return is_of_batches;
+  if (is_held_out(curve.kind.split)) return is_of_batches(curve);
   if (!is_held_out(kind.split))
-    return is_of_batches && !kind.is_final &&
+    return is_of_batches(curve) && !kind.is_final &&
            std::ranges::any_of(single.values[0].line->counters, &StepMention::is_epoch);
-  return is_of_batches || curve.kind.split == Split::Training ||
+  return is_of_batches(curve) || curve.kind.split == Split::Training ||
          (kind.split == Split::Validation && !single.is_known_by_heading && !kind.is_final);
 }
 
@@ -168,9 +179,7 @@ bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
   }
   // One evaluation before all the training says nothing about its result.
   if (chosen.values[0].index < other.values[0].index) return true;
-  if (chosen.is_known_by_heading && other.kind.split == Split::Unstated)
-    return !is_mean_of_folds(chosen, other);
-  return !is_mean_of_folds(chosen, other) && other.kind.coverage != Coverage::Batch &&
+  return !is_mean_of_folds(chosen, other) && !is_of_batches(other) &&
          (other.kind.split != Split::Training || chosen.kind.split == Split::Test);
 }
 

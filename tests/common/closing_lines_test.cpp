@@ -167,11 +167,21 @@ TEST(ClosingLines, TwoInTheCurvesWordsAreLeftOutByWhatTheirHeadingsShare) {
   test::expect_curves({{log, "AUC 1:0.15 2:0.25 3:0.35 4:0.45"}}, test::spec_of("AUC"));
 }
 
-TEST(ClosingLines, OneThatOnlyAHeadingCallsAnEvaluationIsInDoubtBesideAPlainCurve) {
+TEST(ClosingLines, AnEvaluationStandsForTheLossOfSingleSteps) {
+  test::expect_clear(
+      {{"loss", "step 10 loss 0.9\nstep 20 loss 0.7\nstep 30 loss 0.8\ntest loss 0.75\n",
+        "30:0.75"}});
+}
+
+TEST(ClosingLines, AnEvaluationDoesNotReplaceTheCurveOfALoopWithoutEpochs) {
   test::expect_doubt({{"Reward",
                        "Episode 10 | Reward: 1.5\nEpisode 20 | Reward: 2.5\nEpisode 30 | Reward: "
                        "3.5\nEVALUATION RESULTS\nAverage Reward: 2.75\n",
-                       "30:2.75"}});
+                       "10:1.5 20:2.5 30:3.5"},
+                      {"RMSE",
+                       "Iteration 1/3, RMSE: 0.85\nIteration 2/3, RMSE: 0.79\nIteration 3/3, RMSE: "
+                       "0.76\nFinal RMSE on test set: 1.07\n",
+                       "1:0.85 2:0.79 3:0.76"}});
 }
 
 }  // namespace
