@@ -33,10 +33,10 @@ void check_keys(const Node& node, const Strings& known) {
     if (is_listed(child.key, known)) continue;
 
     const bool lacks_space = child.is(Kind::Null) && contains(child.key, ":");
-
-    child.fail(
-        fmt::format("unknown key '{}'.{}", printable(child.key, 60),
-                    lacks_space ? " Put a space after the colon." : suggest(child.key, known)));
+    std::string fix = lacks_space ? " Put a space after the colon." : suggest(child.key, known);
+    // A study has more keys than suggest() lists.
+    if (fix.empty() && !known.empty()) fix = fmt::format(" Choose from: {}.", join(known, ", "));
+    child.fail(fmt::format("unknown key '{}'.{}", printable(child.key, 60), fix));
   }
 }
 

@@ -89,6 +89,18 @@ def test_each_setting_that_check_offers_reads_what_it_says(project):
         assert len(project.json("check", "--log", log)["points"]["loss"]) == row["points"]
 
 
+def test_check_offers_a_pattern_for_each_number_beside_a_name_that_is_not_read(project):
+    log = project.write("old.log", "loss moved 0.9 ~ 0.5\nloss moved 0.5 ~ 0.25\n")
+    project.define("true")
+    assert "by a pattern" in project.command("check", "--log", log).stdout
+    curves = []
+    for row in project.json("check", "--log", log)["series"]:
+        if row["name"] == "loss":
+            project.edit(metrics=row["setting"])
+            curves.append(project.json("check", "--log", log)["points"]["loss"])
+    assert curves == [[[1, 0.9], [2, 0.5]], [[1, 0.5], [2, 0.25]]]
+
+
 @pytest.mark.parametrize("order", [[1, 2], [2, 1]])
 def test_a_trial_that_never_evaluates_does_not_win_on_its_training_loss(project, order):
     script = 'echo "epoch 1 train loss=0.0$1"; [ $1 = 1 ] || echo "epoch 1 val loss=5"'

@@ -17,6 +17,7 @@ def with_x(definition, more=""):
 
 WRONG = {
     "unknown key": (with_x(1, "trails: 5\n"), 5, "Did you mean 'trials'"),
+    "key of another tool": (with_x(1, "domain: 5\n"), 5, "Choose from: "),
     "repeated key": (with_x(1, "seed: 1\nseed: 2\n"), 6, "seed"),
     "reversed": (with_x("{float: [1, 0.1]}"), 4, "[0.1, 1]"),
     "zero log bound": (with_x("{float: [0, 1], log: true}"), 4, "not exponents"),
