@@ -60,9 +60,7 @@ std::vector<Alternative> find_alternatives(const SeriesAdviser& adviser, const R
   std::vector<Alternative> all;
   // Returns the series that `tried` mostly reads, or null if it reads nothing new.
   const auto add = [&](const ReadingRule& tried, std::string_view remark) -> const PrintedSeries* {
-    RuleReader reader = excerpt.replay(tried, true);
-    reader.finish(true);
-    std::vector<Hit> hits = reader.take_hits();
+    std::vector<Hit> hits = excerpt.apply(tried, true, /*quotes_lines=*/true);
     const auto is_same = [&](const Alternative& other) {
       return std::ranges::equal(hits, other.hits, {}, &Hit::place, &Hit::place) &&
              tried.takes_brackets == other.rule.takes_brackets;

@@ -113,8 +113,8 @@ RuleReader Excerpt::replay(const ReadingRule& rule, bool quotes_lines) const {
   return reader;
 }
 
-std::vector<Hit> Excerpt::apply(const ReadingRule& rule, bool succeeded) const {
-  RuleReader reader = replay(rule, false);
+std::vector<Hit> Excerpt::apply(const ReadingRule& rule, bool succeeded, bool quotes_lines) const {
+  RuleReader reader = replay(rule, quotes_lines);
   reader.finish(succeeded);
   return reader.take_hits();
 }

@@ -37,7 +37,8 @@ class Excerpt {
   bool is_thinned() const { return is_thinned_; }
   // Returns a reader of `rule` that has taken the lines, and is not finished.
   RuleReader replay(const ReadingRule& rule, bool quotes_lines) const;
-  std::vector<Hit> apply(const ReadingRule& rule, bool succeeded = true) const;
+  std::vector<Hit> apply(const ReadingRule& rule, bool succeeded = true,
+                         bool quotes_lines = false) const;
 
  private:
   bool keep_counters(const Line& line, const Surroundings& surroundings);

@@ -25,7 +25,7 @@ struct Line {
   // The last batch count before the line's first value, or its bar's.
   std::optional<BatchCount> progress;
 
-  // Every line is swapped, and this is several times faster than the three moves of std::swap().
+  // Every line is swapped, and this avoids the three moves of std::swap().
   friend void swap(Line& one, Line& other) noexcept {
     const auto parts = [](Line& line) {
       auto& [text, number, block, channel, is_redrawn, has_name, header, values, counters,

@@ -70,7 +70,7 @@ class Walk {
     wording.is_compound =
         is_row() ? !wording.label.empty() &&
                        !has_part_among(wording.label, "all total overall global mean average avg")
-                 : plain_end_ > 0 && plain_end_ + 1 == goal_ && text_[plain_end_] == ' ';
+                 : follows_plain_word(goal_);
     // A line that counts training's steps may also show a whole evaluation.
     if (kind.coverage != Coverage::Batch || is_held_out(kind.split)) kind.coverage = next_.coverage;
     // The `avg score` of a step is another metric than its `score`.
@@ -82,6 +82,10 @@ class Walk {
  private:
   // In a table's row, words label the row and name no number.
   bool is_row() const { return !line_.header.empty(); }
+
+  bool follows_plain_word(std::size_t start) const {
+    return plain_end_ > 0 && plain_end_ + 1 == start && text_[plain_end_] == ' ';
+  }
 
   Split split_of(const Mention& mention) const {
     // A split in the metric's name overrides the line's words, except that a line about the test
@@ -142,7 +146,7 @@ class Walk {
       onward_.kind.split = next_.split = split;
       onward_.split_word = word;
       // `Std Test Accuracy` is as much another metric as `Std Accuracy` is.
-      if (plain_end_ > 0 && plain_end_ + 1 == start && text_[plain_end_] == ' ') plain_end_ = at_;
+      if (follows_plain_word(start)) plain_end_ = at_;
       // `test acc 0.8` gives the split of one number, and `Test: acc 0.8` that of the whole line.
       if (is_opening_ && !names_next_value()) opening_split_ = split;
     } else {
@@ -181,7 +185,10 @@ class Walk {
            value_after(text_, start, start + next.size());
   }
 
-  void pass_value() { std::tie(is_opening_, next_) = std::pair(false, LineKind()); }
+  void pass_value() {
+    is_opening_ = false;
+    next_ = {};
+  }
 
   const Line& line_;
   std::string_view text_;

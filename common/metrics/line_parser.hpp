@@ -17,7 +17,7 @@ class LineParser {
  public:
   explicit LineParser(const Wanted& wanted);  // `wanted` must outlive the parser and its lines.
 
-  // Overwrites `line`, whose memory is so used again.
+  // Overwrites `line`, so that its memory is used again.
   void parse(const Segment& segment, Line& line);
 
  private:

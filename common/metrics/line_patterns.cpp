@@ -63,10 +63,8 @@ Strings patterns_near(std::string_view line, std::size_t begin, std::size_t end)
   // The word or mark before the name may tell these lines from others that have it.
   const std::string_view before = trim(line.substr(0, begin));
   std::size_t wider = before.empty() ? begin : before.data() - line.data() + before.size() - 1;
-  const auto is_in_word = [&](std::size_t at) {
-    return is_word_char(line[at]) || !is_ascii(line[at]);
-  };
-  while (wider > 0 && wider < begin && is_in_word(wider) && is_in_word(wider - 1)) --wider;
+  while (wider > 0 && wider < begin && is_in_token(line[wider]) && is_in_token(line[wider - 1]))
+    --wider;
   const std::string name = pattern_of(line.substr(begin, end - begin), Keeps::All);
   for (const std::size_t start : {begin, wider}) {
     for (const auto& number : after)

@@ -4,10 +4,15 @@
 #include <string>
 #include <string_view>
 
+#include "common/base/text.hpp"
+
 // Matches the texts of a reading rule against lines. In such a text `#` stands for a number, a
 // blank for any run of blanks, a leading `^` for the start of the line, and a trailing `$` for its
 // end.
 namespace assay {
+
+// Checks whether the byte may be part of a word in any script.
+constexpr bool is_in_token(char c) { return is_word_char(c) || !is_ascii(c); }
 
 struct TextMatch {
   std::size_t begin = 0;

@@ -64,12 +64,10 @@ void NearMisses::consider(std::string_view line) {
   if (begin == std::string_view::npos) return;
   Miss miss{.closeness = kSharesLastPart};
   std::size_t end = begin + parts_.back().size();
-  if (const auto same = line.find(name_); same != std::string_view::npos &&
-                                          starts_name(line, same) &&
-                                          !is_word_char(char_at(line, same + name_.size()))) {
+  if (const auto same = find_whole_name(line, name_)) {
     miss.closeness = kSame;
-    begin = same;
-    end = same + name_.size();
+    begin = *same;
+    end = begin + name_.size();
     take_as_header(line, begin);
   } else {
     // `Val Loss` and `validation_loss` both resemble `val_loss`.

@@ -18,13 +18,11 @@ Strings patterns_to_try(std::string_view output, const std::string& name) {
   std::map<Strings, std::int64_t> counts;
   TerminalText terminal([&](const Segment& segment) {
     const std::string_view line = segment.text.substr(0, kLongestOfferedLine);
-    const std::size_t begin = line.find(name);
-    const std::size_t end = begin + name.size();
-    if (begin == std::string_view::npos || !starts_name(line, begin) ||
-        is_word_char(char_at(line, end)))
-      return;
-    const std::string column = pattern_of_column(line, begin, end);
-    ++counts[column.empty() ? patterns_near(line, begin, end) : Strings{column}];
+    const auto begin = find_whole_name(line, name);
+    if (!begin) return;
+    const std::size_t end = *begin + name.size();
+    const std::string column = pattern_of_column(line, *begin, end);
+    ++counts[column.empty() ? patterns_near(line, *begin, end) : Strings{column}];
   });
   terminal.feed(output);
   terminal.finish();
@@ -47,9 +45,8 @@ Alternative read_by(const std::string& pattern, std::string_view output, const s
   reader.finish(true);
   const PrintedMetric& metric = reader.metrics()[0];
   const Excerpt& excerpt = metric.adviser().excerpt;
-  RuleReader replayed = excerpt.replay(metric.rule(), true);
-  replayed.finish(true);
-  return {"by a pattern", metric.rule(), setting, replayed.take_hits(), excerpt.is_thinned()};
+  return {"by a pattern", metric.rule(), setting,
+          excerpt.apply(metric.rule(), true, /*quotes_lines=*/true), excerpt.is_thinned()};
 }
 
 }  // namespace

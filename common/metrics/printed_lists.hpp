@@ -6,8 +6,7 @@
 namespace assay {
 
 // Returns the numbers of the list that starts at `at`, or none unless it has two or a key. A list
-// is
-// `[0.3, 0.5]`, `(0.3, 0.5)` or `0.3 0.5`. In `{'val': 0.3, 'test': 0.5}`, each key becomes a
+// is `[0.3, 0.5]`, `(0.3, 0.5)` or `0.3 0.5`. In `{'val': 0.3, 'test': 0.5}`, each key becomes a
 // remark.
 std::vector<Mention> list_at(std::string_view line, std::size_t at,
                              std::string_view separators = " \t,");

@@ -43,8 +43,9 @@ void TableReader::take(Line& line, bool may_head) {
 
 // Under the heading `| train/ |`, the row `| loss | 0.3 |` also gives `train/loss`.
 void TableReader::read_section(Line& line) {
-  const std::vector<Cell> cells = cells_between_bars(message_of(line.text));
-  if (cells.empty() || !is_drawn_row(line.text)) return section_.clear();
+  const std::string_view row = message_of(line.text);
+  const std::vector<Cell> cells = cells_between_bars(row);
+  if (cells.empty() || length_of_bar(row) == 0) return section_.clear();
   const std::string_view label = cells[0].text;
   if (label.ends_with('/')) return void(section_ = label);
   for (Mention& mention : line.values) mention.remark += section_;
@@ -95,7 +96,6 @@ std::vector<Mention> TableReader::read_across(std::string_view line, bool has_na
   std::vector<Cell> cells = cells_between_bars(without_prefix(line));
   for (auto* row : {&headings, &cells})
     std::erase_if(*row, [](const Cell& cell) { return cell.text.empty(); });
-  const auto is_value = [](const Cell& cell) { return value_in(cell.text).has_value(); };
   // The label may spell the name out, as in `mean rank (MR)`.
   const auto name = std::ranges::find_if(names_, [&](const std::string& one) {
     return cells.size() > 2 && (cells[0].text == one || cells[0].text.ends_with(" (" + one + ")"));
@@ -104,11 +104,11 @@ std::vector<Mention> TableReader::read_across(std::string_view line, bool has_na
   for (std::size_t index = 1; name != names_.end() && index < cells.size(); ++index) {
     const auto& [position, text] = cells[index];
     const std::size_t from_end = cells.size() - index;
-    if (from_end <= headings.size() && is_value(cells[index]))
+    if (const auto value = value_in(text); value && from_end <= headings.size())
       values.push_back({.position = cells[0].position,
                         .end = position + text.size(),
                         .name = *name,
-                        .quantity = *value_in(text),
+                        .quantity = *value,
                         .remark = std::string(headings[headings.size() - from_end].text),
                         .name_end = cells[0].position + cells[0].text.size(),
                         .begin = position});

@@ -293,6 +293,13 @@ bool starts_name(std::string_view line, std::size_t position) {
   return !is_word_char(is_one_of(before, kNamePunctuation) ? earlier : before);
 }
 
+std::optional<std::size_t> find_whole_name(std::string_view line, std::string_view name) {
+  const std::size_t start = line.find(name);
+  const bool is_whole = start != std::string_view::npos && starts_name(line, start) &&
+                        !is_word_char(char_at(line, start + name.size()));
+  return is_whole ? std::optional(start) : std::nullopt;
+}
+
 std::optional<Mention> value_after(std::string_view line, std::size_t start, std::size_t end) {
   auto mention = up_to_value(line, start, end);
   if (!mention) return std::nullopt;
@@ -338,9 +345,7 @@ std::vector<Mention> values_below(std::string_view label, std::string_view line,
   const auto quantity = take_value(rest);
   if (!quantity || quantity->is_integer || !trim(rest).empty()) return {};
   for (const std::string& name : names) {
-    const std::size_t start = label.find(name);
-    if (start != std::string_view::npos && starts_name(label, start) &&
-        !is_word_char(char_at(label, start + name.size())))
+    if (find_whole_name(label, name))
       return {unlabelled(name, *quantity, begin, line.size() - rest.size())};
   }
   return {};

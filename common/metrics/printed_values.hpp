@@ -54,6 +54,9 @@ constexpr bool is_ideograph(char c) {
 // Checks whether a name may begin at `position`, rather than being the end of a longer name.
 bool starts_name(std::string_view line, std::size_t position);
 
+// Returns where `name` first occurs in the line, unless it is part of a longer name there.
+std::optional<std::size_t> find_whole_name(std::string_view line, std::string_view name);
+
 // Returns the length in bytes of the vertical bar that `text` starts with, or 0.
 constexpr std::size_t length_of_bar(std::string_view text) {
   const char first = char_at(text, 0);

@@ -8,8 +8,6 @@
 namespace assay {
 namespace {
 
-bool is_in_token(char c) { return is_word_char(c) || !is_ascii(c); }
-
 // Returns the start of each token. A token is a word, a number, or any other character but a blank.
 std::vector<std::size_t> tokens_of(std::string_view text) {
   std::vector<std::size_t> starts;

@@ -34,7 +34,7 @@ enum class StepFit { None, SharedStep, StepsAnew, SharedEpoch, EpochsAnew, Nearl
 // start of the line.
 std::string text_for_number(std::string_view line, std::size_t start, std::size_t at) {
   while (start > 0 && !is_letter(line[start - 1]) && is_ascii(line[start - 1])) --start;
-  while (start > 0 && (is_word_char(line[start - 1]) || !is_ascii(line[start - 1]))) --start;
+  while (start > 0 && is_in_token(line[start - 1])) --start;
   const std::size_t end = at + length_of_number(line, at);
   const char next = char_at(line, end);
   return (start == 0 ? "^" : "") + text_matching(trim(line.substr(start, end - start))) +

@@ -27,9 +27,8 @@ constexpr std::array<KnownWord, 11> kWordLists{{
     {"finished done complete completed ended", Sense::Ended},
     {"max maximum min minimum lowest highest previous prev", Sense::Record},
     {"best restoring reloading", Sense::Recall},
-    {"info debug warning warn am pm utc jan feb mar apr may jun jul aug sep oct nov dec mon tue "
-     "wed "
-     "thu fri sat sun",
+    {"info debug warning warn am pm utc jan feb mar apr may jun jul aug sep oct nov dec mon "
+     "tue wed thu fri sat sun",
      Sense::Passing},
 }};
 
@@ -108,7 +107,7 @@ bool any_part(std::string_view name, const Visit& visit) {
 }  // namespace
 
 bool is_among(std::string_view word, std::string_view words) {
-  if (word.empty() || word.size() > words.size()) return false;
+  if (word.empty()) return false;
   const char first = to_lower(word[0]);
   for (std::size_t at = 0; at + word.size() <= words.size(); ++at) {
     if (words[at] != first || (at > 0 && words[at - 1] != ' ')) continue;

@@ -62,6 +62,13 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics,
   const std::string opening = file_size(path) > 0 ? read_file(path, surveyed).value_or("") : "";
   Strings problems;
   Strings absences;
+  // Each attempt in the log is inspected, and they all get the same offers.
+  std::map<std::string, std::vector<Alternative>> offers;
+  const auto offers_for = [&](const std::string& name) {
+    const auto [entry, is_new] = offers.try_emplace(name);
+    if (is_new) entry->second = offer_patterns(opening, name);
+    return entry->second;
+  };
   const auto inspect = [&](const OutputReader& reader, PointStream& points) {
     preview.series.clear();
     absences.clear();
@@ -70,8 +77,7 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics,
       const SeriesAdviser adviser = metric.adviser();
       if (!points.has(adviser.metric)) absences.push_back(explain_absence(reader, adviser.metric));
       std::vector<Alternative> ways = find_alternatives(adviser, metric.rule());
-      if (ways.empty() && !points.has(adviser.metric))
-        ways = offer_patterns(opening, adviser.metric);
+      if (ways.empty() && !points.has(adviser.metric)) ways = offers_for(adviser.metric);
       for (Alternative& way : ways) {
         way.is_partial |= !way.setting.pattern.empty() && !preview.is_surveyed_whole;
         way.is_chosen = way.is_chosen && points.source_of(adviser.metric) == Source::Text;
