@@ -144,11 +144,11 @@ std::optional<std::string> closest_name(std::string_view word, const Strings& ca
 }
 
 std::string suggest(std::string_view word, const Strings& candidates) {
-  constexpr std::size_t kMostListed = 30;
+  constexpr std::size_t kMostListed = 64;
   if (const auto nearest = closest_name(word, candidates))
     return fmt::format(" Did you mean '{}'?", printable(*nearest));
   if (candidates.empty() || candidates.size() > kMostListed) return "";
-  return fmt::format(" Choose from: {}.", printable(join(candidates, ", "), 500));
+  return fmt::format(" Choose from: {}.", printable(join(candidates, ", "), 1000));
 }
 
 std::string gist_of(std::string message) {

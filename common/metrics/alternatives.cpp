@@ -16,15 +16,17 @@ std::vector<std::pair<const char*, ReadingRule>> variations_of(ReadingRule rule)
   std::tie(first.nth, first.of, first.takes_last) = std::tuple(1, 0, false);
   std::tie(rule.step, rule.step_follows, rule.nth, rule.of) = std::tuple("", false, 0, 0);
   rule.except.clear();
+  rule.after.clear();
+  rule.until.clear();
+  ReadingRule copied = rule;
+  copied.copies = 0;
   const auto with = [&](bool takes_last, bool takes_brackets) {
     std::tie(rule.takes_last, rule.takes_brackets) = std::tie(takes_last, takes_brackets);
     return rule;
   };
-  return {{"every line", with(false, false)},
-          {"last at each step", with(true, false)},
-          {"in brackets", with(true, true)},
-          {"every line, in brackets", with(false, true)},
-          {"first at each step", first}};
+  return {{"every line", with(false, false)}, {"last at each step", with(true, false)},
+          {"in brackets", with(true, true)},  {"every line, in brackets", with(false, true)},
+          {"first at each step", first},      {"every copy", copied}};
 }
 
 std::vector<double> steps_of(const std::vector<Hit>& hits) {
@@ -80,9 +82,8 @@ std::vector<Alternative> find_alternatives(const SeriesAdviser& adviser, const R
   all[0].is_chosen = true;
   all[0].steps = other_steps(adviser, *chosen, all[0]);
   PrintedSeries usual = *chosen;
-  std::erase_if(usual.values, [&](const PrintedValue& value) {
-    return value.form != chosen->values[chosen->values.size() / 2].form;
-  });
+  std::erase_if(usual.values,
+                [&](const PrintedValue& value) { return value.form != chosen->middle().form; });
   if (usual.values.size() < chosen->values.size())
     add(adviser.rule_for(usual), ", only in its usual words");
   for (const auto& [remark, setting] : variations_of(rule)) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "common/metrics/line_text.hpp"
+
 namespace assay {
 namespace {
 
@@ -10,12 +12,6 @@ constexpr std::size_t kMostShapes = 64;
 constexpr std::int64_t kMostOfOneShape = 2000;
 constexpr std::size_t kMostExcerptBytes = 6 << 20;
 constexpr std::size_t kLongestSurrounding = 2000;
-
-std::uint64_t hash_of_letters(std::string_view text) {
-  std::uint64_t hash = 1;
-  for (const char c : text) hash = is_letter(c) ? 131 * hash + static_cast<unsigned>(c) : hash;
-  return hash;
-}
 
 // Hashes each counter's word with the word before it, and the start of the line, since `iteration
 // 500/1500` and `scoring iteration: 0` count different things.
@@ -55,8 +51,12 @@ bool Excerpt::take(const Line& line, const Surroundings& surroundings) {
   if (epoch != line.counters.end() && std::exchange(epoch_, epoch->value) != epoch->value)
     std::tie(epochs_, values_in_epoch_) = std::pair(epochs_ + 1, 0);
   const auto mention = std::ranges::find(line.values, name_, &Mention::name);
-  if (mention == line.values.end())
-    return !line.counters.empty() && !lines_.empty() && keep_counters(line, surroundings);
+  if (mention == line.values.end()) {
+    const bool has_news =
+        !line.counters.empty() && has_values() && keep_counters(line, surroundings);
+    keep_if_landmark(line, surroundings);
+    return has_news;
+  }
   std::uint64_t shape = hash_of_letters(std::string_view(line.text).substr(0, mention->begin));
   // The summary after a pass may have the same words as the lines that show its running mean.
   shape += mention->bracketed ? 1 : 0;
@@ -68,6 +68,20 @@ bool Excerpt::take(const Line& line, const Surroundings& surroundings) {
   const bool opens_early_epoch = values_in_epoch_++ == 0 && epochs_ <= 3;
   return opens_early_epoch || count <= 4 ||
          (std::has_single_bit(count) && count <= kMostOfOneShape);
+}
+
+// Keeps a line at which a rule may begin or end. Only the first few can matter.
+void Excerpt::keep_if_landmark(const Line& line, const Surroundings& surroundings) {
+  constexpr std::int64_t kMostLandmarks = 64;
+  const auto has = [&](const std::string& text) {
+    return !text.empty() && find_text(line.text, text);
+  };
+  const bool is_landmark = after_.empty() && until_.empty()
+                               ? !words_that_end_training(line.text).empty()
+                               : has(after_) || has(until_);
+  if (is_landmark && ++landmarks_ <= kMostLandmarks &&
+      (lines_.empty() || lines_.back().number < line.number))
+    append(line, surroundings);
 }
 
 // A step may follow its value, so the first line of each form of counters after a value is kept.
@@ -94,12 +108,10 @@ bool Excerpt::keep(const Line& line, const Surroundings& surroundings, std::uint
 }
 
 void Excerpt::append(const Line& line, const Surroundings& surroundings) {
-  const bool has_value = std::ranges::count(line.values, name_, &Mention::name) > 0;
+  const bool has_value = line.has_value_of(name_);
   for (const Line* other : surroundings.lines_after(lines_.empty() ? 0 : lines_.back().number)) {
     // Only a value needs the headings above it.
-    if (std::ranges::count(other->values, name_, &Mention::name) > 0 ||
-        (!has_value && other->counters.empty()))
-      continue;
+    if (other->has_value_of(name_) || (!has_value && other->counters.empty())) continue;
     bytes_ += sizeof(Line) + lines_.emplace_back(*other).text.size();
     lines_.back().values = std::vector<Mention>();
   }

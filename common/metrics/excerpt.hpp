@@ -25,7 +25,10 @@ class Surroundings {
 // Keeps a bounded sample of the output, enough to propose a rule for one name and to try rules out.
 class Excerpt {
  public:
-  explicit Excerpt(std::string name) : name_(std::move(name)) {}
+  // The lines that the `after` and `until` of `given` name are kept, however far they are from a
+  // value.
+  explicit Excerpt(std::string name, const ReadingRule& given = {})
+      : name_(std::move(name)), after_(given.after), until_(given.until) {}
 
   // Takes the next line, which `surroundings` must not have seen yet. Returns true if the line may
   // change the proposal.
@@ -33,6 +36,7 @@ class Excerpt {
 
   const std::string& name() const { return name_; }
   const std::deque<Line>& lines() const { return lines_; }
+  bool has_values() const { return !counts_.empty(); }
   // Checks whether some of the name's values have been left out.
   bool is_thinned() const { return is_thinned_; }
   // Returns a reader of `rule` that has taken the lines, and is not finished.
@@ -41,13 +45,17 @@ class Excerpt {
                          bool quotes_lines = false) const;
 
  private:
+  void keep_if_landmark(const Line& line, const Surroundings& surroundings);
   bool keep_counters(const Line& line, const Surroundings& surroundings);
   void append(const Line& line, const Surroundings& surroundings);
   bool keep(const Line& line, const Surroundings& surroundings, std::uint64_t shape);
 
   std::string name_;
+  std::string after_;
+  std::string until_;
   std::deque<Line> lines_;
   std::size_t bytes_ = 0;
+  std::int64_t landmarks_ = 0;
   // Counts the lines of each shape, which is a hash of the letters before the value.
   std::map<std::uint64_t, std::int64_t> counts_;
   std::uint64_t last_shape_ = 0;

@@ -25,6 +25,10 @@ struct Line {
   // The last batch count before the line's first value, or its bar's.
   std::optional<BatchCount> progress;
 
+  bool has_value_of(std::string_view name) const {
+    return std::ranges::find(values, name, &Mention::name) != values.end();
+  }
+
   // Every line is swapped, and this avoids the three moves of std::swap().
   friend void swap(Line& one, Line& other) noexcept {
     const auto parts = [](Line& line) {

@@ -1,26 +1,11 @@
 #include "common/metrics/line_parser.hpp"
 
 #include <algorithm>
-#include <array>
+
+#include "common/metrics/line_text.hpp"
 
 namespace assay {
 namespace {
-
-// Few lines have a metric's name. Looking for its first and last letter in blocks of fixed length
-// takes a few vector instructions, and rules most lines out several times faster than a search.
-bool has_first_word(std::string_view line, std::string_view word) {
-  constexpr std::size_t kBlock = 16;
-  if (word.empty() || line.size() < word.size() + kBlock) return contains(line, word);
-  const std::size_t starts = line.size() - word.size() + 1;
-  std::array<unsigned char, kBlock> has_ends{};
-  for (std::size_t block = 0; block < starts; block += kBlock) {
-    const char* const first = line.data() + std::min(block, starts - kBlock);
-    const char* const last = first + word.size() - 1;
-    for (std::size_t at = 0; at < kBlock; ++at)
-      has_ends[at] |= (first[at] == word.front() ? 1 : 0) & (last[at] == word.back() ? 1 : 0);
-  }
-  return has_ends != decltype(has_ends){} && contains(line, word);
-}
 
 std::optional<BatchCount> progress_of(const Line& line) {
   const std::string_view text = line.text;
@@ -50,7 +35,7 @@ void LineParser::parse(const Segment& segment, Line& line) {
   const std::string_view text = segment.text;
   line.text = text;
   line.has_name = std::ranges::any_of(
-      first_words_, [&](const std::string& word) { return has_first_word(text, word); });
+      first_words_, [&](const std::string& word) { return has_rare_text(text, word); });
   line.header.clear();
   line.values.clear();
   line.counters.clear();

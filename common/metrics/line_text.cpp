@@ -96,7 +96,11 @@ std::optional<TextMatch> find_text(std::string_view line, std::string_view text,
     if (const auto match = match_at(line, past_blanks(line, 0), text.substr(1))) return match;
   }
   const auto is_special = [](char c) { return c == '#' || c == '$' || is_space(c); };
-  const std::string_view opening(text.begin(), std::ranges::find_if(text, is_special));
+  const auto* const literal = std::ranges::find_if_not(text, is_special);
+  const std::string_view word(literal, std::find_if(literal, text.end(), is_special));
+  const std::string_view opening = literal == text.begin() ? word : "";
+  // Trying each number of a line is slow, and most lines lack the word that must follow it.
+  if (opening.empty() && !has_rare_text(line, word)) return std::nullopt;
   for (std::size_t at = line.find(opening, from); at < line.size();
        at = line.find(opening, at + std::max<std::size_t>(1, length_of_number(line, at)))) {
     // Most letters begin neither a number nor a blank.

@@ -6,6 +6,8 @@
 #include <map>
 #include <ranges>
 
+#include "common/metrics/line_text.hpp"
+
 namespace assay {
 namespace {
 
@@ -36,7 +38,7 @@ Strings names_in(std::string_view output, const Strings& except) {
   };
   TerminalText terminal([&](const Segment& segment) {
     ++lines;
-    for (const Mention& mention : find_any_values(segment.text))
+    for (const Mention& mention : find_any_values(message_of(segment.text)))
       add(mention.name, mention.quantity.value);
     for (const Cell& cell : header_cells(segment.text)) add(cell.text, 0);
   });

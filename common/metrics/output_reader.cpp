@@ -61,7 +61,7 @@ void OutputReader::finish(bool succeeded) {
 
 void OutputReader::take_bare_number() {
   const std::string& name = spec_.bare_number;
-  if (name.empty() || points_.has(name) || !metrics_[0].adviser().excerpt.lines().empty()) return;
+  if (name.empty() || points_.has(name) || metrics_[0].adviser().excerpt.has_values()) return;
   const auto number = parse_float(last_line(Channel::Stdout));
   if (!number) return;
   points_.add({name, *number, position_});

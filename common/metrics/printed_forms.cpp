@@ -27,8 +27,9 @@ Heading heading_above(const Excerpt& excerpt, std::size_t index) {
           line.block == own.block || !has_values(excerpt.lines()[between].text);
     if (heading.split != Split::Unstated || heading.announces_best) return heading;
     if (title.word.empty()) title.word = heading.word;
-    const bool has_name = std::ranges::count(line.values, excerpt.name(), &Mention::name) > 0;
-    if (!line.counters.empty() || (has_name && !line.values.front().bracketed)) break;
+    if (!line.counters.empty() ||
+        (line.has_value_of(excerpt.name()) && !line.values.front().bracketed))
+      break;
   }
   return title;
 }
@@ -66,8 +67,13 @@ std::vector<PrintedSeries> group_by_form(const Excerpt& excerpt, const ReadingRu
   double epoch = 0;
   std::int64_t tick = 0;
   std::int64_t moves = 0;
+  const auto guessed = count_copies(excerpt.lines(), excerpt.name());
+  LineCopies copies;
   for (std::size_t index = 0; index < excerpt.lines().size(); ++index) {
     const Line& line = excerpt.lines()[index];
+    const std::int64_t times =
+        !stated.is_exact && guessed.contains(line.number) ? guessed.at(line.number) : stated.copies;
+    if (line.has_value_of(excerpt.name()) && copies.is_copy(line, times)) continue;
     bool goes_back = false;
     for (const StepMention& counter : line.counters) {
       const auto [entry, is_new] = counters.try_emplace(counter.word, counter.value);
@@ -98,7 +104,7 @@ std::vector<PrintedSeries> group_by_form(const Excerpt& excerpt, const ReadingRu
       own.is_compound = own.is_compound || is_full;
       if (is_new) groups.push_back({std::move(own)});
       groups[entry->second].values.push_back(
-          {&line, &mention, index, tick, epoch, entry->second, heading, goes_back});
+          {&line, &mention, index, tick, epoch, entry->second, heading, goes_back, times});
     }
   }
   if (moves > 0) return groups;

@@ -25,7 +25,7 @@ PrintedMetric::PrintedMetric(const std::string& name, PointStream& points)
       points_(points),
       pinned_(points.pinned(name, Source::Text)),
       stated_(points.stated(name, Source::Text)),
-      excerpt_(stated_.column.empty() ? name : stated_.column) {
+      excerpt_(stated_.column.empty() ? name : stated_.column, given()) {
   if (pinned_ == nullptr) return;
   reader_.emplace(excerpt_.name(), pinned_->rule);
   kind_ = pinned_->kind;

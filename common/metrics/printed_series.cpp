@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/metrics/closing_values.hpp"
 #include "common/metrics/line_text.hpp"
 #include "common/metrics/printed_forms.hpp"
 #include "common/metrics/series_ranking.hpp"
@@ -32,11 +33,45 @@ bool mostly_shares(const PrintedSeries& one, const PrintedSeries& other) {
   return 2 * std::ranges::count_if(one.values, is_shared) > std::ssize(one.values);
 }
 
+// Checks whether the value's line is one of the series' lines behind other output, which lacked its
+// newline or came from another process at the same time.
+bool is_joined_on(const PrintedValue& value, const PrintedValue& usual) {
+  const auto opening_of = [](const PrintedValue& one) {
+    return text_matching(message_of(one.line->text.substr(0, one.mention->name_end)));
+  };
+  const std::string opening = opening_of(usual);
+  const std::string own = opening_of(value);
+  if (usual.line->counters.empty() || value.goes_back || !own.ends_with(opening)) return false;
+  const std::string before = own.substr(0, own.size() - opening.size());
+  return contains(before, "#") && contains(before, " ") && !before.ends_with(' ');
+}
+
+// Checks whether each line of `best` takes the place of one of `series`, at a step that sets a
+// record. Its value is then the only measurement of that step.
+bool marks_records_of(const PrintedSeries& best, const PrintedSeries& series) {
+  LineKind kind = best.kind;
+  const auto has_own_step = [&](const PrintedValue& value) {
+    const auto& counters = value.line->counters;
+    return !counters.empty() && !value.goes_back && value.mention->remark.empty() &&
+           std::ranges::equal(counters, series.middle().line->counters, {}, &StepMention::word,
+                              &StepMention::word) &&
+           !std::ranges::binary_search(series.values, value.tick, {}, &PrintedValue::tick);
+  };
+  return std::exchange(kind.is_best_so_far, false) && kind == series.kind &&
+         std::ranges::all_of(best.values, has_own_step);
+}
+
 // Checks whether `part` continues `series` in other words. Two groups that have values at the same
 // steps measure different things.
 bool continues(const PrintedSeries& part, const PrintedSeries& series) {
   const PrintedValue& first = part.values.front();
   const PrintedValue& model = series.values.front();
+  if (marks_records_of(part, series) || marks_records_of(series, part)) return true;
+  if (4 * part.values.size() < series.values.size() &&
+      std::ranges::all_of(part.values, [&](const PrintedValue& value) {
+        return is_joined_on(value, series.middle());
+      }))
+    return true;
   if (part.kind != series.kind || first.line->header.empty() != model.line->header.empty() ||
       first.mention->bracketed.has_value() != model.mention->bracketed.has_value())
     return false;
@@ -113,59 +148,6 @@ std::vector<PrintedSeries> by_turns(PrintedSeries series) {
   return parts;
 }
 
-// Checks whether the series ends by evaluating a checkpoint again: its last value repeats an
-// earlier one, and of its last two values only that one follows a line about loading.
-bool ends_on_checkpoint(const Excerpt& excerpt, std::span<const PrintedValue> values) {
-  const auto follows_loading = [&](const PrintedValue& value) {
-    for (std::size_t at = value.index; at-- > 0;) {
-      const Line& line = excerpt.lines()[at];
-      if (line.number < value.line->number - kReachOfHeading || !line.values.empty()) break;
-      if (has_part_among(line.text, "restore restored restoring load loaded loading reloading"))
-        return true;
-    }
-    return false;
-  };
-  return values.back().line->counters.empty() && follows_loading(values.back()) &&
-         !follows_loading(values.rbegin()[1]) &&
-         recalls(values.back(), values.first(values.size() - 1));
-}
-
-// Splits off the values after the last step of a curve. Their lines look like the curve's, but may
-// be about other data or other weights.
-std::optional<PrintedSeries> take_closing_values(const Excerpt& excerpt, PrintedSeries& series) {
-  constexpr std::ptrdiff_t kMostClosing = 5;
-  std::vector<PrintedValue>& values = series.values;
-  if (values.size() < 4 || values[0].line->is_redrawn || values.back().heading.announces_best)
-    return std::nullopt;
-  const bool goes_by_epochs =
-      values[0].epoch < values[1].epoch && values[1].epoch < values[2].epoch;
-  const auto moves_on = [&](const PrintedValue& one, const PrintedValue& next) {
-    if (goes_by_epochs && one.epoch == next.epoch && next.line->counters.empty()) return false;
-    const auto& before = one.line->counters;
-    const auto& after = next.line->counters;
-    if (one.tick == next.tick || before.empty() || after.empty()) return one.tick != next.tick;
-    return after[0].value >= before[0].value &&
-           (one.line->progress || !is_at_same_steps(*one.line, *next.line));
-  };
-  if (values.size() < 6 && !moves_on(values[0], values[1])) return std::nullopt;
-  auto closing = std::adjacent_find(values.begin() + 1, values.end(), std::not_fn(moves_on));
-  if (closing != values.end()) {
-    ++closing;
-  } else if (ends_on_checkpoint(excerpt, values)) {
-    closing = values.end() - 1;
-  } else {
-    return std::nullopt;
-  }
-  if (closing - values.begin() < 3 || values.end() - closing > kMostClosing ||
-      std::adjacent_find(closing, values.end(), moves_on) != values.end())
-    return std::nullopt;
-  PrintedSeries rest = series;
-  rest.values.assign(closing, values.end());
-  rest.kind.is_final = true;
-  values.erase(closing, values.end());
-  return rest;
-}
-
 }  // namespace
 
 bool has_same_numbers(const PrintedSeries& one, const PrintedSeries& other) {
@@ -190,6 +172,7 @@ std::vector<PrintedSeries> find_series(const Excerpt& excerpt, const ReadingRule
       merged.push_back(std::move(group));
       continue;
     }
+    series->kind.is_best_so_far &= group.kind.is_best_so_far;
     const auto added =
         series->values.insert(series->values.end(), group.values.begin(), group.values.end());
     std::ranges::inplace_merge(series->values, added, {}, &PrintedValue::place);

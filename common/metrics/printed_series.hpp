@@ -15,7 +15,8 @@ struct PrintedValue {
   double epoch = 0;       // The latest epoch that any line has named.
   std::size_t form = 0;   // Values have the same form if their lines are worded alike.
   Heading heading;
-  bool goes_back = false;  // The first counter of its line is lower than it was.
+  bool goes_back = false;   // The first counter of its line is lower than it was.
+  std::int64_t copies = 0;  // How many times its line is printed, if more than once.
 
   double number() const { return mention->quantity.value; }
   std::pair<std::int64_t, std::size_t> place() const { return {line->number, mention->end}; }
@@ -35,6 +36,8 @@ struct PrintedSeries : Wording {
   bool has(const Hit& hit) const {
     return std::ranges::binary_search(values, hit.place, {}, &PrintedValue::place);
   }
+  // The first and the last line may be unusual, so the middle one stands for the series.
+  const PrintedValue& middle() const { return values[values.size() / 2]; }
   bool recurs() const { return values.front().tick != values.back().tick; }
   std::int64_t preference() const { return preference_of(kind); }
 };

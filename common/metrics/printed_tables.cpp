@@ -23,12 +23,21 @@ bool opens_with_counter_word(std::string_view line) {
   return false;
 }
 
+// The two bars in the prefix that loguru gives every line are no table's.
+bool has_bars_of_table(std::string_view line) {
+  constexpr std::size_t kFirst = 24;
+  constexpr std::size_t kSecond = 35;
+  const bool has_prefix = char_at(line, kFirst) == '|' && char_at(line, kSecond) == '|' &&
+                          is_digit(line[0]) && is_letter(line[kFirst + 2]);
+  return contains(line.substr(has_prefix ? kSecond + 1 : 0), "|");
+}
+
 }  // namespace
 
 void TableReader::take(Line& line, bool may_head) {
   const std::string_view text = line.text;
   if (text.size() > kLongestRow) return;
-  const bool has_bars = contains(text, "|");
+  const bool has_bars = has_bars_of_table(text);
   // A line with a counter is no header.
   if (line.values.empty() && has_bars && (line.has_name || line.counters.empty()))
     line.values = read_across(text, line.has_name);

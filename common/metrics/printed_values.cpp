@@ -176,6 +176,14 @@ std::optional<Mention> record_after(std::string_view line, std::size_t start, st
                  .begin = begin};
 }
 
+// Checks for a measurement with nothing between it and its name, as in `loss4.705 |`. The numbers
+// in `mAP0.75: 0.3` and `loss0.123.pt` are parts of a longer name.
+bool is_joined_value(std::string_view after_name) {
+  static const RE2 number(R"(\d+\.\d{3,}(?:e-\d+)?%?(?:$|[,;|)\]]|\s+(?:$|[^\d\s:=])))");
+  re2::StringPiece rest(after_name.data(), after_name.size());
+  return is_digit(after_name[0]) && RE2::Consume(&rest, number);
+}
+
 // Reads what stands between the name in [start, end) and its value.
 std::optional<Mention> up_to_value(std::string_view line, std::size_t start, std::size_t end) {
   Mention mention{.position = start, .name = line.substr(start, end - start), .name_end = end};
@@ -192,7 +200,11 @@ std::optional<Mention> up_to_value(std::string_view line, std::size_t start, std
   if (is_paired && rest.starts_with(R"( "value":)")) rest.remove_prefix(rest.find(':'));
   if (is_one_of(before, "([") || is_one_of(char_at(rest, 1), ":=")) skip_one(rest, ")]");
   const bool is_apart = is_space(char_at(rest, 0));
-  if (!is_apart && !is_paired && is_word_char(char_at(rest, 0))) return std::nullopt;
+  if (!is_apart && !is_paired && is_word_char(char_at(rest, 0))) {
+    mention.begin = end;
+    return is_letter(line[end - 1]) && is_joined_value(line.substr(end)) ? std::optional(mention)
+                                                                         : std::nullopt;
+  }
   skip_all(rest, kBlanks);
   mention.remark = take_remark(rest);
   mention.has_sign = take_sign(rest) || is_paired;
@@ -212,6 +224,9 @@ std::optional<Mention> up_to_value(std::string_view line, std::size_t start, std
       return std::nullopt;
   }
   skip_all(rest, kBlanks);
+  // Sample Factory pairs each reward with the number of its policy.
+  if (constexpr std::string_view kPolicy = "[(0, '"; rest.starts_with(kPolicy))
+    rest.remove_prefix(kPolicy.size());
   mention.begin = line.size() - rest.size();
   return mention;
 }

@@ -104,7 +104,9 @@ std::size_t errors_of(const std::vector<Hit>& hits, const PrintedSeries& series)
 
 // Checks whether the rule's text and column select a value that is not of the series.
 bool selects_more(const Excerpt& excerpt, const PrintedSeries& series, const ReadingRule& rule) {
+  LineCopies copies;
   return std::ranges::any_of(excerpt.lines(), [&](const Line& line) {
+    if (!line.has_value_of(excerpt.name()) || copies.is_copy(line, rule.copies)) return false;
     return std::ranges::any_of(line.values, [&](const Mention& mention) {
       return mention.name == excerpt.name() && !series.has({.place = {line.number, mention.end}}) &&
              selects(rule, line, mention);
@@ -114,7 +116,7 @@ bool selects_more(const Excerpt& excerpt, const PrintedSeries& series, const Rea
 
 // Returns the first rule that selects exactly the series, or else the rule that comes closest.
 ReadingRule rule_for_lines(const Excerpt& excerpt, const PrintedSeries& series, ReadingRule rule) {
-  const PrintedValue& model = series.values[series.values.size() / 2];
+  const PrintedValue& model = series.middle();
   if (!model.line->header.empty()) rule.column = excerpt.name();
   rule.step = kCountedStep;
   ReadingRule best = rule;
@@ -150,7 +152,8 @@ ReadingRule rule_for_lines(const Excerpt& excerpt, const PrintedSeries& series, 
 }
 
 // Returns the ways to narrow `rule`, which also takes the `selected` hits that are not of the
-// series. Those are told apart by their order, or else by the text in or above one of them.
+// series. Those are told apart by the end of training, by their order, or else by the text in or
+// above one of them.
 std::vector<ReadingRule> narrowings_of(const ReadingRule& rule, const Excerpt& excerpt,
                                        const PrintedSeries& series,
                                        const std::vector<Hit>& selected) {
@@ -158,6 +161,13 @@ std::vector<ReadingRule> narrowings_of(const ReadingRule& rule, const Excerpt& e
   const std::int64_t turns =
       std::max(1LL, std::llround(static_cast<double>(selected.size()) / series.values.size()));
   std::vector<ReadingRule> rules;
+  for (const Line& line : excerpt.lines()) {
+    const std::string words = text_matching(words_that_end_training(line.text));
+    if (words.empty() || words != printable(words)) continue;
+    ReadingRule& part = rules.emplace_back(rule);
+    (line.number < series.values[0].line->number ? part.after : part.until) = words;
+    break;
+  }
   for (const std::int64_t of : {std::int64_t{0}, turns}) {
     for (std::int64_t nth = 1; of != 1 && nth <= std::min(turns, kMostTurns); ++nth) {
       rules.emplace_back(rule).nth = nth;
@@ -210,15 +220,19 @@ bool shows_states(const PrintedSeries& series, bool is_whole) {
 }  // namespace
 
 RuleProposal propose_roughly(const Excerpt& excerpt, const PrintedSeries& series) {
-  return propose_step(
-      excerpt, series,
-      {.takes_last = shows_states(series, true), .takes_brackets = series.has_running_mean}, true);
+  return propose_step(excerpt, series,
+                      {.takes_last = shows_states(series, true),
+                       .takes_brackets = series.has_running_mean,
+                       .copies = series.middle().copies},
+                      true);
 }
 
 RuleProposal propose(const Excerpt& excerpt, const PrintedSeries& series, const ReadingRule& stated,
                      bool is_whole) {
   if (stated.is_exact) return propose_step(excerpt, series, stated, is_whole);
-  ReadingRule rule = stated.pattern.empty() ? rule_for_lines(excerpt, series, stated) : stated;
+  ReadingRule rule = stated;
+  rule.copies = series.middle().copies;
+  if (rule.pattern.empty()) rule = rule_for_lines(excerpt, series, rule);
   const std::vector<Hit> selected = excerpt.apply(rule);
   std::tie(rule.step, rule.step_follows) = std::tie(stated.step, stated.step_follows);
   rule.takes_brackets = series.has_running_mean;

@@ -26,6 +26,9 @@ Map setting_of(const std::string& name, const ReadingRule& rule) {
   if (!rule.column.empty()) parts.push_back({"column", rule.column});
   if (!rule.below.empty()) parts.push_back({"below", rule.below});
   if (!rule.except.empty()) parts.push_back({"except", rule.except});
+  if (!rule.after.empty()) parts.push_back({"after", rule.after});
+  if (!rule.until.empty()) parts.push_back({"until", rule.until});
+  if (rule.copies > 0) parts.push_back({"copies", rule.copies});
   if (rule.takes_brackets) parts.push_back({"brackets", true});
   if (rule.takes_last) parts.push_back({"last", true});
   if (rule.nth > 0) parts.push_back({"nth", rule.nth});
@@ -53,7 +56,12 @@ std::int64_t id_of(const ReadingRule& rule, std::string_view place) {
   const std::string text = fmt::format(
       "{}\n{}\n{}\n{}\n{} {} {} {} {}\n{}\n{}", rule.text, rule.below, rule.column, rule.pattern,
       rule.nth, rule.of, rule.takes_last, rule.takes_brackets, rule.step_follows, rule.step, place);
-  return static_cast<std::int64_t>(stable_hash(text + rule.except) >> 24 << 3) + 8;
+  // Ids are stored, so a rule that has none of these parts must keep the id that it has without
+  // them.
+  const bool has_more = rule.copies > 0 || !rule.after.empty() || !rule.until.empty();
+  const std::string more =
+      has_more ? fmt::format("\n{}\n{}\n{}", rule.copies, rule.after, rule.until) : "";
+  return static_cast<std::int64_t>(stable_hash(text + rule.except + more) >> 24 << 3) + 8;
 }
 
 std::string yaml_text(std::string_view text) {

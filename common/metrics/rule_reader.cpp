@@ -41,7 +41,8 @@ RuleReader::RuleReader(std::string name, ReadingRule rule, bool quotes_lines)
       rule_(std::move(rule)),
       quotes_lines_(quotes_lines),
       step_word_(find_counter_word(rule_.step)),
-      has_step_text_(contains(rule_.step, "#")) {}
+      has_step_text_(contains(rule_.step, "#")),
+      stretch_(rule_.after.empty() ? Stretch::Within : Stretch::Before) {}
 
 void RuleReader::take_step(const Line& line) {
   if (has_step_text_) {
@@ -56,6 +57,15 @@ void RuleReader::take_step(const Line& line) {
 }
 
 void RuleReader::take(const Line& line) {
+  if (stretch_ == Stretch::Within && !rule_.until.empty() && find_text(line.text, rule_.until))
+    stretch_ = Stretch::Past;
+  if (stretch_ == Stretch::Before) {
+    take_step(line);
+    if (find_text(line.text, rule_.after)) stretch_ = Stretch::Within;
+    return;
+  }
+  if (stretch_ == Stretch::Past) return;
+  if (line.has_value_of(name_) && copies_.is_copy(line, rule_.copies)) return;
   take_step(line);
   if (!rule_.except.empty() && find_text(line.text, rule_.except))
     excepted_until_ = line.number + kReachOfHeading;

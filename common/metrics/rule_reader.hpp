@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "common/metrics/line_copies.hpp"
 #include "common/metrics/scanner.hpp"
 #include "common/model/series.hpp"
 
@@ -46,6 +47,9 @@ class RuleReader {
   const ReadingRule& rule() const { return rule_; }
 
  private:
+  // Where the output is, in relation to the lines that `after` and `until` name.
+  enum class Stretch { Before, Within, Past };
+
   void take_step(const Line& line);
   void move_to(Channel channel, double step);
   void offer(const Line& line, const Mention& mention);
@@ -56,11 +60,13 @@ class RuleReader {
   bool quotes_lines_;
   const KnownWord* step_word_;  // The rule's step, if that is a known counter word.
   bool has_step_text_;          // The step is a text with a `#`, rather than a word.
+  Stretch stretch_;
   // The order between two channels is uncertain, so each goes by its own steps if it has any.
   std::array<std::optional<double>, 2> steps_;
   // The numbers of the last lines that `below` and `except` reach. Each is spent by one value.
   std::int64_t below_until_ = 0;
   std::int64_t excepted_until_ = 0;
+  LineCopies copies_;
   std::optional<Hit> latest_;           // The latest value that the rule took or skipped.
   std::optional<BatchCount> progress_;  // The batch count on the line of `latest_`.
   // `latest_` is a result on a progress bar, which no later state replaces.

@@ -110,8 +110,10 @@ void Scanner::take(Stream& stream, Channel channel, const Segment& segment) {
     // A carriage return right before a newline, as in a file from Windows, redraws nothing.
     fresh_.is_redrawn = stream.draws > 0;
     stream.parser.parse(segment, fresh_);
+    // A line that grows as it is redrawn would give its first records again and again.
+    const bool is_passing = stream.draws > 0 && segment.end == Segment::End::Redraw;
     if (const auto starts =
-            stream.draws == 0 ? later_records(fresh_, segment) : std::vector<std::size_t>();
+            is_passing ? std::vector<std::size_t>() : later_records(fresh_, segment);
         !starts.empty()) {
       std::size_t begin = 0;
       for (const std::size_t end : starts)

@@ -38,7 +38,7 @@ bool has_only_records(const Excerpt& excerpt, const PrintedSeries& series) {
 }  // namespace
 
 const std::vector<PrintedSeries>& SeriesAdviser::series_of(const ReadingRule& setting) const {
-  std::vector<bool> key{setting.is_exact, setting.pattern.empty()};
+  std::vector<bool> key{setting.is_exact, setting.pattern.empty(), setting.copies > 0};
   for (const Line& line : excerpt.lines()) {
     for (const Mention& mention : line.values) key.push_back(selects(setting, line, mention));
   }
@@ -141,7 +141,10 @@ std::string SeriesAdviser::doubt_about(const std::vector<PrintedSeries>& series,
 
 std::optional<Doubt> SeriesAdviser::rival_of(const ReadingRule& rule) const {
   const std::vector<Hit> hits = excerpt.apply(rule);
-  const std::vector<PrintedSeries>& series = series_of(stated);
+  // A short run may have too few lines to show that they are copies.
+  ReadingRule known = stated;
+  known.copies = rule.copies;
+  const std::vector<PrintedSeries>& series = series_of(known);
   const auto is_read = [&](const PrintedSeries& one) {
     return std::ranges::equal(hits, one.values, {}, &Hit::place, &PrintedValue::place);
   };
@@ -149,9 +152,10 @@ std::optional<Doubt> SeriesAdviser::rival_of(const ReadingRule& rule) const {
   const bool is_known_rival = std::ranges::any_of(series, [&](const PrintedSeries& one) {
     return is_read(one) && one.recurs() == series[0].recurs() && is_as_likely(one, series[0]);
   });
+  const auto bits_of = [](const Hit& hit) { return std::bit_cast<std::uint64_t>(hit.value); };
   if (is_known_rival ||
-      std::ranges::equal(hits, excerpt.apply(propose(excerpt, series[0], stated, is_whole).rule),
-                         {}, &Hit::place, &Hit::place))
+      std::ranges::equal(hits, excerpt.apply(propose(excerpt, series[0], known, is_whole).rule), {},
+                         bits_of, bits_of))
     return std::nullopt;
   // The text is the same for each trial that prints such lines, so that they share one doubt.
   const PrintedValue& last = series[0].values.back();

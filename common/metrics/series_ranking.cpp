@@ -158,7 +158,7 @@ bool is_as_likely(const PrintedSeries& other, const PrintedSeries& chosen) {
     return true;
   if (other.recurs() == chosen.recurs()) {
     // A much shorter series matters only if it runs beside the other, and has the last word.
-    const bool outlasts = other.values[0].index < chosen.values[chosen.values.size() / 2].index &&
+    const bool outlasts = other.values[0].index < chosen.middle().index &&
                           other.values.back().index > chosen.values.back().index;
     return merits_of(other) == merits_of(chosen) &&
            (2 * other.values.size() > chosen.values.size() || outlasts);

@@ -91,7 +91,7 @@ std::vector<CounterCandidate> find_counters(const Excerpt& excerpt, const Printe
   };
   // A word may count several things, which the text around it then tells apart.
   std::map<std::string_view, bool> follows_by_word;
-  const std::size_t middle = series.values[series.values.size() / 2].index;
+  const std::size_t middle = series.middle().index;
   for (std::size_t index = 0; index < excerpt.lines().size(); ++index) {
     const Line& line = excerpt.lines()[index];
     for (const StepMention& counter : line.counters) {
@@ -128,7 +128,8 @@ std::vector<CounterCandidate> find_counters(const Excerpt& excerpt, const Printe
           char_at(line, at) == '%' || contains(line.substr(start, size), ".") ||
           std::ranges::count(near.values, start, &Mention::begin) > 0)
         continue;
-      const bool opens_line = above == 0 && char_at(line, at) != '-' &&
+      // Before an epoch and a step, a bare number may as well be the seconds that have passed.
+      const bool opens_line = above == 0 && char_at(line, at) != '-' && near.counters.size() < 2 &&
                               line.find_first_not_of(" \t[(|", prefix) == start;
       // A line that a library prints itself may lack the prefix of the others.
       if (opens_line && prefix > 0 && line[start - 1] == '[')
@@ -182,7 +183,11 @@ StepFit fit_of(const std::vector<Hit>& hits, const CounterCandidate& counter,
             ? rises > 0 || is_one_of(char_at(counter.text, counter.text.size() - 1), "]:,")
             : 10 * uneven <= hits.size() &&
                   (hits.size() > 2 || (rises == 1 && rise_to(1) == 1 && is_on_first_line));
-    if (!is_telling) return StepFit::None;
+    // A word such as `alliters` says that it counts, however uneven its steps are.
+    const bool is_named =
+        rises > 2 && repeats + falls == 0 &&
+        (boost::icontains(counter.text, "iter") || boost::icontains(counter.text, "step"));
+    if (!is_telling && !is_named) return StepFit::None;
   }
   if (repeats + falls == 0) return StepFit::Own;
   // LightGBM ends by printing its best iteration again.
@@ -298,7 +303,7 @@ RuleProposal propose_step(const Excerpt& excerpt, const PrintedSeries& series,
 
 std::vector<ReadingRule> find_steps_of(const Excerpt& excerpt, const PrintedSeries& series,
                                        const ReadingRule& rule) {
-  const std::string_view own = series.values[series.values.size() / 2].line->text;
+  const std::string_view own = series.middle().line->text;
   std::multimap<StepFit, ReadingRule, std::greater<>> by_fit;
   for (CounterCandidate counter : find_counters(excerpt, series, true)) {
     const bool is_own = contains(counter.text, "#") && find_text(own, counter.text);
@@ -308,7 +313,11 @@ std::vector<ReadingRule> find_steps_of(const Excerpt& excerpt, const PrintedSeri
     for (int turn = 0; turn <= (may_follow ? 1 : 0); ++turn, counter.follows = !counter.follows) {
       const std::vector<Hit> hits = hits_by(excerpt, rule, counter);
       const StepFit fit = hits.size() > 1 ? fit_of(hits, counter, false) : StepFit::None;
-      if (fit != StepFit::None || is_own)
+      // A number in a distant line, such as a GPU's model, may seem to rise because it begins late.
+      const auto is_late = [&] {
+        return counter.known == nullptr && hits[hits.size() / 4].step == 0;
+      };
+      if ((fit != StepFit::None && !is_late()) || is_own)
         by_fit.emplace(fit, ReadingRule{.step = counter.text, .step_follows = counter.follows});
     }
   }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "common/base/text.hpp"
+#include "common/metrics/line_text.hpp"
 
 namespace assay {
 namespace {
@@ -148,6 +148,21 @@ Split split_of_name(std::string_view name) {
 
 bool has_part_among(std::string_view name, std::string_view words) {
   return any_part(name, [&](std::string_view part) { return is_among(part, words); });
+}
+
+std::string_view words_that_end_training(std::string_view line) {
+  constexpr std::ptrdiff_t kMostBytes = 40;
+  if (!has_rare_text(line, "raining")) return {};
+  std::string_view training;
+  std::string_view ended;
+  const bool has_both = any_part(line, [&](std::string_view part) {
+    if (is_among(part, "training")) training = part;
+    if (sense_of(part) == Sense::Ended) ended = part;
+    return !training.empty() && !ended.empty() &&
+           std::abs(training.data() - ended.data()) < kMostBytes;
+  });
+  if (!has_both) return {};
+  return {std::min(training.begin(), ended.begin()), std::max(training.end(), ended.end())};
 }
 
 const KnownWord* find_counter_word(std::string_view word) {

@@ -31,6 +31,7 @@ void for_each_field(Is<ReadingRule> auto& r, auto&& f) {
   f("text", r.text); f("below", r.below); f("column", r.column); f("pattern", r.pattern); f("nth", r.nth);
   f("of", r.of); f("takes_last", r.takes_last); f("takes_brackets", r.takes_brackets); f("step", r.step);
   f("step_follows", r.step_follows); f("is_exact", r.is_exact); f("except", r.except);
+  f("copies", r.copies); f("after", r.after); f("until", r.until);
 }
 
 void for_each_field(Is<SeriesChoice> auto& r, auto&& f) {

@@ -13,7 +13,7 @@
 // Any message may be lost, late or duplicated. Each side repeats what is unanswered.
 namespace assay {
 
-inline constexpr std::int64_t kProtocolVersion = 5;
+inline constexpr std::int64_t kProtocolVersion = 6;
 
 // Messages from an executor.
 

@@ -39,6 +39,9 @@ struct ReadingRule {
   // The user has stated the whole rule but the step, so proposals add nothing to it.
   bool is_exact = false;
   std::string except;
+  std::int64_t copies = 0;
+  std::string after;
+  std::string until;
 
   bool names_lines() const { return is_exact || !text.empty() || !pattern.empty(); }
   bool operator==(const ReadingRule&) const = default;

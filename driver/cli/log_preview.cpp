@@ -67,6 +67,7 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics,
   const auto offers_for = [&](const std::string& name) {
     const auto [entry, is_new] = offers.try_emplace(name);
     if (is_new) entry->second = offer_patterns(opening, name);
+    for (Alternative& offer : entry->second) offer.is_partial |= !preview.is_surveyed_whole;
     return entry->second;
   };
   const auto inspect = [&](const OutputReader& reader, PointStream& points) {
@@ -79,7 +80,6 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics,
       std::vector<Alternative> ways = find_alternatives(adviser, metric.rule());
       if (ways.empty() && !points.has(adviser.metric)) ways = offers_for(adviser.metric);
       for (Alternative& way : ways) {
-        way.is_partial |= !way.setting.pattern.empty() && !preview.is_surveyed_whole;
         way.is_chosen = way.is_chosen && points.source_of(adviser.metric) == Source::Text;
         preview.series.push_back({adviser.metric, way, std::ssize(way.hits)});
       }

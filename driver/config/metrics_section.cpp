@@ -23,7 +23,10 @@ void read_lines(const Node& entry, ReadingRule& rule) {
   if (const Node* text = keys["text"]) rule.text = read_line_text(*text);
   if (const Node* below = keys["below"]) rule.below = read_line_text(*below);
   if (const Node* except = keys["except"]) rule.except = read_line_text(*except);
+  if (const Node* after = keys["after"]) rule.after = read_line_text(*after);
+  if (const Node* until = keys["until"]) rule.until = read_line_text(*until);
   if (const Node* column = keys["column"]) rule.column = read_metric_name(*column);
+  keys.read("copies", rule.copies);
   keys.read("brackets", rule.takes_brackets);
   keys.read("last", rule.takes_last);
   keys.read("nth", rule.nth);

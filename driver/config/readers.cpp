@@ -33,9 +33,8 @@ void check_keys(const Node& node, const Strings& known) {
     if (is_listed(child.key, known)) continue;
 
     const bool lacks_space = child.is(Kind::Null) && contains(child.key, ":");
-    std::string fix = lacks_space ? " Put a space after the colon." : suggest(child.key, known);
-    // A study has more keys than suggest() lists.
-    if (fix.empty() && !known.empty()) fix = fmt::format(" Choose from: {}.", join(known, ", "));
+    const std::string fix =
+        lacks_space ? " Put a space after the colon." : suggest(child.key, known);
     child.fail(fmt::format("unknown key '{}'.{}", printable(child.key, 60), fix));
   }
 }

@@ -138,6 +138,8 @@ TEST(Rules, EachPartIsAppliedAsItIsStated) {
            {{}, "1:5 1:3 2:2 2:1"},
            {{.below = "B:"}, "1:3 2:1"},
            {{.except = "A:"}, "1:3 2:1"},
+           {{.step = "round", .after = "seen # rows"}, "2:2 2:1"},
+           {{.step = "round", .until = "seen # rows"}, "1:5 1:3"},
            {{.nth = 1, .takes_brackets = true}, "1:6 2:2.5"},
            {{.nth = 2, .of = 2, .step = kCountedStep}, "1:3 2:1"},
            {{.takes_last = true, .step = "round"}, "1:3 2:1"},
@@ -366,6 +368,50 @@ TEST(Brackets, ARunningMeanIsKnownByHowItMoves) {
 TEST(Brackets, ABestSoFarIsNoRunningMean) {
   test::expect_curves({{"epoch 1 loss 0.5 (0.5)\nepoch 2 loss 0.3 (0.3)\nepoch 3 loss 0.4 (0.3)\n",
                         "loss 1:0.5 2:0.3 3:0.4"}});
+}
+
+TEST(Series, ALineThatMarksARecordInThePlaceOfTheUsualOneIsAReport) {
+  expect_clear({{"mse",
+                 "[BEST!] epoch 1 | mse=0.9\n[BEST!] epoch 2 | mse=0.6\nepoch 3 | mse=0.7\n"
+                 "[BEST!] epoch 4 | mse=0.2\nepoch 5 | mse=0.4\n",
+                 "1:0.9 2:0.6 3:0.7 4:0.2 5:0.4"}});
+}
+
+TEST(Series, ALineBehindOtherOutputIsStillOfItsSeries) {
+  std::string log = "{'test_crop': 10, 'name': 'a'}";
+  for (int step = 1; step <= 6; ++step) log += fmt::format("iter: {0}, precision: 0.{0}\n", step);
+  expect_clear({{"precision", log, "1:0.1 2:0.2 3:0.3 4:0.4 5:0.5 6:0.6"}});
+}
+
+TEST(Series, ValuesBelowTheEndOfTrainingAreNoPartOfItsCurve) {
+  expect_doubt(
+      {{"acc", "acc 0.5\nacc 0.6\nacc 0.7\nFinished training\nacc 0.65\n", "1:0.5 2:0.6 3:0.7"}});
+  // So many batches are printed that the excerpt keeps only some of them.
+  std::string log;
+  for (int batch = 0; batch < 3000; ++batch) {
+    if (batch % 1000 == 0) log += fmt::format("Epoch {}\n", batch / 1000);
+    log += fmt::format("loss: {}.5\n", 3000 - batch);
+  }
+  log += "Training is complete\n";
+  for (int batch = 0; batch < 20; ++batch) log += fmt::format("loss: 7.{}\n", batch);
+  Scan scan;
+  EXPECT_THAT(scan.feed(log).finish().text(), testing::EndsWith(" 2:1.5"));
+  EXPECT_EQ(scan.reader.proposals().at(0).rule.until, "Training is complete");
+  EXPECT_THAT(scan.warnings(), HasSubstr("{text: '^loss', after: 'Training is complete'}"));
+}
+
+TEST(Rules, TheLineThatOneBeginsAfterMayBeFarFromAnyValue) {
+  std::string log = "epoch 1 loss 9\nFine-tuning\n";
+  for (int layer = 0; layer < 20; ++layer) log += "a layer\n";
+  test::expect_curves({{log + "epoch 1 loss 5\nepoch 2 loss 4\n", "loss 1:5 2:4"}},
+                      test::spec_of("loss", {.is_exact = true, .after = "Fine-tuning"}));
+}
+
+TEST(Series, ASecondPhaseOfTrainingGoesOn) {
+  expect_clear({{"acc",
+                 "epoch 1 acc 0.5\nepoch 2 acc 0.6\nepoch 3 acc 0.7\nWarm-up training done\n"
+                 "epoch 4 acc 0.8\n",
+                 "1:0.5 2:0.6 3:0.7 4:0.8"}});
 }
 
 }  // namespace

@@ -189,5 +189,26 @@ TEST(Steps, OneBarGivesStepsAlsoWhereItsStatesAreLinesOfTheirOwn) {
   test::expect_clear({{"loss", log, "2:0.8 4:0.7 6:0.6 8:0.5"}});
 }
 
+TEST(Steps, SecondsBeforeAnEpochAndAStepCountNothing) {
+  std::string log;
+  int index = 0;
+  for (const int seconds : {19, 21, 24, 25, 29, 36}) {
+    log += fmt::format("{} epoch: {} step: {} loss: 0.{}\n", seconds, 1 + index / 3, 1 + index % 3,
+                       9 - index);
+    ++index;
+  }
+  expect_clear({{"loss", log, "1:0.9 1:0.8 1:0.7 2:0.6 2:0.5 2:0.4"}});
+}
+
+TEST(Steps, AWordThatSaysItCountsMayRiseUnevenly) {
+  std::string log;
+  int index = 0;
+  for (const int total : {1, 32, 41, 72, 81, 112}) {
+    log += fmt::format("epoch: {}, alliters: {}, loss: 0.{}\n", index / 2, total, 9 - index);
+    ++index;
+  }
+  expect_clear({{"loss", log, "1:0.9 32:0.8 41:0.7 72:0.6 81:0.5 112:0.4"}});
+}
+
 }  // namespace
 }  // namespace assay

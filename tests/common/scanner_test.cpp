@@ -54,6 +54,8 @@ TEST(PrintedText, GivesTheValueBesideAName) {
                            "('loss : ', 0.5)",
                            "loss <mse>=0.5",
                            "loss `0.5`",
+                           "loss: [(0, '0.500')]",
+                           "| loss0.500 | time26.522s",
                            "loss={'logits': 0.5}",
                            "loss:\u00a00.5",
                            "loss: 0.5 (0.02)",
@@ -90,6 +92,8 @@ TEST(PrintedText, IgnoresOtherNamesAndWhatOnlyLooksLikeANumber) {
                            "val.loss=0.5",
                            "loss@5=0.5",
                            "loss2=0.5",
+                           "loss0.750: 0.5",
+                           "saved loss0.500.pt",
                            "Loss: 0.5",
                            "train.py --loss=1",
                            "lr: 0.1 loss",
@@ -140,6 +144,7 @@ TEST(PrintedText, AStepHoldsForItsLineAndThoseThatFollow) {
 TEST(PrintedText, EachRecordOfALineIsALineOfItsOwn) {
   expect_curves(
       {{"step 1 loss=5 step 2 loss=4", "loss 1:5 2:4"},
+       {"waiting\rstep 1 loss=5 step 2 loss=4\n", "loss 1:5 2:4"},
        {"epoch 1 step 10 loss=5 step 20 loss=4", "loss 10:5 20:4"},
        {"[01] acc=1 loss=5 saved\n[02] acc=1 loss=4 [04] acc=2 loss=3 [05] acc=2 loss=6\n",
         "loss 1:5 2:4 4:3 5:6"},
@@ -185,8 +190,11 @@ TEST(PrintedText, StreamsShareAStepButNotALine) {
 
 TEST(PrintedText, ABareLastNumberStandsForAnObjectiveThatNeverAppeared) {
   const MetricsSpec spec{.names = {"loss"}, .bare_number = "loss"};
-  expect_curves(
-      {{"hello\n0.5\n\n", "loss 1:0.5"}, {"0.5\nbye\n", ""}, {"loss=1\n0.5\n", "loss 1:1"}}, spec);
+  expect_curves({{"hello\n0.5\n\n", "loss 1:0.5"},
+                 {"Finished training\n0.5\n", "loss 1:0.5"},
+                 {"0.5\nbye\n", ""},
+                 {"loss=1\n0.5\n", "loss 1:1"}},
+                spec);
   EXPECT_EQ(Scan(spec).feed("0.5\n", Channel::Stderr).finish().text(), "");
   EXPECT_EQ(Scan(spec).feed("0.5\n").finish(false).text(), "");
 }

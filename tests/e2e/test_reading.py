@@ -334,3 +334,23 @@ def test_mlflows_store_is_read_under_the_same_names_in_every_trial(project):
     assert warnings(project.run()) == []
     assert curves(project, "val/loss") == [[[1, 9], [2, x]] for x in (1, 2, 3)]
     assert project.column("metrics")[0].keys() == {"val/loss", "seconds", "peak_memory"}
+
+
+@pytest.mark.parametrize("channel", ["stdout", "stderr"])
+def test_a_logger_with_two_handlers_gives_each_point_once(project, channel):
+    # The root logger prints again, on stderr, what the script's own handler has printed.
+    script = f"""
+import logging, sys
+logging.basicConfig(level=logging.INFO)
+log = logging.getLogger("fit")
+log.addHandler(logging.StreamHandler(sys.{channel}))
+for loss in (0.9, 0.7, 0.7, 0.5, 0.4):
+    log.info("val loss %.2f", loss * int(sys.argv[1]))
+"""
+    project.write("fit.py", script)
+    result = project.define(f'{sys.executable} fit.py "$1"', parameters={"x": [1, 2]}).run()
+    assert not warnings(result)
+    assert sorted(curves(project)) == [
+        [[1, 0.9], [2, 0.7], [3, 0.7], [4, 0.5], [5, 0.4]],
+        [[1, 1.8], [2, 1.4], [3, 1.4], [4, 1.0], [5, 0.8]],
+    ]
