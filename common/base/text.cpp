@@ -122,7 +122,8 @@ std::string printable(std::string_view text, std::size_t most_bytes) {
     if (at + 1 < shown.size() && static_cast<unsigned char>(shown[at + 1]) < 0xa0)
       shown.replace(at, 2, " ");
   }
-  return size < text.size() ? shown + "..." : shown;
+  if (size < text.size()) shown += "...";
+  return shown;
 }
 
 std::optional<std::string> closest_name(std::string_view word, const Strings& candidates) {

@@ -74,7 +74,8 @@ std::optional<PrintedSeries> take_closing_values(const Excerpt& excerpt, Printed
       values.back().heading.announces_best)
     return std::nullopt;
   std::size_t count = count_at_last_step(excerpt, values);
-  if (count == 0) count = count_after_training(excerpt, values);
+  // An evaluation that has run all along may well run once more, on the finished model.
+  if (count == 0 && !is_held_out(series.kind.split)) count = count_after_training(excerpt, values);
   if (count == 0 || values.size() - count < kShortestCurve) return std::nullopt;
   PrintedSeries rest = series;
   rest.values.erase(rest.values.begin(), rest.values.end() - count);

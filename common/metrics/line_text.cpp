@@ -99,8 +99,12 @@ std::optional<TextMatch> find_text(std::string_view line, std::string_view text,
   const auto* const literal = std::ranges::find_if_not(text, is_special);
   const std::string_view word(literal, std::find_if(literal, text.end(), is_special));
   const std::string_view opening = literal == text.begin() ? word : "";
-  // Trying each number of a line is slow, and most lines lack the word that must follow it.
-  if (opening.empty() && !has_rare_text(line, word)) return std::nullopt;
+  if (opening.empty() && !word.empty()) {
+    // Trying each number of a line is slow, so only those right before the word are tried.
+    const std::size_t first = line.find(word, from);
+    if (first == std::string_view::npos) return std::nullopt;
+    from = std::max(from, line.substr(0, first).find_last_not_of("0123456789 \t.,+-eE#$naifN") + 1);
+  }
   for (std::size_t at = line.find(opening, from); at < line.size();
        at = line.find(opening, at + std::max<std::size_t>(1, length_of_number(line, at)))) {
     // Most letters begin neither a number nor a blank.

@@ -176,14 +176,28 @@ TableReader::Row TableReader::read_as_row(std::string_view line) const {
   return {};
 }
 
+// Checks whether the row is lined up with the columns, but not each cell with the column of its own
+// index. A column without a cell and a name that ran into its neighbour can cancel out.
+bool TableReader::is_out_of_turn(const Table& table, std::span<const Cell> cells) {
+  int below_own = 0;
+  int below_others = 0;
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    const std::size_t end = cells[index].position + cells[index].text.size();
+    if (std::ranges::binary_search(table.columns, end, {}, &Column::end))
+      ++(end == table.columns[index].end ? below_own : below_others);
+  }
+  return below_others > std::max(2, below_own);
+}
+
 TableReader::Row TableReader::read_row(const Table& table, std::span<const Cell> cells) {
+  const bool goes_by_place = cells.size() != table.columns.size() || is_out_of_turn(table, cells);
   Row row{.header = table.header};
   std::ptrdiff_t numbers = 0;
   auto column = table.columns.begin();
   for (const auto& [position, text] : cells) {
     const std::size_t end = position + text.size();
     // Where cells are missing or the last has no name, the others must stand below their names.
-    if (cells.size() != table.columns.size()) {
+    if (goes_by_place) {
       if (column == table.columns.end() && cells.size() > table.columns.size()) break;
       while (column != table.columns.end() && column->end <= position) ++column;
       if (column == table.columns.end() || column->begin >= end) return {};

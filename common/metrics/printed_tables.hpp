@@ -46,6 +46,7 @@ class TableReader {
   std::string_view without_prefix(std::string_view line);
   void take_header(std::string_view line);
   Row read_as_row(std::string_view line) const;
+  static bool is_out_of_turn(const Table& table, std::span<const Cell> cells);
   static Row read_row(const Table& table, std::span<const Cell> cells);
 
   const Strings& names_;

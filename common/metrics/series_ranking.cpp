@@ -15,6 +15,11 @@ bool repeats_one_of(const PrintedValue& value, std::span<const PrintedValue> oth
   });
 }
 
+bool is_percentage_of(const PrintedValue& value, const PrintedValue& share) {
+  return contains(value.line->text.substr(value.mention->end - 1, 2), "%") &&
+         is_rounding_of(value.number() / 100, share.number());
+}
+
 // Checks whether `series` only repeats values of `other`, which is the longer or the more precise.
 bool echoes(const PrintedSeries& series, const PrintedSeries& other) {
   const auto seniority = [](const PrintedSeries& one) {
@@ -33,7 +38,7 @@ bool echoes(const PrintedSeries& series, const PrintedSeries& other) {
     return series.recurs()
                ? repeats_one_of(value, std::ranges::equal_range(other.values, value.tick, {},
                                                                 &PrintedValue::tick))
-               : recalls(value, other.values);
+               : recalls(value, other.values) || is_percentage_of(value, other.values.back());
   });
 }
 

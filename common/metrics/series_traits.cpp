@@ -79,7 +79,12 @@ void find_traits(PrintedSeries& series) {
       values.back().line->counters.empty() && !series.has_running_mean &&
       !series.is_known_by_heading && !is_held_out(split_of_name(series.split_word));
   series.has_passes = falls > 0 && rises >= falls;
-  if (series.has_running_mean || (series.has_passes && !first.line->is_redrawn))
+  // A pass that is shorter than the interval between reports shows only its first batch.
+  const auto is_first_batch = [](const PrintedValue& value) {
+    return value.line->progress && value.line->progress->done == 0 && !value.line->is_redrawn;
+  };
+  if (series.has_running_mean || std::ranges::all_of(values, is_first_batch) ||
+      (series.has_passes && !first.line->is_redrawn))
     kind.coverage = Coverage::Batch;
 }
 

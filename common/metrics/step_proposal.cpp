@@ -253,6 +253,14 @@ Trust trust_in(const Excerpt& excerpt, const PrintedSeries& series, const Counte
              : Trust::Some;
 }
 
+// A number from some other line, such as a model's size, may rise once just because it begins late.
+bool keeps_rising(const std::vector<Hit>& hits) {
+  std::set<std::optional<double>> steps;
+  for (const Hit& hit : hits) steps.insert(hit.step);
+  return std::ranges::is_sorted(hits, {}, &Hit::step) &&
+         steps.size() >= std::min<std::size_t>(4, hits.size());
+}
+
 // Returns what `rule` reads when `counter` is its step.
 std::vector<Hit> hits_by(const Excerpt& excerpt, ReadingRule rule,
                          const CounterCandidate& counter) {
@@ -313,11 +321,9 @@ std::vector<ReadingRule> find_steps_of(const Excerpt& excerpt, const PrintedSeri
     for (int turn = 0; turn <= (may_follow ? 1 : 0); ++turn, counter.follows = !counter.follows) {
       const std::vector<Hit> hits = hits_by(excerpt, rule, counter);
       const StepFit fit = hits.size() > 1 ? fit_of(hits, counter, false) : StepFit::None;
-      // A number in a distant line, such as a GPU's model, may seem to rise because it begins late.
-      const auto is_late = [&] {
-        return counter.known == nullptr && hits[hits.size() / 4].step == 0;
-      };
-      if ((fit != StepFit::None && !is_late()) || is_own)
+      if ((fit != StepFit::None &&
+           (counter.known != nullptr || counter.text.starts_with('^') || keeps_rising(hits))) ||
+          is_own)
         by_fit.emplace(fit, ReadingRule{.step = counter.text, .step_follows = counter.follows});
     }
   }

@@ -41,10 +41,28 @@ std::vector<Cell> split_cells(std::string_view line, Empties empties,
   return cells;
 }
 
+std::vector<Cell> words_of(std::string_view cell) {
+  return split_cells(cell, Empties::None,
+                     [](std::string_view rest) -> std::size_t { return rest[0] == ' '; });
+}
+
 // Ultralytics writes `Box(P  R  mAP50  mAP50-95)`.
 std::string_view without_open_brackets(std::string_view name) {
   if (name.ends_with(')') && !contains(name, "(")) name.remove_suffix(1);
   return name;
+}
+
+// Long names may leave only one blank between them, as in `force_rmse energy_rmse`.
+std::vector<Cell> with_names_apart(const std::vector<Cell>& cells) {
+  std::vector<Cell> apart;
+  for (const Cell& cell : cells) {
+    auto parts = words_of(cell.text);
+    if (parts.empty() ||
+        !std::ranges::all_of(parts, [](const Cell& part) { return contains(part.text, "_"); }))
+      parts = {{0, cell.text}};
+    for (const Cell& part : parts) apart.push_back({cell.position + part.position, part.text});
+  }
+  return apart;
 }
 
 }  // namespace
@@ -100,9 +118,7 @@ std::vector<Cell> with_numbers_apart(const std::vector<Cell>& cells) {
       apart.push_back(cell);
       continue;
     }
-    auto parts = split_cells(cell.text, Empties::None, [](std::string_view rest) -> std::size_t {
-      return rest[0] == ' ' ? 1 : 0;
-    });
+    auto parts = words_of(cell.text);
     const auto is_value = [](const Cell& part) { return value_in(part.text).has_value(); };
     if (parts.empty() || value_in(cell.text) || !is_value(parts.back()) ||
         !std::all_of(parts.begin() + 1, parts.end(), is_value))
@@ -131,7 +147,7 @@ std::vector<Cell> cells_by_group(std::string_view header, std::string_view line)
 std::vector<Cell> header_cells(std::string_view line) {
   std::vector<Cell> cells = spaced_cells(line);
   const bool is_loose = cells.empty();
-  if (is_loose) cells = loose_cells(line);
+  cells = is_loose ? loose_cells(line) : with_names_apart(cells);
   const auto is_name = [](const Cell& cell) {
     const std::string_view text = cell.text;
     return text.empty() || text == "#" ||

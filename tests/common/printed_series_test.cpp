@@ -407,6 +407,25 @@ TEST(Rules, TheLineThatOneBeginsAfterMayBeFarFromAnyValue) {
                       test::spec_of("loss", {.is_exact = true, .after = "Fine-tuning"}));
 }
 
+TEST(Series, AnEvaluationThatRanAllAlongMayRunOnceMoreAfterTraining) {
+  expect_clear({{"acc", "val acc 0.5\nval acc 0.6\nval acc 0.7\nTraining done\nval acc 0.65\n",
+                 "1:0.5 2:0.6 3:0.7 4:0.65"}});
+}
+
+TEST(Series, AClosingPercentageOfTheLastValueOnlyRepeatsIt) {
+  expect_clear(
+      {{"Accuracy", "epoch 1 Accuracy: 0.5911\nepoch 2 Accuracy: 0.7694\nFinal Accuracy: 76.94%\n",
+        "1:0.5911 2:0.7694"}});
+}
+
+TEST(Series, TheFirstBatchOfAShortEvaluationYieldsToItsSummary) {
+  std::string log;
+  for (int epoch = 1; epoch <= 3; ++epoch)
+    log += fmt::format("Train: [{0}/3][0/9] lr 0.1\nTest: [0/5] Acc@1: 9{0}.5\n * Acc@1 7{0}.5\n",
+                       epoch);
+  expect_clear({{"Acc@1", log, "1:71.5 2:72.5 3:73.5"}});
+}
+
 TEST(Series, ASecondPhaseOfTrainingGoesOn) {
   expect_clear({{"acc",
                  "epoch 1 acc 0.5\nepoch 2 acc 0.6\nepoch 3 acc 0.7\nWarm-up training done\n"

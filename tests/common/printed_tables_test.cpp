@@ -1,4 +1,6 @@
 // Metrics in the rows of printed tables.
+#include <gmock/gmock.h>
+
 #include "common/metrics/log_survey.hpp"
 #include "tests/common/read_logs.hpp"
 
@@ -115,6 +117,19 @@ TEST(Tables, BarsPartGroupsOfColumnsThatDoNotLineUp) {
       "0.0001      2.00 | 0.5  0.125 | 0.625  0.4\n";
   expect_clear({{"dice", log, "1:0.5 2:0.625"}});
   EXPECT_EQ(Scan().feed(log).finish().text(), "");
+}
+
+TEST(Tables, ARowThatLinesUpIsReadByPlaceThoughItHasOneCellForEachName) {
+  // The `#` has no cell, and the last two names count as one unless their underscores part them.
+  const std::string rows =
+      "! Validation          1    0.50    0.70     0.11     0.21\n"
+      "! Validation          2    0.40    0.60     0.12     0.22\n";
+  const std::string header = "  Train      #    Epoch     mae    rmse  long_ab long_cde\n";
+  test::expect_clear(
+      {{"mae", header + rows, "1:0.5 2:0.4"}, {"long_cde", header + rows, "1:0.21 2:0.22"}});
+  Scan scan(test::spec_of("mae"));
+  scan.feed("  Train      #    Epoch     mae    rmse  long ab long cde\n" + rows);
+  EXPECT_THAT(scan.finish().text(), testing::AnyOf("", "mae 1:0.5 2:0.4"));
 }
 
 }  // namespace
