@@ -24,16 +24,44 @@ std::int64_t usual_count(std::vector<std::int64_t> counts) {
              : 1;
 }
 
+// Checks whether processes may differ in the number at `at` although they report the same thing.
+// Each has its own rank, its own times, and its own loss on the training data.
+bool may_vary(const Line& line, std::size_t at, std::size_t size, std::string_view name) {
+  const std::string_view text = line.text;
+  const auto is_own = [&](const Mention& one) {
+    return one.name == name && one.begin <= at && at < one.end;
+  };
+  if (std::ranges::any_of(line.values, is_own)) return false;
+  std::string_view word = text.substr(0, text.substr(0, at).find_last_not_of(" :=[(") + 1);
+  word.remove_prefix(word.rend() - std::find_if_not(word.rbegin(), word.rend(), is_letter));
+  const bool is_clock = char_at(text, at - 1) == ':' && is_digit(char_at(text, at - 2));
+  // Without a counter, a line's other measurements are all that shows that it is a later one.
+  return is_clock || char_at(text, at + size) == 's' ||
+         is_among(word, "rank gpu worker time elapsed took") ||
+         (!line.counters.empty() && contains(text.substr(at, size), "."));
+}
+
+std::size_t hash_from(const Line& line, std::size_t at, std::string_view name) {
+  std::string kept;
+  while (at < line.text.size()) {
+    const std::size_t size = length_of_number(line.text, at);
+    if (size == 0 ? !is_space(line.text[at]) : !may_vary(line, at, size, name))
+      kept.append(line.text, at, std::max<std::size_t>(size, 1));
+    at += std::max<std::size_t>(size, 1);
+  }
+  return std::hash<std::string>()(kept);
+}
+
 }  // namespace
 
-Likeness::Likeness(const Line& line)
+Likeness::Likeness(const Line& line, std::string_view name)
     : channel_(line.channel),
-      text_(std::hash<std::string>()(line.text)),
-      message_(std::hash<std::string_view>()(message_of(line.text))) {}
+      text_(hash_from(line, 0, name)),
+      message_(hash_from(line, logger_of(line.text).size(), name)) {}
 
 bool LineCopies::is_copy(const Line& line, std::int64_t times) {
-  if (times < 2) return false;
-  const Likeness likeness(line);
+  if (times < 2 || !line.has_value_of(name_)) return false;
+  const Likeness likeness(line, name_);
   const auto original = std::ranges::find(awaiting_, likeness, &Original::likeness);
   if (original != awaiting_.end()) {
     if (++original->seen == times) awaiting_.erase(original);
@@ -58,8 +86,9 @@ std::map<std::int64_t, std::int64_t> count_copies(const std::deque<Line>& lines,
     for (const StepMention& counter : line.counters) counters[counter.word] = counter.value;
     if (line.is_redrawn || !line.has_value_of(name)) continue;
     // A line that comes again at a later step, as a learning rate's does, is no copy.
-    const std::pair sighting(Likeness(line), line.counters.empty() ? counters : Counters());
-    auto& [recent, counts, numbers] = shapes[hash_of_letters(message_of(line.text))];
+    const std::pair sighting(Likeness(line, name), line.counters.empty() ? counters : Counters());
+    auto& [recent, counts, numbers] =
+        shapes[hash_of_letters(line.text.substr(logger_of(line.text).size()))];
     if (const auto original = std::ranges::find(recent, sighting); original != recent.end()) {
       ++counts.rbegin()[original - recent.begin()];
     } else {

@@ -11,7 +11,7 @@ namespace assay {
 // What a line has in common with its copies.
 class Likeness {
  public:
-  explicit Likeness(const Line& line);
+  Likeness(const Line& line, std::string_view name);
 
   // A logger's prefix may differ within one channel. The order between two channels is uncertain,
   // so with other prefixes there the first of a pair would be now in one wording and now in
@@ -29,6 +29,9 @@ class Likeness {
 // Tells the copies of a line from the original. Other lines may stand between them.
 class LineCopies {
  public:
+  // Only lines with a value of `name` can be copies.
+  explicit LineCopies(std::string name) : name_(std::move(name)) {}
+
   // Checks whether the line is a copy, given that each line is printed `times` times. So a value
   // that does not change still has an original among every so many lines.
   bool is_copy(const Line& line, std::int64_t times);
@@ -39,6 +42,7 @@ class LineCopies {
     std::int64_t seen = 1;
   };
 
+  std::string name_;
   std::deque<Original> awaiting_;  // These lines may have more copies to come.
 };
 

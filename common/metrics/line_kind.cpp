@@ -56,11 +56,17 @@ Split split_after(std::string_view line, std::size_t from) {
 // Walks through a line once, and tracks what the words so far have said about the next value.
 class Walk {
  public:
-  explicit Walk(const Line& line) : line_(line), text_(line.text), steps_(line.counters) {}
+  Walk(const Line& line, bool skips_logger)
+      : line_(line),
+        text_(line.text),
+        steps_(line.counters),
+        logger_end_(logger_of(text_).size()),
+        from_(skips_logger ? logger_end_ : 0) {}
 
   Wording wording_of(const Mention& mention) {
     // The numbers of one list share their words.
     if (std::exchange(goal_, mention.position) != mention.position && at_ > 0) pass_value();
+    at_ = std::max(at_, std::min(from_, goal_));
     walk_to_goal();
     Wording wording = onward_;
     LineKind& kind = wording.kind;
@@ -140,8 +146,8 @@ class Walk {
         (steps_.empty() || steps_.front().position >= value->end)) {
       at_ = value->end;
       ++onward_.place_in_line;
-      // A logger's `main.py: 182` is no value.
-      if (!contains(word, ".")) pass_value();
+      // A logger's `main.py: 182` is no value, whatever form its prefix has.
+      if (start >= logger_end_ && !contains(word, ".")) pass_value();
     } else if (const Split split = split_said_by(text_, start, at_); split != Split::Unstated) {
       onward_.kind.split = next_.split = split;
       onward_.split_word = word;
@@ -193,6 +199,8 @@ class Walk {
   const Line& line_;
   std::string_view text_;
   std::span<const StepMention> steps_;  // The counters that are still ahead.
+  std::size_t logger_end_;              // No number before this is a value.
+  std::size_t from_;
   std::size_t at_ = 0;
   std::size_t goal_ = 0;
   std::string_view last_word_;
@@ -225,8 +233,8 @@ std::string describe(const LineKind& kind) {
   return words.empty() ? "plain" : join(words, " ");
 }
 
-std::vector<Wording> read_wording(const Line& line, std::string_view name) {
-  Walk walk(line);
+std::vector<Wording> read_wording(const Line& line, std::string_view name, bool skips_logger) {
+  Walk walk(line, skips_logger);
   std::vector<Wording> all;
   for (const Mention& mention : line.values) {
     if (mention.name != name) continue;
@@ -250,7 +258,10 @@ bool has_values(std::string_view line) {
 }
 
 Heading read_heading(std::string_view line) {
-  Heading heading{.announces_best = has_part_among(line, "best")};
+  // `Saving best model` is about the value above it.
+  Heading heading{.announces_best = has_part_among(line, "best") &&
+                                    (trim(line).ends_with(':') ||
+                                     !has_part_among(line, "save saving saved new"))};
   for (std::size_t at = 0; at < line.size(); ++at) {
     if (!is_word_char(line[at])) continue;
     const std::size_t start = std::exchange(at, end_of_word(line, at));

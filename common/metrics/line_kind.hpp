@@ -40,7 +40,7 @@ std::int64_t preference_of(const LineKind& kind);
 std::string describe(const LineKind& kind);
 
 // Returns one Wording for each value of `name` in the line.
-std::vector<Wording> read_wording(const Line& line, std::string_view name);
+std::vector<Wording> read_wording(const Line& line, std::string_view name, bool skips_logger);
 
 // What a line says about the values below it, as `Validation results:` does.
 struct Heading {

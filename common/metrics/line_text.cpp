@@ -50,13 +50,20 @@ std::size_t length_of_prefix(std::string_view line) {
       // glog
       R"((?:[IW]\d{4} [\d:.]+ +\d+ \S+:\d+\]|)"
       // A time
-      R"((?:\[?(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T]|\d\d:)\d\d:\d\d(?::\d\d)?[.,\d]*\]? ?)?)"
+      R"((?:\[?(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T]|\d\d:)\d\d:\d\d(?::\d\d)?[.,\d]*Z?\]? ?)?)"
       // Loguru's level and place, or those of Python's logging
       R"((?:\| [A-Z]+ *\| \S+:\d+|)"
       R"([^|]{0,40}?\b(?:INFO|DEBUG|WARNING)\b ?\]?(?: ?[-:|] ?[\w.]+(?: -|:))?)?(?: ?[-:](?: |$))?))");
   re2::StringPiece rest(line.data(), line.size());
   const bool may_have_one = is_one_of(char_at(line, 0), "[(IDW") || is_digit(char_at(line, 0));
   return may_have_one && RE2::Consume(&rest, prefix) ? line.size() - rest.size() : 0;
+}
+
+std::string_view logger_of(std::string_view line) {
+  const std::string_view prefix = trim(line.substr(0, length_of_prefix(line)));
+  const std::size_t last = prefix.rfind(' ') + 1;
+  const bool may_be_message = last > 0 && prefix.find(':', last) == prefix.size() - 1;
+  return may_be_message ? prefix.substr(0, last) : prefix;
 }
 
 std::string_view message_of(std::string_view line) {

@@ -60,6 +60,10 @@ std::string text_matching(std::string_view stretch, Keeps keeps = Keeps::None);
 // Returns the length of the time, level and name that a logger has put in front of the line.
 std::size_t length_of_prefix(std::string_view line);
 
+// Returns the part of that prefix which is surely the logger's. The last word of `INFO - Test: `
+// may as well open the message.
+std::string_view logger_of(std::string_view line);
+
 // Returns the line without that prefix, and without blanks at its ends.
 std::string_view message_of(std::string_view line);
 

@@ -10,9 +10,21 @@
 namespace assay {
 namespace {
 
+// Checks whether all lines that have a logger's prefix name one split in it. A logger that is
+// called `train` also prints the evaluations, so its name then says nothing.
+bool has_one_logger(const Excerpt& excerpt) {
+  std::set<Split> splits;
+  for (const Line& line : excerpt.lines()) {
+    const std::string_view logger = logger_of(line.text);
+    if (!logger.empty()) splits.insert(split_of_name(logger));
+    if (splits.size() > 1 || splits.contains(Split::Unstated)) return false;
+  }
+  return !splits.empty();
+}
+
 // Returns the nearest heading above the line that names a split or announces a best result, or else
 // the nearest title. Lines of other values may lie in between.
-Heading heading_above(const Excerpt& excerpt, std::size_t index) {
+Heading heading_above(const Excerpt& excerpt, std::size_t index, bool skips_logger) {
   const Line& own = excerpt.lines()[index];
   Heading title;
   for (std::size_t at = index; at-- > 0;) {
@@ -20,7 +32,9 @@ Heading heading_above(const Excerpt& excerpt, std::size_t index) {
     if (line.number < own.number - kReachOfHeading) break;
     const bool has_own_value =
         line.header.empty() && !line.values.empty() && !line.values[0].quantity.is_integer;
-    Heading heading = has_own_value ? Heading() : read_heading(line.text);
+    const std::size_t from = skips_logger ? logger_of(line.text).size() : 0;
+    Heading heading =
+        has_own_value ? Heading() : read_heading(std::string_view(line.text).substr(from));
     // A best result ends with its block.
     for (std::size_t between = at + 1; heading.announces_best && between < index; ++between)
       heading.announces_best =
@@ -67,13 +81,14 @@ std::vector<PrintedSeries> group_by_form(const Excerpt& excerpt, const ReadingRu
   double epoch = 0;
   std::int64_t tick = 0;
   std::int64_t moves = 0;
+  const bool skips_logger = has_one_logger(excerpt);
   const auto guessed = count_copies(excerpt.lines(), excerpt.name());
-  LineCopies copies;
+  LineCopies copies(excerpt.name());
   for (std::size_t index = 0; index < excerpt.lines().size(); ++index) {
     const Line& line = excerpt.lines()[index];
     const std::int64_t times =
         !stated.is_exact && guessed.contains(line.number) ? guessed.at(line.number) : stated.copies;
-    if (line.has_value_of(excerpt.name()) && copies.is_copy(line, times)) continue;
+    if (copies.is_copy(line, times)) continue;
     bool goes_back = false;
     for (const StepMention& counter : line.counters) {
       const auto [entry, is_new] = counters.try_emplace(counter.word, counter.value);
@@ -82,13 +97,13 @@ std::vector<PrintedSeries> group_by_form(const Excerpt& excerpt, const ReadingRu
       moves += !is_new && entry->second != counter.value ? 1 : 0;
       tick += std::exchange(entry->second, counter.value) != counter.value || is_new ? 1 : 0;
     }
-    std::vector<Wording> wordings = read_wording(line, excerpt.name());
+    std::vector<Wording> wordings = read_wording(line, excerpt.name(), skips_logger);
     if (wordings.empty()) continue;
     if (progress && line.progress && progress->total == line.progress->total &&
         progress->done != line.progress->done)
       ++tick, ++moves;
     progress = line.progress;
-    const Heading heading = heading_above(excerpt, index);
+    const Heading heading = heading_above(excerpt, index, skips_logger);
     auto wording = wordings.begin();
     for (const Mention& mention : line.values) {
       if (mention.name != excerpt.name()) continue;

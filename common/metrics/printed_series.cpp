@@ -81,14 +81,18 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
       (has_part_among(part.label, "init initial before starting") ||
        text_matching(first.line->text) == text_matching(next->line->text)))
     return true;
-  // A setting or a line of source code may precede the curve, and has another sign before its
-  // value.
-  if (part.values.back().index < model.index && first.line->counters.empty() &&
-      sign_of(first) != sign_of(model))
+  // A setting or a line of source code may precede the curve, and is printed in another way.
+  const bool is_lone = part.values.size() == 1 && series.values.size() > 2;
+  if (part.values.back().index < model.index &&
+      ((first.line->counters.empty() && sign_of(first) != sign_of(model)) ||
+       (is_lone &&
+        has_part_among(first.line->text, "namespace args arguments config settings options")) ||
+       (is_lone && first.line->counters.empty() && first.heading.split == Split::Unstated &&
+        part.kind.split == Split::Unstated && !model.line->counters.empty())))
     return false;
   // LightGBM ends by printing the line of its best iteration again, and that is the model it keeps.
   if (first.heading.announces_best && part.label == series.label && first.line->counters.empty() &&
-      first.line->header.empty() && first.line->text.starts_with('['))
+      first.line->header.empty() && find_text(message_of(first.line->text), "^[#]"))
     return true;
   if (part.kind.split == Split::Unstated && is_held_out(first.heading.split) &&
       is_held_out(model.heading.split) && first.heading.split != model.heading.split)
@@ -105,6 +109,7 @@ bool continues(const PrintedSeries& part, const PrintedSeries& series) {
   // A closing remark is a separate series. It names an earlier epoch, is worded differently, or has
   // a heading of its own.
   const bool looks_different = part.label != series.label || sign_of(first) != sign_of(model) ||
+                               (first.heading.announces_best && !model.heading.announces_best) ||
                                (is_held_out(first.heading.split) &&
                                 !is_held_out(model.heading.split) && series.values.size() > 2);
   if (!part.recurs() && first.index > series.values.back().index &&

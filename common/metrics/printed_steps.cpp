@@ -112,6 +112,8 @@ std::vector<StepMention> find_steps(std::string_view line, const Strings& own_wo
     auto step =
         known != nullptr && starts_name(line, start) ? step_after(line, start, at) : std::nullopt;
     if (!step || (known == &kTrainingEpoch && !line.substr(step->end).starts_with(" ["))) continue;
+    // PyTorch's schedulers count their own calls, and print that only when they change the rate.
+    if (line.substr(step->end).starts_with(": reducing learning rate")) continue;
     step->word = known->word;
     step->known = known;
     // In `reward of 10 episodes: 21.5`, the number is a result.

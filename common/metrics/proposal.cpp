@@ -104,9 +104,9 @@ std::size_t errors_of(const std::vector<Hit>& hits, const PrintedSeries& series)
 
 // Checks whether the rule's text and column select a value that is not of the series.
 bool selects_more(const Excerpt& excerpt, const PrintedSeries& series, const ReadingRule& rule) {
-  LineCopies copies;
+  LineCopies copies(excerpt.name());
   return std::ranges::any_of(excerpt.lines(), [&](const Line& line) {
-    if (!line.has_value_of(excerpt.name()) || copies.is_copy(line, rule.copies)) return false;
+    if (copies.is_copy(line, rule.copies)) return false;
     return std::ranges::any_of(line.values, [&](const Mention& mention) {
       return mention.name == excerpt.name() && !series.has({.place = {line.number, mention.end}}) &&
              selects(rule, line, mention);

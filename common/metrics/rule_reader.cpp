@@ -42,7 +42,8 @@ RuleReader::RuleReader(std::string name, ReadingRule rule, bool quotes_lines)
       quotes_lines_(quotes_lines),
       step_word_(find_counter_word(rule_.step)),
       has_step_text_(contains(rule_.step, "#")),
-      stretch_(rule_.after.empty() ? Stretch::Within : Stretch::Before) {}
+      stretch_(rule_.after.empty() ? Stretch::Within : Stretch::Before),
+      copies_(name_) {}
 
 void RuleReader::take_step(const Line& line) {
   if (has_step_text_) {
@@ -65,7 +66,7 @@ void RuleReader::take(const Line& line) {
     return;
   }
   if (stretch_ == Stretch::Past) return;
-  if (line.has_value_of(name_) && copies_.is_copy(line, rule_.copies)) return;
+  if (copies_.is_copy(line, rule_.copies)) return;
   take_step(line);
   if (!rule_.except.empty() && find_text(line.text, rule_.except))
     excepted_until_ = line.number + kReachOfHeading;

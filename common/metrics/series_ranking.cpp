@@ -58,6 +58,30 @@ bool trails(const PrintedSeries& series, const PrintedSeries& other) {
   return holds > 1;
 }
 
+// Checks whether `series` only repeats those values of `other` that set a record, as a line about
+// saving the model does. The line that sums up a pass may do so by chance.
+bool repeats_records(const PrintedSeries& series, const PrintedSeries& other) {
+  if (other.has_running_mean || other.kind.is_best_so_far ||
+      other.values.size() <= series.values.size() + 1 ||
+      (series.kind.split != Split::Unstated && series.kind.split != other.kind.split))
+    return false;
+  const auto is_within_pass = [&](const PrintedValue& value) {
+    const auto next = std::ranges::lower_bound(other.values, value.index, {}, &PrintedValue::index);
+    return next != other.values.begin() && next != other.values.end() && next->line->progress &&
+           next[-1].line->progress && next[-1].line->progress->done < next->line->progress->done;
+  };
+  if (other.has_passes && std::ranges::none_of(series.values, is_within_pass)) return false;
+  return std::ranges::any_of(std::array{1.0, -1.0}, [&](double sign) {
+    auto next = other.values.begin();
+    double record = -INFINITY;
+    return std::ranges::all_of(series.values, [&](const PrintedValue& value) {
+      for (; next != other.values.end() && next->index < value.index; ++next)
+        record = std::max(record, sign * next->number());
+      return is_rounding_of(sign * record, value.number());
+    });
+  });
+}
+
 // Returns the key by which series are ranked, where greater is better. It adds other evidence to
 // the preference for the kind of their lines.
 auto merits_of(const PrintedSeries& series) {
@@ -126,6 +150,7 @@ bool outweighs(const PrintedSeries& single, const PrintedSeries& curve) {
   if (is_held_out(curve.kind.split)) return is_of_batches(curve);
   if (!is_held_out(kind.split))
     return is_of_batches(curve) && !kind.is_final &&
+           single.values[0].index > curve.values[0].index &&
            std::ranges::any_of(single.values[0].line->counters, &StepMention::is_epoch);
   return is_of_batches(curve) || curve.kind.split == Split::Training ||
          (kind.split == Split::Validation && !single.is_known_by_heading && !kind.is_final);
@@ -194,8 +219,9 @@ void rank_series(std::vector<PrintedSeries>& all) {
       series.kind.is_best_so_far = true;
   }
   for (PrintedSeries& series : all)
-    series.is_echo =
-        std::ranges::any_of(all, [&](const auto& other) { return echoes(series, other); });
+    series.is_echo = std::ranges::any_of(all, [&](const auto& other) {
+      return echoes(series, other) || repeats_records(series, other);
+    });
   std::ranges::stable_sort(all, {},
                            [](const auto& series) { return series.values.front().place(); });
   // Series of about the same length stay in the order in which they are printed.

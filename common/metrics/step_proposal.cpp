@@ -197,14 +197,8 @@ StepFit fit_of(const std::vector<Hit>& hits, const CounterCandidate& counter,
       (rises >= 3 && !starts_again && (inner_faults == 0 || (falls <= 1 && 20 * repeats < rises))))
     return StepFit::Nearly;
   if ((counter.known == nullptr && !counter.opens_line) || rises == 0) return StepFit::None;
-  // A scheduler may name an epoch just when it lowers the rate, long after the first values.
-  const bool is_occasional = counter.is_epoch() && rises <= 4 && repeats > rises &&
-                             hits.back().step > 3.0 * static_cast<double>(rises) &&
-                             hits[0].step == 0;
   if (falls == 0)
-    return is_occasional                              ? StepFit::None
-           : counter.is_epoch() || counter.opens_line ? StepFit::SharedEpoch
-                                                      : StepFit::SharedStep;
+    return counter.is_epoch() || counter.opens_line ? StepFit::SharedEpoch : StepFit::SharedStep;
   // Each fold of a cross-validation counts anew. So does each pass over the batches, but the
   // batches of all passes make one curve.
   if (rises <= falls) return StepFit::None;

@@ -41,6 +41,20 @@ TEST(Copies, OtherLinesMayStandBetweenThem) {
   expect_clear({{"acc", log, "1:0.1 2:0.2 3:0.3 4:0.4"}});
 }
 
+TEST(Copies, ProcessesMayDifferInTheirRanksTimesAndOtherMeasurements) {
+  std::string counted;
+  std::string bare;
+  for (int step = 1; step <= 4; ++step) {
+    for (int rank = 0; rank < 2; ++rank) {
+      counted += fmt::format("[GPU {0}] epoch {2} step {1} loss 0.{1}{0} val_acc 0.{1}\n", rank,
+                             step, (step + 1) / 2);
+      bare += fmt::format("val_acc 0.{1} | time: 1{1}.{0}\n", rank, step);
+    }
+  }
+  expect_clear({{"val_acc", counted, "1:0.1 2:0.2 3:0.3 4:0.4"},
+                {"val_acc", bare, "1:0.1 2:0.2 3:0.3 4:0.4"}});
+}
+
 TEST(Copies, AValueThatStaysTheSameIsNone) {
   std::string stairs;
   for (int epoch = 0; epoch < 6; ++epoch)

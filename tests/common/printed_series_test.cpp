@@ -426,6 +426,56 @@ TEST(Series, TheFirstBatchOfAShortEvaluationYieldsToItsSummary) {
   expect_clear({{"Acc@1", log, "1:71.5 2:72.5 3:73.5"}});
 }
 
+TEST(Series, ALoggersNameIsNoSplitUnlessAnotherLoggerPrintsToo) {
+  for (const char* prefix :
+       {"2030-01-02 10:00:00,123 - train - INFO - ", "INFO:train:", "(train pid=7) "}) {
+    std::string log;
+    for (int epoch = 1; epoch <= 3; ++epoch)
+      log += fmt::format(
+          "{0}Epoch: [{1}][0/9] Prec 5{1}.5 (5{1}.5)\n{0}Test: [0/8] Prec 9{1}.5 (9{1}.5)\n"
+          "{0}Test: [5/8] Prec 7{1}.5 (8{1}.5)\n{0} * Prec 8{1}.25\n",
+          prefix, epoch);
+    expect_clear({{"Prec", log, "1:81.25 2:82.25 3:83.25"}});
+  }
+  expect_clear({{"loss",
+                 "INFO:val:epoch 1 loss 0.5\nINFO:train:epoch 1 loss 0.9\n"
+                 "INFO:val:epoch 2 loss 0.4\nINFO:train:epoch 2 loss 0.8\n",
+                 "1:0.5 2:0.4"}});
+}
+
+TEST(Series, TheBestResultIsNoReportWhateverStandsAboveOrBeforeIt) {
+  for (const char* prefix : {"", "[rank0]: ", "I0301 00:02:32.564072 139872 run.py:88] "}) {
+    for (const char* ending : {"Best Epoch 2 acc: 0.9", "Best results:\n{0}acc: 0.9"}) {
+      const std::string log =
+          fmt::format(fmt::runtime(std::string("{0}Epoch 1\n{0}acc: 0.5\n{0}Epoch 2\n{0}acc: "
+                                               "0.9\n{0}Epoch 3\n{0}acc: 0.7\n{0}") +
+                                   ending + "\n"),
+                      prefix);
+      expect_clear({{"acc", log, "1:0.5 2:0.9 3:0.7"}});
+    }
+  }
+}
+
+TEST(Series, LinesAboutSavingTheModelNeitherReplaceNorSplitACurve) {
+  std::string repeating;
+  std::string silent;
+  int episode = 0;
+  for (int record = 0; const int score : {3, 2, 5, 4, 8, 6, 7}) {
+    const bool is_record = score > std::exchange(record, std::max(record, score));
+    repeating += fmt::format("episode {} score {}.5\n", ++episode, score);
+    if (is_record) repeating += fmt::format("Saving model with score {}.5\n", score);
+    silent += fmt::format("score {}.5\n{}", score, is_record ? "Saving best model\n" : "");
+  }
+  const char* curve = "1:3.5 2:2.5 3:5.5 4:4.5 5:8.5 6:6.5 7:7.5";
+  expect_clear({{"score", repeating, curve}, {"score", silent, curve}});
+}
+
+TEST(Series, ASettingWithTheMetricsNameIsNoPoint) {
+  const std::string curve = "step 10 iou=0.3\nstep 20 iou=0.4\nstep 30 iou=0.5\n";
+  for (const char* settings : {"Namespace(epochs=100, iou=0.7)\n", "Overrides:\n  iou=0.7\n"})
+    expect_clear({{"iou", settings + curve, "10:0.3 20:0.4 30:0.5"}});
+}
+
 TEST(Series, ASecondPhaseOfTrainingGoesOn) {
   expect_clear({{"acc",
                  "epoch 1 acc 0.5\nepoch 2 acc 0.6\nepoch 3 acc 0.7\nWarm-up training done\n"
