@@ -14,8 +14,6 @@ std::vector<std::pair<const char*, ReadingRule>> variations_of(ReadingRule rule)
   rule.is_exact = true;
   ReadingRule first = rule;
   std::tie(first.nth, first.of, first.takes_last) = std::tuple(1, 0, false);
-  ReadingRule last = first;
-  std::tie(last.nth, last.takes_last) = std::pair(0, true);
   std::tie(rule.step, rule.step_follows, rule.nth, rule.of) = std::tuple("", false, 0, 0);
   rule.except.clear();
   rule.after.clear();
@@ -26,13 +24,9 @@ std::vector<std::pair<const char*, ReadingRule>> variations_of(ReadingRule rule)
     std::tie(rule.takes_last, rule.takes_brackets) = std::tie(takes_last, takes_brackets);
     return rule;
   };
-  return {{"every line", with(false, false)},
-          {"last at each step", with(true, false)},
-          {"in brackets", with(true, true)},
-          {"every line, in brackets", with(false, true)},
-          {"first at each step", first},
-          {"last at each step", last},
-          {"every copy", copied}};
+  return {{"every line", with(false, false)}, {"last at each step", with(true, false)},
+          {"in brackets", with(true, true)},  {"every line, in brackets", with(false, true)},
+          {"first at each step", first},      {"every copy", copied}};
 }
 
 std::vector<double> steps_of(const std::vector<Hit>& hits) {

@@ -52,9 +52,7 @@ std::size_t count_at_last_step(const Excerpt& excerpt, std::span<const PrintedVa
 // Counts the values below the one line that says that training is over. Many such values may be a
 // second phase of training, unless the epochs have stopped with the first.
 std::size_t count_after_training(const Excerpt& excerpt, std::span<const PrintedValue> values) {
-  auto ends = excerpt.lines() | std::views::filter([](const Line& line) {
-                return !words_that_end_training(line.text).empty();
-              });
+  auto ends = excerpt.lines() | std::views::filter(&Line::ends_training);
   if (std::ranges::distance(ends) != 1 || ends.front().number < values[0].line->number) return 0;
   const std::span rest(std::ranges::upper_bound(values, ends.front().number, {},
                                                 [](const auto& one) { return one.line->number; }),

@@ -76,9 +76,8 @@ void Excerpt::keep_if_landmark(const Line& line, const Surroundings& surrounding
   const auto has = [&](const std::string& text) {
     return !text.empty() && find_text(line.text, text);
   };
-  const bool is_landmark = after_.empty() && until_.empty()
-                               ? !words_that_end_training(line.text).empty()
-                               : has(after_) || has(until_);
+  const bool is_landmark =
+      after_.empty() && until_.empty() ? line.ends_training : has(after_) || has(until_);
   if (is_landmark && ++landmarks_ <= kMostLandmarks &&
       (lines_.empty() || lines_.back().number < line.number))
     append(line, surroundings);

@@ -19,7 +19,8 @@ struct Line {
   Channel channel = Channel::Stdout;
   bool is_redrawn = false;
   bool has_name = false;  // The line has the first word of a wanted name, with or without a value.
-  std::string header;     // The table's header, if the line is a row of a table.
+  bool ends_training = false;  // It has words such as `Finished training`.
+  std::string header;          // The table's header, if the line is a row of a table.
   std::vector<Mention> values;
   std::vector<StepMention> counters;
   // The last batch count before the line's first value, or its bar's.
@@ -32,10 +33,10 @@ struct Line {
   // Every line is swapped, and this avoids the three moves of std::swap().
   friend void swap(Line& one, Line& other) noexcept {
     const auto parts = [](Line& line) {
-      auto& [text, number, block, channel, is_redrawn, has_name, header, values, counters,
-             progress] = line;
-      return std::tie(text, number, block, channel, is_redrawn, has_name, header, values, counters,
-                      progress);
+      auto& [text, number, block, channel, is_redrawn, has_name, ends_training, header, values,
+             counters, progress] = line;
+      return std::tie(text, number, block, channel, is_redrawn, has_name, ends_training, header,
+                      values, counters, progress);
     };
     auto theirs = parts(other);
     parts(one).swap(theirs);

@@ -1,6 +1,7 @@
 #include "common/metrics/line_copies.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/metrics/line_text.hpp"
 
@@ -41,9 +42,9 @@ bool may_vary(const Line& line, std::size_t at, std::size_t size, std::string_vi
          (!line.counters.empty() && contains(text.substr(at, size), "."));
 }
 
-std::size_t hash_from(const Line& line, std::size_t at, std::string_view name) {
+std::size_t hash_of(const Line& line, std::size_t at, std::size_t end, std::string_view name) {
   std::string kept;
-  while (at < line.text.size()) {
+  while (at < end) {
     const std::size_t size = length_of_number(line.text, at);
     if (size == 0 ? !is_space(line.text[at]) : !may_vary(line, at, size, name))
       kept.append(line.text, at, std::max<std::size_t>(size, 1));
@@ -54,10 +55,11 @@ std::size_t hash_from(const Line& line, std::size_t at, std::string_view name) {
 
 }  // namespace
 
-Likeness::Likeness(const Line& line, std::string_view name)
-    : channel_(line.channel),
-      text_(hash_from(line, 0, name)),
-      message_(hash_from(line, logger_of(line.text).size(), name)) {}
+Likeness::Likeness(const Line& line, std::string_view name) : channel_(line.channel) {
+  const std::size_t start = logger_of(line.text).size();
+  logger_ = hash_of(line, 0, start, name);
+  message_ = hash_of(line, start, line.text.size(), name);
+}
 
 bool LineCopies::is_copy(const Line& line, std::int64_t times) {
   if (times < 2 || !line.has_value_of(name_)) return false;
@@ -75,25 +77,40 @@ bool LineCopies::is_copy(const Line& line, std::int64_t times) {
 std::map<std::int64_t, std::int64_t> count_copies(const std::deque<Line>& lines,
                                                   std::string_view name) {
   using Counters = std::map<std::string_view, double>;
+  struct Original {
+    const Line* line = nullptr;
+    double value = 0;
+    Counters counters;
+    std::optional<Likeness> likeness;  // Few lines need it, and it is slow to make.
+  };
+  const auto likeness_of = [&](Original& one) {
+    return one.likeness ? *one.likeness : one.likeness.emplace(*one.line, name);
+  };
   struct Shape {
-    std::deque<std::pair<Likeness, Counters>> recent;  // The latest original comes first.
-    std::vector<std::int64_t> counts;                  // For each original.
+    std::deque<Original> recent;       // The latest comes first.
+    std::vector<std::int64_t> counts;  // For each original.
     std::vector<std::int64_t> numbers;
   };
   std::map<std::uint64_t, Shape> shapes;
   Counters counters;
   for (const Line& line : lines) {
     for (const StepMention& counter : line.counters) counters[counter.word] = counter.value;
-    if (line.is_redrawn || !line.has_value_of(name)) continue;
+    const auto mention = std::ranges::find(line.values, name, &Mention::name);
+    if (line.is_redrawn || mention == line.values.end()) continue;
     // A line that comes again at a later step, as a learning rate's does, is no copy.
-    const std::pair sighting(Likeness(line, name), line.counters.empty() ? counters : Counters());
+    Original own{&line, mention->quantity.value, line.counters.empty() ? counters : Counters()};
+    const auto is_original = [&](Original& other) {
+      return !std::islessgreater(other.value, own.value) && is_at_same_steps(*other.line, line) &&
+             other.counters == own.counters && likeness_of(other) == likeness_of(own);
+    };
     auto& [recent, counts, numbers] =
-        shapes[hash_of_letters(line.text.substr(logger_of(line.text).size()))];
-    if (const auto original = std::ranges::find(recent, sighting); original != recent.end()) {
+        shapes[hash_of_letters(std::string_view(line.text).substr(logger_of(line.text).size()))];
+    if (const auto original = std::find_if(recent.begin(), recent.end(), is_original);
+        original != recent.end()) {
       ++counts.rbegin()[original - recent.begin()];
     } else {
       if (recent.size() == kReachOfCopy) recent.pop_back();
-      recent.push_front(sighting);
+      recent.push_front(std::move(own));
       counts.push_back(1);
     }
     numbers.push_back(line.number);

@@ -17,12 +17,12 @@ class Likeness {
   // so with other prefixes there the first of a pair would be now in one wording and now in
   // another.
   bool operator==(const Likeness& other) const {
-    return channel_ == other.channel_ ? message_ == other.message_ : text_ == other.text_;
+    return message_ == other.message_ && (channel_ == other.channel_ || logger_ == other.logger_);
   }
 
  private:
   Channel channel_;
-  std::size_t text_;
+  std::size_t logger_;
   std::size_t message_;
 };
 

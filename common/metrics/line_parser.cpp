@@ -1,11 +1,26 @@
 #include "common/metrics/line_parser.hpp"
 
 #include <algorithm>
-
-#include "common/metrics/line_text.hpp"
+#include <array>
 
 namespace assay {
 namespace {
+
+// Few lines have a metric's name. Looking for its first and last letter in blocks of fixed length
+// takes a few vector instructions, and rules most lines out several times faster than a search.
+bool has_first_word(std::string_view line, std::string_view word) {
+  constexpr std::size_t kBlock = 16;
+  if (word.empty() || line.size() < word.size() + kBlock) return contains(line, word);
+  const std::size_t starts = line.size() - word.size() + 1;
+  std::array<unsigned char, kBlock> has_ends{};
+  for (std::size_t block = 0; block < starts; block += kBlock) {
+    const char* const first = line.data() + std::min(block, starts - kBlock);
+    const char* const last = first + word.size() - 1;
+    for (std::size_t at = 0; at < kBlock; ++at)
+      has_ends[at] |= (first[at] == word.front() ? 1 : 0) & (last[at] == word.back() ? 1 : 0);
+  }
+  return has_ends != decltype(has_ends){} && contains(line, word);
+}
 
 std::optional<BatchCount> progress_of(const Line& line) {
   const std::string_view text = line.text;
@@ -35,7 +50,7 @@ void LineParser::parse(const Segment& segment, Line& line) {
   const std::string_view text = segment.text;
   line.text = text;
   line.has_name = std::ranges::any_of(
-      first_words_, [&](const std::string& word) { return has_rare_text(text, word); });
+      first_words_, [&](const std::string& word) { return has_first_word(text, word); });
   line.header.clear();
   line.values.clear();
   line.counters.clear();
@@ -43,6 +58,9 @@ void LineParser::parse(const Segment& segment, Line& line) {
   const bool may_count =
       !wanted_.step_words.empty() || next_possible_counter_word(text, 0) < text.size();
   if (may_count) line.counters = find_steps(text, wanted_.step_words);
+  // Some counter words begin with `train`, so that check has ruled out most lines already.
+  line.ends_training =
+      may_count && has_first_word(text, "raining") && !words_that_end_training(text).empty();
   if (line.has_name) line.values = find_values(text, wanted_.names);
   if (line.values.empty() && !label_.empty())
     line.values = values_below(label_, text, wanted_.names);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,23 +19,6 @@ constexpr std::uint64_t hash_of_letters(std::string_view text) {
   std::uint64_t hash = 1;
   for (const char c : text) hash = is_letter(c) ? 131 * hash + static_cast<unsigned>(c) : hash;
   return hash;
-}
-
-// Works like contains(), for a word that few lines have. Looking for its first and last letter in
-// blocks of fixed length takes a few vector instructions, and rules most lines out several times
-// faster than a search.
-inline bool has_rare_text(std::string_view line, std::string_view word) {
-  constexpr std::size_t kBlock = 16;
-  if (word.empty() || line.size() < word.size() + kBlock) return contains(line, word);
-  const std::size_t starts = line.size() - word.size() + 1;
-  std::array<unsigned char, kBlock> has_ends{};
-  for (std::size_t block = 0; block < starts; block += kBlock) {
-    const char* const first = line.data() + std::min(block, starts - kBlock);
-    const char* const last = first + word.size() - 1;
-    for (std::size_t at = 0; at < kBlock; ++at)
-      has_ends[at] |= (first[at] == word.front() ? 1 : 0) & (last[at] == word.back() ? 1 : 0);
-  }
-  return has_ends != decltype(has_ends){} && contains(line, word);
 }
 
 struct TextMatch {

@@ -162,8 +162,9 @@ std::vector<ReadingRule> narrowings_of(const ReadingRule& rule, const Excerpt& e
       std::max(1LL, std::llround(static_cast<double>(selected.size()) / series.values.size()));
   std::vector<ReadingRule> rules;
   for (const Line& line : excerpt.lines()) {
+    if (!line.ends_training) continue;
     const std::string words = text_matching(words_that_end_training(line.text));
-    if (words.empty() || words != printable(words)) continue;
+    if (words != printable(words)) continue;
     ReadingRule& part = rules.emplace_back(rule);
     (line.number < series.values[0].line->number ? part.after : part.until) = words;
     break;

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "common/metrics/line_text.hpp"
+#include "common/base/text.hpp"
 
 namespace assay {
 namespace {
@@ -152,7 +152,6 @@ bool has_part_among(std::string_view name, std::string_view words) {
 
 std::string_view words_that_end_training(std::string_view line) {
   constexpr std::ptrdiff_t kMostBytes = 40;
-  if (!has_rare_text(line, "raining")) return {};
   std::string_view training;
   std::string_view ended;
   const bool has_both = any_part(line, [&](std::string_view part) {
