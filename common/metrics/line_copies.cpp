@@ -8,7 +8,7 @@
 namespace assay {
 namespace {
 
-// So many other lines with the metric may stand between a line and its copy.
+// A copy is looked for among so many of the latest originals.
 constexpr std::size_t kReachOfCopy = 16;
 constexpr std::ptrdiff_t kFewestOriginals = 3;
 

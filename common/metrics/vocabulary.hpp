@@ -42,7 +42,8 @@ bool is_among(std::string_view word, std::string_view words);
 // starts a new one.
 bool has_part_among(std::string_view name, std::string_view words);
 
-// Returns the part of the line that says so, such as `Finished training`, or else empty text.
+// Returns the words with which the line says that training is over, such as `Finished training`, or
+// else empty text.
 std::string_view words_that_end_training(std::string_view line);
 
 struct KnownWord {
