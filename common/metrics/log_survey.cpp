@@ -38,8 +38,11 @@ Strings names_in(std::string_view output, const Strings& except) {
   };
   TerminalText terminal([&](const Segment& segment) {
     ++lines;
-    for (const Mention& mention : find_any_values(message_of(segment.text)))
-      add(mention.name, mention.quantity.value);
+    // A prefix has numbers of its own, and may take in the name of the message's first value.
+    const std::size_t prefix = length_of_prefix(segment.text);
+    for (const Mention& mention : find_any_values(segment.text)) {
+      if (mention.end > prefix) add(mention.name, mention.quantity.value);
+    }
     for (const Cell& cell : header_cells(segment.text)) add(cell.text, 0);
   });
   terminal.feed(output);

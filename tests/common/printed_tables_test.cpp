@@ -132,5 +132,16 @@ TEST(Tables, ARowThatLinesUpIsReadByPlaceThoughItHasOneCellForEachName) {
   EXPECT_THAT(scan.finish().text(), testing::AnyOf("", "mae 1:0.5 2:0.4"));
 }
 
+TEST(Survey, FindsTheNameRightAfterALoggersPrefixAndNoneWithinIt) {
+  for (const char* prefix : {"2030-01-02 10:00:00,123 - INFO - ",
+                             "INFO:", "2030-01-02 10:00:00.123 | INFO     | __main__:main:88 - "}) {
+    Strings names;
+    for (const SeriesListing& series :
+         survey_log(fmt::format("{0}val_loss: 0.5\n{0}val_loss: 0.4\n", prefix)))
+      names.push_back(series.name);
+    EXPECT_EQ(names, Strings{"val_loss"}) << prefix;
+  }
+}
+
 }  // namespace
 }  // namespace assay
