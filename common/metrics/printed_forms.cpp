@@ -82,12 +82,13 @@ std::vector<PrintedSeries> group_by_form(const Excerpt& excerpt, const ReadingRu
   std::int64_t tick = 0;
   std::int64_t moves = 0;
   const bool skips_logger = has_one_logger(excerpt);
-  const auto guessed = count_copies(excerpt.lines(), excerpt.name());
+  std::map<std::int64_t, std::int64_t> guessed;
+  if (!stated.is_exact) guessed = count_copies(excerpt.lines(), excerpt.name());
   LineCopies copies(excerpt.name());
   for (std::size_t index = 0; index < excerpt.lines().size(); ++index) {
     const Line& line = excerpt.lines()[index];
     const std::int64_t times =
-        !stated.is_exact && guessed.contains(line.number) ? guessed.at(line.number) : stated.copies;
+        guessed.contains(line.number) ? guessed.at(line.number) : stated.copies;
     if (copies.is_copy(line, times)) continue;
     bool goes_back = false;
     for (const StepMention& counter : line.counters) {

@@ -17,7 +17,7 @@ namespace {
 std::vector<PrintedSeries> by_turns(PrintedSeries series) {
   const std::vector<PrintedValue>& values = series.values;
   const auto turns = static_cast<std::size_t>(
-      std::ranges::count(values, values[values.size() / 2].tick, &PrintedValue::tick));
+      std::ranges::count(values, series.middle().tick, &PrintedValue::tick));
   const bool is_counted =
       turns > 1 || !values.front().line->counters.empty() || !values.front().line->header.empty();
   const std::size_t period = is_counted ? turns : 2;

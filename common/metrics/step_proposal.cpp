@@ -315,9 +315,8 @@ std::vector<ReadingRule> find_steps_of(const Excerpt& excerpt, const PrintedSeri
     for (int turn = 0; turn <= (may_follow ? 1 : 0); ++turn, counter.follows = !counter.follows) {
       const std::vector<Hit> hits = hits_by(excerpt, rule, counter);
       const StepFit fit = hits.size() > 1 ? fit_of(hits, counter, false) : StepFit::None;
-      if ((fit != StepFit::None &&
-           (counter.known != nullptr || counter.text.starts_with('^') || keeps_rising(hits))) ||
-          is_own)
+      const bool may_count = counter.known != nullptr || counter.text.starts_with('^');
+      if (is_own || (fit != StepFit::None && (may_count || keeps_rising(hits))))
         by_fit.emplace(fit, ReadingRule{.step = counter.text, .step_follows = counter.follows});
     }
   }

@@ -66,7 +66,8 @@ LogPreview preview_log(const std::string& path, const MetricsSpec& metrics,
   std::map<std::string, std::vector<Alternative>> offers;
   const auto offers_for = [&](const std::string& name) {
     const auto [entry, is_new] = offers.try_emplace(name);
-    if (is_new) entry->second = offer_patterns(opening, name);
+    if (!is_new) return entry->second;
+    entry->second = offer_patterns(opening, name);
     for (Alternative& offer : entry->second) offer.is_partial |= !preview.is_surveyed_whole;
     return entry->second;
   };
